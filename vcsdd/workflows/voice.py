@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_EXTRA = ("charset_normalizer", "openpyxl", "vaderSentiment")
+_EXTRA = ("openpyxl", "vaderSentiment")
 # One origin for all exports, so that next month's files do not raise a theme again.
 _ORIGIN = "voice"
 

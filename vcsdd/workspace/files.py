@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.workspace.encoding import Decoded, decoded
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_YAML_BYTES = 2**20
@@ -44,13 +45,28 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
+def decode_file(data: bytes, path: Path) -> Decoded:
+    """The exact text and its encoding, so that it can be written back."""
+    found = decoded(data)
+    if found is None or "\0" in found.text:
+        problem = f"{shown(path)} is not text in UTF-8, UTF-16 with a byte order mark, or Windows-1252."
+        raise InputError(problem, "Save it as UTF-8.")
+    return found
+
+
 def decode(data: bytes, path: Path) -> str:
-    """The exact text, line endings and byte order mark included, so that it can be written back."""
+    """The exact text, line endings and byte order mark included."""
+    return decode_file(data, path).text
+
+
+def encode(text: str, encoding: str, path: Path) -> bytes:
+    """The bytes to write to `path`, or an error if its encoding has no place for a character."""
     try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{shown(path)}:{line} is not UTF-8 text.", "Save it as UTF-8.") from None
+        return text.encode(encoding)
+    except UnicodeEncodeError as error:
+        name = "Windows-1252" if encoding == "cp1252" else encoding.upper().replace("_", "-")
+        problem = f"{shown(path)} is saved as {name}, which cannot hold {text[error.start]!r}."
+        raise InputError(problem, "Save the file as UTF-8, or leave that character out.") from None
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

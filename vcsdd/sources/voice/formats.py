@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.workspace.encoding import DOCUMENT_ENCODINGS, decoded
 from vcsdd.workspace.files import parse_json, shown
 
 MAX_UNPACKED_BYTES = 2**30
@@ -20,7 +21,8 @@ MAX_CELL_CHARACTERS = 1_000_000
 
 Row = tuple[int, list[str]]
 
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252"]
+_ENCODINGS = (*DOCUMENT_ENCODINGS, "cp932")
+_SAMPLE_BYTES = 2**16
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;]*\r?\n', re.I)
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?:[^"]|"")*+"(?![^\t\r\n])')
 _JSON_LINES = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
@@ -28,13 +30,11 @@ _JSON_START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*")')
 
 
 def text_of(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    found = decoded(data, _ENCODINGS, _SAMPLE_BYTES)
+    if found is None or "\0" in found.text:
         fix = "Export it as CSV in UTF-8, xlsx or JSON."
         raise InputError(f"{shown(path)} is neither text nor an xlsx workbook.", fix)
-    return str(text).removeprefix("\ufeff")
+    return found.text.removeprefix("\ufeff")
 
 
 def is_json(text: str, path: Path) -> bool:
