@@ -1,6 +1,7 @@
 """The `vcsdd` command. Each subcommand's module loads on demand, and errors become exit codes here."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -121,6 +122,10 @@ def run() -> None:
     """The process's entry point."""
     # A run is short and makes few cycles, so looking for them often, and again at exit, is time wasted.
     gc.set_threshold(200_000)
+    # Agents and files take the output as UTF-8, whatever the locale says.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         main()
     finally:

@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 
 def emit(text: str) -> None:
     """Print a rendered result. Colour survives only on a terminal, and never under NO_COLOR."""
-    printable = text.encode(encoding := sys.stdout.encoding or "utf-8", "backslashreplace").decode(encoding)
+    printable = text.encode(errors="backslashreplace").decode()
     click.echo(printable.rstrip("\n"), color=False if os.environ.get("NO_COLOR") else None)
 
 

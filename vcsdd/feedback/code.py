@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.workspace.config import Config
+from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 
 if TYPE_CHECKING:
@@ -199,7 +200,7 @@ class Code:
                 data = read_bytes(self._root / path, MAX_SOURCE_BYTES) if path in self._files else b""
             except InputError:
                 data = b""
-            self._texts[path] = "" if b"\0" in data else data.decode("utf-8-sig", "replace")
+            self._texts[path] = source_text(data)
         return self._texts[path]
 
     def _lines(self, path: str) -> list[str]:

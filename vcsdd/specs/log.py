@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,7 +13,7 @@ from vcsdd.pipeline.text import digest
 from vcsdd.specs.document import NEWLINE
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.splice import compare_lines
-from vcsdd.workspace.files import decode, shown
+from vcsdd.workspace.files import decode_file, encode, shown
 from vcsdd.workspace.transaction import Transaction, now
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -34,13 +35,17 @@ class LoggedAmendment(_Record):
 
 
 class Reversal(_Record):
-    """Each hunk is a line of the amended file, a count of lines from there, and the text they replaced."""
+    """Each hunk is a line of the amended file, a count of lines from there, and the text they replaced.
+
+    `encoding` is for a file that the amendment left all ASCII, whose bytes no longer tell.
+    """
 
     file: str
     before: str
     after: str
     newline: str
     hunks: list[tuple[int, int, str]]
+    encoding: Literal["utf_8", "cp1252"] = "utf_8"
 
 
 class Run(_Record):
@@ -99,13 +104,20 @@ def stage_run(
         )
 
 
-def reversal(file: str, old: str, new: str) -> Reversal:
+def reversal(file: str, old: str, new: str, encoding: str = "utf_8") -> Reversal:
     hunks, line = [], 0
     for kind, run in compare_lines(_LINE.findall(old), _LINE.findall(new)):
         if run and kind != "equal":
             hunks.append((line, len(run), "") if kind == "insert" else (line, 0, "".join(run)))
         line += 0 if kind == "delete" else len(run)
-    return Reversal(file=file, before=digest(old), after=digest(new), newline=_newline(new), hunks=hunks)
+    return Reversal(
+        file=file,
+        before=digest(old),
+        after=digest(new),
+        newline=_newline(new),
+        hunks=hunks,
+        encoding="cp1252" if encoding == "cp1252" else "utf_8",
+    )
 
 
 def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
@@ -116,10 +128,11 @@ def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
     run = standing[-1]
     for each in run.reversals:
         path = spec_file(spec_dir, each.file, transaction.root)
-        text = decode(transaction.read(path) or b"", path)
+        text, encoding = decode_file(transaction.read(path) or b"", path)
         # Someone may have taken it back already, with git or by hand.
         if digest(text) != each.before:
-            transaction.write(path, _restored(text, each, path).encode())
+            encoding = each.encoding if text.isascii() else encoding
+            transaction.write(path, encode(_restored(text, each, path), encoding, path))
     run.undone_at = now()
     _append(transaction, spec_dir, Run(id=run.id, at=run.at, undone_at=run.undone_at))
     transaction.log("spec_amendment_undone", run.feature, run=run.id)

@@ -12,6 +12,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, Citations
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.ownership import Claimant, Ownership
+from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
@@ -65,7 +66,7 @@ class Codebase:
             if self._files[file]:
                 logger.warning("%s It is not traced.", error.message)
             return ""
-        return "" if b"\0" in data else data.decode("utf-8-sig", "replace")
+        return source_text(data)
 
     @cached_property
     def _files(self) -> dict[str, bool]:

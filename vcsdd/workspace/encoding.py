@@ -1,5 +1,7 @@
 """The one place where the bytes of users' files become text, and where edited text becomes bytes again."""
 
+import json
+import math
 from typing import NamedTuple
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -23,19 +25,20 @@ def decoded(
 ) -> Decoded | None:
     """`data` as text, or None when none of the encodings fits.
 
-    With no sample to judge by, the first encoding that fits wins, so valid UTF-8 is always UTF-8.
-    A sample is needed only to tell two legacy encodings apart.
+    Valid UTF-8 is always UTF-8. With no sample to judge by, the first encoding that fits wins, which is
+    quick and certain. A sample is needed only to tell two legacy encodings apart.
     """
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
+    matches = from_bytes(
         data,
         cp_isolation=list(encodings),
         steps=1,
         chunk_size=sample_bytes,
-        threshold=1.0,
+        threshold=math.inf,
         preemptive_behaviour=False,
-    ).best()
+    )
+    match = min(matches, key=lambda candidate: candidate.encoding != "utf_8", default=None)
     if match is None:
         return None
     text = BYTE_ORDER_MARK * match.bom + str(match)
@@ -55,3 +58,11 @@ def source_text(data: bytes) -> str:
     """As `searchable_text`, but empty for a binary file."""
     text = searchable_text(data)
     return "" if "\0" in text else text
+
+
+def encode_json(text: str, encoding: str) -> bytes:
+    """JSON text as bytes. A character that the encoding cannot hold is written as JSON's escape for it."""
+    lacking = (character for character in set(text) if not character.encode(encoding, "ignore"))
+    return text.translate({ord(character): json.dumps(character)[1:-1] for character in lacking}).encode(
+        encoding
+    )

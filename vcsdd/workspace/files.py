@@ -15,9 +15,11 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_YAML_BYTES = 2**20
 MAX_NESTING = 64
 MAX_YAML_ALIASES = 1000
-MAX_VALUES = 2_000_000
+MAX_YAML_VALUES = 200_000
+MAX_JSON_VALUES = 4_000_000
 
-_CONFLICT_MARKER = re.compile(rb"^<{7} ", re.MULTILINE)
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_JSON_MARK = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(?P<comma>,)|(?P<opening>[\[{])')
 _NOT_JSON = {
     ("```",): "it is inside a Markdown fence",
     ("//", "/*", "#"): "JSON has no comments",
@@ -79,8 +81,11 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 
 
 def parse_json(data: bytes, path: Path) -> Any:
+    check_json_size(data, path)
     try:
-        value = json.loads(data)
+        value = json.loads(decode(data, path).removeprefix("\ufeff"))
+    except MemoryError:
+        raise InputError(f"{shown(path)} does not fit in memory.", "Split or trim it.") from None
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:
@@ -88,10 +93,25 @@ def parse_json(data: bytes, path: Path) -> Any:
         if isinstance(error, json.JSONDecodeError):
             problem = f"{shown(path)}:{error.lineno}:{error.colno} is not valid JSON: {_cause(error)}."
             raise InputError(problem, "Correct it there.") from None
-        raise InputError(f"{shown(path)} is not valid JSON: {error}.", "Save it as UTF-8 JSON.") from None
+        raise InputError(f"{shown(path)} is not valid JSON: {error}.", "Correct it.") from None
     if data.count(b"{") + data.count(b"[") > MAX_NESTING:
-        _check_shape(value, path)
+        _check_depth(value, path)
     return value
+
+
+def check_json_size(data: bytes, path: Path | str) -> None:
+    """Refuse, before it is parsed, JSON so dense that its values would take many times its size in memory."""
+    most_values = max(MAX_JSON_VALUES, len(data) // 8)
+    if data.count(b",") + 2 * (data.count(b"[") + data.count(b"{")) <= most_values:
+        return
+    # Those counts include what stands inside strings, so count again with care.
+    values = containers = 0
+    for mark in _JSON_MARK.finditer(data):
+        values += mark.lastgroup == "comma"
+        containers += mark.lastgroup == "opening"
+        if values > most_values or containers > most_values // 2:
+            limits = f"{most_values:,} values or {most_values // 2:,} lists and objects"
+            raise InputError(f"{shown(path)} holds over {limits}.", "Split or trim it.")
 
 
 def _cause(error: json.JSONDecodeError) -> str:
@@ -115,25 +135,29 @@ def parse_yaml(data: bytes, path: Path) -> Any:
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    text = decode(data, path)
     try:
         # Events first: building a deeply nested document overflows the C stack.
-        depth = aliases = 0
-        for event in yaml.parse(data, loader):
+        depth = aliases = values = 0
+        for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
+            values += isinstance(event, yaml.NodeEvent)
+            if values > MAX_YAML_VALUES:
+                raise InputError(f"{shown(path)} holds over {MAX_YAML_VALUES:,} values.", "Split or trim it.")
             if depth > MAX_NESTING:
                 raise _too_deep(path)
             if aliases > MAX_YAML_ALIASES:
                 raise InputError(f"{shown(path)} has over {MAX_YAML_ALIASES} aliases.", "Write them out.")
-        _check_nodes(yaml.compose(data, loader), path)
-        return yaml.load(data, loader)
+        _check_nodes(yaml.compose(text, loader), path)
+        return yaml.load(text, loader)
     # PyYAML lets the last two out for a value that does not fit its tag, such as `!!bool x`.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         _refuse_conflict(data, path)
         mark = getattr(error, "problem_mark", None)
         place = f"{shown(path)}:{mark.line + 1}:{mark.column + 1}" if mark else shown(path)
         problem = getattr(error, "problem", None) or getattr(error, "reason", error)
-        fix = "Indent with spaces, quote values that hold ': ', and save it as UTF-8."
+        fix = "Indent with spaces, and quote values that hold ': '."
         raise InputError(f"{place} is not valid YAML: {problem}.", fix) from None
 
 
@@ -151,8 +175,8 @@ def _check_nodes(document: Any, path: Path) -> None:
                 children += node.value
             elif node.tag.endswith(":int") and len(node.value) > 1000:
                 raise ValueError("a number has over 1,000 digits")
-            if seen + len(children) > MAX_VALUES // 10:
-                problem = f"{shown(path)} expands to over {MAX_VALUES // 10:,} values."
+            if seen + len(children) > MAX_YAML_VALUES:
+                problem = f"{shown(path)} expands to over {MAX_YAML_VALUES:,} values."
                 raise InputError(problem, "Remove the aliases that repeat each other.")
         if not children:
             return
@@ -171,7 +195,7 @@ def _refuse_repeated_key(mapping: Any, path: Path) -> None:
             keys.add(key.value)
 
 
-def _check_shape(value: Any, path: Path) -> None:
+def _check_depth(value: Any, path: Path) -> None:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING):
         level = [
@@ -180,8 +204,6 @@ def _check_shape(value: Any, path: Path) -> None:
             for child in (node.values() if isinstance(node, dict) else node)
             if isinstance(child, dict | list)
         ]
-        if len(level) > MAX_VALUES:
-            raise InputError(f"{shown(path)} holds over {MAX_VALUES:,} values.", "Split or trim it.")
         if not level:
             return
     raise _too_deep(path)
@@ -192,8 +214,9 @@ def _too_deep(path: Path) -> InputError:
 
 
 def _refuse_conflict(data: bytes, path: Path) -> None:
-    if marker := _CONFLICT_MARKER.search(data):
-        line = data.count(b"\n", 0, marker.start()) + 1
+    text = decode(data, path)
+    if marker := _CONFLICT_MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
         fix = "Finish the merge: keep one side and remove the markers."
         raise InputError(f"{shown(path)}:{line} has a merge-conflict marker.", fix) from None
 

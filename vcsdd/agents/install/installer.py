@@ -10,7 +10,7 @@ from typing import Literal
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import digest
-from vcsdd.workspace.files import decode, encode_like, parse_json, read_bytes, shown
+from vcsdd.workspace.files import decode, decode_file, encode, encode_like, parse_json, read_bytes, shown
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.transaction import Transaction
 
@@ -80,7 +80,8 @@ class Installer:
             self.transaction.remove(path)
         elif new is not None and new != old:
             action = "created" if old is None else "updated"
-            self.transaction.write(path, new.encode())
+            encoding = decode_file(self.transaction.read(path) or b"", path).encoding
+            self.transaction.write(path, encode(new, encoding, path))
         if old is not None or new is not None:
             self.changes.append(FileChange(path, action, old or "", new or ""))
         if is_kept:

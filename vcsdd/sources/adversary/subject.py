@@ -10,6 +10,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.contract import Contract
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import inside, read_bytes
 
@@ -70,9 +71,8 @@ def text_of(root: Path, name: str, limit: int = _LARGEST_FILE_BYTES) -> str | No
         data = read_bytes(path, limit) if path and path.is_file() else None
     except (InputError, OSError):
         return None
-    if data is None or b"\0" in data:
-        return None
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = None if data is None else searchable_text(data)
+    return None if text is None or "\0" in text else text
 
 
 def _filled(names: Iterable[str], texts: dict[str, str | None]) -> Subject:

@@ -9,7 +9,8 @@ from typing import Any
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Status
 from vcsdd.sources.reviews.words import plain, text_of
-from vcsdd.workspace.files import parse_json, shown
+from vcsdd.workspace.encoding import encode_json
+from vcsdd.workspace.files import decode_file, parse_json, shown
 from vcsdd.workspace.transaction import Transaction
 
 _INDENT = re.compile(r"\{[ \t]*[\r\n]+([ \t]*)")
@@ -33,9 +34,8 @@ def stage_resolution(
         return
     resolution = _resolution(document.get(key), status, note)
     if resolution != document.get(key):
-        encoding = json.detect_encoding(old)
-        text = _with_member(old.decode(encoding, "surrogatepass"), document, key, resolution)
-        transaction.write(path, text.encode(encoding, "backslashreplace"))
+        text, encoding = decode_file(old, path)
+        transaction.write(path, encode_json(_with_member(text, document, key, resolution), encoding))
 
 
 def _resolution(old: Any, status: Status, note: str) -> dict[str, Any]:
