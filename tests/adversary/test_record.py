@@ -87,7 +87,7 @@ def test_a_request_lapses_when_another_round_is_judged(project):
         ("", "it is empty"),
         ("LGTM", "not a JSON object"),
         ('{"overallVerdict": "PASS",', "not valid JSON"),
-        (b"\xff\xfe{\0", "not UTF-8"),
+        (b"{\x81", "is not text"),
         (b" " * (4 * 2**20 + 1), "over the limit"),
         ({"findings": []}, "overallVerdict"),
         ({"overallVerdict": "PASS", "verdict": "FAIL"}, "given twice"),

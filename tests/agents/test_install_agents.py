@@ -130,7 +130,7 @@ def test_a_hook_that_the_user_rewired_is_not_doubled(project):
         (".mcp.json", '{"mcpServers": null}', "`mcpServers` must be an object"),
         (SETTINGS, "[]", "must hold a JSON object"),
         (SETTINGS, '{"hooks": {"Stop": {}}}', "`hooks.Stop` must be a list"),
-        (SETTINGS, "{}".encode("utf-16"), "not UTF-8"),
+        (SETTINGS, b"{\x81}", "is not text"),
     ],
 )
 def test_settings_that_cannot_be_read_stop_everything(project, name, content, cause):

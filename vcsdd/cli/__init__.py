@@ -12,7 +12,7 @@ import click
 
 from vcsdd import __version__
 from vcsdd.cli.output import JSON_REQUESTED, StderrHandler, emit_json
-from vcsdd.pipeline.errors import EXIT_BAD_INPUT, VcsddError, did_you_mean
+from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError, VcsddError, did_you_mean
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -102,6 +102,8 @@ class _Commands(click.Group):
             code = _report(
                 ctx, VcsddError(f"{error.filename or 'Input or output'}: {error.strerror or error}.")
             )
+        except MemoryError:
+            code = _report(ctx, InputError("The input does not fit in memory.", "Split or trim it."))
         except KeyboardInterrupt:
             logger.error("Interrupted.")
             code = _EXIT_INTERRUPTED

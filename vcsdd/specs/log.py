@@ -4,7 +4,6 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,7 +12,7 @@ from vcsdd.pipeline.text import digest
 from vcsdd.specs.document import NEWLINE
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.splice import compare_lines
-from vcsdd.workspace.files import decode_file, encode, shown
+from vcsdd.workspace.files import check_json_size, decode_file, encode, shown
 from vcsdd.workspace.transaction import Transaction, now
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -45,7 +44,7 @@ class Reversal(_Record):
     after: str
     newline: str
     hunks: list[tuple[int, int, str]]
-    encoding: Literal["utf_8", "cp1252"] = "utf_8"
+    encoding: str = "utf_8"
 
 
 class Run(_Record):
@@ -73,6 +72,7 @@ def read_runs(transaction: Transaction, spec_dir: Path) -> list[Run]:
     for number, line in enumerate((transaction.read(path) or b"").splitlines(), 1):
         if not line.strip():
             continue
+        check_json_size(line, path)
         try:
             run = Run.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError:
@@ -116,7 +116,7 @@ def reversal(file: str, old: str, new: str, encoding: str = "utf_8") -> Reversal
         after=digest(new),
         newline=_newline(new),
         hunks=hunks,
-        encoding="cp1252" if encoding == "cp1252" else "utf_8",
+        encoding=encoding,
     )
 
 
@@ -131,7 +131,7 @@ def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
         text, encoding = decode_file(transaction.read(path) or b"", path)
         # Someone may have taken it back already, with git or by hand.
         if digest(text) != each.before:
-            encoding = each.encoding if text.isascii() else encoding
+            encoding = "cp1252" if text.isascii() and each.encoding == "cp1252" else encoding
             transaction.write(path, encode(_restored(text, each, path), encoding, path))
     run.undone_at = now()
     _append(transaction, spec_dir, Run(id=run.id, at=run.at, undone_at=run.undone_at))

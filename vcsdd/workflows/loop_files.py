@@ -1,6 +1,5 @@
 """Tell when an agent has changed what judges its work: the checks, the tests, the settings or the spec."""
 
-import json
 import os
 import re
 import shlex
@@ -17,7 +16,8 @@ from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
 from vcsdd.specs.weakening import weakenings
-from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, read_bytes
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, parse_json, read_bytes
 from vcsdd.workspace.fingerprint import fingerprint_code
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.tree import project_files
@@ -174,13 +174,13 @@ def _settings_in(file: Path, data: bytes | None) -> object:
         return digest(data or b"")
     try:
         if file.name == "package.json":
-            manifest = json.loads(data or b"{}")
+            manifest = parse_json(data or b"{}", file)
             scripts = manifest.get("scripts", {})
             settings = {name: each for name, each in scripts.items() if _CHECKING_NAME.search(name)}
         else:
-            manifest, settings = tomllib.loads((data or b"").decode("utf-8-sig")).get("tool", {}), {}
+            manifest, settings = tomllib.loads(searchable_text(data or b"")).get("tool", {}), {}
         return settings, {name: manifest[name] for name in _CHECKERS if name in manifest}
-    except (ValueError, AttributeError, TypeError, RecursionError):
+    except (InputError, ValueError, AttributeError, TypeError, RecursionError):
         return {}, {}
 
 

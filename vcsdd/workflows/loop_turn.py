@@ -17,6 +17,7 @@ from vcsdd.specs.folder import Spec
 from vcsdd.workflows.bookkeeping import editing
 from vcsdd.workflows.loop_files import Offence, Yardstick, contents
 from vcsdd.workflows.survey import Survey
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.process import Finished, run_shell
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction, now
@@ -169,6 +170,6 @@ def _digests(target: Target) -> dict[str, bytes]:
 
 
 def _diff(name: str, old: bytes | None, new: bytes | None) -> str:
-    before, after = ((data or b"").decode(errors="replace").splitlines() for data in (old, new))
+    before, after = (searchable_text(data or b"").splitlines() for data in (old, new))
     lines = list(difflib.unified_diff(before, after, name, name, lineterm=""))
     return "\n".join(lines[:_MOST_DIFF_LINES] + ["..."] * (len(lines) > _MOST_DIFF_LINES))

@@ -5,6 +5,7 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import encode_like, parse_json, read_text, shown
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.state import State
@@ -62,9 +63,7 @@ def _mergeable(index: dict[str, Any], old: bytes) -> str:
     New entries go first, one to a line, so each ends in a comma; a blank line keeps edits to neighbours from
     touching. Entries that the plugin spread over several lines stay so, for the same reason.
     """
-    spread = {
-        line.strip() for line in old.decode(errors="replace").split("\n") if line.rstrip().endswith("{")
-    }
+    spread = {line.strip() for line in searchable_text(old).split("\n") if line.rstrip().endswith("{")}
     entries = []
     for name, entry in index["features"].items():
         label = json.dumps(name)

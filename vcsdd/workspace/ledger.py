@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import FORMAT, Ledger
-from vcsdd.workspace.files import parse_json, read_bytes, shown
+from vcsdd.workspace.files import check_json_size, decode, parse_json, read_bytes, shown
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
 __all__ = ["LEDGER_FILE", "Ledger", "ledger_bytes", "read_ledger"]
@@ -16,8 +16,9 @@ LEDGER_FILE = "vcsdd.json"
 
 def read_ledger(path: Path) -> Ledger:
     data = read_bytes(path, MAX_RECORD_BYTES)
+    check_json_size(data, path)
     try:
-        return Ledger.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+        return Ledger.model_validate_json(decode(data, path).removeprefix("\ufeff"))
     except ValidationError as error:
         first = error.errors()[0]
     document = parse_json(data, path)

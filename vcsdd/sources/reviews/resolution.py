@@ -9,7 +9,7 @@ from typing import Any
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Status
 from vcsdd.sources.reviews.words import plain, text_of
-from vcsdd.workspace.encoding import encode_json
+from vcsdd.workspace.encoding import BYTE_ORDER_MARK, encode_json
 from vcsdd.workspace.files import decode_file, parse_json, shown
 from vcsdd.workspace.transaction import Transaction
 
@@ -35,7 +35,9 @@ def stage_resolution(
     resolution = _resolution(document.get(key), status, note)
     if resolution != document.get(key):
         text, encoding = decode_file(old, path)
-        transaction.write(path, encode_json(_with_member(text, document, key, resolution), encoding))
+        mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
+        edited = _with_member(text.removeprefix(mark), document, key, resolution)
+        transaction.write(path, encode_json(mark + edited, encoding))
 
 
 def _resolution(old: Any, status: Status, note: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ import httpx2
 
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.text import one_line
+from vcsdd.workspace.files import check_json_size
 from vcsdd.workspace.secrets import mask_secrets
 
 logger = logging.getLogger(__name__)
@@ -137,6 +138,7 @@ class Api:
         return GitHubError(problem, "Try again then." if self.has_token else "Set GITHUB_TOKEN to raise it.")
 
     def _parsed(self, content: bytes) -> Any:
+        check_json_size(content, f"The answer from {self.url.host}")
         try:
             return json.loads(content)
         except (ValueError, RecursionError):
@@ -149,7 +151,7 @@ class Api:
                 f"GitHub's rate limit still held after {MAX_ATTEMPTS} tries.", "Try again later."
             )
         try:
-            reason = str(json.loads(content)["message"])
+            reason = str(json.loads(content[: 2**20])["message"])
         except (ValueError, RecursionError, KeyError, TypeError):
             reason = response.reason_phrase
         request = f"{response.request.method} {response.url.path}"
