@@ -9,6 +9,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_json
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
 from vcsdd.workflows.report import report
+from vcsdd.workspace.durable import write_output
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def command(
     if not output.parent.is_dir():
         raise InputError(f"There is no folder {output.parent} for the report.", "Make it first.")
     found = report(target, project_dir, every)
-    output.write_bytes(render_report(found).encode())
+    write_output(output, render_report(found).encode())
     for problem in found.problems:
         logger.error("%s", problem)
     logger.info("Wrote %s%s.", output, ", without what could not be read" if found.problems else "")

@@ -23,6 +23,7 @@ from vcsdd.sources.voice.periods import PERIODS
 from vcsdd.sources.voice.report import Report
 from vcsdd.sources.voice.tables import Progress
 from vcsdd.workflows.voice import VoiceOptions, analyse_exports, promote_themes
+from vcsdd.workspace.durable import write_output
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 
@@ -192,7 +193,7 @@ def _deliver(text: str, output: Path | None) -> None:
     if output is None:
         emit(text)
     else:
-        output.write_bytes(text.encode())
+        write_output(output, text.encode())
         logging.getLogger(__name__).info("Wrote %s.", output)
 
 

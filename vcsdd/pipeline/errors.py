@@ -31,6 +31,12 @@ class StorageError(VcsddError):
     code = "storage"
 
 
+class EditedMeanwhileError(StorageError):
+    """Someone saved a file after vcsdd had read it. Their edit stands, and nothing was changed."""
+
+    code = "edited_meanwhile"
+
+
 class PausedError(VcsddError):
     """The feature waits for a person."""
 

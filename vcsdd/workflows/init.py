@@ -79,6 +79,7 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
             in_use = proposed or in_use
             files[config] = _CONFIG.format(command=json.dumps(in_use))
         for path, text in files.items():
+            transaction.note_read(path, None)
             transaction.write(path, text.encode())
         feature = Feature.create(workspace, name, mode, spec_dir)
         feature.stage(transaction)

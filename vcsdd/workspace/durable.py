@@ -1,14 +1,48 @@
-"""Get files onto the disk, so that a power cut cannot take them back."""
+"""Get files onto the disk whole, so that neither a full disk nor a power cut leaves half of one."""
 
+import errno
 import os
+import stat
 import sys
-import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from vcsdd.pipeline.errors import StorageError
 
 # Past this many files, flushing the whole file system once is far quicker than flushing each.
 _MANY = 32
-_RENAME_THREADS = 8
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+def write_output(path: Path, content: bytes) -> None:
+    """Write a file that the user named, as with `-o`. A failure leaves the old file as it was."""
+    real = os.path.realpath(path)
+    if path.exists() and not os.path.isfile(real):
+        # A pipe or a device, such as /dev/stdout, has nothing to lose and cannot be replaced.
+        path.write_bytes(content)
+        return
+    # No lock is held here, so each process has a name of its own.
+    temporary = os.path.join(os.path.dirname(real), f".{os.getpid()}.vcsdd-new")
+    try:
+        if path.exists() and not os.access(real, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        write_new(temporary, content, mode_of(real))
+        _sync(temporary)
+        os.replace(temporary, real)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}.", "Nothing was changed.") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+def mode_of(path: str) -> int | None:
+    """The permissions that a file's replacement should have, or None when there is no such file."""
+    try:
+        return stat.S_IMODE(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return None
 
 
 def write_new(path: str, content: bytes, mode: int | None = None) -> None:
@@ -57,27 +91,3 @@ def _sync(path: str, whole_file_system: bool = False) -> None:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
     finally:
         os.close(descriptor)
-
-
-def replace_all(moves: Sequence[tuple[str, str]]) -> None:
-    """Each rename waits for the disk to free the old file, so many go side by side."""
-    errors: list[OSError] = []
-
-    def replace(share: Sequence[tuple[str, str]]) -> None:
-        try:
-            for source, destination in share:
-                os.replace(source, destination)
-        except OSError as error:
-            errors.append(error)
-
-    shares = _RENAME_THREADS if len(moves) > _MANY else 1
-    threads = [threading.Thread(target=replace, args=[moves[at::shares]]) for at in range(1, shares)]
-    for thread in threads:
-        thread.start()
-    try:
-        replace(moves[::shares])
-    finally:
-        for thread in threads:
-            thread.join()
-    if errors:
-        raise errors[0]

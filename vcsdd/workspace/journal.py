@@ -2,8 +2,9 @@
 
 1. `pending.json` lists the changes.
 2. Each new content is written and synced to a hidden sibling of its file.
-3. `pending.json` is renamed to `committed.json`: the point of no return.
-4. The siblings replace their files, and the journal is removed.
+3. `pending.json` is renamed to `committed.json`: from here on, a crash is followed by the new files.
+4. Each file is compared with what was read. If someone has edited one, the change is called off.
+5. The siblings replace their files, and the journal is removed.
 
 Recovery removes the siblings of a pending journal, and finishes a committed one.
 """
@@ -11,26 +12,20 @@ Recovery removes the siblings of a pending journal, and finishes a committed one
 import json
 import logging
 import os
-import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from vcsdd.pipeline.errors import StorageError
+from vcsdd.pipeline.errors import EditedMeanwhileError, StorageError
 from vcsdd.pipeline.text import digest
-from vcsdd.workspace.durable import replace_all, sync_files, sync_folders, write_new
+from vcsdd.workspace.durable import mode_of, sync_files, sync_folders, write_new
 from vcsdd.workspace.files import inside, shown
+from vcsdd.workspace.swap import Change, content_of, sibling_of, swap_in
 
 logger = logging.getLogger(__name__)
 
-
-class Change(NamedTuple):
-    """`old` or `new` is None where the file does not exist. A Path for each of thousands would be slow."""
-
-    path: str
-    old: bytes | None
-    new: bytes | None
+_MANY_CHANGES = 32
+_RENAME_THREADS = 8
 
 
 class Journal:
@@ -45,6 +40,7 @@ class Journal:
         return self._pending.exists() or self._committed.exists()
 
     def commit(self, changes: list[Change]) -> None:
+        """Land every change, or raise `EditedMeanwhileError` if a file no longer holds what was read."""
         written = [(change, change.new) for change in changes if change.new is not None]
         folders = map(Path, {os.path.dirname(change.path) for change, _ in written})
         missing = sorted({new for each in folders for new in (each, *each.parents) if not new.exists()})
@@ -62,9 +58,8 @@ class Journal:
                 folder.mkdir(exist_ok=True)
             sync_folders({str(folder.parent) for folder in missing})
             for change, content in written:
-                mode = None if change.old is None else stat.S_IMODE(os.stat(change.path).st_mode)
-                write_new(_sibling(change.path), content, mode)
-            sync_files([_sibling(change.path) for change, _ in written])
+                write_new(sibling_of(change.path), content, mode_of(change.path))
+            sync_files([sibling_of(change.path) for change, _ in written])
             os.replace(self._pending, self._committed)
         except BaseException as error:
             with suppress(OSError):
@@ -74,18 +69,44 @@ class Journal:
             raise
         try:
             sync_folders([str(self._committed.parent)])
-            self._finish([(change.path, change.new is None) for change in changes])
+            edited = self._land(changes)
         except OSError:
-            self.recover()
+            if edited_late := self.recover():
+                raise _landed_without(edited_late) from None
+            return
+        if edited:
+            self._call_off()
+            problem = f"{shown(edited.path)} was edited while vcsdd was about to change it."
+            raise EditedMeanwhileError(problem, "That edit is kept and nothing was changed. Run this again.")
 
-    def recover(self) -> None:
+    def recover(self) -> list[str]:
+        """Finish or drop an interrupted change, and return the files that were edited in the meantime."""
         try:
-            if self._committed.exists():
-                self._roll_forward()
+            edited = self._roll_forward() if self._committed.exists() else []
             self._roll_back()
         except OSError as error:
             fix = "The change is saved, and the next vcsdd command will finish it."
             raise StorageError(_describe(error), fix) from None
+        return edited
+
+    def _land(self, changes: list[Change]) -> Change | None:
+        """Replace every file, or replace none and return the change that met an edit."""
+        # A file outside `.vcsdd` is the likeliest to be in an editor, so it is compared last and goes first.
+        records = f"{self._committed.parent}{os.sep}"
+        first, *rest = sorted(changes, key=lambda change: change.path.startswith(records))
+        for change in rest:
+            if content_of(change.path) != change.old:
+                return change
+        if not swap_in(first):
+            return first
+        if edited_late := self._finish(rest, {os.path.dirname(first.path)}):
+            raise _landed_without(edited_late)
+        return None
+
+    def _call_off(self) -> None:
+        os.replace(self._committed, self._pending)
+        sync_folders([str(self._pending.parent)])
+        self._roll_back()
 
     def _roll_back(self) -> None:
         if not self._pending.exists():
@@ -94,14 +115,14 @@ class Journal:
         with suppress(ValueError, KeyError, TypeError):
             plan = json.loads(self._pending.read_bytes())
             for name, _, _ in plan["files"]:
-                Path(_sibling(str(self._root / name))).unlink(missing_ok=True)
+                Path(sibling_of(str(self._root / name))).unlink(missing_ok=True)
             for name in reversed(plan["folders"]):
                 if folder := inside(self._root, name):
                     with suppress(OSError):
                         folder.rmdir()
         self._pending.unlink()
 
-    def _roll_forward(self) -> None:
+    def _roll_forward(self) -> list[str]:
         try:
             files = [
                 (self._root / name, old, is_removal)
@@ -109,34 +130,61 @@ class Journal:
             ]
         except (ValueError, KeyError, TypeError):
             raise StorageError(f"{shown(self._committed)} is damaged.", "Delete it.") from None
-        remaining = []
+        remaining, edited = [], []
         for path, old, is_removal in files:
-            sibling = _sibling(str(path))
+            sibling = sibling_of(str(path))
             if not (inside(self._root, path) if is_removal else os.path.exists(sibling)):
                 continue
-            if _fingerprint(path.read_bytes() if path.exists() else None) == old:
-                remaining.append((str(path), is_removal))
+            change = Change(str(path), content_of(str(path)), None if is_removal else content_of(sibling))
+            if _fingerprint(change.old) == old:
+                remaining.append(change)
+            elif change.old != change.new:
+                edited.append(_set_aside(change))
             elif not is_removal:
-                kept = path.with_name(f"{path.name}.vcsdd-unapplied")
-                os.replace(sibling, kept)
-                logger.warning("%s was edited after a crash; the change is in %s.", shown(path), shown(kept))
-        self._finish(remaining)
+                os.unlink(sibling)
+        return edited + self._finish(remaining, set())
 
-    def _finish(self, files: Sequence[tuple[str, bool]]) -> None:
-        replace_all([(_sibling(path), path) for path, is_removal in files if not is_removal])
-        for path in (path for path, is_removal in files if is_removal):
-            Path(path).unlink(missing_ok=True)
-        sync_folders({os.path.dirname(path) for path, _ in files})
+    def _finish(self, changes: Sequence[Change], folders: set[str]) -> list[str]:
+        """Swap the files in, sync their folders and these `folders`, and return those that were edited."""
+        edited = [_set_aside(change) for change in _swap_all(changes)]
+        sync_folders(folders | {os.path.dirname(change.path) for change in changes})
         self._committed.unlink()
+        return edited
+
+
+def _swap_all(changes: Sequence[Change]) -> list[Change]:
+    """Return the changes that met an edit. Each rename waits for the disk, so many go side by side."""
+
+    def swap_share(share: Sequence[Change]) -> list[Change]:
+        return [change for change in share if not swap_in(change)]
+
+    if len(changes) <= _MANY_CHANGES:
+        return swap_share(changes)
+    from concurrent.futures import ThreadPoolExecutor
+
+    shares = [changes[start::_RENAME_THREADS] for start in range(_RENAME_THREADS)]
+    with ThreadPoolExecutor(_RENAME_THREADS) as pool:
+        return [change for refused in pool.map(swap_share, shares) for change in refused]
+
+
+def _set_aside(change: Change) -> str:
+    """It is too late to call the change off, so the edit stays and the new content goes beside it."""
+    if change.new is not None:
+        kept = f"{change.path}.vcsdd-unapplied"
+        if not os.path.exists(sibling_of(change.path)):
+            write_new(sibling_of(change.path), change.new, mode_of(change.path))
+        os.replace(sibling_of(change.path), kept)
+        logger.warning("%s was edited meanwhile; vcsdd's change is in %s.", shown(change.path), shown(kept))
+    return change.path
+
+
+def _landed_without(edited: list[str]) -> StorageError:
+    problem = f"{', '.join(map(shown, edited))} was edited while vcsdd was writing, and is left as it is."
+    return StorageError(problem, "The other files were changed. Finish that one by hand.")
 
 
 def _fingerprint(content: bytes | None) -> str | None:
     return None if content is None else digest(content)
-
-
-def _sibling(path: str) -> str:
-    folder, _, name = path.rpartition(os.sep)
-    return f"{folder}{os.sep}.{name}.vcsdd-new"
 
 
 def _describe(error: OSError) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import read_bytes, shown
-from vcsdd.workspace.journal import Change
+from vcsdd.workspace.swap import Change
 
 MAX_RECORD_BYTES = 256 * 2**20
 _compact_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -22,6 +22,7 @@ class Transaction:
     """Staged writes over the project's files. Reads see what is staged.
 
     `Workspace.transaction()` locks and commits one. One that is built directly is a dry run.
+    The commit is refused if a file that it writes has changed since it was first read.
     """
 
     def __init__(self, root: Path) -> None:
@@ -40,6 +41,10 @@ class Transaction:
     def read(self, path: Path) -> bytes | None:
         real = self._real(path)
         return self._new[real] if real in self._new else self._original(real)
+
+    def note_read(self, path: Path, content: bytes | None) -> None:
+        """Record what a file held when it was read by other means, so that a later edit is a conflict."""
+        self._old.setdefault(os.path.realpath(path), content)
 
     def write(self, path: Path, content: bytes) -> None:
         """A symlink stays a symlink: its target is what changes."""

@@ -1,0 +1,61 @@
+"""Replace a file only while it still holds what was read, since no editor respects vcsdd's lock."""
+
+import os
+from typing import NamedTuple
+
+from vcsdd.workspace.durable import mode_of, sync_files, write_new
+
+
+class Change(NamedTuple):
+    """`old` or `new` is None where the file does not exist. A Path for each of thousands would be slow."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+
+def sibling_of(path: str) -> str:
+    """The hidden file in which a file's new content waits."""
+    folder, _, name = path.rpartition(os.sep)
+    return f"{folder}{os.sep}.{name}.vcsdd-new"
+
+
+def content_of(path: str) -> bytes | None:
+    """What the file holds now, or None when there is no such file."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def swap_in(change: Change) -> bool:
+    """Put the sibling in the file's place, or remove the file. False means that an edit stands instead."""
+    if change.old is None or os.name != "posix" or not os.path.exists(change.path):
+        # There is no file to hold open, or the system cannot replace an open one.
+        if content_of(change.path) != change.old:
+            return False
+        _put_in_place(change)
+        return True
+    with open(change.path, "rb", buffering=0) as replaced:
+        if replaced.read() != change.old:
+            return False
+        mode = mode_of(change.path)
+        _put_in_place(change)
+        # A save between the comparison and the rename went into the file that is still open here.
+        replaced.seek(0)
+        saved = replaced.read()
+    if saved == change.old:
+        return True
+    sibling = sibling_of(change.path)
+    write_new(sibling, saved, mode)
+    os.replace(sibling, change.path)
+    sync_files([change.path])
+    return False
+
+
+def _put_in_place(change: Change) -> None:
+    if change.new is None:
+        os.unlink(change.path)
+    else:
+        os.replace(sibling_of(change.path), change.path)
