@@ -118,7 +118,7 @@ def _generic(order: _Order) -> list[str]:
             _field("**Where:**", _spans(failure.locations)),
             _quote("**Cause:**", failure.root_cause),
             _field("**Fix:**", failure.suggestion),
-            *_evidence(failure, quoted),
+            *_evidence(failure, order.situation, quoted),
             f"**Once fixed, run:**\n{order.proof(failure)}",
         ]
     return [*blocks, *_context(order), "## When you are done", order.finish]
@@ -138,7 +138,7 @@ def _claude_code(order: _Order) -> list[str]:
         blocks += [
             f"## Task {number}: {_name(failure)}",
             _quote("What is wrong:", failure.root_cause),
-            *_evidence(failure, quoted),
+            *_evidence(failure, order.situation, quoted),
             _field("**Read** before you edit:", _spans(failure.locations)),
             _field("**Edit:**", failure.suggestion),
             f"**Run** with Bash, and read the result before you tick this off:\n{order.proof(failure)}",
@@ -167,7 +167,7 @@ def _cursor(order: _Order) -> list[str]:
             _field("Change:", failure.suggestion),
             _field("Lines:", _spans(failure.locations)),
             _quote("Because:", failure.root_cause),
-            *_evidence(failure, quoted),
+            *_evidence(failure, order.situation, quoted),
             f"Then, in the terminal:\n{order.proof(failure)}",
         ]
     return [*blocks, *_context(order), "## After the last edit", order.finish]
@@ -176,7 +176,7 @@ def _cursor(order: _Order) -> list[str]:
 _WRITERS = {"generic": _generic, "claude-code": _claude_code, "cursor": _cursor}
 
 
-def _evidence(failure: FailureAnalysis, quoted: set[str]) -> list[str]:
+def _evidence(failure: FailureAnalysis, situation: Situation, quoted: set[str]) -> list[str]:
     """`quoted` holds the requirements already given in full, and gains this failure's."""
     blocks = [_quote("Evidence:", failure.excerpt)]
     for requirement in failure.requirements:
@@ -186,11 +186,19 @@ def _evidence(failure: FailureAnalysis, quoted: set[str]) -> list[str]:
         elif text:
             blocks.append(_quote(f"{label}:", text, "markdown"))
             quoted.add(requirement)
+    undefined = [name for key in failure.keys for name in situation.undefined_ids.get(key, ())]
+    blocks.append(_field("Cited, but not defined in the spec:", ", ".join(undefined)))
     blocks.append(_field("Tasks concerned:", ", ".join(failure.affected_tasks)))
     blocks.append(_quote("Proposed code, not tested:", failure.snippet))
     if change := failure.spec_amendment:
         proposal = f"{change.action} {change.target_file} > {change.section}\n{change.content}"
-        blocks.append(_quote("Amendment (`vcsdd feedback --apply` makes it; do not copy it in):", proposal))
+        is_held = change in situation.held
+        how = (
+            "it weakens the spec, so it is held for a person"
+            if is_held
+            else "`vcsdd feedback --apply` makes it"
+        )
+        blocks.append(_quote(f"Amendment ({how}; do not copy it in):", proposal))
     return blocks
 
 

@@ -94,6 +94,10 @@ class Situation:
     # How many more failures there are than `max_suggestions` lets through.
     omitted: int = 0
     next_command: str = ""
+    # The amendments that weaken the spec and wait for a person.
+    held: tuple[SpecAmendment, ...] = ()
+    # By a failure's key, the ids that it cites and the spec does not define.
+    undefined_ids: dict[str, list[str]] = field(default_factory=dict)
 
 
 def check_key(check_id: str) -> str:

@@ -4,29 +4,42 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from vcsdd.pipeline.text import count, one_line, visible
+from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import labelled, paint, paint_diff
 from vcsdd.specs.amend import PAST_TENSE, AmendmentPreview, AmendmentStatus
 from vcsdd.specs.log import LoggedAmendment, Run
 
 _QUOTE_WIDTH = 300
 _INDENT = 6
+_MOST_PLACES = 10
 
 
-def render_amendments(previews: Sequence[AmendmentPreview]) -> str:
+def render_amendments(previews: Sequence[AmendmentPreview], is_paused: bool = False) -> str:
     """A preview of each amendment or, once they were applied, what became of each. Empty for none."""
     if not previews:
         return ""
     tally = Counter(preview.status for preview in previews)
     applied, held = tally[AmendmentStatus.APPLIED], tally[AmendmentStatus.HELD]
     if tally[AmendmentStatus.PROPOSED]:
-        title, advice = "Proposed amendments:", "Use --apply to apply these amendments."
+        title, advice = "Proposed amendments:", _how_to_apply(previews, is_paused)
     else:
         title = f"Applied {applied} amendment(s), skipped {len(previews) - applied - held}"
         title += f", held {held}" if held else ""
         advice = "Read what is held, and use --allow-weakening if it is right." if held else ""
     entries = [_entry(number, preview) for number, preview in enumerate(previews, 1)]
     return "\n".join([paint(title, "bold"), *entries, *(["", advice] if advice else [])])
+
+
+def _how_to_apply(previews: Sequence[AmendmentPreview], is_paused: bool) -> str:
+    if is_paused:
+        return "Nothing can be applied while the feature is paused."
+    held = sum(preview.needs_permission for preview in previews)
+    if not held:
+        return "Use --apply to apply these amendments."
+    return (
+        f"With --apply alone, {count(held, 'amendment')} will be held for weakening the spec. "
+        "Read the change, and add --allow-weakening if it is right."
+    )
 
 
 def _entry(number: int, preview: AmendmentPreview) -> str:
@@ -48,6 +61,13 @@ def _entry(number: int, preview: AmendmentPreview) -> str:
         )
     if preview.weakens:
         lines.append(labelled(paint("Weakens the spec", "bold", "yellow"), preview.reason, _INDENT))
+    if preview.would_be_held:
+        lines.append(
+            labelled(paint("Will be held", "bold", "yellow"), "It needs --allow-weakening.", _INDENT)
+        )
+    if preview.also_in:
+        places = some(list(preview.also_in), _MOST_PLACES)
+        lines.append(labelled(paint("Also mentioned, and not changed, in", "yellow"), places, _INDENT))
     return "\n".join([*lines, _hunk(preview.diff)])
 
 
@@ -67,6 +87,8 @@ def amendment_json(preview: AmendmentPreview) -> dict[str, Any]:
         "status": "skipped" if status.is_skipped else status.value,
         "skipped_as": status.value if status.is_skipped else None,
         "weakens": preview.weakens,
+        "would_be_held": preview.would_be_held,
+        "also_in": preview.also_in,
         "reason": preview.reason,
         "requirement": preview.requirement,
         "current": preview.current,

@@ -35,7 +35,7 @@ def feedback_json(run: FeedbackRun) -> dict[str, Any]:
         "cost_known": analysis.cost_known,
         "escalation": run.escalation,
         "open_findings": len(run.findings),
-        "failures": [_failure_json(failure) for failure in analysis.failures],
+        "failures": [_failure_json(failure, run.undefined_ids(failure)) for failure in analysis.failures],
         "routing": routing
         and {"from": routing.from_phase, "to": routing.to_phase, "by_phase": routing.by_phase},
         "amendments": [amendment_json(preview) for preview in run.amendments],
@@ -44,7 +44,7 @@ def feedback_json(run: FeedbackRun) -> dict[str, Any]:
     }
 
 
-def _failure_json(failure: FailureAnalysis) -> dict[str, Any]:
+def _failure_json(failure: FailureAnalysis, undefined_ids: list[str]) -> dict[str, Any]:
     amendment = failure.spec_amendment
     return {
         "check_name": failure.check_name,
@@ -56,6 +56,7 @@ def _failure_json(failure: FailureAnalysis) -> dict[str, Any]:
         "spec_amendment": amendment
         and {key: getattr(amendment, key) for key in ("target_file", "section", "action", "content")},
         "requirements": failure.requirements,
+        "unknown_ids": undefined_ids,
         "locations": failure.locations,
     }
 
@@ -65,7 +66,7 @@ def render_feedback(run: FeedbackRun) -> str:
     blocks = [
         f"{paint(_TITLE, 'bold')}\n{'=' * len(_TITLE)}",
         _inputs(run),
-        *(_failure(failure, notes) for failure in run.analysis.failures),
+        *(_failure(failure, notes, run.undefined_ids(failure)) for failure in run.analysis.failures),
         _totals(run),
         _routing(run),
         _amendments(run),
@@ -103,7 +104,7 @@ def _notes_by_key(run: FeedbackRun) -> dict[str, str]:
     return notes
 
 
-def _failure(failure: FailureAnalysis, notes: dict[str, str]) -> str:
+def _failure(failure: FailureAnalysis, notes: dict[str, str], undefined_ids: list[str]) -> str:
     note = next((notes[key] for key in failure.keys if key in notes), "")
     headline = (
         f"{paint_level(failure.severity.upper(), failure.severity)}  {paint(failure.check_name, 'bold')}"
@@ -114,6 +115,7 @@ def _failure(failure: FailureAnalysis, notes: dict[str, str]) -> str:
         "Where": some(failure.locations, 3),
         "Fix": failure.suggestion,
         "Requirements": ", ".join(failure.requirements),
+        "Cited, but not defined in the spec": some(undefined_ids, _MOST_IDS),
         "Affected tasks": ", ".join(failure.affected_tasks),
         "Amendment": f"{change.action.capitalize()} {change.target_file} section {change.section}"
         if change
@@ -135,7 +137,9 @@ def _totals(run: FeedbackRun) -> str:
         saved = "none, from the saved analysis" if analysis.reused else cost
         lines.append(f"Model: {visible(analysis.model or 'llm.command')} (cost: {saved})")
     if proposed := sum(preview.status == "proposed" for preview in run.amendments):
-        hint = "" if run.pause or run.options.apply else " (use --apply to apply)"
+        held = sum(preview.would_be_held for preview in run.amendments)
+        advice = f" ({held} will be held without --allow-weakening)" if held else " (use --apply to apply)"
+        hint = "" if run.pause or run.options.apply else advice
         lines.append(f"Amendments: {proposed} proposed{hint}")
     return "\n".join(lines)
 
@@ -155,7 +159,8 @@ def _amendments(run: FeedbackRun) -> str:
     if not run.amendments:
         return ""
     stale = "".join(f"\n  {visible(line)}" for line in run.stale)
-    return render_amendments(run.amendments) + (f"\n\nMade stale by this change:{stale}" if stale else "")
+    amendments = render_amendments(run.amendments, is_paused=bool(run.pause))
+    return amendments + (f"\n\nMade stale by this change:{stale}" if stale else "")
 
 
 def _ending(run: FeedbackRun) -> str:

@@ -26,7 +26,11 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
         "ambiguous_ids": [asdict(each) for each in trace.ambiguous_ids],
     }
     if changes:
-        document["changes"] = {"since": changes.ref, "requirements": changes.requirements}
+        document["changes"] = {
+            "since": changes.ref,
+            "requirements": changes.requirements,
+            "also_in": changes.also_in,
+        }
         document["impact"] = asdict(changes.impact)
     return document
 
@@ -110,6 +114,8 @@ def _advice(trace: Trace, argument: str) -> Iterator[str]:
         yield f"Nothing has been run yet: {verify} records results."
     elif "stale" in outcomes:
         yield f"Stale requirements were edited since the last run. Review their tests, then run {verify}."
+    elif "passed early" in outcomes:
+        yield "What passed before phase 2b verifies nothing yet, since it may predate the requirement."
     elif any(test.outcome == "not run" for chain in trace.requirements for test in chain.tests):
         yield "Some tests have no result. Have a check list every test, as `pytest --junitxml={junit}` does."
 
@@ -179,4 +185,10 @@ def render_changes(changes: Changes, trace: Trace) -> str:
             if names
             else []
         )
-    return "\n".join(lines if changes.impact else [*lines, "Nothing is made stale."])
+    if changes.also_in:
+        lines += [
+            "",
+            paint("Also mentioned in:", "yellow"),
+            *(f"  {visible(place)}" for place in changes.also_in),
+        ]
+    return "\n".join(lines if changes.impact or changes.also_in else [*lines, "Nothing is made stale."])

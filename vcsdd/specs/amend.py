@@ -1,5 +1,6 @@
 """Preview a run of amendments, or stage it in a transaction, so that all of it lands or none."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -12,14 +13,18 @@ from vcsdd.specs import ids
 from vcsdd.specs.content import is_question
 from vcsdd.specs.document import MAX_SPEC_BYTES
 from vcsdd.specs.draft import ConflictError, Draft
+from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import LoggedAmendment, Run, read_runs, reversal, stage_run
+from vcsdd.specs.restatements import Restatements
 from vcsdd.workspace.files import decode, shown
 from vcsdd.workspace.transaction import Transaction
 
 PAST_TENSE = {"add": "Added", "modify": "Modified", "remove": "Removed"}
 ACTIONS = tuple(PAST_TENSE)
 MAX_SECTION_CHARACTERS = 500
+
+logger = logging.getLogger(__name__)
 
 
 class AmendmentStatus(StrEnum):
@@ -40,6 +45,8 @@ class AmendmentPreview:
     """What became of one amendment. `reason` says why it was skipped, or how it weakens the spec.
 
     `requirement` is the id concerned, as the spec writes it, and None for a section that has no id.
+    `would_be_held` marks a proposal that applying will hold, unless weakening is allowed.
+    `also_in` lists the other places in the spec that name or repeat what it changes, which it leaves alone.
     """
 
     key: str
@@ -51,6 +58,13 @@ class AmendmentPreview:
     proposed: str = ""
     diff: str = ""
     requirement: str | None = None
+    would_be_held: bool = False
+    also_in: tuple[str, ...] = ()
+
+    @property
+    def needs_permission(self) -> bool:
+        """Whether it is held as weakening, or would be."""
+        return self.would_be_held or self.status is AmendmentStatus.HELD
 
     @property
     def place(self) -> str:
@@ -77,6 +91,7 @@ def stage_amendments(
 ) -> list[AmendmentPreview]:
     """One preview for each (key, amendment), in order. Without `apply`, nothing is staged.
 
+    For a preview, `allow_weakening` is what it would be if the amendments were applied.
     A key is applied once: it is skipped ever after, even if its amendment was undone.
     """
     if not proposals:
@@ -125,6 +140,7 @@ class _Batch:
         )
         self._drafts: dict[Path, Draft] = {}
         self._paths: dict[str, Path] = {}
+        self._restatements = Restatements(Spec.load(spec_dir))
 
     def consider(self, key: str, amendment: SpecAmendment) -> AmendmentPreview:
         proposed = "" if amendment.action == "remove" else amendment.content.strip()
@@ -146,14 +162,32 @@ class _Batch:
             return skipped(AmendmentStatus.ALREADY_APPLIED, "The spec already says so.")
         weakens = bool(step.weakenings)
         reason = f"It {', and '.join(step.weakenings)}." if weakens else ""
-        if self._apply and weakens and not self._allow_weakening:
-            status = AmendmentStatus.HELD
-        else:
-            status = AmendmentStatus.APPLIED if self._apply else AmendmentStatus.PROPOSED
+        is_held = weakens and not self._allow_weakening
+        also_in = self._other_places(draft.reworded_by(step))
+        if not is_held:
             draft.take(step)
+        outcome = AmendmentStatus.HELD if is_held else AmendmentStatus.APPLIED
         return AmendmentPreview(
-            key, amendment, status, weakens, reason, step.current, proposed, step.diff, step.requirement
+            key,
+            amendment,
+            outcome if self._apply else AmendmentStatus.PROPOSED,
+            weakens,
+            reason,
+            step.current,
+            proposed,
+            step.diff,
+            step.requirement,
+            would_be_held=is_held and not self._apply,
+            also_in=also_in,
         )
+
+    def _other_places(self, requirement_ids: list[str]) -> tuple[str, ...]:
+        try:
+            return self._restatements.places(requirement_ids)
+        except InputError as error:
+            # Another file that cannot be read is no reason to refuse an amendment to this one.
+            logger.warning("The rest of the spec was not searched for the requirement. %s", error.message)
+            return ()
 
     def stage(self, previews: list[AmendmentPreview], feature: str | None) -> None:
         logged = [

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.findings import Finding
 from vcsdd.specs import ids
 from vcsdd.specs.declarations import COMMENT, Declaration, declarations
 from vcsdd.specs.folder import Spec
@@ -84,6 +85,19 @@ class Citations:
             if prefix and not is_variable and not self._spec.cited_in(written[0]):
                 found.append(prefix + written[2])
         return list(dict.fromkeys(found))
+
+    def undefined_in_finding(self, finding: Finding) -> list[str]:
+        """The ids that a finding cites and the spec lacks, but for any that the finding proposes to add."""
+        if not self._spec.requirements:
+            return []
+        change = finding.amendment
+        added = (
+            self.undefined_in(f"{change.section}\n{change.content}")
+            if change and change.action == "add"
+            else []
+        )
+        cited = self.undefined_in("\n".join([*finding.requirements, finding.description]))
+        return [name for name in cited if name not in added]
 
     def defined_in(self, text: str) -> list[str]:
         spaced = _WORD_BREAK.sub(" ", text) if self._has_names else text

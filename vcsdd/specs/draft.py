@@ -74,6 +74,22 @@ class Draft:
         self._check_base(amendment, was)
         return self._checked(edit, target, amendment.section if content else None)
 
+    def reworded_by(self, step: Step) -> list[str]:
+        """The requirements that a step not yet taken would change or remove. A question changes none."""
+        before, after = self._outline, step.result
+        if after is None:
+            return []
+        kept = {(definition.id, after.text_of(definition)) for definition in after.definitions}
+        changed = [old for old in before.definitions if (old.id, before.text_of(old)) not in kept]
+        # A user story's text includes the requirements under it, but changing one does not reword the story.
+        around = {old.parent for old in changed}
+        remaining = {name for name, _ in kept}
+        return [
+            old.id
+            for old in changed
+            if old not in around or old.id not in remaining or old.id == step.requirement
+        ]
+
     def take(self, step: Step) -> None:
         if step.result:
             self._outline = step.result

@@ -11,10 +11,10 @@ from typing import Self
 from vcsdd.pipeline.text import digest, one_line
 from vcsdd.specs import ids, layout
 from vcsdd.specs.clarifications import MARKER, open_questions
-from vcsdd.specs.document import MAX_SPEC_BYTES
+from vcsdd.specs.document import MAX_SPEC_BYTES, Document
 from vcsdd.specs.mentions import Mentions
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
-from vcsdd.specs.parts import criteria
+from vcsdd.specs.parts import criteria, statement
 from vcsdd.specs.targets import criterion_of
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.files import decode, read_bytes, read_text
@@ -41,6 +41,11 @@ class Requirement:
     @property
     def criteria(self) -> list[str]:
         return criteria(self._outline, self._definition)
+
+    @property
+    def statement(self) -> str:
+        """Its own words, without its id, title and criteria."""
+        return statement(self._outline, self._definition)
 
 
 class Spec:
@@ -127,7 +132,15 @@ class Spec:
         if path not in self._files_as_written:
             self._files_as_written[path] = self._file_as_written(path)
         file = self._files_as_written[path]
-        return self._by_line[file].get(line) if file else None
+        return self.on_line(file, line) if file else None
+
+    def on_line(self, file: Path, line: int) -> Requirement | None:
+        """The innermost requirement that holds a line of one of `files`."""
+        return self._by_line.get(file, {}).get(line)
+
+    def document(self, file: Path) -> Document:
+        """One of the Markdown `files`, parsed."""
+        return self._outline(file).document
 
     def tasks_for(self, requirement_ids: Iterable[str]) -> list[Task]:
         known = (found.id if (found := self.find(each)) else each for each in requirement_ids)

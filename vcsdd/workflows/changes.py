@@ -10,6 +10,7 @@ from vcsdd.pipeline.content import changed_code
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.restatements import Restatements
 from vcsdd.workflows.impact import Impact, approvals, tests_of
 from vcsdd.workflows.links import Codebase
 from vcsdd.workspace.files import read_bytes, shown
@@ -25,6 +26,8 @@ class Changes:
     ref: str
     requirements: dict[str, Change]
     impact: Impact
+    # The other places in the spec that name or repeat a modified or removed requirement.
+    also_in: tuple[str, ...] = ()
 
 
 def changes_since(target: Target, ref: str, codebase: Codebase | None = None) -> Changes:
@@ -41,6 +44,7 @@ def changes_since(target: Target, ref: str, codebase: Codebase | None = None) ->
         tasks = [*spec.tasks_for(kept), *old.tasks_for(removed)]
         tests = tests_of(codebase.links(target, spec).own, kept) if kept else ()
         tests += tests_of(codebase.links(target, old).own, removed) if removed else ()
+        also_in = Restatements(spec, before=old).places(requirements)
         spec_changed = old.fingerprint() != spec.fingerprint()
     code = set(filter(Roles(target.workspace.config).of, changed))
     impact = Impact(
@@ -48,7 +52,7 @@ def changes_since(target: Target, ref: str, codebase: Codebase | None = None) ->
         tuple(dict.fromkeys(tests)),
         tuple(_stale_approvals(target, spec, spec_changed, code)),
     )
-    return Changes(ref, requirements, impact)
+    return Changes(ref, requirements, impact, also_in)
 
 
 def _spec_at(target: Target, spec: Spec, commit: str, changed: list[str], scratch: Path) -> Spec:

@@ -1,15 +1,18 @@
 """What the main job is asked, and what it did."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from vcsdd.feedback.records import FeedbackResult, Situation, check_key
+from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, check_key
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED
-from vcsdd.pipeline.findings import Round, Severity
+from vcsdd.pipeline.findings import Round, Severity, Source
 from vcsdd.pipeline.guidance import Step
 from vcsdd.pipeline.ledger import Tracked
 from vcsdd.pipeline.phases import Phase
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.amend import AmendmentPreview
+from vcsdd.specs.citations import Citations
+from vcsdd.specs.folder import Spec
 from vcsdd.workflows.route import Routing
 from vcsdd.workspace.target import Target
 
@@ -55,6 +58,23 @@ class FeedbackRun:
         failed = frozenset(check_key(result.id) for result in self.report.failures)
         return failed - {tracked.key for tracked in self.findings}
 
+    def undefined_ids(self, failure: FailureAnalysis) -> list[str]:
+        """The ids that the findings behind a failure cite and the spec does not define."""
+        return [name for key in failure.keys for name in self._undefined_ids.get(key, ())]
+
+    @cached_property
+    def _undefined_ids(self) -> dict[str, list[str]]:
+        analysed = {key for failure in self.analysis.failures for key in failure.keys}
+        shown = [
+            tracked
+            for tracked in self.findings
+            if tracked.key in analysed and tracked.source is not Source.CHECK
+        ]
+        if not shown:
+            return {}
+        reader = Citations(Spec.load(self.target.spec_dir))
+        return {tracked.key: reader.undefined_in_finding(tracked.finding) for tracked in shown}
+
     def exit_code(self, fail_on: Severity | None = None) -> int:
         if self.pause:
             return EXIT_PAUSED
@@ -64,6 +84,8 @@ class FeedbackRun:
     @property
     def situation(self) -> Situation:
         applied = [preview for preview in self.amendments if preview.status == "applied"]
+        places = dict.fromkeys(place for preview in applied for place in preview.also_in)
+        left_behind = [f"Also mentioned, and not changed, in {place}" for place in places]
         return Situation(
             target=self.target.name if self.target.feature else self._spec_folder,
             phase=self.phase,
@@ -74,8 +96,10 @@ class FeedbackRun:
                 f"{each.amendment.action} {each.amendment.target_file} > {each.amendment.section}"
                 for each in applied
             ),
-            stale=tuple(self.stale) if applied else (),
+            stale=(*self.stale, *left_behind) if applied else (),
             next_command=(self.next_step.command or "") if self.next_step else "",
+            held=tuple(preview.amendment for preview in self.amendments if preview.needs_permission),
+            undefined_ids=self._undefined_ids,
         )
 
     @property

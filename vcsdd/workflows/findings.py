@@ -8,7 +8,10 @@ from pathlib import Path
 from vcsdd.pipeline.findings import Finding, Round, Status, Verdict
 from vcsdd.pipeline.phases import Phase, earliest
 from vcsdd.pipeline.routing import Route, Router
+from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.rounds import findings_to_route
+from vcsdd.specs.citations import Citations
+from vcsdd.specs.folder import Spec
 from vcsdd.workflows.reviews import current_round, named_round, rounds_of, router_for
 from vcsdd.workflows.survey import Survey
 from vcsdd.workspace.files import inside
@@ -71,17 +74,25 @@ def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round
     }
     bases = [workspace.root, *([target.spec_dir] if target else []), *([feature.folder] if feature else [])]
     cited = {place.path for each in rounds for finding in each.findings for place in finding.evidence}
+    reader = (
+        Citations(Spec.load(target.spec_dir)) if target and any(each.findings for each in rounds) else None
+    )
     return Listing(
         feature.name if feature else None,
         feature.phase if feature else None,
-        [_routed(each, router, closed) for each in rounds],
+        [_routed(each, router, closed, reader) for each in rounds],
         frozenset(path for path in cited if not _is_in_project(workspace.root, bases, path)),
     )
 
 
-def _routed(round_: Round, router: Router, closed: Mapping[tuple[str, str, str], Status]) -> RoutedRound:
+def _routed(
+    round_: Round, router: Router, closed: Mapping[tuple[str, str, str], Status], reader: Citations | None
+) -> RoutedRound:
     findings = []
     for finding in findings_to_route(round_):
+        if reader and (undefined := reader.undefined_in_finding(finding)):
+            note = f"It cites {some(undefined)}, not defined in the spec."
+            finding = replace(finding, notes=(*finding.notes, note))
         status = closed.get((round_.review, round_.digest, finding.id))
         findings.append(
             (replace(finding, status=status) if status else finding, router.route(finding, round_.kind))

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class CheckOutcome:
-    """`digests` maps each requirement of the spec to its digest at the time of the run."""
+    """`digests` maps each requirement of the spec to its digest at the run. An early pass has none."""
 
     id: str
     name: str
@@ -50,6 +50,9 @@ class TestOutcome:
     is_load_error: bool
     check: str | None
     digests: Mapping[str, str] = field(default_factory=dict)
+
+
+_Outcome = TypeVar("_Outcome", CheckOutcome, TestOutcome)
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,11 @@ class _NewerFormatError(InputError):
     pass
 
 
+def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
+    """Whether a check or a test passed."""
+    return outcome.passed if isinstance(outcome, CheckOutcome) else outcome.outcome == "passed"
+
+
 def latest_results(target: Target) -> Results:
     path = results_path(target)
     return _parsed(read_bytes(path, MAX_RECORD_BYTES), path) if path.exists() else Results()
@@ -106,8 +114,13 @@ def stage_results(
     *,
     report: VerifyReport | None = None,
     tests: Sequence[TestCase] | None = None,
+    is_early: bool = False,
 ) -> None:
-    """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists."""
+    """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
+
+    A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
+    failures count but its passes verify nothing new.
+    """
     path = results_path(target)
     old = transaction.read(path)
     earlier = _recovered(old, path)
@@ -129,11 +142,28 @@ def stage_results(
             fresh[case.id] = TestOutcome(
                 case.id, case.name, case.outcome, case.file, case.is_load_error, check, digests
             )
+    if is_early:
+        checks, fresh = (
+            _vouching_for_nothing_new(checks, earlier.checks),
+            _vouching_for_nothing_new(fresh, earlier.tests),
+        )
     kept_checks = {name: each for name, each in earlier.checks.items() if name in declared}
     standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
     unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
     results = Results(kept_checks | checks, _still_written(unrun, target.workspace.root, fresh) | fresh)
     transaction.write(path, encode_like(_document(results), old))
+
+
+def _vouching_for_nothing_new(
+    fresh: dict[str, _Outcome], earlier: dict[str, _Outcome]
+) -> dict[str, _Outcome]:
+    """Each pass keeps the digests of the pass before it, or has none if that was no pass."""
+    vouched = {name: outcome.digests for name, outcome in earlier.items() if has_passed(outcome)}
+    nothing: dict[str, str] = {}
+    return {
+        name: replace(outcome, digests=vouched.get(name, nothing)) if has_passed(outcome) else outcome
+        for name, outcome in fresh.items()
+    }
 
 
 def _still_written(

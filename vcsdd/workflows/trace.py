@@ -16,13 +16,13 @@ from vcsdd.specs.folder import Spec, Task
 from vcsdd.workflows.beads import Bead, bead_chains
 from vcsdd.workflows.links import Codebase
 from vcsdd.workflows.outcomes import Outcomes
-from vcsdd.workflows.results import CheckOutcome, Results, TestOutcome, latest_results
+from vcsdd.workflows.results import CheckOutcome, Results, TestOutcome, has_passed, latest_results
 from vcsdd.workflows.survey import Survey
 from vcsdd.workspace.target import Target
 
 TraceStatus = Literal["verified", "failing", "stale", "untested"]
-Outcome = Literal["failed", "stale", "passed", "skipped", "not run"]
-_WORST_FIRST: tuple[Outcome, ...] = ("failed", "stale", "passed", "skipped", "not run")
+Outcome = Literal["failed", "stale", "passed", "passed early", "skipped", "not run"]
+_WORST_FIRST: tuple[Outcome, ...] = ("failed", "stale", "passed", "passed early", "skipped", "not run")
 _STATUS: dict[Outcome, TraceStatus] = {"failed": "failing", "stale": "stale", "passed": "verified"}
 
 
@@ -102,8 +102,9 @@ def trace(target: Target, codebase: Codebase | None = None) -> Trace:
     chains = _Chains(target, spec, results)
     chains.add_citations(links.own)
     chains.add_checks(checks)
+    findings = Survey.take(target.reloaded()).ledger.findings if target.feature else []
+    chains.add_findings(findings)
     if target.feature:
-        chains.add_findings(Survey.take(target.reloaded()).ledger.findings)
         for beads in bead_chains(target.feature.state.beads):
             if requirement := spec.find(beads[0].subject):
                 chains.by_id[requirement.id].beads.extend(beads)
@@ -113,6 +114,7 @@ def trace(target: Target, codebase: Codebase | None = None) -> Trace:
         for name, place in _undefined_in_spec(target, spec, checks)
         if not codebase.is_defined_elsewhere(target, name) or FILE_NAME in place
     )
+    unknown += _undefined_in_findings(spec, findings)
     hints = {_unpadded(name): f"Did you mean {name}?" for name in chains.by_id}
     return Trace(
         target.name,
@@ -203,6 +205,8 @@ class _Chains:
     def _outcome(self, result: CheckOutcome | TestOutcome, requirement_id: str) -> Outcome:
         if isinstance(result, TestOutcome) and result.outcome == "skipped":
             return "skipped"
+        if has_passed(result) and not result.digests:
+            return "passed early"
         if result.digests.get(requirement_id) != self._digests[requirement_id]:
             return "stale"
         if isinstance(result, TestOutcome):
@@ -222,6 +226,15 @@ def _undefined_in_spec(target: Target, spec: Spec, checks: Sequence[Check]) -> I
         names = [each for each in check.requirements if not spec.find(each) and not spec.cited_in(each)]
         names += reader.undefined_in("\n".join([*check.tags, check.name]))
         yield from ((name, f"{relative(target.spec_dir / FILE_NAME)}#{check.id}") for name in names)
+
+
+def _undefined_in_findings(spec: Spec, findings: Iterable[Tracked]) -> Iterator[tuple[str, str]]:
+    """A check's finding only repeats the ids in acceptance.yaml."""
+    reader = Citations(spec)
+    for tracked in findings:
+        if tracked.status is Status.OPEN and tracked.source is not Source.CHECK:
+            place = f"{tracked.origin}#{tracked.finding.id}"
+            yield from ((name, place) for name in reader.undefined_in_finding(tracked.finding))
 
 
 def _unpadded(requirement_id: str) -> str:

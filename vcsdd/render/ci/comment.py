@@ -81,6 +81,7 @@ def _closing(run: FeedbackRun) -> list[str]:
             change = preview.amendment
             what = one_line(f"{change.action} {change.section} in {change.target_file}", 200)
             flag = " **It weakens the spec.**" if preview.weakens else ""
+            flag += " It will be held without `--allow-weakening`." if preview.would_be_held else ""
             lines.append(f"- {preview.status.capitalize()}: {_prose(what)}.{flag}")
         blocks += [f"### Amendments ({len(run.amendments)})", "\n".join(lines)]
     if run.options.dry_run and not run.pause and (run.routing or run.amendments):
