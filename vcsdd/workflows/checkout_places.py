@@ -9,6 +9,7 @@ from vcsdd.pipeline.findings import Evidence, Finding
 from vcsdd.sources.checks.acceptance import FILE_NAME
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.specs.folder import Spec
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside, read_bytes
 from vcsdd.workspace.target import Target
 
@@ -78,10 +79,10 @@ class Checkout:
         return real if real and os.path.isfile(real) else None
 
     def _line_naming(self, file: Path, name: str) -> int | None:
-        wanted = name.encode(errors="replace").split()
+        wanted = name.split()
         for number, line in enumerate(self._lines(file), 1):
-            words = [word.strip(b"\"'*`[]{},") for word in line.replace(b":", b": ").split()]
-            if all(word in words or word + b":" in words for word in wanted):
+            words = [word.strip("\"'*`[]{},") for word in line.replace(":", ": ").split()]
+            if all(word in words or f"{word}:" in words for word in wanted):
                 return number
         return None
 
@@ -89,5 +90,5 @@ class Checkout:
         return Evidence(self._name(file), start, end or start)
 
 
-def _lines_of(file: Path) -> list[bytes]:
-    return read_bytes(file).splitlines() if file.stat().st_size <= MAX_FILE_BYTES else []
+def _lines_of(file: Path) -> list[str]:
+    return searchable_text(read_bytes(file)).split("\n") if file.stat().st_size <= MAX_FILE_BYTES else []

@@ -1,13 +1,13 @@
 """What a feature's records say of the model calls made for it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from vcsdd.llm.prices import amount
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import Judged
-from vcsdd.workspace.files import read_bytes, read_json
+from vcsdd.workspace.files import parse_json, read_bytes, read_json
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
@@ -46,7 +46,7 @@ def _analyses(target: Target) -> Iterator[tuple[str, object]]:
     history = target.workspace.folder / "history.jsonl"
     for line in read_bytes(history, MAX_RECORD_BYTES).splitlines() if history.is_file() else ():
         # Other tools write to the history too, and `vcsdd validate` reports their damaged lines.
-        with suppress(ValueError, RecursionError, AttributeError):
-            event = json.loads(line) if b'"model_analysed"' in line else {}
+        with suppress(InputError, AttributeError):
+            event = parse_json(line, history) if b'"model_analysed"' in line else {}
             if (event.get("event"), event.get("featureName")) == ("model_analysed", target.name):
                 yield "analysis", event

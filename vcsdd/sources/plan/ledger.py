@@ -7,9 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import digest
 from vcsdd.sources.plan.verdict import Decision, Review
-from vcsdd.workspace.files import shown
+from vcsdd.workspace.files import parse_json, shown
 from vcsdd.workspace.transaction import Transaction, now
 
 logger = logging.getLogger(__name__)
@@ -112,8 +113,8 @@ class Ledger:
 
     def _replay(self, line: bytes, number: int) -> None:
         try:
-            entry = json.loads(line)
+            entry = parse_json(line, self._path)
             if entry["data"].get("plan") == self._plan:
                 self._history.replay(entry["type"], entry["data"])
-        except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
+        except (InputError, ValueError, KeyError, TypeError, AttributeError):
             logger.warning("%s:%d cannot be read, so it does not count.", shown(self._path), number)
