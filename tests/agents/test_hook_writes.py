@@ -181,7 +181,9 @@ _PARTS = _NAMES | st.sampled_from(
 def test_it_matches_globs_as_wcmatch_does(names, parts):
     path, pattern = "/".join(names), "/".join(parts)
     flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
-    assert matches_any(path, [pattern]) == glob.globmatch(path, pattern, flags=flags)
+    may_be_folder = not set("*?[") & set(parts[-1])
+    patterns = [pattern, f"{pattern}/**/*"] if may_be_folder else [pattern]
+    assert matches_any(path, [pattern]) == glob.globmatch(path, patterns, flags=flags)
 
 
 def test_cursor_gets_answers_in_its_own_form(project, tmp_path, monkeypatch):

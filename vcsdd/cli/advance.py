@@ -11,6 +11,7 @@ from vcsdd.pipeline.red_green import Excuses
 from vcsdd.render.moves import advance_json, render_advance
 from vcsdd.workflows.advance import advance
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 
 @click.command("advance")
@@ -32,6 +33,8 @@ def command(
     """
     if any(reason is not None and not reason.strip() for reason in (no_new_tests, dropped_tests)):
         raise click.UsageError("The REASON is empty. Say why: it goes on the record.")
-    result = advance(Target.open(target, project_dir), Excuses(no_new_tests or "", dropped_tests or ""))
+    opened = Target.open(target, project_dir)
+    warn_of_unmatched_paths(opened.workspace)
+    result = advance(opened, Excuses(no_new_tests or "", dropped_tests or ""))
     emit_as(output_format, result, render_advance, advance_json)
     return EXIT_REFUSED if result.gaps else 0

@@ -10,6 +10,7 @@ from vcsdd.render.audit import audit_json, render_audit
 from vcsdd.workflows.audit import audit, exit_code
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 
 @click.command("audit")
@@ -25,9 +26,11 @@ def command(target: str | None, rerun: bool, project_dir: Path | None, output_fo
     """
     if target:
         opened = Target.open(target, project_dir)
-        audits = audit(opened.workspace, [opened.require_feature().name], rerun)
+        workspace, names = opened.workspace, [opened.require_feature().name]
     else:
         workspace = Workspace.find(project_dir)
-        audits = audit(workspace, workspace.feature_names(), rerun)
+        names = workspace.feature_names()
+    warn_of_unmatched_paths(workspace)
+    audits = audit(workspace, names, rerun)
     emit_as(output_format, audits, render_audit, audit_json)
     return exit_code(audits)

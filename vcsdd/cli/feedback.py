@@ -18,6 +18,7 @@ from vcsdd.render.feedback import feedback_json, render_feedback, work_order
 from vcsdd.workflows.feedback import run_feedback
 from vcsdd.workflows.feedback_run import FeedbackOptions
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 # The report shows medium findings as major, so `--fail-on major` includes them.
 _THRESHOLDS = {**{each.value: each for each in Severity}, "major": Severity.MEDIUM, "minor": Severity.LOW}
@@ -73,6 +74,7 @@ def command(
 
         guard_workflow_log()
     opened = Target.open(target, project_dir)
+    warn_of_unmatched_paths(opened.workspace)
     report = None
     if verify_report:
         from vcsdd.sources.checks.reports import read_report

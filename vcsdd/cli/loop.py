@@ -17,6 +17,7 @@ from vcsdd.render.loop import loop_json, render_loop
 from vcsdd.workflows.loop import run_loop
 from vcsdd.workflows.loop_run import LoopOptions
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 
 @click.command("loop")
@@ -66,6 +67,8 @@ def command(
     if not math.isfinite(timeout):
         raise click.UsageError("--timeout must be a number of seconds.")
     options = LoopOptions(agent, agent_format, max_rounds, timeout, apply, analyzer, review=not no_review)
-    run = run_loop(Target.open(target, project_dir), options)
+    opened = Target.open(target, project_dir)
+    warn_of_unmatched_paths(opened.workspace)
+    run = run_loop(opened, options)
     emit_as(output_format, run, render_loop, loop_json)
     return run.exit_code

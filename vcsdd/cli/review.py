@@ -12,6 +12,7 @@ from vcsdd.render.review import render_review, review_json
 from vcsdd.workflows.review import record_review, request_review, run_review
 from vcsdd.workspace.files import decode, read_text, shown
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 MAX_ANSWER_BYTES = 4 * 2**20
 
@@ -41,6 +42,7 @@ def command(
     if request and record:
         raise InputError("--request and --record cannot be used together.", "Request first, then record.")
     opened = Target.open(target, project_dir)
+    warn_of_unmatched_paths(opened.workspace)
     if record:
         outcome = record_review(opened, *_answer(record))
     else:

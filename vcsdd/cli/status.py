@@ -13,6 +13,7 @@ from vcsdd.render.status import render_status, render_statuses, status_json
 from vcsdd.workflows.status import feature_status, statuses
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 _NARROWEST = 20
 
@@ -43,8 +44,10 @@ def command(
         found, unreadable = statuses(workspace, names)
         text = render_statuses(found, width)
     else:
-        found = [feature_status(Target.open(target, project_dir))]
+        opened = Target.open(target, project_dir)
+        workspace, found = opened.workspace, [feature_status(opened)]
         text = render_status(found[0], width)
+    warn_of_unmatched_paths(workspace)
     if output_format == "json":
         errors = {name: str(error) for name, error in unreadable.items()}
         emit_json({"features": [status_json(each) for each in found], "unreadable": errors})

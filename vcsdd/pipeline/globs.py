@@ -4,16 +4,33 @@ MAX_ALTERNATIVES = 1000
 
 
 def matches_any(path: str, globs: "list[str] | tuple[str, ...]") -> bool:
-    """`*`, `?` and `[a-z]` stay within one name, `**` spans folders, and `{a,b}` is either."""
+    """Whether a glob matches the file, or names a folder that holds it.
+
+    `*`, `?` and `[a-z]` stay within one name, `**` spans folders, and `{a,b}` is either.
+    """
     names = path.split("/")
     for glob in globs:
-        for each in _alternatives(glob) if "{" in glob else (glob,):
+        # Taken as it stands, for a name with brackets such as `app/[slug]`.
+        if f"{path}/".startswith(glob.removesuffix("/**") + "/"):
+            return True
+        for pattern in spelled_out(glob):
             # Most globs end in an extension, which rules them out at once.
-            ending = each[each.rfind("*") + 1 :].rpartition("/")[2]
-            is_possible = path.endswith(ending) or "?" in each or "[" in each
-            if is_possible and _matches(names, each.split("/")):
+            ending = pattern[pattern.rfind("*") + 1 :].rpartition("/")[2]
+            is_possible = path.endswith(ending) or "?" in pattern or "[" in pattern
+            if is_possible and _matches(names, pattern.split("/")):
                 return True
     return False
+
+
+def spelled_out(glob: str) -> list[str]:
+    """The patterns that a glob stands for. One that ends in a plain name also means all in that folder."""
+    patterns = []
+    for pattern in _alternatives(glob) if "{" in glob else (glob,):
+        patterns.append(pattern)
+        last = pattern.rpartition("/")[2]
+        if "*" not in last and "?" not in last and "[" not in last:
+            patterns.append(pattern.removesuffix("/") + "/**")
+    return patterns
 
 
 def _alternatives(glob: str) -> list[str]:

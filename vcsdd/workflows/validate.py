@@ -31,6 +31,7 @@ from vcsdd.workspace.ledger import LEDGER_FILE
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
+from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n.*?\n(?=---[ \t]*(?:\n|\Z))", re.DOTALL)
 _read_record = partial(read_json, limit=MAX_RECORD_BYTES)
@@ -50,6 +51,7 @@ def validate_workspace(target: str | None = None, project_dir: Path | None = Non
     workspace = Workspace.find(project_dir, near=target)
     inspection = _Inspection(workspace)
     inspection.check_config()
+    warn_of_unmatched_paths(workspace)
     if target is None:
         inspection.check_everything()
     elif target in workspace.feature_names():

@@ -1,6 +1,8 @@
 """`.vcsdd/config.yaml`, overridden by `VCSDD_*` variables."""
 
 import os
+import posixpath
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,11 +20,17 @@ _STRICT_REVIEW_LIMIT = 5
 
 
 def _as_globs(value: Any) -> Any:
-    globs = value.split(",") if isinstance(value, str) else value
+    # A comma between braces belongs to its glob.
+    globs = re.split(r",(?![^{]*\})", value) if isinstance(value, str) else value
     if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
         return value
-    tidied = (glob.strip().replace("\\", "/").removeprefix("./") for glob in globs)
-    return [f"{glob}**" if glob.endswith("/") else glob for glob in tidied]
+    return [_tidy_glob(glob.strip().replace("\\", "/")) for glob in globs if glob.strip()]
+
+
+def _tidy_glob(glob: str) -> str:
+    """As in `.gitignore`, a slash in front stands for the project, and one at the end for a folder."""
+    tidied = posixpath.normpath(glob.strip("/"))
+    return "**" if tidied == "." else tidied + "/**" * glob.endswith("/")
 
 
 Globs = Annotated[list[str], BeforeValidator(_as_globs)]

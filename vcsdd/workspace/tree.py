@@ -1,12 +1,15 @@
 """List the project's own files, as `.gitignore` has them, and tell tests from source."""
 
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.workspace.config import Config
+from vcsdd.workspace.project import Workspace
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -21,10 +24,41 @@ _LITTER = (".DS_Store", "Thumbs.db", ".coverage", ".pyc", ".swp", ".swo", "~")
 _GENERATED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
+logger = logging.getLogger(__name__)
+
 
 def project_files(root: Path) -> list[str]:
     """Regular files, relative to `root` and sorted. Links are left out: they may lead anywhere."""
     return sorted(_walk(root, "", ()))
+
+
+def unmatched_path_warnings(workspace: Workspace) -> list[str]:
+    """A sentence for each entry of `tests.paths` and `source.paths` that was set and matches no file."""
+    try:
+        sections = {"tests": workspace.config.tests, "source": workspace.config.source}
+    except InputError:
+        # Whatever needs the settings reports this, and `validate` must go on to list it.
+        return []
+    unmatched = [
+        (name, glob)
+        for name, section in sections.items()
+        if "paths" in section.model_fields_set
+        for glob in section.paths
+    ]
+    files = _walk(workspace.root, "", ())
+    while unmatched and (file := next(files, None)):
+        unmatched = [(name, glob) for name, glob in unmatched if not matches_any(file, [glob])]
+    return [
+        f"`{glob}` in {name}.paths matches no file. Unless its files are yet to be written, correct it: "
+        "the gates see edits only in files that match, and never in links or what git ignores."
+        for name, glob in unmatched
+    ]
+
+
+def warn_of_unmatched_paths(workspace: Workspace) -> None:
+    """Log those sentences. Each command that relies on the paths does this once."""
+    for warning in unmatched_path_warnings(workspace):
+        logger.warning("%s", warning)
 
 
 def _walk(root: Path, prefix: str, ignores: _Ignores) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The checks that look at files: `files_exist`, `pattern_present` and `pattern_absent`."""
 
+import logging
 import math
 import os
 import re
@@ -13,6 +14,7 @@ from wcmatch import glob
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
+from vcsdd.pipeline.globs import spelled_out
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check
 from vcsdd.workspace.files import inside, read_bytes
@@ -24,6 +26,8 @@ MAX_PATTERN_LENGTH = 2000
 MAX_REPEATS = 100_000
 MAX_PLACES = 50
 _GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+
+logger = logging.getLogger(__name__)
 
 Fault = tuple[str, tuple[Evidence, ...]]
 
@@ -54,18 +58,27 @@ def _files(check: Check, globs: list[str], root: Path) -> list[str]:
     """What git ignores is left out, unless a glob names only such files, as `dist/*.js` does."""
     own = project_files(root)
     found: set[str] = set()
+    unmatched = []
     for written in globs:
         pattern = written
         if os.path.exists(root / written):
             pattern = glob.escape(os.path.normpath(written), unix=True) + "/**" * (root / written).is_dir()
         try:
-            matched = glob.globfilter(own, pattern.removeprefix("./"), flags=_GLOB_FLAGS)
+            # A pattern that is too large to spell out must still reach wcmatch whole, and be refused.
+            patterns = [pattern.removeprefix("./")]
+            patterns += (folder for folder in spelled_out(patterns[0]) if folder.endswith("/**"))
+            matched = glob.globfilter(own, patterns, flags=_GLOB_FLAGS)
             if not matched and not glob.is_magic(pattern.partition("/")[0], flags=_GLOB_FLAGS | glob.BRACE):
-                on_disk = glob.iglob(pattern, flags=_GLOB_FLAGS, root_dir=root)
+                on_disk = glob.iglob(patterns, flags=_GLOB_FLAGS, root_dir=root)
                 matched = [file for file in on_disk if inside(root, file) and (root / file).is_file()]
         except Exception as error:  # wcmatch's limit on braces has no public exception.
             raise _refusal(check, f"the glob {one_line(written, 60)} cannot be used: {error}") from None
         found.update(matched)
+        if not matched:
+            unmatched.append(written)
+    # When nothing at all matches, the check fails and says so itself.
+    for written in unmatched if found else ():
+        logger.warning("%s: check %s: %s matches no file.", FILE_NAME, check.id, written)
     return sorted(found)
 
 
