@@ -67,9 +67,25 @@ def test_weakening_is_held_whichever_tool_asks(files):
     change = {"action": "remove", "section": "FR-002"}
     files.review("sprint-1", finding("spec_gap", specAmendment={"target_file": "requirements.md", **change}))
     for tool, arguments in (("amend", change), ("feedback", {})):
-        result = call(tool, **arguments, apply=True, allow_weakening=True)
+        assert "allow_weakening" in refusal(tool, **arguments, apply=True, allow_weakening=True)
+        result = call(tool, **arguments, apply=True)
         assert result.structured_content["amendments"][0]["status"] == "held"
     assert files.project.read(files.spec) == spec
+
+
+def test_every_tool_refuses_an_unknown_argument_and_its_schema_says_so(files):
+    files.review("sprint-1", finding("spec_gap"))
+    before = files.project.snapshot()
+    for tool in asyncio.run(build_server().list_tools()):
+        assert tool.input_schema["additionalProperties"] is False
+        assert f"{tool.name} has no argument dryRun" in refusal(tool.name, dryRun=True)
+    assert "dry_run" in refusal("feedback", dryRun=True)
+    assert files.project.snapshot() == before
+
+
+def test_an_agent_is_told_of_a_configured_path_that_matches_nothing(files):
+    files.project.write(".vcsdd/config.yaml", "source: {paths: [shpo]}")
+    assert "`shpo` in source.paths matches no file" in call("status").structured_content["warnings"][0]
 
 
 def test_nothing_moves_a_paused_feature(files):

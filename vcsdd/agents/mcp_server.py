@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from vcsdd import __version__
@@ -31,6 +32,7 @@ from vcsdd.workflows.status import feature_status, statuses
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.target import Target
+from vcsdd.workspace.tree import unmatched_path_warnings
 
 _INSTRUCTIONS = (
     "Call status, do the work that it names, then call advance. When a check or review fails, call feedback "
@@ -44,23 +46,46 @@ _TargetName = Annotated[
 ]
 
 
+class _StrictServer(MCPServer):
+    """Refuses unknown arguments. The SDK drops them, so a misspelt `dry_run` would really write."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = {**tool.input_schema, "additionalProperties": False}
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}.get(name)
+        if known is not None and (unknown := [argument for argument in arguments if argument not in known]):
+            problem = f"{name} has no argument {', '.join(unknown)}, so nothing was done."
+            raise ToolError(mask_secrets(f"{problem} Its arguments are {', '.join(known)}."))
+        return await super().call_tool(name, arguments, context)
+
+
 def build_server(project_dir: Path | None = None) -> MCPServer:
-    server = MCPServer("vcsdd", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    """The server for the project that holds `project_dir`, or else the working folder."""
+    server = _StrictServer("vcsdd", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = _Tools(project_dir)
     # The SDK runs calls side by side, and two runs of the same checks would disturb each other.
     lock = threading.Lock()
     for tool in (tools.status, tools.findings, tools.feedback, tools.advance, tools.amend):
         hints = ToolAnnotations(read_only_hint=tool in (tools.status, tools.findings))
-        server.tool(annotations=hints)(_served(tool, lock))
+        server.tool(annotations=hints)(_served(tool, lock, project_dir))
     return server
 
 
-def _served(tool: _Tool, lock: threading.Lock) -> _Tool:
+def _served(tool: _Tool, lock: threading.Lock, project_dir: Path | None) -> _Tool:
     @wraps(tool)
     def call(**arguments: Any) -> _Document:
         try:
             with lock:
                 document = tool(**arguments)
+                # An agent does not see stderr, where a command would print these.
+                if warnings := unmatched_path_warnings(Workspace.find(project_dir)):
+                    document["warnings"] = [*document.get("warnings", ()), *warnings]
         except (VcsddError, OSError) as error:
             # The SDK hides the message of any other exception.
             raise ToolError(mask_secrets(str(error))) from None
