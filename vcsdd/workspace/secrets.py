@@ -18,27 +18,40 @@ _MODEL_KEYS = (
 )
 _SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
 _SHORTEST_SECRET = 8
+# Under these names even plain words are a credential. Any other key or token may be a column or a symbol.
+_CREDENTIAL_NAME = re.compile(
+    r"secret|passw|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
+    r"|licen[cs]e|master|private|refresh|service|session|signing|ssh)[_-]?(?:key|token)",
+    re.I,
+)
+_ABOUT_A_CREDENTIAL = re.compile(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
+_PLACEHOLDER = re.compile(
+    r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
+    r"|(?:os\.environ|os\.getenv|process\.env)\b[\w.(\[]*"
+)
+_WORD = re.compile(
+    r"(?:[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?)\d{0,2}|\d{1,2}"
+)
+_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}")
+_LONGEST_PHRASE = 100
 # Each shape has lower-case hints, one of which a text must hold for the far slower search to be worth it.
 # Group 1 is the label before the secret, which is kept.
-_SHAPES = {
+_CERTAIN_SHAPES = {
     r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*"
     r"(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?": ("-----begin ",),
-    r"()\b(?:sk-|[sr]k_live_|glpat-|xox[abprs]-|hf_|AIza)[\w-]{16,}": (
-        "sk-",
-        "_live_",
-        "glpat",
-        "xox",
-        "hf_",
-        "aiza",
-    ),
+    r"()\b(?:[sr]k_live_|glpat-|xox[abprs]-|AIza)[\w-]{16,}": ("_live_", "glpat", "xox", "aiza"),
     r"()\b(?:gh[pousr]_|github_pat_)[\w-]{16,}": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
     r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b": ("akia", "asia"),
     r"()(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}": (".eyj",),
+}
+# Ordinary text takes these shapes too, so the label and the value decide.
+_POSSIBLE_SHAPES = {
+    r"()\b(?:sk-|hf_)[\w-]{16,}": ("sk-", "hf_"),
     r"(\bBearer )[\w.~+/=-]{16,}": ("bearer ",),
     r"(://[^\s:/@]{1,100}:)[^\s/@]{1,200}(?=@)": ("://",),
-    r"""(?i)((?:api[_-]?key|secret|secret[_-]?(?:access[_-]?)?key|token|passw(?:or)?d)["']? ?[:=] ?["'])"""
-    r"""[^\s"']{8,200}(?=["'])""": ("key", "secret", "token", "passw"),
-    r"((?:KEY|SECRET|TOKEN|PASSWORD)=)[^\s\"']{8,}": ("key=", "secret=", "token=", "password="),
+    r"""(?i)((?<![\w-])[\w-]*?(?:api[_-]?key|secret|secret[_-]?(?:access[_-]?)?key|token|passw(?:or)?d)"""
+    r"""["']? ?[:=] ?["'])[^\s"']{8,200}(?=["'])""": ("key", "secret", "token", "passw"),
+    r"(\b\w*(?:KEY|SECRET|TOKEN|PASSWORD)=)[^\s\"']{8,}": ("key=", "secret=", "token=", "password="),
 }
 
 
@@ -49,15 +62,41 @@ def mask_secrets(text: str, key_variable: str = "") -> str:
     values = {
         value
         for name, value in os.environ.items()
-        if len(value) >= _SHORTEST_SECRET and (name == key_variable or _SECRET_NAME.search(name))
+        if len(value) >= _SHORTEST_SECRET and (name == key_variable or _is_secret_variable(name, value))
     }
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK)
     lowered = text.lower()
-    for shape, hints in _SHAPES.items():
+    for shape, hints in (_CERTAIN_SHAPES | _POSSIBLE_SHAPES).items():
         if any(hint in lowered for hint in hints):
-            text = re.sub(shape, rf"\1{MASK}", text)
+            text = re.sub(shape, rf"\1{MASK}" if shape in _CERTAIN_SHAPES else _masked_if_secret, text)
     return text
+
+
+def _is_secret_variable(name: str, value: str) -> bool:
+    if not _SECRET_NAME.search(name) or _PLACEHOLDER.fullmatch(value):
+        return False
+    is_credential = _CREDENTIAL_NAME.search(name) or "TOKEN" in name.upper()
+    return bool(is_credential and not _ABOUT_A_CREDENTIAL.search(name)) or not _reads_as_words(value)
+
+
+def _masked_if_secret(found: re.Match[str]) -> str:
+    label, rest = found[1], found.string[found.end(1) : found.end()]
+    # A value without quotes runs on into the punctuation of its sentence.
+    value = rest.rstrip("`.,;)") if label.endswith("=") else rest
+    if _PLACEHOLDER.fullmatch(value):
+        return found[0]
+    if label.startswith("://") or _CREDENTIAL_NAME.search(label) or not _reads_as_words(value):
+        return label + MASK + rest[len(value) :]
+    # What follows a label may hold another assignment.
+    return label + (mask_secrets(rest) if label else rest)
+
+
+def _reads_as_words(value: str) -> bool:
+    """Whether a person wrote this as a name, such as `customer_id`. A generated key does not read so."""
+    if len(value) > _LONGEST_PHRASE or "secret" in value.lower() or _UNPRONOUNCEABLE.search(value):
+        return False
+    return all(map(_WORD.fullmatch, re.findall(r"[^\W_]+", value)))
 
 
 def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Finding, ...]:
