@@ -29,10 +29,8 @@ _PLACEHOLDER = re.compile(
     r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
     r"|(?:os\.environ|os\.getenv|process\.env)\b[\w.(\[]*"
 )
-_WORD = re.compile(
-    r"(?:[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?)\d{0,2}|\d{1,2}"
-)
-_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}")
+_WORD = re.compile(r"[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?\d?|\d{1,2}")
+_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5}")
 _LONGEST_PHRASE = 100
 # Each shape has lower-case hints, one of which a text must hold for the far slower search to be worth it.
 # Group 1 is the label before the secret, which is kept.

@@ -35,16 +35,12 @@ def project_files(root: Path) -> list[str]:
 def unmatched_path_warnings(workspace: Workspace) -> list[str]:
     """A sentence for each entry of `tests.paths` and `source.paths` that was set and matches no file."""
     try:
-        sections = {"tests": workspace.config.tests, "source": workspace.config.source}
+        config = workspace.config
     except InputError:
         # Whatever needs the settings reports this, and `validate` must go on to list it.
         return []
-    unmatched = [
-        (name, glob)
-        for name, section in sections.items()
-        if "paths" in section.model_fields_set
-        for glob in section.paths
-    ]
+    given = config.model_dump(include={"tests": {"paths"}, "source": {"paths"}}, exclude_unset=True)
+    unmatched = [(name, glob) for name, section in given.items() for glob in section.get("paths", ())]
     files = _walk(workspace.root, "", ())
     while unmatched and (file := next(files, None)):
         unmatched = [(name, glob) for name, glob in unmatched if not matches_any(file, [glob])]
