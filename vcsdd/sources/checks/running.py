@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import Check
+from vcsdd.sources.checks.lost_exit_code import loses_exit_code
 from vcsdd.sources.checks.output import settled, uncoloured
 from vcsdd.sources.checks.reports import cleaned_results
 from vcsdd.sources.checks.results import CheckResult, TestCase
@@ -22,8 +23,6 @@ _RAN_NONE = (
     r"|^test result: ok\. 0 passed|^ *Tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
 )
 _RAN_SOME = r"(?m)^Ran [1-9]|\b[1-9]\d{0,9} (?:passed|measured)|^ok  \t(?!.*\[no tests to run\]$)|^Benchmark"
-# `pytest | tail` and `pytest; ruff check` exit as their last command does.
-_LOSES_EXIT_CODE = r"(?<!\|)\|(?!\|)|;\s*\S|\n\s*\S"
 
 
 def run_check(check: Check, root: Path, config: Config, cancel: threading.Event) -> CheckResult | None:
@@ -56,14 +55,14 @@ def _command(
     command: str, blank: CheckResult, root: Path, timeout: float, key_variable: str, cancel: threading.Event
 ) -> CheckResult | None:
     env = environment_without_keys(key_variable)
-    finished, listed, unread = run_command(command, root, timeout, env, cancel=cancel)
+    run = run_command(command, root, timeout, env, cancel=cancel)
+    finished = run.finished
     if finished.exit_code is None and not finished.timed_out:
         return None
-    cases = settled(listed, key_variable)
-    error = stopped(finished, timeout) or unread
-    may_hide_failure = re.search(_LOSES_EXIT_CODE, command) and "$?" not in command
-    if not error and (finished.exit_code or JUNIT in command or may_hide_failure):
-        error = _failed_tests(cases)
+    cases = settled(run.cases, key_variable)
+    error = stopped(finished, timeout) or run.unread
+    if not error and (finished.exit_code or JUNIT in command or run.hidden_failure or loses_exit_code(command)):
+        error = _failed_tests(cases) or run.hidden_failure
     if not error and JUNIT in command and all(case.outcome == "skipped" for case in cases):
         error = "No test ran: every test was skipped." if cases else "No test ran: the report lists none."
     if not error and finished.exit_code:

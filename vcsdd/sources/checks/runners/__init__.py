@@ -1,17 +1,33 @@
 """Read tests from what each runner prints, so that none of them needs a reporter installed."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from vcsdd.sources.checks.output import lines_of, uncoloured
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
-from vcsdd.sources.checks.runners import cargo, go, javascript, pytest, unittest
+from vcsdd.sources.checks.runners import cargo, go, javascript, maven, node, pytest, unittest
+from vcsdd.sources.checks.runners.summaries import Summary
 
-_READERS = {
-    "pytest": pytest.read,
-    "unittest": unittest.read,
-    "vitest": javascript.read_vitest,
-    "jest": javascript.read_jest,
-    "go": go.read,
-    "cargo": cargo.read,
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    """`command` is a pattern for the words that start it. One with no `read` lists its tests only in JUnit."""
+
+    command: str
+    summaries: Callable[[list[str]], list[Summary]]
+    read: Callable[[list[str], ProjectPaths], list[TestCase]] | None = None
+
+
+RUNNERS = {
+    "pytest": Runner(pytest.COMMAND, pytest.summaries, pytest.read),
+    "unittest": Runner(unittest.COMMAND, unittest.summaries, unittest.read),
+    "vitest": Runner(javascript.VITEST_COMMAND, javascript.vitest_summaries, javascript.read_vitest),
+    "jest": Runner(javascript.JEST_COMMAND, javascript.jest_summaries, javascript.read_jest),
+    "node:test": Runner(node.COMMAND, node.summaries),
+    "go": Runner(go.COMMAND, go.summaries, go.read),
+    "cargo": Runner(cargo.COMMAND, cargo.summaries, cargo.read),
+    "Maven": Runner(maven.COMMAND, maven.summaries),
 }
 
 
@@ -21,4 +37,4 @@ def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[TestCase
     if cases := javascript.read_jest_json(text, paths):
         return {"jest": cases}
     lines = lines_of(text)
-    return {runner: cases for runner, read in _READERS.items() if (cases := read(lines, paths))}
+    return {name: cases for name, runner in RUNNERS.items() if runner.read and (cases := runner.read(lines, paths))}

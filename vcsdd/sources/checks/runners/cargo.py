@@ -8,7 +8,9 @@ from typing import Literal
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.sources.checks.runners.sections import sections
+from vcsdd.sources.checks.runners.summaries import Summary, summaries_of_parts
 
+COMMAND = r"cargo (?:\+\S+ )?(?:test|t)"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "ok": "passed",
     "FAILED": "failed",
@@ -78,3 +80,15 @@ def _module_file(source: str, test: str, paths: ProjectPaths) -> str | None:
         if (file := paths.file(candidate)) and (paths.root / file).is_file():
             return file
     return None
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """Each binary has a line. Cargo then names the targets that failed, which is all that `tail -1` keeps."""
+    return summaries_of_parts(
+        lines,
+        failed=r"test result: FAILED\. \d+ passed; |error: (?:(?:doc)?test failed, to rerun|\d+ targets? failed)"
+        rf"|{_UNBUILT}|    `(?:-p \S+ )?--(?:lib|doc|(?:test|bin) \S+)`$",
+        passed=r"test result: ok\. ",
+        started=r"running \d+ tests?$",
+        ended=r"^(?:test .* \.\.\. )?ok$",
+    )

@@ -8,7 +8,9 @@ from typing import Literal
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.sources.checks.runners.sections import sections
+from vcsdd.sources.checks.runners.summaries import Summary, summaries_of_parts
 
+COMMAND = "go test|gotestsum"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASS": "passed",
     "FAIL": "failed",
@@ -64,3 +66,16 @@ def _package_cases(package: str, lines: list[str], paths: ProjectPaths) -> Itera
     for name, word in outcomes.items():
         details = "\n".join(printed[name]) if word == "FAIL" else ""
         yield TestCase(f"{package}::{name}", name, _OUTCOMES[word], paths.go_test(package, name), "", details)
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """Each package has a line, and a run of several that fails ends with a bare `FAIL`."""
+    # The bare word is a test's own if the test binary goes on to say PASS.
+    last_pass = max((at for at, line in enumerate(lines) if line == "PASS"), default=-1)
+    return summaries_of_parts(
+        [line for at, line in enumerate(lines) if line != "FAIL" or at > last_pass],
+        failed=r"FAIL(?:\t\S+(?:\t[\d.]+s| \[\w+ failed\]))?$",
+        passed=r"ok  \t",
+        started="=== RUN ",
+        ended="--- (?:PASS|SKIP): ",
+    )

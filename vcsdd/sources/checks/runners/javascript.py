@@ -8,7 +8,10 @@ from typing import Any, Literal
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.sources.checks.runners.sections import sections
+from vcsdd.sources.checks.runners.summaries import Summary, summary_lines
 
+VITEST_COMMAND = "vitest"
+JEST_COMMAND = "jest"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
 _FILE = r"(\S+\.[cm]?[jt]sx?)"
 
@@ -70,3 +73,24 @@ def _case(
     return TestCase(
         f"{place}::{title}" if title else place, title or place, outcome, file, "", details, not title
     )
+
+
+def vitest_summaries(lines: list[str]) -> list[Summary]:
+    """Files, tests and errors outside any test are counted on a line each."""
+    return _counts(lines, r" *(?:(?:Test Files|Tests)  (?:\d+ .* \(\d+\)|no tests)|Errors  \d+ errors?)$", "Test Files")
+
+
+def jest_summaries(lines: list[str]) -> list[Summary]:
+    """Files and tests are counted on a line each."""
+    return _counts(lines, r"(?:Test Suites|Tests): +\d.* total$", "Test Suites")
+
+
+def _counts(lines: list[str], shape: str, opening: str) -> list[Summary]:
+    """Join the lines of each run. A file that did not load is counted as failed, though none of its tests is."""
+    runs: list[Summary] = []
+    for counted in summary_lines(lines, shape, r"\b[1-9]\d* (?:failed|errors?)\b"):
+        if not runs or counted.line.lstrip().startswith(opening):
+            runs.append(counted)
+        elif counted.has_failure:
+            runs[-1] = counted
+    return runs

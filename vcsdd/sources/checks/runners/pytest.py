@@ -8,7 +8,9 @@ from typing import Literal
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.sources.checks.runners.sections import sections
+from vcsdd.sources.checks.runners.summaries import Summary, summary_lines
 
+COMMAND = r"py\.?test"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASSED": "passed",
     "XPASS": "passed",
@@ -69,3 +71,16 @@ def _outcomes(lines: list[str]) -> Iterator[tuple[str, str, str]]:
         elif started and (found := re.match(rf"({_WORD})(?: \(.*\))?(?: +\[ *\d+%\])?$", line)):
             yield started, found[1], ""
             started = None
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """pytest ends with its counts and the time, as in `1 failed, 2 passed in 0.03s`."""
+    shape = r"(?:=+ )?(?:\d+ [a-z ]+, )*(?:\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
+    return summary_lines(lines, shape, r"\b[1-9]\d* (?:subtests )?(?:failed|errors?)\b")
+
+
+def unloaded_conftest(output: str) -> TestCase | None:
+    """pytest stops before it can report anything when its first conftest.py does not load."""
+    if not re.search(r"(?m)^ImportError while loading conftest ", output):
+        return None
+    return TestCase("conftest.py", "conftest.py", "failed", None, "", output, is_load_error=True)

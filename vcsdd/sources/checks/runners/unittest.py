@@ -1,12 +1,15 @@
 """`python -m unittest`: the lines of `-v`, and the failures that follow with or without it."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.sources.checks.runners.sections import sections
+from vcsdd.sources.checks.runners.summaries import Summary, summary_lines
 
+COMMAND = "unittest"
 _TEST = r"([\w.]+) \(([\w.]+\.\w+|\w+(?=\)$))\)"
 _UNLOADED = "unittest.loader."
 
@@ -35,3 +38,11 @@ def _case(
     file, classes = paths.module(owner) or (None, [])
     test_id = (file or name) if unloaded else "::".join([file or owner, *classes, name])
     return TestCase(test_id, name, outcome, file, "", details, unloaded and outcome == "failed")
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """The verdict follows `Ran 3 tests`. It is taken alone only if a filter has removed every such line."""
+    written = [line for line in lines if line]
+    verdicts = [line for above, line in pairwise(written) if re.match(r"Ran \d+ tests? in ", above)]
+    shape = r"OK(?: \(.*\))?$|FAILED \((?:[a-z ]+=\d+(?:, )?)+\)$"
+    return summary_lines(verdicts or written, shape, "^FAILED")
