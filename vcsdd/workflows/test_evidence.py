@@ -1,7 +1,6 @@
 """Run the tests for a gate, and keep the evidence. A log that vcsdd did not write is never read."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.red_green import Excuses, Judgement, Suite, baseline_of, judge_green, judge_red
 from vcsdd.pipeline.text import count, digest, one_line, some
 from vcsdd.sources.checks.paths import ProjectPaths
-from vcsdd.sources.checks.results import TestCase, TestRun
+from vcsdd.sources.checks.results import TestRun
 from vcsdd.sources.checks.test_runs import run_tests
 from vcsdd.workflows.results import stage_results
 from vcsdd.workflows.survey import Survey
@@ -28,12 +27,7 @@ logger = logging.getLogger(__name__)
 def run_suite(workspace: Workspace) -> TestRun:
     config = workspace.config
     logger.info("Running the tests: %s", config.tests.command)
-    run = run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
-    # pytest stops before it can report anything when its first conftest.py does not load.
-    if not run.cases and re.search(r"(?m)^ImportError while loading conftest ", run.output):
-        error = TestCase("conftest.py", "conftest.py", "failed", None, "", run.output, is_load_error=True)
-        return replace(run, cases=(error,), problem="")
-    return run
+    return run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,12 @@ class Target:
             raise InputError(f"{self.workspace.relative(self.spec_dir)} belongs to no feature.", fix)
         return self.feature
 
+    def require_spec_folder(self) -> None:
+        """Refuse a spec folder that has gone: its checks went with it, which would read as none failing."""
+        if not self.spec_dir.is_dir():
+            problem = f"The spec folder of {self.name}, {self.workspace.relative(self.spec_dir)}, is missing."
+            raise InputError(problem, "Restore it from git or move it back, so that its checks can run.")
+
     def reloaded(self) -> Self:
         """With the feature as it is on disk now. Call this under the lock, before deciding anything."""
         return replace(self, feature=Feature.load(self.workspace, self.name)) if self.feature else self

@@ -1,29 +1,67 @@
 """JUnit XML, as pytest, vitest, jest, go-junit-report, nextest and Surefire write it."""
 
 import io
+import logging
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException
+from defusedxml import DefusedXmlException, DTDForbidden
 from defusedxml.ElementTree import iterparse
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
 from vcsdd.workspace.files import MAX_NESTING, read_bytes, shown
 
+logger = logging.getLogger(__name__)
+
 MAX_TESTS = 200_000
 MAX_ELEMENTS = 1_000_000
+_ROOTS = ("testsuites", "testsuite")
 _FAULTS = ("failure", "error")
 _LOAD_ERRORS = ("collection failure", "Build error", "[build failed]", "Test suite failed to run")
 
 
+class _NotJunitError(InputError):
+    """The file is XML of another kind. A damaged report is not this, since it may hide a failure."""
+
+
 def read_junit(path: Path, paths: ProjectPaths) -> list[TestCase]:
-    """The cases of a report, or of every report in a folder."""
-    files = sorted(path.glob("*.xml")) if path.is_dir() else [path]
-    return [case for file in files for case in parse_junit(read_bytes(file), file, paths)]
+    """The cases of a report, or of every report in a folder and its subfolders."""
+    if not path.is_dir():
+        return parse_junit(read_bytes(path), path, paths)
+    cases, others = [], []
+    for file in _xml_files(path):
+        try:
+            cases += parse_junit(read_bytes(file), file, paths)
+        except _NotJunitError:
+            others.append(file.relative_to(path).as_posix())
+    if others:
+        logger.warning("Not JUnit, so not read in %s: %s.", shown(path), some(others))
+    return cases
+
+
+def _xml_files(folder: Path) -> Iterator[Path]:
+    """Links are followed, since Bazel's test logs lie behind them, but no folder is entered twice."""
+
+    def refuse(error: OSError) -> None:
+        problem = f"{shown(Path(error.filename))} cannot be read: {error.strerror}."
+        raise InputError(problem, "It may hold a report, so make it readable or move it.")
+
+    entered = set()
+    for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        subfolders.sort()
+        if (real := os.path.realpath(parent)) in entered:
+            subfolders.clear()
+            continue
+        entered.add(real)
+        # An archive made on macOS has a `._` file of metadata beside each real one.
+        reports = (name for name in names if name.lower().endswith(".xml") and not name.startswith("._"))
+        yield from (Path(parent, name) for name in sorted(reports))
 
 
 def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
@@ -37,7 +75,9 @@ def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
             cases.append(_case(element, suite, paths))
             if len(cases) > MAX_TESTS:
                 raise InputError(f"{shown(path)} has over the limit of {MAX_TESTS:,} tests.", "Split it.")
-    except DefusedXmlException:
+    except DefusedXmlException as error:
+        if isinstance(error, DTDForbidden):
+            _require_junit_root(error.name, path)
         raise InputError(
             f"{shown(path)} has a DTD, which may define entities.", "Remove the DOCTYPE."
         ) from None
@@ -66,13 +106,18 @@ def _elements(data: bytes, path: Path) -> Iterator[tuple[Element, Element]]:
                 element.clear()
             continue
         element.tag = element.tag.rpartition("}")[2].lower()
-        if not parents and element.tag not in ("testsuites", "testsuite"):
-            problem = f"{shown(path)} is XML, but not JUnit: it starts with <{element.tag}>."
-            raise InputError(problem, "Give a report that starts with <testsuites> or <testsuite>.")
+        if not parents:
+            _require_junit_root(element.tag, path)
         parents.append(element)
         if len(parents) > MAX_NESTING or seen > 2 * MAX_ELEMENTS:
             limits = f"{MAX_NESTING} levels or {MAX_ELEMENTS:,} elements"
             raise InputError(f"{shown(path)} is over the limit of {limits}.", "Split it.")
+
+
+def _require_junit_root(tag: str, path: Path) -> None:
+    if tag.lower() not in _ROOTS:
+        problem = f"{shown(path)} is XML, but not JUnit: it starts with <{tag}>."
+        raise _NotJunitError(problem, "Give a report that starts with <testsuites> or <testsuite>.")
 
 
 def _case(element: Element, suite: Element, paths: ProjectPaths) -> TestCase:

@@ -46,7 +46,9 @@ def read_printed(command: str, output: str, listed: dict[str, list[TestCase]], h
     starts, unknown_steps = _runner_starts(command)
     if not loses_exit_code(command) and not (has_report and unknown_steps):
         # A script or a Makefile may hold a pipe that cannot be seen from here.
-        may_hide_pipe = unknown_steps and not _judges_exit_code(command) and not re.search(r"\|\||!\s", command)
+        may_hide_pipe = (
+            unknown_steps and not _judges_exit_code(command) and not re.search(r"\|\||!\s", command)
+        )
         closing = (runner.summaries(lines[-_CLOSING_LINES:])[-1:] for runner in RUNNERS.values())
         failures = [last.line for found in closing for last in found if may_hide_pipe and last.has_failure]
         return Printed([case for cases in listed.values() for case in cases], _first(failures))

@@ -61,7 +61,9 @@ def _command(
         return None
     cases = settled(run.cases, key_variable)
     error = stopped(finished, timeout) or run.unread
-    if not error and (finished.exit_code or JUNIT in command or run.hidden_failure or loses_exit_code(command)):
+    if not error and (
+        finished.exit_code or JUNIT in command or run.hidden_failure or loses_exit_code(command)
+    ):
         error = _failed_tests(cases) or run.hidden_failure
     if not error and JUNIT in command and all(case.outcome == "skipped" for case in cases):
         error = "No test ran: every test was skipped." if cases else "No test ran: the report lists none."

@@ -114,7 +114,10 @@ def _from_output(command: str, finished: Finished, paths: ProjectPaths) -> Comma
     if finished.exit_code != 0:
         return CommandRun(finished, [case for cases in listed.values() for case in cases])
     printed = read_printed(command, finished.output, listed, has_report=JUNIT in command)
-    failure = printed.failed_summary and f"The command exited with 0, but its tests failed: {printed.failed_summary}"
+    failure = (
+        printed.failed_summary
+        and f"The command exited with 0, but its tests failed: {printed.failed_summary}"
+    )
     return CommandRun(finished, printed.cases, hidden_failure=failure)
 
 

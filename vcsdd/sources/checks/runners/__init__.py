@@ -12,7 +12,7 @@ from vcsdd.sources.checks.runners.summaries import Summary
 
 @dataclass(frozen=True, slots=True)
 class Runner:
-    """`command` is a pattern for the words that start it. One with no `read` lists its tests only in JUnit."""
+    """`command` is a pattern for the words that start it. With no `read`, its tests come from JUnit."""
 
     command: str
     summaries: Callable[[list[str]], list[Summary]]
@@ -37,4 +37,8 @@ def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[TestCase
     if cases := javascript.read_jest_json(text, paths):
         return {"jest": cases}
     lines = lines_of(text)
-    return {name: cases for name, runner in RUNNERS.items() if runner.read and (cases := runner.read(lines, paths))}
+    return {
+        name: cases
+        for name, runner in RUNNERS.items()
+        if runner.read and (cases := runner.read(lines, paths))
+    }

@@ -86,7 +86,8 @@ def summaries(lines: list[str]) -> list[Summary]:
     """Each binary has a line. Cargo then names the targets that failed, which is all that `tail -1` keeps."""
     return summaries_of_parts(
         lines,
-        failed=r"test result: FAILED\. \d+ passed; |error: (?:(?:doc)?test failed, to rerun|\d+ targets? failed)"
+        failed=r"test result: FAILED\. \d+ passed; "
+        r"|error: (?:(?:doc)?test failed, to rerun|\d+ targets? failed)"
         rf"|{_UNBUILT}|    `(?:-p \S+ )?--(?:lib|doc|(?:test|bin) \S+)`$",
         passed=r"test result: ok\. ",
         started=r"running \d+ tests?$",

@@ -77,7 +77,9 @@ def _case(
 
 def vitest_summaries(lines: list[str]) -> list[Summary]:
     """Files, tests and errors outside any test are counted on a line each."""
-    return _counts(lines, r" *(?:(?:Test Files|Tests)  (?:\d+ .* \(\d+\)|no tests)|Errors  \d+ errors?)$", "Test Files")
+    return _counts(
+        lines, r" *(?:(?:Test Files|Tests)  (?:\d+ .* \(\d+\)|no tests)|Errors  \d+ errors?)$", "Test Files"
+    )
 
 
 def jest_summaries(lines: list[str]) -> list[Summary]:
@@ -86,7 +88,7 @@ def jest_summaries(lines: list[str]) -> list[Summary]:
 
 
 def _counts(lines: list[str], shape: str, opening: str) -> list[Summary]:
-    """Join the lines of each run. A file that did not load is counted as failed, though none of its tests is."""
+    """Join the lines of each run. A file that did not load counts as failed without any failed test."""
     runs: list[Summary] = []
     for counted in summary_lines(lines, shape, r"\b[1-9]\d* (?:failed|errors?)\b"):
         if not runs or counted.line.lstrip().startswith(opening):

@@ -75,7 +75,9 @@ def _outcomes(lines: list[str]) -> Iterator[tuple[str, str, str]]:
 
 def summaries(lines: list[str]) -> list[Summary]:
     """pytest ends with its counts and the time, as in `1 failed, 2 passed in 0.03s`."""
-    shape = r"(?:=+ )?(?:\d+ [a-z ]+, )*(?:\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
+    shape = (
+        r"(?:=+ )?(?:\d+ [a-z ]+, )*(?:\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
+    )
     return summary_lines(lines, shape, r"\b[1-9]\d* (?:subtests )?(?:failed|errors?)\b")
 
 

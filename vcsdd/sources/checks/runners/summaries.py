@@ -17,7 +17,9 @@ def summary_lines(lines: list[str], shape: str, failure: str) -> list[Summary]:
     return [Summary(line, bool(re.search(failure, line))) for line in lines if re.match(shape, line)]
 
 
-def summaries_of_parts(lines: list[str], *, failed: str, passed: str, started: str, ended: str) -> list[Summary]:
+def summaries_of_parts(
+    lines: list[str], *, failed: str, passed: str, started: str, ended: str
+) -> list[Summary]:
     """One summary for a runner that reports each package or binary apart: it failed if any part did.
 
     A line is a test's own output if a test `ended` well after it, and nothing `started` in between.
