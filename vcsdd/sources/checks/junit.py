@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException, DTDForbidden
+from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from vcsdd.pipeline.errors import InputError
@@ -75,12 +75,10 @@ def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
             cases.append(_case(element, suite, paths))
             if len(cases) > MAX_TESTS:
                 raise InputError(f"{shown(path)} has over the limit of {MAX_TESTS:,} tests.", "Split it.")
-    except DefusedXmlException as error:
-        if isinstance(error, DTDForbidden):
-            _require_junit_root(error.name, path)
-        raise InputError(
-            f"{shown(path)} has a DTD, which may define entities.", "Remove the DOCTYPE."
-        ) from None
+    except DefusedXmlException:
+        # The parser stops before the root element. Coverage reports often have a DTD.
+        refusal = InputError if b"<testsuite" in data.replace(b"\0", b"").lower() else _NotJunitError
+        raise refusal(f"{shown(path)} has a DTD, which may define entities.", "Remove the DOCTYPE.") from None
     except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"{shown(path)} is not valid XML: {error}.", "Write the report again.") from None
     if admits_failure and not any(case.outcome == "failed" for case in cases):
