@@ -2,6 +2,7 @@ import pytest
 
 import vcsdd
 from tests.features import REQUIREMENTS, finding
+from vcsdd.feedback import FailureAnalysis, FeedbackResult, SpecAmendment, SpecUpdater
 
 
 def fail_rounds(files, place, rounds):
@@ -131,3 +132,14 @@ def test_a_limit_is_never_unlimited(at_review, project, limit):
     outcome = at_review.run("feedback")
     assert outcome.code == 2
     assert "config.yaml: limits" in outcome.stderr
+
+
+def test_spec_updater_stops_at_a_last_fail_that_no_command_has_read(at_review):
+    fail_rounds(at_review, "sprint-1", 2)
+    at_review.review("sprint-1/iteration-3", finding("spec_gap"))
+    amendment = SpecAmendment("requirements.md", "FR-002", "modify", "The greeter SHALL reject a blank name.")
+    result = FeedbackResult([FailureAnalysis("check", "why", "how", spec_amendment=amendment)])
+    before = at_review.project.snapshot()
+    with pytest.raises(vcsdd.PausedError):
+        SpecUpdater("specs/greet").apply(result)
+    assert at_review.project.snapshot() == before

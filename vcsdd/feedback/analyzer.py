@@ -6,7 +6,7 @@ from typing import Any
 
 from vcsdd.feedback.code import Code
 from vcsdd.feedback.explained import Explained, link_to_spec
-from vcsdd.feedback.finding_rules import explain_finding, rules_amendments
+from vcsdd.feedback.finding_rules import explain_finding
 from vcsdd.feedback.problems import FailedChecks, Problem, problems_in
 from vcsdd.feedback.records import Case, FailureAnalysis, FeedbackResult
 from vcsdd.llm import Model, ModelError
@@ -21,7 +21,7 @@ from vcsdd.workspace.files import parse_json
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 
-__all__ = ["ANALYZERS", "FeedbackAnalyzer", "analyse", "rules_amendments"]
+__all__ = ["ANALYZERS", "FeedbackAnalyzer", "analyse"]
 
 ANALYZERS = ("auto", "rules", "llm")
 _EFFORT_POINTS = {"critical": 3, "major": 2, "minor": 1}
@@ -67,13 +67,14 @@ def analyse(
     save: bool = True,
     config: Config | None = None,
     model: Model | None = None,
+    spec: Spec | None = None,
 ) -> FeedbackResult:
     """The most urgent failures, explained. When the model fails, `auto` warns and `llm` raises ModelError."""
     if analyzer not in ANALYZERS:
         raise InputError(f"There is no analyser {analyzer!r}.", f"Use {', '.join(ANALYZERS)}.")
     config = config or workspace.config
     problems = problems_in(case, Router(config.routing))
-    spec, code = Spec.load(case.spec_dir), Code(case.root, config)
+    spec, code = spec or Spec.load(case.spec_dir), Code(case.root, config)
     chosen = problems[: config.feedback.max_suggestions]
     explained = [_explain(problem, spec, code, workspace, config) for problem in chosen]
     result = FeedbackResult([each.failure for each in explained], omitted=len(problems) - len(chosen))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vcsdd.feedback.code import Code
 from vcsdd.feedback.explained import MAX_LOCATIONS, Explained, concerned
-from vcsdd.feedback.records import Case, FailureAnalysis, RoutedFinding
+from vcsdd.feedback.records import FailureAnalysis, RoutedFinding
 from vcsdd.pipeline.findings import Evidence, Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import one_line, some, visible
@@ -48,7 +48,7 @@ def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
         suggestion=_words(finding.advice) or _next_step(routed, requirements, places),
         category=finding.category or finding.dimension or "uncategorised",
         severity=finding.severity.suggestion_level,
-        spec_amendment=_amendments([routed], spec).get(routed.key),
+        spec_amendment=rules_amendments([routed], spec).get(routed.key),
         locations=[place.location for place in places] or [finding.file] * bool(finding.file),
         keys=[routed.key],
         excerpt=_excerpt(places, in_code, code),
@@ -64,13 +64,11 @@ def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
     )
 
 
-def rules_amendments(case: Case) -> list[tuple[str, SpecAmendment]]:
-    """Each finding's key with the amendment that it calls for, whatever `max_suggestions` is."""
-    return list(_amendments(case.findings, Spec.load(case.spec_dir)).items())
+def rules_amendments(findings: Sequence[RoutedFinding], spec: Spec) -> dict[str, SpecAmendment]:
+    """The amendment that each finding calls for, by the finding's key.
 
-
-def _amendments(findings: Sequence[RoutedFinding], spec: Spec) -> dict[str, SpecAmendment]:
-    """The rules never invent a requirement: they leave the question where a person will meet it."""
+    The rules never invent a requirement: they leave the question where a person will meet it.
+    """
     unsettled = {
         routed.key: _with_advice_apart(routed.finding)
         for routed in findings

@@ -15,7 +15,7 @@ from vcsdd.specs.document import MAX_SPEC_BYTES, Document
 from vcsdd.specs.mentions import Mentions
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
 from vcsdd.specs.parts import criteria, statement
-from vcsdd.specs.targets import criterion_of
+from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.files import decode, read_bytes, read_text
 
@@ -123,6 +123,12 @@ class Spec:
             for each in self._by_key.get(wanted.rpartition(".")[0], [])
             if criterion_of(each._outline, each._definition, wanted.rpartition(".")[2])
         ]
+
+    def section_digest(self, file: Path, section: str) -> str | None:
+        """The digest of a requirement, a criterion or a heading's section, or None if the file has none."""
+        outline = self._outline(file)
+        found = locate(outline, section)
+        return outline.digest_of(found) if found else None
 
     def cited_in(self, text: str) -> list[Requirement]:
         return [self.requirements[index] for index in self._mentions.found_in(text)]

@@ -1,7 +1,10 @@
-"""Amend a spec on request, or undo that. Either sends a feature back to phase 1a."""
+"""Amend a spec, or undo that. Either sends a feature back to phase 1a.
+
+Every way to amend comes through `Amending`: `spec amend`, `feedback`, the MCP server and `SpecUpdater`.
+"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
@@ -10,12 +13,14 @@ from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
 from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus, stage_amendments
+from vcsdd.specs.citations import Citation
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import Run, stage_undo
-from vcsdd.workflows.bookkeeping import stage_feature
+from vcsdd.workflows.bookkeeping import redone_after_edits, stage_feature, surveyed
 from vcsdd.workflows.impact import Impact, impact_of
+from vcsdd.workflows.links import Codebase
 from vcsdd.workflows.route import Routing, route_findings
-from vcsdd.workflows.survey import Survey
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
@@ -28,11 +33,69 @@ class Amended:
     impact: Impact
     routing: Routing | None = None
 
+    @property
+    def changes_spec(self) -> bool:
+        return any(preview.status is AmendmentStatus.APPLIED for preview in self.previews)
+
 
 @dataclass(frozen=True)
 class Undone:
     run: Run
     routing: Routing | None
+
+
+class Amending:
+    """Some proposed amendments, each under the key by which the log knows it, and how they may be applied.
+
+    Make it before taking the lock. All the slow reading is done then, so that `stage` is quick and can be
+    repeated if someone saves the spec in the meantime. An amendment that weakens the spec is held in strict
+    mode, and when `unattended` says that no person asked for it.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        spec: Spec,
+        proposals: Sequence[tuple[str, SpecAmendment]],
+        *,
+        allow_weakening: bool,
+        unattended: bool = False,
+        with_impact: bool = True,
+    ) -> None:
+        self._proposals = [(key, _with_base(target, spec, amendment)) for key, amendment in proposals]
+        self._allow_weakening = allow_weakening
+        self._unattended = unattended
+        self._citations: list[Citation] | None = None
+        if proposals and with_impact:
+            self._citations = Codebase(target.workspace).links(target, spec).own
+
+    def stage(self, transaction: Transaction, target: Target, apply: bool) -> Amended:
+        """Try the amendments on the spec as it is now and, with `apply`, stage them. Nothing is routed."""
+        previews = stage_amendments(
+            transaction,
+            target.spec_dir,
+            self._proposals,
+            apply=apply,
+            allow_weakening=self._allow_weakening or not (self._unattended or target.is_strict),
+            feature=target.name if target.feature else None,
+        )
+        live = [preview for preview in previews if not preview.status.is_skipped]
+        if not live or self._citations is None:
+            return Amended(previews, Impact())
+        changed = [preview.requirement for preview in live if preview.requirement]
+        return Amended(previews, impact_of(target, changed, self._citations))
+
+    def run(self, target: Target, apply: bool) -> Amended:
+        """Preview the amendments, or apply them in one transaction and send the feature back."""
+
+        def attempt() -> Amended:
+            with _changing(target, apply) as (transaction, current):
+                amended = self.stage(transaction, current, apply)
+                if not amended.changes_spec:
+                    return amended
+                return replace(amended, routing=_send_back(transaction, current, "the spec was amended"))
+
+        return redone_after_edits(attempt)
 
 
 def amend_spec(
@@ -43,27 +106,11 @@ def amend_spec(
     allow_weakening: bool = False,
     unattended: bool = False,
 ) -> Amended:
-    """Preview the amendments, or apply them in one transaction.
-
-    An empty `target_file` stands for the file that defines the section. One that weakens the spec is held in
-    strict mode, and when `unattended` says that no person asked for it.
-    """
-    with _changing(target, apply) as (transaction, current):
-        spec = Spec.load(current.spec_dir)
-        previews = stage_amendments(
-            transaction,
-            current.spec_dir,
-            [(uuid4().hex, _with_file(spec, each)) for each in amendments],
-            apply=apply,
-            allow_weakening=allow_weakening or not (unattended or current.is_strict),
-            feature=current.name if current.feature else None,
-        )
-        live = [each for each in previews if not each.status.is_skipped]
-        changed = [each.requirement for each in live if each.requirement]
-        impact = impact_of(current, changed) if live else Impact()
-        is_amended = any(each.status is AmendmentStatus.APPLIED for each in live)
-        routing = _send_back(transaction, current, "the spec was amended") if is_amended else None
-    return Amended(previews, impact, routing)
+    """Preview or apply amendments. An empty `target_file` stands for the file that defines the section."""
+    spec = Spec.load(target.spec_dir)
+    proposals = [(uuid4().hex, _with_file(spec, amendment)) for amendment in amendments]
+    amending = Amending(target, spec, proposals, allow_weakening=allow_weakening, unattended=unattended)
+    return amending.run(target, apply)
 
 
 def undo_amendments(target: Target) -> Undone:
@@ -79,7 +126,7 @@ def undo_amendments(target: Target) -> Undone:
 def _changing(target: Target, writes: bool) -> Iterator[tuple[Transaction, Target]]:
     """Unlike `editing`, this saves nothing of the feature unless the spec changes."""
     with target.workspace.transaction(dry_run=not writes) as transaction:
-        current = Survey.take(target.reloaded()).target if target.feature else target
+        current = surveyed(transaction, target).target if target.feature else target
         if writes:
             current.refuse_if_paused()
         yield transaction, current
@@ -91,6 +138,16 @@ def _send_back(transaction: Transaction, target: Target, reason: str) -> Routing
     routing = route_findings(target.feature, [], at_most=Phase.SPEC, reason=reason)
     stage_feature(transaction, target.feature)
     return routing
+
+
+def _with_base(target: Target, spec: Spec, amendment: SpecAmendment) -> SpecAmendment:
+    """Tie a rewrite or a removal to the text as it was first read, so that it never erases a later edit."""
+    if amendment.base is None and amendment.action.strip().lower() != "add":
+        # An amendment that names no usable file or section is refused, with the reason, when it is staged.
+        with suppress(InputError):
+            file = spec_file(target.spec_dir, amendment.target_file, target.workspace.root)
+            return replace(amendment, base=spec.section_digest(file, amendment.section))
+    return amendment
 
 
 def _with_file(spec: Spec, amendment: SpecAmendment) -> SpecAmendment:

@@ -1,9 +1,11 @@
 """Save a surveyed feature: its beads, resolutions and escalation follow from its ledger."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
+from vcsdd.pipeline.content import Content
+from vcsdd.pipeline.errors import EditedMeanwhileError
 from vcsdd.pipeline.findings import Round, Status
 from vcsdd.pipeline.ledger import Expectations, Judged, Tracked
 from vcsdd.pipeline.phases import Phase
@@ -11,24 +13,51 @@ from vcsdd.sources.reviews.resolution import stage_resolution
 from vcsdd.workflows.survey import Survey
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.ledger import LEDGER_FILE
+from vcsdd.workspace.swap import content_of
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction, now
 
+_ATTEMPTS = 8
+_Result = TypeVar("_Result")
 _BEAD_STATUS = {Status.OPEN: "open", Status.SUPERSEDED: "superseded"}
 
 
 @contextmanager
 def editing(
-    target: Target, rounds: Sequence[Round] | None = None, dry_run: bool = False
+    target: Target,
+    rounds: Sequence[Round] | None = None,
+    dry_run: bool = False,
+    code: Callable[[], Content] | None = None,
 ) -> Iterator[tuple[Transaction, Survey]]:
     """Lock, survey the feature afresh, let the block change it, and commit everything at once."""
     target.require_feature()
     with target.workspace.transaction(dry_run) as transaction:
-        survey = Survey.take(target.reloaded(), rounds)
+        survey = surveyed(transaction, target, rounds, code)
         yield transaction, survey
         if not dry_run:
             _pin_tests(survey)
             stage_feature(transaction, survey.feature)
+
+
+def surveyed(
+    transaction: Transaction,
+    target: Target,
+    rounds: Sequence[Round] | None = None,
+    code: Callable[[], Content] | None = None,
+) -> Survey:
+    """Load the feature afresh, so that an edit to its records from now on is a conflict for `transaction`."""
+    feature = target.require_feature()
+    for record in (feature.state.path, feature.folder / LEDGER_FILE):
+        transaction.note_read(record, content_of(str(record)))
+    return Survey.take(target.reloaded(), rounds, code)
+
+
+def redone_after_edits(attempt: Callable[[], _Result]) -> _Result:
+    """Run a transaction, and run it again on the new text while someone's saves get in its way."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(EditedMeanwhileError):
+            return attempt()
+    return attempt()
 
 
 def _pin_tests(survey: Survey) -> None:

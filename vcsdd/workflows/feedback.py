@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vcsdd.feedback.analyzer import analyse, rules_amendments
+from vcsdd.feedback.analyzer import analyse
+from vcsdd.feedback.finding_rules import rules_amendments
 from vcsdd.feedback.records import Case, FeedbackResult, RoutedFinding, check_key
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Source, SpecAmendment
@@ -15,13 +16,15 @@ from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.checks.results import VerifyReport
-from vcsdd.specs.amend import AmendmentStatus, applied_keys, stage_amendments
-from vcsdd.workflows.bookkeeping import editing
+from vcsdd.specs.amend import AmendmentStatus, applied_keys
+from vcsdd.specs.folder import Spec
+from vcsdd.workflows.amend import Amending
+from vcsdd.workflows.bookkeeping import editing, redone_after_edits
 from vcsdd.workflows.feedback_run import FeedbackOptions, FeedbackRun
 from vcsdd.workflows.news import News
 from vcsdd.workflows.reviews import current_round, named_round, rounds_of
 from vcsdd.workflows.route import refuse_doubtful_rounds, refuse_if_unclear, route_findings
-from vcsdd.workflows.survey import Survey
+from vcsdd.workflows.survey import Survey, code_of
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
@@ -62,19 +65,14 @@ def settle(target: Target, rounds: Sequence[Round], news: News, options: Feedbac
     is_paused = bool(survey and survey.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
-    case = _case(target, findings, report)
-    analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run)
+    case, spec = _case(target, findings, report), Spec.load(target.spec_dir)
+    analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
     run = FeedbackRun(target, options, analysis, findings, report, news.review)
-
-    if survey is None:
-        with target.workspace.transaction(options.dry_run) as transaction:
-            _act(run, transaction, None)
-    elif options.dry_run:
-        _act(run, Transaction(target.workspace.root), survey)
+    amending = _amending(run, spec)
+    if options.dry_run:
+        _act(run, amending, Transaction(target.workspace.root), survey)
     else:
-        with editing(target, rounds) as (transaction, survey):
-            run.findings = _take_in(survey, news)
-            _act(run, transaction, survey)
+        survey = _save(run, amending, rounds, news)
     if survey:
         run.review = news.review or current_round(survey.target, rounds)
         run.pause = pause_message(survey.ledger)
@@ -83,6 +81,33 @@ def settle(target: Target, rounds: Sequence[Round], news: News, options: Feedbac
         for edit in survey.feature.hand_edits():
             logger.warning("state.json was edited by hand: %s. `vcsdd audit` will report it.", edit)
     return run
+
+
+def _save(run: FeedbackRun, amending: Amending, rounds: Sequence[Round], news: News) -> Survey | None:
+    """Act under the lock, and return the feature as it was saved."""
+    target, code = run.target, code_of(run.target.workspace)
+    feature = target.feature
+    may_go_back = feature and run.findings and not feature.phase.before(Phase.GREEN)
+    if feature and may_go_back and feature.ledger.expectations is None:
+        # Going back pins the tests. Reading them is slow, so it must not fall between reading and writing.
+        code()
+
+    def attempt() -> Survey | None:
+        nonlocal amending
+        if feature is None:
+            with target.workspace.transaction() as transaction:
+                _act(run, amending, transaction, None)
+            return None
+        with editing(target, rounds, code=code) as (transaction, survey):
+            analysed = [tracked.key for tracked in run.findings]
+            run.findings = _take_in(survey, news)
+            if [tracked.key for tracked in run.findings] != analysed:
+                # Another command opened or closed a finding during the analysis.
+                amending = _amending(run, Spec.load(target.spec_dir))
+            _act(run, amending, transaction, survey)
+        return survey
+
+    return redone_after_edits(attempt)
 
 
 def _take_in(survey: Survey, news: News) -> list[Tracked]:
@@ -100,61 +125,69 @@ def _case(target: Target, findings: list[Tracked], report: VerifyReport | None =
     return Case(target.workspace.root, target.spec_dir, failed, routed)
 
 
-def _act(run: FeedbackRun, transaction: Transaction, survey: Survey | None) -> None:
+def _act(run: FeedbackRun, amending: Amending, transaction: Transaction, survey: Survey | None) -> None:
     run.target = survey.target if survey else run.target
     analysis = run.analysis
     if (analysis.analyzer == "llm" and not analysis.reused) or analysis.total_cost:
         cost = analysis.total_cost if analysis.cost_known else None
         transaction.log("model_analysed", run.target.name, model=analysis.model or "unnamed", cost=cost)
-    # Before 2b the tests may predate the requirement, so they must not make it look verified.
-    if run.report and not run.options.dry_run and not (run.phase and run.phase.before(Phase.GREEN)):
+    if run.report and not run.options.dry_run:
         from vcsdd.workflows.results import stage_results
 
-        stage_results(transaction, run.target, report=run.report)
+        # Before 2b the tests may predate the requirement, so they must not make it look verified.
+        is_early = bool(run.phase and run.phase.before(Phase.GREEN))
+        stage_results(transaction, run.target, report=run.report, is_early=is_early)
     is_paused = bool(survey and survey.ledger.pause)
-    amended = _amend(run, transaction, may_apply=not is_paused)
+    amended = _amend(run, amending, transaction, may_apply=not is_paused)
     if survey and not is_paused:
         feature = survey.feature
         pending = feature.ledger.pending(feature.phase)
         run.routing = route_findings(feature, pending, at_most=Phase.SPEC if amended else None)
 
 
-def _amend(run: FeedbackRun, transaction: Transaction, may_apply: bool) -> bool:
+def _amend(run: FeedbackRun, amending: Amending, transaction: Transaction, may_apply: bool) -> bool:
     """Preview or stage each finding's amendment, and say whether the spec changes."""
-    target, options = run.target, run.options
-    proposals = _proposals(run)
-    done = applied_keys(transaction, target.spec_dir) if proposals else set()
-    is_typed = options.apply and not options.unattended
-    run.amendments = stage_amendments(
-        transaction,
-        target.spec_dir,
-        [(key, amendment) for key, (_, amendment) in proposals.items() if key not in done],
-        apply=may_apply and (options.apply or target.workspace.config.feedback.auto_amend_spec),
-        allow_weakening=options.allow_weakening or (is_typed and not target.is_strict),
-        feature=target.name if target.feature else None,
-    )
-    applied = {preview.key for preview in run.amendments if preview.status is AmendmentStatus.APPLIED}
-    if options.dry_run:
+    apply = may_apply and (run.options.apply or run.target.workspace.config.feedback.auto_amend_spec)
+    amended = amending.stage(transaction, run.target, apply)
+    run.amendments, run.stale = amended.previews, amended.impact.lines()
+    if run.options.dry_run:
         run.amendments = [
-            replace(each, status=AmendmentStatus.PROPOSED) if each.key in applied else each
-            for each in run.amendments
+            replace(preview, status=AmendmentStatus.PROPOSED)
+            if preview.status is AmendmentStatus.APPLIED
+            else preview
+            for preview in amended.previews
         ]
-    _show_beside_failures(run.analysis, [each for key, each in proposals.items() if key not in done])
-    if changed := [p.requirement for p in run.amendments if p.requirement and not p.status.is_skipped]:
-        from vcsdd.workflows.impact import impact_of
-
-        run.stale = list(impact_of(target, changed).lines())
-    return bool(applied)
+    return amended.changes_spec
 
 
-def _proposals(run: FeedbackRun) -> dict[str, tuple[Tracked, SpecAmendment]]:
+def _amending(run: FeedbackRun, spec: Spec) -> Amending:
+    """The amendments that the open findings call for and that were never applied before."""
+    target, options = run.target, run.options
+    proposals = _proposals(run, spec)
+    done = applied_keys(Transaction(target.workspace.root), target.spec_dir) if proposals else set()
+    fresh = {key: proposal for key, proposal in proposals.items() if key not in done}
+    _show_beside_failures(run.analysis, list(fresh.values()))
+    is_automatic = target.workspace.config.feedback.auto_amend_spec and not options.apply
+    return Amending(
+        target,
+        spec,
+        [(key, amendment) for key, (_, amendment) in fresh.items()],
+        allow_weakening=options.allow_weakening,
+        unattended=options.unattended or is_automatic,
+    )
+
+
+def _proposals(run: FeedbackRun, spec: Spec) -> dict[str, tuple[Tracked, SpecAmendment]]:
     """At most one amendment for each open finding, under the key by which the amendment log knows it."""
-    by_finding = dict(rules_amendments(_case(run.target, run.findings)))
+    by_finding = {}
     open_keys = {tracked.key for tracked in run.findings}
     for failure in run.analysis.failures:
         key = next((key for key in failure.keys if key in open_keys), None)
         if key and failure.spec_amendment:
             by_finding[key] = failure.spec_amendment
+    # The analysis covers only the first `max_suggestions` findings.
+    remaining = [tracked for tracked in run.findings if tracked.key not in by_finding]
+    by_finding |= rules_amendments(_case(run.target, remaining).findings, spec)
     return {_log_key(each): (each, by_finding[each.key]) for each in run.findings if each.key in by_finding}
 
 

@@ -32,11 +32,15 @@ class Impact:
         return [f"{kind}: {some(list(names), _MOST_NAMED)}" for kind, names in kinds.items() if names]
 
 
-def impact_of(target: Target, requirement_ids: Iterable[str]) -> Impact:
-    """Call it before the change: a removed requirement has no links, and a route back voids approvals."""
+def impact_of(target: Target, requirement_ids: Iterable[str], cited: list[Citation] | None = None) -> Impact:
+    """Call it before the change: a removed requirement has no links, and a route back voids approvals.
+
+    `cited` is where the code cites the spec. Finding that is slow, so a caller who writes finds it first.
+    """
     spec = Spec.load(target.spec_dir)
     wanted = {found.id for each in requirement_ids if (found := spec.find(each))}
-    cited = Codebase(target.workspace).links(target, spec).own if wanted else []
+    if cited is None:
+        cited = Codebase(target.workspace).links(target, spec).own if wanted else []
     return Impact(
         tuple(task.label for task in spec.tasks_for(wanted)),
         tests_of(cited, wanted),

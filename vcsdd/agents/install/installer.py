@@ -89,7 +89,9 @@ class Installer:
             self.notes.append(f"Your own version in {shown(path)} is kept. To {verb} it, add --force.")
 
     def _read(self, path: Path) -> str | None:
-        return decode(read_bytes(path, MAX_SETTINGS_BYTES), path) if path.exists() else None
+        content = read_bytes(path, MAX_SETTINGS_BYTES) if path.exists() else None
+        self.transaction.note_read(path, content)
+        return None if content is None else decode(content, path)
 
 
 @contextmanager
