@@ -91,7 +91,7 @@ def test_saves_that_never_stop_are_all_kept_and_nothing_else_changes(project, fi
     ("command", "name"),
     [
         (["init", "other"], "specs/other/requirements.md"),
-        (["install", "claude"], ".claude/settings.json"),
+        (["install", "claude-code"], ".claude/settings.json"),
         (["resolve", "FIND-001", "--as", "fixed"], ".vcsdd/features/greet/state.json"),
     ],
 )

@@ -52,7 +52,8 @@ def requirements_json(requirements: Sequence[Requirement], workspace: Workspace)
 def render_amended(amended: "Amended") -> str:
     stale = [f"  {visible(line)}" for line in amended.impact.lines()]
     impact = "\n".join([paint("Impact:", "bold"), *stale]) if stale else ""
-    return "\n\n".join(filter(None, [render_amendments(amended.previews), impact, _moved(amended.routing)]))
+    amendments = render_amendments(amended.previews, amended.is_paused)
+    return "\n\n".join(filter(None, [amendments, impact, _moved(amended.routing)]))
 
 
 def amended_json(amended: "Amended") -> dict[str, Any]:

@@ -32,6 +32,8 @@ class Amended:
     previews: list[AmendmentPreview]
     impact: Impact
     routing: Routing | None = None
+    # Only a preview can be of a paused feature.
+    is_paused: bool = False
 
     @property
     def changes_spec(self) -> bool:
@@ -92,7 +94,7 @@ class Amending:
             with _changing(target, apply) as (transaction, current):
                 amended = self.stage(transaction, current, apply)
                 if not amended.changes_spec:
-                    return amended
+                    return replace(amended, is_paused=bool(current.feature and current.feature.ledger.pause))
                 return replace(amended, routing=_send_back(transaction, current, "the spec was amended"))
 
         return redone_after_edits(attempt)
