@@ -9,7 +9,7 @@ from vcsdd.pipeline.ledger import Judged, Ledger
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.text import some
 
-Standing = Literal["missing", "failed", "void", "stale", "unsigned", "current", "adopted"]
+Standing = Literal["missing", "failed", "unclear", "void", "stale", "unsigned", "current", "adopted"]
 
 
 class Present(Protocol):
@@ -42,6 +42,7 @@ class Approval:
         return {
             "missing": f"There is no {review} yet.",
             "failed": f"The last {review} failed.",
+            "unclear": f"The verdict of the newest {review} cannot be told.",
             "void": f"The {review} passed before the feature was sent back, so it no longer counts.",
             "stale": f"The {review} is stale: {some(list(self.changed))} changed after it.",
             "unsigned": f"The {review} passed, and strict mode needs a person to sign it.",

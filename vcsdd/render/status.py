@@ -109,6 +109,7 @@ def _gate(gate: GateStatus) -> str:
         signer = approval.round.sign_off.by if approval.round and approval.round.sign_off else ""
         words = {
             "missing": f"none yet, 0 of {gate.limit} rounds used",
+            "unclear": "UNKNOWN, as the verdict of its newest round cannot be told",
             "void": "PASS, but from before the feature was sent back",
             "unsigned": "PASS, waiting for a person's sign-off",
             "adopted": "taken on trust, from before adoption",

@@ -154,7 +154,7 @@ def loop_reasons(standing: Standing, status: FeatureStatus) -> Iterator[Point]:
             "plain", f"{count(len(ledger.rounds), 'round')}, of which {failed} failed. No finding is open."
         )
     last = ledger.latest(ReviewKind.IMPLEMENTATION)
-    if last and standing.is_complete:
+    if last and standing.is_complete and not status.problems:
         has_passed = last.verdict is Verdict.PASS
         outcome = "passed" if has_passed else "failed"
         yield Point("good" if has_passed else "bad", f"The last implementation review {outcome}.")

@@ -32,6 +32,13 @@ _STAND_IN = re.compile(
     rf"{_SUBJECT}(?:(?:code[-_])?review|adversar(?:y|ial)|verdict|sprint[-_]?\d{{1,6}})(?:[-_](?:report|results?))?"
     rf"|{_DIMENSION}|(?=.*verdict)(?:verdict[-_.])?(?:spec|edge|impl|correct|struct|verif)[\w.-]*|"
 )
+# A verdict or a review that is named after its topic, such as `night-mode-verdict`.
+_TOPICAL = re.compile(r"(?<![a-z])(?:verdict|review|critique|assessment)(?![a-z])")
+_PAPERWORK = re.compile(
+    r"(?:^|[-_. ])(?:template|example|schema|request|prompt|instructions|checklist|manifest|notes|response"
+    r"|draft|old|bak|backup|opinion)(?:[-_. ](?:verdict|review))?$|^(?:prior|previous)[-_. ]"
+)
+_SECOND_OPINION = re.compile(r"(?:codex|claude|gemini|copilot|cursor|coderabbit|gpt[\w.]*|self)[-_ ]review")
 _GROUP_OF_FINDINGS = re.compile("|".join([*SEVERITY_WORDS, _DIMENSION, "open"]))
 _FINDING = re.compile(r"find(?:ing)?[-_]?\d|find(?:ing)?[-_].*\d")
 _NOT_A_FINDING = re.compile(r"(?:readme|index|summary|notes|manifest)$|.*[-_.]resolution$")
@@ -55,11 +62,13 @@ class RoundFiles:
     shares_folder: bool = False
     # Its verdict files have names such as review.md, so only their content can tell whether it is a round.
     is_guessed: bool = False
+    # Files such as night-mode-verdict.md, where no file is plainly the verdict.
+    topical: list[str] = field(default_factory=list)
 
     @property
     def review(self) -> str:
         if self.shares_folder:
-            return (self.verdicts or self.lists)[0]
+            return (self.verdicts or self.lists or self.topical)[0]
         return self.folder if self.suffix is None else f"{self.folder}#iter-{self.suffix}"
 
     @property
@@ -105,8 +114,11 @@ def find_rounds(root: Path, folder: Path, nested: bool = True) -> list[RoundFile
             kept.lists += joined.lists
             kept.singles += joined.singles
             kept.notes += joined.notes
+            kept.topical += joined.topical
             rounds.pop((joined.folder, suffix), None)
-    return [files for files in rounds.values() if files.verdicts or files.lists or files.singles]
+    return [
+        files for files in rounds.values() if files.verdicts or files.lists or files.singles or files.topical
+    ]
 
 
 def is_json(file: str) -> bool:
@@ -121,6 +133,7 @@ class _Scan:
         self._nested = nested
         self._seen = 0
         self._stand_ins: list[tuple[str, os.DirEntry[str]]] = []
+        self._topical: list[tuple[str, os.DirEntry[str]]] = []
 
     def visit(self, folder: str, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -147,16 +160,29 @@ class _Scan:
             if files.verdicts:
                 judged |= {Path(place), *Path(place).parents, Path(place, "output")}
         for folder, entry in self._stand_ins:
-            stem = entry.name.lower().rpartition(".")[0]
-            # A name such as sprint-2.md does a folder's work.
-            sprint = _SPRINT.search(stem)
-            name = stem[: sprint.end()] if sprint and not _SPRINT.search(Path(folder).name.lower()) else ""
-            suffix = _split_iteration(stem[sprint.end() if sprint else 0 :])[1]
+            name, suffix = _round_named_by(folder, entry)
             if Path(folder, name) in judged or (name and folder.lower().endswith("/output")):
                 continue
             files = self._round(f"{folder}/{name}/" if name else folder, suffix)
             files.folder, files.shares_folder, files.is_guessed = folder, bool(name), True
             files.verdicts.append(self._readable(folder, entry))
+        for folder, entry in self._topical:
+            self._take_topical(folder, entry, judged)
+
+    def _take_topical(self, folder: str, entry: os.DirEntry[str], judged: set[Path]) -> None:
+        """Beside a plain verdict it is a second opinion, unless its name makes it a round of its own."""
+        name, suffix = _round_named_by(folder, entry)
+        name = "" if folder.lower().endswith("/output") else name
+        if Path(folder, name) in judged:
+            stem = entry.name.lower().rpartition(".")[0]
+            own = self.rounds.get((folder, suffix))
+            is_loose = folder.lower().endswith("/reviews") and not name
+            if "verdict" not in stem or (own and own.verdicts) or not (is_loose or (suffix or 0) > 1):
+                return
+            name = stem if is_loose else name
+        files = self._round(f"{folder}/{name}/" if name else folder, suffix)
+        files.folder, files.shares_folder = folder, bool(name)
+        files.topical.append(self._readable(folder, entry))
 
     def _take_file(self, folder: str, entry: os.DirEntry[str]) -> None:
         stem, _, extension = entry.name.lower().rpartition(".")
@@ -168,6 +194,8 @@ class _Scan:
                 self._round(folder, None).singles.append(self._readable(folder, entry))
             elif _STAND_IN.fullmatch(stem) or _STAND_IN.fullmatch(_split_iteration(stem)[0]):
                 self._stand_ins.append((folder, entry))
+            elif _TOPICAL.search(stem) and not (_PAPERWORK.search(stem) or _SECOND_OPINION.match(stem)):
+                self._topical.append((folder, entry))
             return
         if named["subject"] and folder.lower().endswith("/reviews"):
             subject = named["subject"].replace("review", "").strip("-_ ")
@@ -247,6 +275,14 @@ class _Scan:
             raise InputError(f"Cannot read {shown(self._root / folder)}: {error.strerror}.") from None
         # Shorter names first, so that FIND-2 comes before FIND-10.
         return sorted(entries, key=lambda entry: (len(entry.name.partition(".")[0]), entry.name))
+
+
+def _round_named_by(folder: str, entry: os.DirEntry[str]) -> tuple[str, int | None]:
+    """The sprint and the iteration in a file's name. A name such as sprint-2.md does a folder's work."""
+    stem = entry.name.lower().rpartition(".")[0]
+    sprint = _SPRINT.search(stem)
+    name = stem[: sprint.end()] if sprint and not _SPRINT.search(Path(folder).name.lower()) else ""
+    return name, _split_iteration(stem[sprint.end() if sprint else 0 :])[1]
 
 
 def _role_of(stem: str) -> tuple[re.Match[str] | None, int | None]:

@@ -5,10 +5,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from vcsdd.pipeline.findings import Verdict
+from vcsdd.pipeline.text import one_line
+from vcsdd.sources.reviews.dissent import dissenting_line
 from vcsdd.sources.reviews.markdown import is_finding_id, listed_findings, still_open
 from vcsdd.sources.reviews.outline import Section, label_of
-from vcsdd.sources.reviews.verdicts import LONGEST_SUMMARY, RULINGS, VERDICT, Judgement, json_judgement
-from vcsdd.sources.reviews.words import chosen, number_of, verdict_of
+from vcsdd.sources.reviews.verdicts import (
+    LONGEST_SUMMARY,
+    RULINGS,
+    VERDICT,
+    Judgement,
+    is_filled_in,
+    json_judgement,
+)
+from vcsdd.sources.reviews.words import admits_failure, chosen, number_of, verdict_of
 
 _NUMBER_OR_ASIDE = re.compile(r"^[\d. ]+|\(.*")
 _CAPITAL_ENDING = re.compile(r"[—–:(-]\W{0,5}([A-Z]{4,9}(?: [A-Z]{4,9})?|NOT [A-Z]{4,9})\W{0,4}$")
@@ -37,7 +46,11 @@ def markdown_judgement(
     judgement.unsettled += still_open(document, file)
     stated = list(_statements(document))
     about = {each.field: each.value for each in reversed(stated) if each.depth == 1}
-    judgement.verdict = judgement.verdict or _ruling(stated, judgement.notes)
+    if not judgement.is_unclear:
+        judgement.verdict = judgement.verdict or _ruling(stated)
+        _check_agreement(judgement, stated)
+    if judgement.verdict is Verdict.PASS and (line := dissenting_line(document, file)):
+        judgement.contradict(f'it says PASS, and also "{one_line(line, 80)}"')
     judgement.sprint = judgement.sprint or number_of(about.get("sprint"))
     judgement.iteration = judgement.iteration or number_of(about.get("iteration"))
     judgement.review_type = judgement.review_type or about.get("review_type", "").strip("*` ")
@@ -60,12 +73,30 @@ def _statements(document: Section) -> Iterator[_Statement]:
         # A title such as "Spec review: FAIL".
         if section.level == 1 and (ending := _CAPITAL_ENDING.search(section.heading)):
             yield _Statement("outcome", 1, ending[1])
+            yield _Statement("title", 1, ending[1])
         for line, depth in ((section.heading, above), *((line, max(section.level, 1)) for line in prose)):
             if (label := label_of(line)) and (name := VERDICT.field(label.name)):
                 yield _Statement(name, depth, label.value)
 
 
-def _ruling(stated: list[_Statement], notes: list[str]) -> Verdict | None:
+def _check_agreement(judgement: Judgement, stated: list[_Statement]) -> None:
+    """Hold the verdict against every statement that speaks for the whole document."""
+    headlines = [value for name, depth, value in stated if name in RULINGS[:2] and depth == 1]
+    if judgement.verdict is None:
+        headlines += (value for name, _, value in stated if name == "overall")
+    titles = (value for name, _, value in stated if name == "title")
+    verdicts = {judgement.verdict, *map(verdict_of, (*headlines, *titles))}
+    results = {verdict_of(value) for name, depth, value in stated if name == "outcome" and depth == 1}
+    mixed = (value for value in filter(is_filled_in, headlines) if admits_failure(value))
+    if {Verdict.PASS, Verdict.FAIL} <= verdicts or (
+        Verdict.PASS in verdicts and (Verdict.FAIL in results or any(mixed))
+    ):
+        judgement.contradict("it states both PASS and FAIL as its verdict")
+    elif judgement.verdict is None:
+        judgement.is_unclear = any(map(is_filled_in, headlines))
+
+
+def _ruling(stated: list[_Statement]) -> Verdict | None:
     """The most prominent statement decides, since each dimension may have a verdict line too."""
     rulings: dict[tuple[bool, int, int], set[Verdict | None]] = {}
     for name, depth, value in stated:
@@ -79,6 +110,4 @@ def _ruling(stated: list[_Statement], notes: list[str]) -> Verdict | None:
     verdicts = found - {None}
     if is_in_a_part and RULINGS[rank] != "overall":
         return Verdict.FAIL if Verdict.FAIL in verdicts else None
-    if len(verdicts) > 1:
-        notes.append("it states both PASS and FAIL as its verdict")
     return verdicts.pop() if len(verdicts) == 1 else None

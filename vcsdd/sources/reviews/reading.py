@@ -1,6 +1,9 @@
 """Read one round's files into a Round."""
 
+import json
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +18,15 @@ from vcsdd.sources.reviews.layout import RoundFiles, is_json
 from vcsdd.sources.reviews.markdown import single_finding
 from vcsdd.sources.reviews.markdown_verdict import markdown_judgement
 from vcsdd.sources.reviews.outline import Section, parse_outline
-from vcsdd.sources.reviews.verdicts import Judgement, finding_items, item_entry, json_judgement
+from vcsdd.sources.reviews.verdicts import (
+    Judgement,
+    check_repeated_keys,
+    finding_items,
+    item_entry,
+    json_judgement,
+)
 from vcsdd.sources.reviews.words import plain
-from vcsdd.workspace.files import read_json, read_text, shown
+from vcsdd.workspace.files import read_bytes, read_json, read_text, shown
 
 MAX_MARKDOWN_BYTES = 8 * 2**20
 
@@ -27,9 +36,47 @@ _KINDS = (
     (ReviewKind.CONVERGENCE, re.compile(r"converg|phase[-_ ]?6")),
     (ReviewKind.IMPLEMENTATION, re.compile(r"impl")),
 )
+_KIND_IN_A_NAME = re.compile(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
 
 
 def read_files(root: Path, files: RoundFiles) -> Round:
+    """The round that the files make up, though they may turn out to judge nothing."""
+    return _read_with_topical(root, files)[0]
+
+
+def read_unless_paperwork(root: Path, files: RoundFiles) -> Round | None:
+    """The round, or None for files such as a review.md that only asks for a review."""
+    round_, judgement = _read_with_topical(root, files)
+    is_guessed = files.is_guessed or not (files.verdicts or files.lists or files.singles)
+    is_silent = round_.verdict is Verdict.UNKNOWN and not round_.findings and not judgement.is_unclear
+    return (
+        None if is_guessed and is_silent and not _called_verdicts(files.topical + files.verdicts) else round_
+    )
+
+
+def _called_verdicts(files: list[str]) -> list[str]:
+    return [file for file in files if "verdict" in _stem(file).lower()]
+
+
+def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
+    """Topical files join a round only where they change its verdict, so that a recorded digest holds."""
+    round_, judgement = _read(root, files)
+    if not files.topical:
+        return round_, judgement
+    others = files.verdicts if judgement.verdict or judgement.is_unclear else _called_verdicts(files.verdicts)
+    whole, whole_judgement = _read(root, replace(files, verdicts=others + files.topical, is_guessed=True))
+    is_opposed = whole_judgement.is_unclear or whole_judgement.verdict not in (judgement.verdict, None)
+    if judgement.verdict and not is_opposed:
+        return round_, judgement
+    kind = whole.kind
+    if files.folder.lower().endswith("/reviews") and not whole_judgement.review_type:
+        # No folder tells the kind, and a PASS for the spec must not open gate 3.
+        words = _KIND_IN_A_NAME.search(_stem(files.topical[0]).lower())
+        kind = (_kind(words[0]) if words else None) or kind
+    return replace(whole, review=files.review, kind=kind), whole_judgement
+
+
+def _read(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
     reader = _Reader(root)
     verdicts = [reader.verdict(file) for file in files.verdicts]
     singles = [
@@ -53,7 +100,7 @@ def read_files(root: Path, files: RoundFiles) -> Round:
     check_count(len(entries), files.review)
     notes = (*judgement.notes, *files.notes, *mark_leftovers(entries, judgement))
     summaries = [judgement.summary, *(each.summary for each in lists if not entries)]
-    return Round(
+    round_ = Round(
         review=files.review,
         kind=_kind(judgement.review_type.lower()) or _kind(files.topic) or ReviewKind.IMPLEMENTATION,
         verdict=judgement.verdict or Verdict.UNKNOWN,
@@ -66,6 +113,7 @@ def read_files(root: Path, files: RoundFiles) -> Round:
         contract_digest=judgement.contract_digest,
         notes=notes,
     )
+    return round_, judgement
 
 
 def _kind(name: str) -> ReviewKind | None:
@@ -98,6 +146,7 @@ def _deciding(files: RoundFiles, verdicts: list[Judgement], lists: list[Judgemen
 def _together(files: RoundFiles, verdicts: list[Judgement]) -> Judgement:
     """No file outranks another, as when each dimension has its own, so one FAIL fails the round."""
     best = min(verdicts, key=lambda each: (Verdict.FAIL, None, Verdict.PASS).index(each.verdict))
+    best.is_unclear = any(judgement.is_unclear for judgement in verdicts)
     best.described = [entry for each in verdicts for entry in each.described]
     best.mentioned = [entry for each in verdicts for entry in each.mentioned]
     best.notes.append(
@@ -121,7 +170,13 @@ class _Reader:
         if not isinstance(written, dict):
             problem = f"{shown(self._path(file))} is not a verdict."
             raise InputError(problem, 'Write an object with "overallVerdict".')
-        return json_judgement(written, file)
+        judgement = json_judgement(written, file)
+        if judgement.verdict is Verdict.PASS:
+            with suppress(ValueError):
+                check_repeated_keys(
+                    judgement, json.loads(read_bytes(self._path(file)), object_pairs_hook=list)
+                )
+        return judgement
 
     def findings_list(self, file: str) -> Judgement:
         if not is_json(file):

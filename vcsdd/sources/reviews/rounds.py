@@ -9,7 +9,7 @@ from vcsdd.pipeline.findings import Finding, Round, Severity, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
-from vcsdd.sources.reviews.reading import read_files
+from vcsdd.sources.reviews.reading import read_files, read_unless_paperwork
 from vcsdd.workspace.files import inside, shown
 
 SUMMARY_FINDING = "SUMMARY"
@@ -23,13 +23,8 @@ def read_rounds(root: Path, feature_folder: Path) -> list[Round]:
     reviews = root / feature_folder / "reviews"
     if not reviews.exists():
         return []
-    found = ((files, read_files(root, files)) for files in find_rounds(root, reviews))
-    return _in_order([pair for pair in found if not _is_mere_paperwork(*pair)])
-
-
-def _is_mere_paperwork(files: RoundFiles, round: Round) -> bool:
-    """Such as a review.md that asks for a review."""
-    return files.is_guessed and round.verdict is Verdict.UNKNOWN and not round.findings
+    found = ((files, read_unless_paperwork(root, files)) for files in find_rounds(root, reviews))
+    return _in_order([(files, round_) for files, round_ in found if round_])
 
 
 def read_round(root: Path, path: Path) -> Round:
@@ -40,7 +35,11 @@ def read_round(root: Path, path: Path) -> Round:
     candidates = _rounds_at(root, place)
     if place.is_file():
         file = place.relative_to(root).as_posix()
-        holding = (files for files in candidates if file in (*files.verdicts, *files.lists, *files.singles))
+        holding = (
+            files
+            for files in candidates
+            if file in (*files.verdicts, *files.topical, *files.lists, *files.singles)
+        )
         return read_files(root, next(holding, RoundFiles(file, None, verdicts=[file])))
     chosen = [files for files in candidates if files.suffix == (int(named[2]) if named else None)]
     if not chosen and not named:
@@ -101,7 +100,9 @@ def _in_order(rounds: list[tuple[RoundFiles, Round]]) -> list[Round]:
         sprints[files.series] = sprint
         # Of two copies of one round, the last is the judged one, in JSON, in the folder that gets rewritten.
         tie = (bool(files.verdicts), any(map(is_json, files.verdicts)), files.iteration is None)
+        # A topical verdict that may or may not be the later one can withhold a PASS, but not give one.
+        caution = 0 if files.verdicts or not files.topical else -1 if round.verdict is Verdict.PASS else 1
         name = [(len(part), part) for part in files.review.split("/")]
         iteration = round.iteration or (inf if files.says(_FINAL) else 1.5 if files.says(_AGAIN) else 1)
-        ranked.append(((list(ReviewKind).index(round.kind), sprint, iteration, tie, name), round))
+        ranked.append(((list(ReviewKind).index(round.kind), sprint, iteration, caution, tie, name), round))
     return [round for _, round in sorted(ranked, key=lambda pair: pair[0])]

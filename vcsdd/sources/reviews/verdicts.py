@@ -15,6 +15,7 @@ from vcsdd.sources.reviews.words import (
     Aliases,
     Fields,
     combined,
+    excuses_failure,
     is_about_earlier_round,
     is_audit,
     is_still_open,
@@ -46,6 +47,7 @@ RULINGS = ("overall", "verdict", "outcome")
 _HOLDS_FINDINGS = re.compile(r"(?<!total)(?:findings|findingids|findingdetails)$|^(?:issues|blockers)$")
 _ABOUT_ITERATION = re.compile(r"iter(?:ation)?\d")
 _NOTHING = re.compile(r"\W*(?:none|n/?a|no (?:new )?(?:findings?|issues?))?\W*", re.IGNORECASE)
+_UNFILLED = re.compile(r"[\W_]*(?:(?:pass(?:[\s*`]*(?:[/|]|or)[\s*`]*fail)?|tbd|todo|pending)[\W_]*)?", re.I)
 _BARE_ID = re.compile(r"[A-Za-z]{1,12}(?:-\w{1,20}){0,3}-\d{1,9}")
 _CRITERION = re.compile(r"\bCRIT-\d{1,9}\b")
 LONGEST_SUMMARY = 2000
@@ -69,6 +71,13 @@ class Judgement:
     settled: set[str] = field(default_factory=set)
     unsettled: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # It gives a verdict, but one that cannot be told, so it is more than a request for a review.
+    is_unclear: bool = False
+
+    def contradict(self, how: str) -> None:
+        """Withdraw the verdict of a review that says both PASS and FAIL."""
+        self.verdict, self.is_unclear = None, True
+        self.notes.append(f"it contradicts itself: {how}")
 
 
 def json_judgement(document: dict[Any, Any], file: str) -> Judgement:
@@ -95,7 +104,15 @@ def json_judgement(document: dict[Any, Any], file: str) -> Judgement:
         judgement.verdict = Verdict.FAIL
         judgement.notes.append(f"no overall verdict; taken as FAIL, as {', '.join(failed)} failed")
     elif failed and judgement.verdict is Verdict.PASS:
-        judgement.notes.append(f"the verdict is PASS although {', '.join(failed)} failed")
+        mismatch = f"the verdict is PASS although {', '.join(failed)} failed"
+        if document.get("humanOverride") is True or excuses_failure(text_of(fields.get("summary"))):
+            judgement.notes.append(mismatch)
+        else:
+            judgement.contradict(mismatch)
+    if key := _opposing_key(document, judgement.verdict):
+        judgement.contradict(f"the verdict is {judgement.verdict}, but `{key}` says otherwise")
+    stated = (text_of(value) for name in RULINGS[:2] for value in fields.get(name, ()))
+    judgement.is_unclear |= judgement.verdict is None and any(map(is_filled_in, stated))
     _take_findings(judgement, [("", document), *dimensions], file)
     return judgement
 
@@ -153,6 +170,33 @@ def _ruling(fields: Fields) -> Verdict | None:
     """By the best key alone: `status: passed` must not stand in for a verdict that cannot be told."""
     value = next((fields[name][0] for name in RULINGS if name in fields), None)
     return _ruling(VERDICT.pick(value)) if isinstance(value, dict) else verdict_of(text_of(value))
+
+
+def _opposing_key(document: dict[Any, Any], verdict: Verdict | None) -> str | None:
+    """A `status` of "passed" may only mean that the review ran, so it does not oppose a FAIL."""
+    names = RULINGS if verdict is Verdict.PASS else RULINGS[:2]
+    for key, value in document.items() if verdict else ():
+        name = VERDICT.field(str(key))
+        if name in names and _ruling({str(name): [value]}) not in (verdict, None):
+            return str(key)
+        if name in names and isinstance(value, dict) and (inner := _opposing_key(value, verdict)):
+            return inner
+        if verdict is Verdict.PASS and value is False and plain(str(key)) in ("pass", "passed", "approved"):
+            return str(key)
+    return None
+
+
+def check_repeated_keys(judgement: Judgement, pairs: list[tuple[str, Any]]) -> None:
+    """Of a key that is given twice, JSON keeps only the last value."""
+    for key, value in pairs:
+        if VERDICT.field(key) in RULINGS and isinstance(value, str) and verdict_of(value) is Verdict.FAIL:
+            judgement.contradict(f"`{key}` is given twice, once as FAIL")
+            return
+
+
+def is_filled_in(verdict: str) -> bool:
+    """Whether it is more than a blank, or a template's "PASS | FAIL"."""
+    return _UNFILLED.fullmatch(verdict[:100]) is None
 
 
 def _summary(fields: Fields) -> str:

@@ -122,6 +122,20 @@ _VERDICT = re.compile(
     r"(?![a-z]|[\s*`]*(?:[/|→⇒]|[-=]+>|or)\W{0,6}(?:pass|fail))",
     re.IGNORECASE,
 )
+# As in "PASS (3 of 5; 2 FAIL)", but not "0 FAIL", "FAIL: 0" or "uploads fail safely".
+_ADMITS_FAILURE = re.compile(
+    r"(?i:(?<![\w.-])(?:[1-9]\d*|one|two|three|four) (?:(?:dimension|check|test)s? |criteri\w+ )?"
+    r"fail(?:s|ed|ing|ures?)?(?![\w-]| (?:mode|path|case))|\bfail(?:s|ed|ures)? ?[:=] ?[1-9])"
+    r"|\b(?:FAIL(?:S|ED)?|REJECTED)(?![\w-])|不合格"
+)
+_NO_FAILURE = re.compile(r"\b(?:0|no|none|zero|not|without)\b[\w ]{0,20}fail|fail\w*\W{1,4}0", re.IGNORECASE)
+_RECOUNTED = re.compile(
+    r"\b(?:was|were|had|prior|previous(?:ly)?|earlier|original(?:ly)?|initial(?:ly)?|last (?:round|time)"
+    r"|(?<!not )(?:fixed|resolved|addressed)|expected|if|when|would|otherwise|unless)\b"
+    r"|\b(?:iter(?:ation)?|round|sprint|attempt)[- ]?\d|\bfail\W+(?:to\W+|now\W+)?pass|前回",
+    re.IGNORECASE,
+)
+_EXCUSE = re.compile(r"threshold|despite|although|non-?blocking|advisory|waive|overrid|pass\W+because")
 _NOT_CHOSEN = re.compile(r"~~[^~]+~~|(?:\[ \]|☐)[^\[☐☑☒]*")
 _PHASE = re.compile(r"(?<![a-z0-9])(?:phase)?([12][abc])(?![a-z0-9])|(?:^|phase[-_ ]?|[,+/] ?)([15])(?!\w)")
 _EARLIER_ROUND = re.compile(
@@ -190,8 +204,30 @@ def chosen(text: str) -> str:
 
 
 def verdict_of(text: str) -> Verdict | None:
+    """The verdict that the text opens with. A PASS that goes on to admit a failure is none."""
     found = _VERDICT.match(chosen(_phrase(text)))
-    return Verdict(found.lastgroup) if found and found.lastgroup else None
+    verdict = Verdict(found.lastgroup) if found and found.lastgroup else None
+    return None if verdict is Verdict.PASS and admits_failure(text) else verdict
+
+
+def admits_failure(text: str) -> bool:
+    """Whether some clause says that something fails now."""
+    clauses = re.split(r"[;,()—–]|\. ", chosen(normalize("NFKC", text[:_LONGEST_PHRASE])))
+    return any(
+        _ADMITS_FAILURE.search(clause) and not _NO_FAILURE.search(clause) and not is_recounted(clause)
+        for clause in clauses
+    )
+
+
+def excuses_failure(text: str) -> bool:
+    """Whether it says why the review passes although a dimension fails, as a stated threshold does."""
+    lines = (line.lower() for line in text.split("\n"))
+    return any("pass" in line and "fail" in line and _EXCUSE.search(line) for line in lines)
+
+
+def is_recounted(text: str) -> bool:
+    """Whether it tells of what was, or of what might be, and so judges nothing now."""
+    return _RECOUNTED.search(text) is not None
 
 
 @lru_cache(maxsize=256)
