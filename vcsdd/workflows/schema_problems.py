@@ -37,6 +37,8 @@ _BOUNDS = {
     "const": ("is not allowed", "Use {}."),
     "uniqueItems": ("repeats an item", "List each once."),
 }
+# People and other tools may add keys of their own to these, and vcsdd keeps them.
+_KEEP_CUSTOM_KEYS = ("state", "index")
 _ALIASES = {"finding": FINDING, "verdict": VERDICT}
 
 
@@ -60,6 +62,7 @@ class Schema:
             known = schema["properties"]["category"]["enum"]
             known += [category for category in categories if category not in known]
         self._aliases = _ALIASES.get(name)
+        self._keeps_custom_keys = name in _KEEP_CUSTOM_KEYS
         self._validator = Draft202012Validator(schema)
 
     def problems(self, document: Any, file: str, line: int | None = None) -> list[Problem]:
@@ -86,6 +89,8 @@ class Schema:
                     yield [*error.absolute_path, key], "This key is missing.", _addition(known[key])
             return
         for key, name in meant.items():
+            if self._keeps_custom_keys and not name:
+                continue
             fix = f"Rename it to {name}." if name else "Remove it."
             yield [*error.absolute_path, key], "This key is not known.", fix
 

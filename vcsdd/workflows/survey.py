@@ -10,7 +10,7 @@ from vcsdd.pipeline.approvals import Approval, approval_of
 from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.findings import Round, Source, Status, Verdict
 from vcsdd.pipeline.guidance import Step, next_step
-from vcsdd.pipeline.ledger import Adoption, Judged, Proof, Tracked
+from vcsdd.pipeline.ledger import Adoption, Hold, Judged, Proof, Tracked
 from vcsdd.pipeline.limits import is_at_limit, streak_after
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.routing import Router
@@ -18,6 +18,7 @@ from vcsdd.sources.reviews.rounds import findings_to_route
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.reviews import rounds_of, router_for
 from vcsdd.workspace.contract import contract_in_force
+from vcsdd.workspace.escalations import open_escalations
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import now
@@ -67,8 +68,15 @@ class Survey:
         was_paused = survey.ledger.pause is not None
         for kind in ReviewKind:
             of_kind = [each for each in rounds if each.kind is kind]
-            if of_kind and not was_paused:
-                survey._take_gate(kind, of_kind, adopting)
+            if not of_kind:
+                continue
+            in_play = not adopting or survey._is_in_play(kind, of_kind[-1])
+            if in_play and of_kind[-1].verdict is Verdict.UNKNOWN:
+                survey.unclear.append(of_kind[-1])
+            if not was_paused:
+                survey._take_gate(kind, of_kind, adopting, in_play)
+        if adopting:
+            survey._adopt_pause()
         survey._close_resolved()
         return survey
 
@@ -97,6 +105,9 @@ class Survey:
         return router_for(self.target)
 
     def approval(self, kind: ReviewKind) -> Approval:
+        """No earlier PASS stands while the newest round's verdict cannot be told."""
+        if any(round_.kind is kind for round_ in self.unclear):
+            return Approval(kind, "unclear")
         return approval_of(self.ledger, kind, self)
 
     def next_step(self) -> Step:
@@ -154,10 +165,36 @@ class Survey:
         if self.target.spec_dir.is_dir():
             self.ledger.spec_dir = self.target.workspace.relative(self.target.spec_dir)
 
-    def _take_gate(self, kind: ReviewKind, on_disk: list[Round], adopting: bool) -> None:
-        in_play = not adopting or self._is_in_play(kind, on_disk[-1])
-        if in_play and on_disk[-1].verdict is Verdict.UNKNOWN:
-            self.unclear.append(on_disk[-1])
+    def _adopt_pause(self) -> None:
+        """A feature that the plugin stopped goes on waiting for a person."""
+        if self.feature.phase is Phase.COMPLETE:
+            return
+        waiting = next(
+            (page for page in open_escalations(self.feature) if self._is_stopped_at(page.kind)), None
+        )
+        if waiting is None:
+            return
+        last = self.ledger.latest(waiting.kind) if waiting.kind else None
+        if last and is_at_limit(last):
+            last.held, last.escalation = True, waiting.path
+        elif not self.ledger.pause:
+            reason = "It was stopped before vcsdd adopted it, and its escalation has no answer."
+            self.ledger.holds.append(Hold(reason, waiting.path, now()))
+
+    def _is_stopped_at(self, kind: ReviewKind | None) -> bool:
+        """An escalation is out of date once its gate has been passed."""
+        if kind is None:
+            return not self.ledger.rounds or any(
+                (last := self.ledger.latest(other)) and last.verdict is Verdict.FAIL for other in ReviewKind
+            )
+        last = self.ledger.latest(kind)
+        if last and last.verdict is Verdict.PASS:
+            return False
+        return not (Phase.FEEDBACK if kind is ReviewKind.IMPLEMENTATION else kind.gate).before(
+            self.feature.phase
+        )
+
+    def _take_gate(self, kind: ReviewKind, on_disk: list[Round], adopting: bool, in_play: bool) -> None:
         new = [each for each in self._unseen(kind, on_disk) if each.verdict is not Verdict.UNKNOWN]
         # The plugin's counter knows of rounds that were overwritten in place.
         counts = self.ledger.latest(kind) is None and kind is not ReviewKind.CONTRACT

@@ -1,5 +1,6 @@
 """Find the project, and lock its `.vcsdd` folder for a transaction."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,22 @@ from vcsdd.workspace.transaction import Transaction
 
 LOCK_SECONDS = 60
 _FEATURE_FOLDER = re.compile(r"[^\W_][\w.+ -]{0,127}")
+# Projects ignore names such as output/, build/ or coverage/, which features and review rounds also have.
+_KEEP_RECORDS_HEADING = b"# Records are committed, whatever the project ignores."
+_KEEP_RECORDS = b"""
+!/[a-z]*.json
+!/*.jsonl
+!/active-feature.txt
+!/config.yaml
+!/amendments/
+!/features/
+!/features/*/
+!/features/*/*/
+!/features/*/*.json
+!/features/*/reviews/**/
+!/features/*/reviews/**/*.json
+!/features/*/reviews/**/*.md
+"""
 _GIT_FILES = {
     # Most projects ignore *.log, but the evidence logs are records.
     ".gitignore": b"/.lock\n/.pending.json\n/.committed.json\n/cache/\n!*.log\n",
@@ -107,6 +124,11 @@ class Workspace:
         for name, content in _GIT_FILES.items():
             if transaction.read(self.folder / name) is None:
                 transaction.write(self.folder / name, content)
+        # These rules go first, so that any which a person adds below them win.
+        ignored = transaction.read(self.folder / ".gitignore") or b""
+        if _KEEP_RECORDS_HEADING not in ignored:
+            rules = _KEEP_RECORDS_HEADING + _KEEP_RECORDS + ignored.removeprefix(codecs.BOM_UTF8)
+            transaction.write(self.folder / ".gitignore", rules)
         # The hook cannot afford to parse YAML, so it reads this copy of the configured globs.
         given = self.config.model_dump(exclude_unset=True)
         globs = {name: section["paths"] for name, section in given.items() if "paths" in section}
