@@ -1,0 +1,85 @@
+"""The description of a language: which of its grammar's nodes mean what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, TypeAlias
+
+from vcsdd.codebase.syntax.source import Definition, Kind
+
+if TYPE_CHECKING:
+    import tree_sitter
+    from tree_sitter import Node
+
+# What stands for a node in a digest: another node, a token, or several pieces that belong together.
+Piece: TypeAlias = "Node | str | Sequence[Piece]"
+Parents: TypeAlias = tuple[Definition, ...]
+
+NOTHING = re.compile(r"(?!)")
+
+
+class Unordered(list[Piece]):
+    """Pieces whose order means nothing, such as the imports that a formatter sorts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """What a node defines."""
+
+    kind: Kind
+    name: str
+    # The statements of a group, where they are not in the node's `body` field.
+    body: Node | None = None
+    docstring: str = ""
+    is_table: bool = False
+    # The type of a method that is declared outside it.
+    owner: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    """One grammar and its meaning. Every collection holds node types, and every mapping is keyed by them."""
+
+    # Dialects that import one another, such as JavaScript and TypeScript, share a family.
+    family: str
+    suffixes: tuple[str, ...]
+    # The grammar's module, and the function in it that gives the grammar.
+    grammar: tuple[str, str]
+    definitions: Mapping[str, Callable[[Node, Parents], Declared | None]]
+    calls: Collection[str]
+    # The calls that the grammar leaves as bare tokens within a node, each as its name and its arguments.
+    unparsed_calls: Mapping[str, Callable[[Node], Iterable[tuple[Node, Node]]]] = field(default_factory=dict)
+    # It is searched for in `Call.callee`.
+    asserting_call: re.Pattern[str]
+    asserting_statements: Collection[str] = ()
+    is_import: Callable[[Node], bool]
+    comments: Collection[str] = ("comment",)
+    # A comment that changes what runs.
+    directive: re.Pattern[str] = NOTHING
+    decorators: Collection[str] = ()
+    # The decorators that make a function a test, and those that run it once for each row of a table.
+    test_decorator: re.Pattern[str] = NOTHING
+    table_decorator: re.Pattern[str] = NOTHING
+    # Nodes that wrap a definition and count as a part of it, such as `export`.
+    wrappers: Collection[str] = ()
+    # Nodes that a digest leaves out.
+    layout: Collection[str] = ()
+    # For each node that can be written in several ways, the one form that a digest takes.
+    canonical: Mapping[str, Callable[[Node], Piece]] = field(default_factory=dict)
+
+    def parse(self, data: bytes) -> tree_sitter.Tree:
+        """Parse UTF-8 code. The first call loads the parser and this grammar."""
+        import tree_sitter
+
+        return tree_sitter.Parser(_load(*self.grammar)).parse(data)
+
+
+@cache
+def _load(module: str, function: str) -> tree_sitter.Language:
+    import tree_sitter
+
+    return tree_sitter.Language(getattr(import_module(module), function)())

@@ -1,0 +1,68 @@
+"""Ruby, with the tests of RSpec, Minitest and Rails."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_GROUP = re.compile(r"(?:RSpec\.)?[xf]?(?:describe|context|feature|shared_examples(?:_for)?)")
+_TEST = re.compile(r"[xf]?(?:it|specify|example|scenario)|test")
+
+
+def _method(node: Node, _parents: Parents) -> Declared:
+    name = nodes.name_of(node)
+    return Declared("test" if name.startswith("test_") else "function", name)
+
+
+def _titled_call(node: Node, _parents: Parents) -> Declared | None:
+    block = node.child_by_field_name("block")
+    called = nodes.callee(node) if block else ""
+    is_group = _GROUP.fullmatch(called)
+    if block is None or not (is_group or _TEST.fullmatch(called)):
+        return None
+    arguments = nodes.operands(node.child_by_field_name("arguments"))
+    words = [
+        nodes.text(argument) if argument.type in ("constant", "scope_resolution") else nodes.title(argument)
+        for argument in arguments[:2]
+        if argument == arguments[0] or argument.type == "string"
+    ]
+    # RSpec makes up the title of an example that has none.
+    name = " ".join(words) or "${...}"
+    return Declared("group" if is_group else "test", name, block.child_by_field_name("body"))
+
+
+def _string(node: Node) -> Piece:
+    """The quotes do not matter where there is nothing to escape or fill in."""
+    if all(child.type == "string_content" and "\\" not in nodes.text(child) for child in node.named_children):
+        return nodes.string_token("".join(map(nodes.text, node.named_children)))
+    return nodes.text(node)
+
+
+LANGUAGES = [
+    Language(
+        family="ruby",
+        suffixes=(".rb", ".rake"),
+        grammar=("tree_sitter_ruby", "language"),
+        definitions={
+            "call": _titled_call,
+            "class": nodes.defines("group"),
+            "method": _method,
+            "module": nodes.defines("group"),
+            "singleton_method": nodes.defines("function"),
+        },
+        calls={"call"},
+        asserting_call=re.compile(
+            r"(?:^|\.)(?:assert|refute|must_|wont_|should|flunk$|verify$)|^(?:expect|is_expected)\."
+        ),
+        is_import=lambda node: node.type == "call" and nodes.callee(node) in ("require", "require_relative"),
+        directive=re.compile(r"^#\s*(frozen_string_literal:\s*\w+)"),
+        layout={";", "empty_statement"},
+        canonical={"argument_list": nodes.unparenthesized, "string": _string},
+    )
+]
