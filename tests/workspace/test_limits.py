@@ -18,6 +18,8 @@ TOO_MUCH = {
     "huge state": (".vcsdd/features/greet/state.json", None, "over the limit of 256 MiB"),
     "huge spec": ("specs/greet/requirements.md", None, "MiB"),
     "deep JSON": (FINDING, "[" * 100_000 + "]" * 100_000, "limit of 64 levels"),
+    "dense JSON": (FINDING, "[" + "[]," * 10_000_000 + "[]]", "2,000,000 lists"),
+    "dense YAML": (".vcsdd/config.yaml", "a: [" + "[]," * 340_000 + "[]]", "200,000 values"),
     "deep YAML": (".vcsdd/config.yaml", "a: " + "[" * 500 + "]" * 500, "limit of 64 levels"),
     "YAML aliases": (CHECKS, LAUGHS, "expands to over"),
     "many checks": (

@@ -17,7 +17,7 @@ from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import LoggedAmendment, Run, read_runs, reversal, stage_run
 from vcsdd.specs.restatements import Restatements
-from vcsdd.workspace.files import decode, shown
+from vcsdd.workspace.files import decode_file, encode, shown
 from vcsdd.workspace.transaction import Transaction
 
 PAST_TENSE = {"add": "Added", "modify": "Modified", "remove": "Removed"}
@@ -139,6 +139,7 @@ class _Batch:
             {each.digest for each in self._latest.amendments} if self._latest else set()
         )
         self._drafts: dict[Path, Draft] = {}
+        self._encodings: dict[Path, str] = {}
         self._paths: dict[str, Path] = {}
         self._restatements = Restatements(Spec.load(spec_dir))
 
@@ -154,6 +155,10 @@ class _Batch:
             _check_fields(amendment)
             draft = self._draft(amendment.target_file)
             step = None if self._was_just_applied(draft, amendment) else draft.plan(amendment)
+            if step:
+                path = self._paths[amendment.target_file]
+                # Text that the file's encoding cannot hold refuses this amendment alone, in a preview too.
+                encode(step.edit.text, self._encodings[path], path)
         except ConflictError as error:
             return skipped(AmendmentStatus.CONFLICT, str(error))
         except InputError as error:
@@ -208,8 +213,8 @@ class _Batch:
         for path, draft in self._drafts.items():
             old, new = draft.original.document.raw, draft.raw
             if new != old:
-                self._transaction.write(path, new.encode())
-                reversals.append(reversal(draft.name, old, new))
+                self._transaction.write(path, encode(new, self._encodings[path], path))
+                reversals.append(reversal(draft.name, old, new, self._encodings[path]))
         if logged:
             stage_run(self._transaction, self._spec_dir, feature, logged, reversals)
 
@@ -228,7 +233,7 @@ class _Batch:
                 raise InputError(
                     f"{shown(path)} is over the limit of {MAX_SPEC_BYTES // 2**20} MiB.", "Split it."
                 )
-            raw = decode(self._transaction.read(path) or b"", path)
+            raw, self._encodings[path] = decode_file(self._transaction.read(path) or b"", path)
             self._drafts[path] = Draft(raw, path, path.relative_to(self._spec_dir.resolve()).as_posix())
         return self._drafts[path]
 

@@ -91,4 +91,5 @@ class Checkout:
 
 
 def _lines_of(file: Path) -> list[str]:
-    return searchable_text(read_bytes(file)).split("\n") if file.stat().st_size <= MAX_FILE_BYTES else []
+    text = searchable_text(read_bytes(file)) if file.stat().st_size <= MAX_FILE_BYTES else ""
+    return text.removesuffix("\n").split("\n") if text else []

@@ -16,6 +16,7 @@ from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.sources.checks.results import TestCase, VerifyReport
 from vcsdd.specs.folder import Spec
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import encode_like, inside, parse_json, read_bytes, shown
 from vcsdd.workspace.settings import validated
 from vcsdd.workspace.target import Target
@@ -175,7 +176,7 @@ def _still_written(
     @cache
     def words(file: str) -> set[str]:
         path = inside(root, file)
-        text = read_bytes(path).decode(errors="replace") if path and path.is_file() else ""
+        text = searchable_text(read_bytes(path)) if path and path.is_file() else ""
         return set(re.findall(r"\w+", text))
 
     def stands(test: TestOutcome) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.workspace.config import Config
+from vcsdd.workspace.files import inside
 from vcsdd.workspace.project import Workspace
 
 if TYPE_CHECKING:
@@ -30,6 +31,16 @@ logger = logging.getLogger(__name__)
 def project_files(root: Path) -> list[str]:
     """Regular files, relative to `root` and sorted. Links are left out: they may lead anywhere."""
     return sorted(_walk(root, "", ()))
+
+
+def files_through_links(root: Path) -> tuple[list[str], list[str]]:
+    """The project's files with those that links inside it lead to, and the links that lead outside it."""
+    files: list[str] = []
+    outward_links: list[str] = []
+    for name in _walk(root, "", (), followed=set()):
+        is_outward = os.path.islink(root / name) and not inside(root, name)
+        (outward_links if is_outward else files).append(name)
+    return sorted(files), sorted(outward_links)
 
 
 def unmatched_path_warnings(workspace: Workspace) -> list[str]:
@@ -57,7 +68,8 @@ def warn_of_unmatched_paths(workspace: Workspace) -> None:
         logger.warning("%s", warning)
 
 
-def _walk(root: Path, prefix: str, ignores: _Ignores) -> Iterator[str]:
+def _walk(root: Path, prefix: str, ignores: _Ignores, followed: set[Path] | None = None) -> Iterator[str]:
+    """With `followed`, links count too. It collects the links to folders, so that a loop of them ends."""
     try:
         entries = {entry.name: entry for entry in os.scandir(root / prefix)}
     except OSError:
@@ -67,14 +79,34 @@ def _walk(root: Path, prefix: str, ignores: _Ignores) -> Iterator[str]:
     if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
         from pathspec import GitIgnoreSpec
 
+        # git takes this file as UTF-8 whatever it was saved as, and the two must agree on what is ignored.
         lines = Path(entries[".gitignore"]).read_text("utf-8-sig", "replace").splitlines()
         ignores = ((prefix, GitIgnoreSpec.from_lines(lines)), *ignores)
     for name, entry in entries.items():
         if entry.is_dir(follow_symlinks=False):
             if name not in _NEVER_OURS and not _is_ignored(f"{prefix}{name}/", ignores):
-                yield from _walk(root, f"{prefix}{name}/", ignores)
-        elif entry.is_file(follow_symlinks=False) and not _is_ignored(prefix + name, ignores):
-            yield prefix + name
+                yield from _walk(root, f"{prefix}{name}/", ignores, followed)
+        elif entry.is_file(follow_symlinks=False):
+            if not _is_ignored(prefix + name, ignores):
+                yield prefix + name
+        elif followed is not None and entry.is_symlink() and name not in _NEVER_OURS:
+            yield from _follow(root, prefix + name, ignores, followed)
+
+
+def _follow(root: Path, link: str, ignores: _Ignores, followed: set[Path]) -> Iterator[str]:
+    """The files behind a link. A folder outside the project is not entered: the link stands for it."""
+    path = root / link
+    if _is_ignored(link + "/" * os.path.isdir(path), ignores):
+        return
+    if os.path.isfile(path):
+        yield link
+    elif os.path.isdir(path) and not any((path / mark).exists() for mark in _GENERATED_MARKS):
+        own_place = path.parent.resolve() / path.name
+        if not inside(root, link):
+            yield link
+        elif own_place not in followed:
+            followed.add(own_place)
+            yield from _walk(root, f"{link}/", ignores, followed)
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:

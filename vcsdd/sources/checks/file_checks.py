@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 import regex
@@ -17,9 +17,10 @@ from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.globs import spelled_out
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import inside, read_bytes
 from vcsdd.workspace.secrets import mask_secrets
-from vcsdd.workspace.tree import project_files
+from vcsdd.workspace.tree import files_through_links
 
 MAX_PATTERN_SECONDS = 5
 MAX_PATTERN_LENGTH = 2000
@@ -37,10 +38,14 @@ def find_fault(check: Check, root: Path, timeout: float) -> Fault | None:
     written = check.glob + check.paths
     if check.type == "files_exist":
         missing = [
-            path for path in written if not os.path.exists(root / path) and not _files(check, [path], root)
+            path for path in written if not os.path.exists(root / path) and not _files(check, [path], root)[0]
         ]
         return (f"Missing: {some(missing, 20)}.", tuple(map(Evidence, missing))) if missing else None
-    files = _files(check, written, root)
+    files, outward_links = _files(check, written, root)
+    if outward_links and check.type == "pattern_absent":
+        problem = f"A link that leads outside the project cannot be searched: {some(outward_links, 20)}."
+        fix = "Narrow the glob, or list the link in .gitignore."
+        return f"{problem} {fix}", tuple(map(Evidence, outward_links[:MAX_PLACES]))
     if not files:
         return f"No file matches {some(written)}, so nothing was checked.", ()
     present = check.type == "pattern_present"
@@ -54,10 +59,14 @@ def find_fault(check: Check, root: Path, timeout: float) -> Fault | None:
     )
 
 
-def _files(check: Check, globs: list[str], root: Path) -> list[str]:
-    """What git ignores is left out, unless a glob names only such files, as `dist/*.js` does."""
-    own = project_files(root)
+def _files(check: Check, globs: list[str], root: Path) -> tuple[list[str], list[str]]:
+    """The files that the globs match, and the links through which they would leave the project.
+
+    What git ignores is left out, unless a glob names only such files, as `dist/*.js` does.
+    """
+    own, outward_links = files_through_links(root)
     found: set[str] = set()
+    leaving: set[str] = set()
     unmatched = []
     for written in globs:
         pattern = written
@@ -68,6 +77,7 @@ def _files(check: Check, globs: list[str], root: Path) -> list[str]:
             patterns = [pattern.removeprefix("./")]
             patterns += (folder for folder in spelled_out(patterns[0]) if folder.endswith("/**"))
             matched = glob.globfilter(own, patterns, flags=_GLOB_FLAGS)
+            leaving.update(link for link in outward_links if _reaches(patterns, link, root))
             if not matched and not glob.is_magic(pattern.partition("/")[0], flags=_GLOB_FLAGS | glob.BRACE):
                 on_disk = glob.iglob(patterns, flags=_GLOB_FLAGS, root_dir=root)
                 matched = [file for file in on_disk if inside(root, file) and (root / file).is_file()]
@@ -79,13 +89,21 @@ def _files(check: Check, globs: list[str], root: Path) -> list[str]:
     # When nothing at all matches, the check fails and says so itself.
     for written in unmatched if found else ():
         logger.warning("%s: check %s: %s matches no file.", FILE_NAME, check.id, written)
-    return sorted(found)
+    return sorted(found), sorted(leaving)
+
+
+def _reaches(patterns: list[str], link: str, root: Path) -> bool:
+    """Whether a glob matches the link or, if that is a folder, could match something in it."""
+    if (root / link).is_dir():
+        leading = (accumulate(pattern.split("/"), "{}/{}".format) for pattern in patterns)
+        patterns = list(chain.from_iterable(leading))
+    return glob.globmatch(link, patterns, flags=_GLOB_FLAGS)
 
 
 def _faults(check: Check, files: list[str], root: Path, deadline: float) -> Iterator[tuple[str, Evidence]]:
     patterns = compiled_patterns(check)
     for file in files:
-        text = read_bytes(root / file).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        text = searchable_text(read_bytes(root / file))
         for pattern in patterns:
             if time.monotonic() > deadline:
                 raise TimeoutError

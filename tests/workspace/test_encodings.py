@@ -1,0 +1,112 @@
+"""Files as Windows saves them read like UTF-8 ones, and keep their encoding when they are amended."""
+
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.features import FeatureFiles, finding
+from vcsdd.workspace.encoding import DOCUMENT_ENCODINGS, decoded
+
+SPEC = "specs/menu/requirements.md"
+MENU = "# Menu\r\n\r\n### FR-001: List\r\n\r\nThe app SHALL list the cafés.\r\n"
+SAVED = {
+    "utf-8-sig": lambda text: text.encode("utf-8-sig"),
+    "utf-16-le": lambda text: f"\ufeff{text}".encode("utf-16-le"),
+    "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "cp1252": lambda text: text.encode("cp1252"),
+}
+each_encoding = pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+
+
+def amend(project, content):
+    return project.run("spec", "amend", "modify", "FR-001", "specs/menu", "-c", content, "--apply")
+
+
+def verify_absent(project, glob):
+    check = f"checks:\n- {{id: clean, type: pattern_absent, glob: '{glob}', patterns: [forbidden]}}\n"
+    project.write(SPEC, MENU)
+    project.write("specs/menu/acceptance.yaml", check)
+    project.write("src/fine.py", "pass\n")
+    return project.run("verify", "specs/menu")
+
+
+@given(st.text() | st.text("→€©’Ã😀本\x1b\0\ufeffa"))
+def test_valid_utf_8_is_always_utf_8(text):
+    assert decoded(text.encode()) == (text, "utf_8")
+    assert decoded(text.encode(), (*DOCUMENT_ENCODINGS, "cp932"), 1000) == (text, "utf_8")
+
+
+@pytest.mark.parametrize("text", ["é", "cafés", "don’t", "plain " * 5000 + "€"], ids=range(4))
+def test_a_lone_windows_letter_is_read(text):
+    assert decoded(text.encode("cp1252")) == (text, "cp1252")
+
+
+@each_encoding
+@pytest.mark.parametrize("places", ["crêperies", "bars"])
+def test_amend_and_undo_keep_the_encoding(project, saved, places):
+    """With "bars", the Windows-1252 file is all ASCII in between."""
+    path = project.write(SPEC, saved(MENU))
+    assert amend(project, f"The app SHALL list the {places}.").code == 0
+    assert path.read_bytes() == saved(MENU.replace("cafés", places))
+    assert project.run("spec", "undo", "specs/menu").code == 0
+    assert path.read_bytes() == saved(MENU)
+
+
+def test_text_that_the_encoding_cannot_hold_is_refused(project):
+    path = project.write(SPEC, MENU.encode("cp1252"))
+    outcome = amend(project, "The app SHALL list the cafés → by distance.")
+    assert outcome.code == 2
+    assert "is saved as Windows-1252, which cannot hold '→'" in outcome.stderr
+    assert path.read_bytes() == MENU.encode("cp1252")
+
+
+@each_encoding
+def test_a_whole_project_reads_the_same(project, saved):
+    files = FeatureFiles(project).left_by_plugin("3")
+    files.review("sprint-1", finding("spec_gap"))
+    project.write("specs/greet/notes.md", "Ask René.\n")
+    project.write(".vcsdd/config.yaml", "# René’s settings\n")
+    before = files.run("feedback", "--dry-run")
+    assert "FIND-001" in before.stdout
+    for name, data in project.snapshot().items():
+        if name.endswith((".md", ".json", ".yaml")):
+            project.write(name, saved(data.decode()))
+    assert files.run("feedback", "--dry-run") == before
+
+
+def test_output_is_utf_8_whatever_the_locale(project):
+    project.write(SPEC, MENU)
+    content = "The app SHALL list 喫茶店."
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    arguments = ("spec", "amend", "modify", "FR-001", "specs/menu", "-c", content)
+    assert content in project.spawn(*arguments, env=environment, encoding="utf-8").stdout
+
+
+@each_encoding
+def test_pattern_absent_reads_every_encoding(project, saved):
+    project.write("src/bad.py", saved("# café\r\nforbidden()\r\n"))
+    outcome = verify_absent(project, "src/*.py")
+    assert (outcome.code, "src/bad.py:2" in outcome.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "said"),
+    [
+        ("src/bad.py", "../lib/bad.py", "src/bad.py:1"),
+        ("src/lib", "../lib", "src/lib/bad.py:1"),
+        ("src/up", "..", "src/up/lib/bad.py:1"),
+        ("src/bad.py", "../../outside/bad.py", "cannot be searched: src/bad.py"),
+        ("src/lib", "../../outside", "cannot be searched: src/lib"),
+    ],
+)
+def test_pattern_absent_does_not_pass_over_a_link(project, link, target, said):
+    project.write("lib/bad.py", "forbidden()\n")
+    project.write("../outside/bad.py", "forbidden('private')\n")
+    (project.root / "src").mkdir()
+    (project.root / link).symlink_to(target)
+    outcome = verify_absent(project, "src/**/*.py")
+    assert (outcome.code, said in outcome.stdout, "private" in outcome.stdout) == (1, True, False)
+    project.write(".gitignore", f"/{link}\n")
+    assert verify_absent(project, "src/**/*.py").code == 0
