@@ -7,11 +7,16 @@ from pathlib import Path
 import click
 
 from vcsdd.cli import main, voice
-from vcsdd.pipeline.machine import MOVES
+from vcsdd.pipeline.machine import MOVES, Trigger
 from vcsdd.pipeline.phases import Phase
 
 DOCS = Path(__file__).parent
-_ARROWS = {"advance": "==>", "review again": "-->", "feedback": "-.->", "route": "-.->"}
+_ARROWS = {
+    Trigger.ADVANCE: "==>",
+    Trigger.REVIEW_AGAIN: "-->",
+    Trigger.FEEDBACK: "-.->",
+    Trigger.ROUTE: "-.->",
+}
 
 
 def generated_pages() -> dict[Path, str]:
@@ -24,7 +29,9 @@ def generated_pages() -> dict[Path, str]:
 
 def _diagram() -> str:
     nodes = [f'p{phase}["{phase}: {phase.label}"]' for phase in Phase if phase is not Phase.COMPLETE]
-    edges = [f"p{source} {_ARROWS[kind]} p{target}" for kind, source, target in MOVES if kind in _ARROWS]
+    # Two triggers may make the same move, which is drawn once.
+    arrows = {(source, target): _ARROWS[trigger] for trigger, source, target in MOVES if trigger in _ARROWS}
+    edges = [f"p{source} {arrow} p{target}" for (source, target), arrow in arrows.items()]
     return "flowchart TD\n" + "".join(f"    {line}\n" for line in [*nodes, 'pcomplete(["complete"])', *edges])
 
 

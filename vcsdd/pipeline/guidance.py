@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.ledger import Ledger
@@ -27,10 +28,14 @@ _WORK = {
 
 @dataclass(frozen=True)
 class Step:
-    """`advice` is the work to do first. There is no `command` once the feature is complete."""
+    """`advice` is the work to do first. There is no `command` once the feature is complete.
+
+    `action` names the command for the loop, when it is one that the loop may run by itself.
+    """
 
     advice: str
     command: str | None
+    action: Literal["advance", "review"] | None = None
 
 
 def next_step(name: str, ledger: Ledger, phase: Phase, approval: Callable[[ReviewKind], Approval]) -> Step:
@@ -53,15 +58,15 @@ def next_step(name: str, ledger: Ledger, phase: Phase, approval: Callable[[Revie
         implementation = approval(ReviewKind.IMPLEMENTATION)
         if not implementation.holds:
             first = f"Fix {some(due_now)}." if due_now else implementation.problem
-            return Step(f"{first} Gate 3 must be repeated.", f"vcsdd advance {name}")
+            return Step(f"{first} Gate 3 must be repeated.", f"vcsdd advance {name}", "advance")
     kind = _review_due(ledger, phase)
     if kind and not (due := approval(kind)).holds:
         return _to_get(name, due)
     if phase is Phase.CONVERGENCE and ledger.open_findings:
         ids = some([each.finding.id for each in ledger.open_findings])
-        return Step(f"Fix {ids}, and close each with `vcsdd resolve`.", f"vcsdd advance {name}")
+        return Step(f"Fix {ids}, and close each with `vcsdd resolve`.", f"vcsdd advance {name}", "advance")
     advice = f"Fix {some(due_now)}, then move on." if due_now else _WORK[phase]
-    return Step(advice, f"vcsdd advance {name}")
+    return Step(advice, f"vcsdd advance {name}", "advance")
 
 
 def _review_due(ledger: Ledger, phase: Phase) -> ReviewKind | None:
@@ -79,5 +84,5 @@ def _to_get(name: str, due: Approval) -> Step:
         return Step(due.problem, f"vcsdd approve {name} --reason TEXT")
     if due.kind is ReviewKind.CONTRACT:
         advice = "Write or revise the sprint's contract; `advance` says where."
-        return Step(f"{due.problem} {advice}", f"vcsdd review {name}")
-    return Step(due.problem, f"vcsdd review {name}")
+        return Step(f"{due.problem} {advice}", f"vcsdd review {name}", "review")
+    return Step(due.problem, f"vcsdd review {name}", "review")

@@ -1,26 +1,39 @@
-"""The phase machine: one table of every move that a feature may make."""
+"""The phase machine says where each kind of move leads. Whether a gate is open is decided elsewhere."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
 from itertools import pairwise
-from typing import Any
 
-from transitions import Machine, MachineError
+from transitions import Machine
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import ROUTABLE
 
+
+class Trigger(StrEnum):
+    """The kinds of move."""
+
+    ADVANCE = "advance"
+    REVIEW_AGAIN = "review_again"
+    FEEDBACK = "feedback"
+    ROUTE = "route"
+    ROUTE_DIRECTLY = "route_directly"
+
+
 WALK = tuple(phase for phase in Phase if phase is not Phase.FEEDBACK)
 _JUDGED = (Phase.REVIEW, Phase.HARDENING, Phase.CONVERGENCE, Phase.COMPLETE)
 
-# (kind of move, from, to)
-MOVES: tuple[tuple[str, Phase, Phase], ...] = (
-    *(("advance", source, target) for source, target in pairwise(WALK)),
-    *(("review again", source, Phase.REVIEW) for source in _JUDGED[1:]),
-    *(("feedback", source, Phase.FEEDBACK) for source in _JUDGED),
-    *(("route", Phase.FEEDBACK, target) for target in ROUTABLE),
+# (trigger, from, to)
+MOVES: tuple[tuple[Trigger, Phase, Phase], ...] = (
+    *((Trigger.ADVANCE, source, target) for source, target in pairwise(WALK)),
+    (Trigger.ADVANCE, Phase.FEEDBACK, Phase.HARDENING),
+    *((Trigger.REVIEW_AGAIN, source, Phase.REVIEW) for source in _JUDGED[1:]),
+    *((Trigger.FEEDBACK, source, Phase.FEEDBACK) for source in _JUDGED),
+    *((Trigger.ROUTE, Phase.FEEDBACK, target) for target in ROUTABLE),
     *(
-        ("route directly", source, target)
+        (Trigger.ROUTE_DIRECTLY, source, target)
         for source in WALK
         for target in ROUTABLE
         if target.before(source) and source.before(Phase.REVIEW)
@@ -30,28 +43,56 @@ MOVES: tuple[tuple[str, Phase, Phase], ...] = (
 
 @dataclass
 class _Position:
+    """What the machine moves. Each question gets a new one, so the machine itself never changes."""
+
     state: Phase
 
 
+@cache
+def _machine() -> Machine:
+    machine = Machine(None, states=Phase, initial=Phase.INIT, auto_transitions=False)
+    for trigger, source, target in MOVES:
+        machine.add_transition(
+            trigger.value, source, target, conditions=lambda wanted, target=target: wanted in (None, target)
+        )
+    return machine
+
+
+def destination(trigger: Trigger, source: Phase, wanted: Phase | None = None) -> Phase | None:
+    """Where the trigger leads, or None if it is refused. `wanted` chooses among several routes."""
+    position, machine = _Position(source), _machine()
+    # The library raises for a trigger that the phase does not have.
+    if not machine.get_transitions(trigger.value, source):
+        return None
+    return position.state if machine.events[trigger.value].trigger(position, wanted) else None
+
+
 def check_move(source: Phase, target: Phase) -> None:
-    """Raise unless the machine has this move. Whether its gate is open is decided elsewhere."""
-    table: list[Any] = [[f"to_{to.name}", start, to] for _, start, to in MOVES]
-    position = _Position(source)
-    machine = Machine(position, states=Phase, transitions=table, initial=source, auto_transitions=False)
-    try:
-        machine.dispatch(f"to_{target.name}")
-    except (MachineError, AttributeError):
-        raise InputError(f"A feature cannot move from phase {source} to {target}.") from None
+    """Raise unless some trigger makes this move."""
+    if not any(destination(trigger, source, target) for trigger in Trigger):
+        raise InputError(f"A feature cannot move from phase {source} to {target}.")
 
 
 def next_phase(phase: Phase) -> Phase | None:
     """Where `advance` leads when every gate is open."""
-    return next((later for later in WALK if phase.before(later)), None)
+    return destination(Trigger.ADVANCE, phase)
 
 
 def feedback_path(source: Phase, target: Phase) -> list[Phase]:
-    """The phases that feedback enters on its way to `target`; none if that would be a step forward."""
-    on_to_hardening = target is Phase.HARDENING and source in (Phase.REVIEW, Phase.FEEDBACK)
-    if not target.before(source) and not on_to_hardening:
-        return []
-    return [Phase.FEEDBACK, target] if source in _JUDGED else [target]
+    """The phases that feedback enters on its way to `target`; none if it cannot go there, or already is."""
+    if destination(Trigger.ROUTE, source, target) or destination(Trigger.ROUTE_DIRECTLY, source, target):
+        return [target]
+    through = destination(Trigger.FEEDBACK, source)
+    if through and target is not source and destination(Trigger.ROUTE, through, target):
+        return [through, target]
+    return []
+
+
+def ways_back(source: Phase) -> list[Phase]:
+    """The earlier phases that `reopen` can send a feature to, in order."""
+    return [
+        target
+        for target in WALK
+        if target.before(source)
+        and (feedback_path(source, target) or destination(Trigger.REVIEW_AGAIN, source, target))
+    ]

@@ -7,9 +7,8 @@ from vcsdd.pipeline.findings import Status, Verdict
 from vcsdd.pipeline.guidance import Step
 from vcsdd.pipeline.ledger import Decision, Tracked
 from vcsdd.pipeline.limits import is_at_limit, overruns
-from vcsdd.pipeline.machine import feedback_path
+from vcsdd.pipeline.machine import Trigger, destination, ways_back
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.pipeline.routing import ROUTABLE
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.resolution import stage_resolution
 from vcsdd.workflows.bookkeeping import editing, stage_feature
@@ -132,14 +131,12 @@ def reopen(target: Target, phase: Phase, reason: str) -> Decided:
 
 def _go_back(feature: Feature, phase: Phase, reason: str) -> list[Phase]:
     source = feature.phase
-    if phase is Phase.REVIEW and Phase.FEEDBACK.before(source):
+    if destination(Trigger.REVIEW_AGAIN, source, phase):
         feature.move(phase, reason)
         return [source, phase]
-    choices = [each for each in ROUTABLE if each.before(source) and feedback_path(source, each)]
+    choices = ways_back(source)
     if phase not in choices:
-        choices += [Phase.REVIEW] * Phase.FEEDBACK.before(source)
-        listed = ", ".join(sorted(choices, key=lambda each: each.rank))
-        fix = f"Use one of {listed}." if choices else "There is no earlier phase."
+        fix = f"Use one of {', '.join(choices)}." if choices else "There is no earlier phase."
         raise InputError(f"{feature.name} cannot go back from phase {source} to {phase}.", fix)
     routing = route_findings(feature, feature.ledger.pending(source), phase, reason)
     return list(routing.path) if routing else [source]

@@ -78,15 +78,16 @@ class Walker:
         is_due = any(self._is_due(each, phase) for each in ledger.open_findings)
         if is_due or ledger.pause or ledger.pending(phase) or not step.command or self._is_finished(survey):
             return False
-        verb = step.command.split()[1]
-        if verb == "advance" or (verb == "review" and _lacks_contract(survey)):
+        if step.action == "advance" or (step.action == "review" and _lacks_contract(survey)):
             moved = advance(self._target.reloaded())
             standing.gaps = moved.gaps
             if not moved.gaps:
                 logger.info("Moved from phase %s to %s.", moved.source, moved.target.titled)
             return not moved.gaps
-        if verb != "review" or self._reviewer is None:
-            standing.waits_for = step.advice + (" No reviewer is configured." if verb == "review" else "")
+        if step.action != "review" or self._reviewer is None:
+            standing.waits_for = step.advice + (
+                " No reviewer is configured." if step.action == "review" else ""
+            )
             return False
         outcome = run_review(self._target.reloaded(), self._reviewer)
         assert outcome.judged is not None
