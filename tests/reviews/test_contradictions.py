@@ -97,6 +97,8 @@ def test_nothing_says_approved_while_the_newest_round_cannot_be_told(reviews):
     assert status["next"] == "vcsdd review cart"
     assert "PASS" not in project.run("status").stdout
     for command in ("advance", "feedback"):
-        assert project.run(command).code == 2
+        outcome = project.run(command)
+        assert outcome.code == 2
+        assert "It contradicts itself" in outcome.stderr
     project.run("report", "-o", "report.html")
     assert "review passed" not in project.read("report.html")

@@ -10,6 +10,7 @@ from vcsdd.pipeline.machine import feedback_path
 from vcsdd.pipeline.phases import Phase, earliest
 from vcsdd.pipeline.routing import ROUTABLE
 from vcsdd.pipeline.text import count
+from vcsdd.sources.reviews.verdicts import CONTRADICTION
 from vcsdd.workflows.bookkeeping import editing
 from vcsdd.workflows.survey import Survey
 from vcsdd.workspace.feature import Feature
@@ -85,6 +86,8 @@ def route_findings(
 def refuse_if_unclear(round_: Round) -> None:
     if round_.verdict is Verdict.UNKNOWN:
         fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
+        if cause := next((note for note in round_.notes if note.startswith(CONTRADICTION)), None):
+            fix = f"{cause[0].upper()}{cause[1:]}. Make it give one verdict, or review again."
         raise InputError(f"The verdict of {round_.review} cannot be told.", fix)
 
 

@@ -14,7 +14,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
-from vcsdd.sources.reviews.reading import read_files
+from vcsdd.sources.reviews.reading import read_unless_paperwork
 from vcsdd.workflows.schema_problems import MAX_PROBLEMS_PER_FILE, Problem, Schema
 from vcsdd.workspace.feature import Feature, default_spec_dir
 from vcsdd.workspace.files import (
@@ -119,13 +119,14 @@ class _Inspection:
     def _check_round(self, files: RoundFiles) -> None:
         root = self._workspace.root
         forms = dict.fromkeys(files.verdicts, "verdict") | dict.fromkeys(files.singles, "finding")
-        for file in (*forms, *files.lists):
+        for file in (*forms, *files.lists, *files.topical):
             if file in forms and is_json(file):
                 self._check(root / file, forms[file])
             else:
                 self.result.without_schema.append(file)
         with self._reading(root / files.review):
-            if read_files(root, files).verdict is Verdict.UNKNOWN:
+            round_ = read_unless_paperwork(root, files)
+            if round_ and round_.verdict is Verdict.UNKNOWN:
                 fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
                 raise InputError(f"The verdict of {files.review} cannot be told.", fix)
 

@@ -87,11 +87,13 @@ def _check_agreement(judgement: Judgement, stated: list[_Statement]) -> None:
     titles = (value for name, _, value in stated if name == "title")
     verdicts = {judgement.verdict, *map(verdict_of, (*headlines, *titles))}
     results = {verdict_of(value) for name, depth, value in stated if name == "outcome" and depth == 1}
-    mixed = (value for value in filter(is_filled_in, headlines) if admits_failure(value))
+    mixed = [value for value in filter(is_filled_in, headlines) if admits_failure(value)]
     if {Verdict.PASS, Verdict.FAIL} <= verdicts or (
-        Verdict.PASS in verdicts and (Verdict.FAIL in results or any(mixed))
+        Verdict.PASS in verdicts and (Verdict.FAIL in results or mixed)
     ):
         judgement.contradict("it states both PASS and FAIL as its verdict")
+    elif judgement.verdict is None and any("pass" in value.lower() for value in mixed):
+        judgement.contradict("its verdict names both PASS and FAIL")
     elif judgement.verdict is None:
         judgement.is_unclear = any(map(is_filled_in, headlines))
 

@@ -51,6 +51,7 @@ _UNFILLED = re.compile(r"[\W_]*(?:(?:pass(?:[\s*`]*(?:[/|]|or)[\s*`]*fail)?|tbd|
 _BARE_ID = re.compile(r"[A-Za-z]{1,12}(?:-\w{1,20}){0,3}-\d{1,9}")
 _CRITERION = re.compile(r"\bCRIT-\d{1,9}\b")
 LONGEST_SUMMARY = 2000
+CONTRADICTION = "it contradicts itself"
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Judgement:
     def contradict(self, how: str) -> None:
         """Withdraw the verdict of a review that says both PASS and FAIL."""
         self.verdict, self.is_unclear = None, True
-        self.notes.append(f"it contradicts itself: {how}")
+        self.notes.append(f"{CONTRADICTION}: {how}")
 
 
 def json_judgement(document: dict[Any, Any], file: str) -> Judgement:
