@@ -69,10 +69,12 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
         raise InputError(f"{name!r} cannot name a feature.", fix)
     workspace = Workspace.find(project_dir)
     spec_dir = _chosen_folder(workspace, spec) if spec else default_spec_dir(workspace, name)
-    proposed, in_use = propose_test_command(workspace.root), workspace.config.tests.command
+    proposed, in_use = propose_test_command(workspace.root), workspace.config.tests.command_text
+    configured = workspace.config.tests.command
+    example = proposed or (configured if isinstance(configured, str) else configured[0])
     with workspace.transaction() as transaction:
         _refuse_if_taken(workspace, name, spec_dir)
-        files = _spec_scaffold(name, spec_dir, proposed or in_use)
+        files = _spec_scaffold(name, spec_dir, example)
         config = workspace.folder / "config.yaml"
         # A new config.yaml would hide the settings in .intake.yaml.
         if not config.exists() and not (workspace.root / ".intake.yaml").exists():

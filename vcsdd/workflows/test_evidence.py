@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 def run_suite(workspace: Workspace) -> TestRun:
     config = workspace.config
-    logger.info("Running the tests: %s", config.tests.command)
+    logger.info("Running the tests: %s", config.tests.command_text)
     return run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
 
 
@@ -53,7 +53,9 @@ class TestEvidence:
         skipping = frozenset(
             name for name in files if name in with_skips and asks_for_skips(workspace.root / name)
         )
-        suite = Suite(workspace.config.tests.command, run.cases, files, skipping, list(_of_others(survey)))
+        suite = Suite(
+            workspace.config.tests.command_text, run.cases, files, skipping, list(_of_others(survey))
+        )
         return cls(phase, run, suite, code, excuses)
 
     def gaps(self, survey: Survey) -> list[Gap]:
@@ -145,7 +147,7 @@ def _needs_run(survey: Survey, phase: Phase) -> bool:
         return True
     if last is None or not Phase.REVIEW.before(phase):
         return False
-    command = survey.target.workspace.config.tests.command
+    command = survey.target.workspace.config.tests.command_text
     return (last.source, last.command) != (survey.content.code_digest(), command)
 
 

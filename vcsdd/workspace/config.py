@@ -1,5 +1,6 @@
 """`.vcsdd/config.yaml`, overridden by `VCSDD_*` variables."""
 
+import json
 import os
 import posixpath
 import re
@@ -67,9 +68,22 @@ class VerificationConfig(Typed):
 
 
 class TestsConfig(Typed):
-    command: str = "python -m pytest --junitxml={junit}"
+    command: str | list[str] = "python -m pytest --junitxml={junit}"
     paths: Globs = Field(default=list(TEST_PATHS))
     timeout: float = Field(default=1800, gt=0, allow_inf_nan=False)
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _one_or_several(cls, written: Any) -> Any:
+        commands = written if isinstance(written, list) else [written]
+        if not commands or not all(isinstance(command, str) and command.strip() for command in commands):
+            raise ValueError("give a command or a list of commands, and quote one that holds `: `")
+        return commands[0].strip() if len(commands) == 1 else [command.strip() for command in commands]
+
+    @property
+    def command_text(self) -> str:
+        """The setting as one text, which is how the ledger records it and how messages show it."""
+        return self.command if isinstance(self.command, str) else json.dumps(self.command, ensure_ascii=False)
 
 
 class SourceConfig(Typed):
