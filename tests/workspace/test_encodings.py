@@ -110,3 +110,24 @@ def test_pattern_absent_does_not_pass_over_a_link(project, link, target, said):
     assert (outcome.code, said in outcome.stdout, "private" in outcome.stdout) == (1, True, False)
     project.write(".gitignore", f"/{link}\n")
     assert verify_absent(project, "src/**/*.py").code == 0
+
+
+@each_encoding
+def test_a_report_is_read_whatever_it_declares(project, saved):
+    project.write(SPEC, MENU)
+    case = '<testcase name="lists cafés"><failure message="no"/></testcase>'
+    project.write("r.xml", saved(f'<?xml version="1.0" encoding="utf-8"?>\n<testsuite>{case}</testsuite>'))
+    assert "lists cafés" in project.run("feedback", "specs/menu", "--dry-run", "-r", "r.xml").stdout
+
+
+def test_a_note_in_any_encoding_stops_nothing(project):
+    files = FeatureFiles(project).left_by_plugin("3")
+    files.review("sprint-1", finding("spec_gap"))
+    project.write("specs/greet/research.md", "調査。\n".encode("cp932"))
+    assert files.run("status").code == 0
+
+
+def test_utf_16_appended_to_utf_8_is_refused(project):
+    project.write(SPEC, MENU.encode() + "### FR-002: Sort\r\n".encode("utf-16-le"))
+    outcome = project.run("spec", "list", "specs/menu")
+    assert (outcome.code, "requirements.md is not text" in outcome.stderr) == (2, True)

@@ -17,7 +17,8 @@ from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
 from vcsdd.specs.parts import criteria, statement
 from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
-from vcsdd.workspace.files import decode, read_bytes, read_text
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import decode, read_bytes
 
 __all__ = ["Requirement", "Spec", "Task"]
 
@@ -83,7 +84,7 @@ class Spec:
                 blocks = self._outline(path).document.blocks
                 if any(block.kind not in ("heading", "comment", "rule") for block in blocks):
                     return True
-            elif re.search(r"(?m)^[ \t]*+(?!#|---|checks: *(?:\[\])? *$)\S", read_text(path, MAX_SPEC_BYTES)):
+            elif re.search(r"(?m)^[ \t]*+(?!#|---|checks: *(?:\[\])? *$)\S", _searchable(path)):
                 return True
         return False
 
@@ -157,7 +158,7 @@ class Spec:
         return [
             (path, line, question)
             for path in self.files
-            if layout.is_markdown(path) and MARKER.search(read_text(path, MAX_SPEC_BYTES))
+            if layout.is_markdown(path) and MARKER.search(_searchable(path))
             for line, question in open_questions(self._outline(path).document)
         ]
 
@@ -165,9 +166,7 @@ class Spec:
         """A digest of each file that progress on the tasks leaves unchanged."""
         names = {path: self._name(path) for path in self.files if path.stem != "sprint-status"}
         return {
-            name.as_posix(): digest(
-                without_progress(read_text(path, MAX_SPEC_BYTES), layout.holds_tasks(name))
-            )
+            name.as_posix(): digest(without_progress(_searchable(path), layout.holds_tasks(name)))
             for path, name in names.items()
         }
 
@@ -229,3 +228,8 @@ def _requirement(path: Path, outline: Outline, definition: Definition) -> Requir
     title = definition.title or one_line(outline.document.text[slice(*definition.words)], _TITLE_WIDTH)
     lines = (definition.first + 1, definition.last)
     return Requirement(definition.id, title, path, *lines, text, digest(text), outline, definition)
+
+
+def _searchable(path: Path) -> str:
+    """A note that is only searched or digested must not stop a command, however it was saved."""
+    return searchable_text(read_bytes(path, MAX_SPEC_BYTES))

@@ -50,7 +50,8 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
 def decode_file(data: bytes, path: Path) -> Decoded:
     """The exact text and its encoding, so that it can be written back."""
     found = decoded(data)
-    if found is None or "\0" in found.text:
+    # A NUL after a line end is UTF-16 with no mark, as PowerShell's `>>` appends it to a UTF-8 file.
+    if found is None or "\n\0" in found.text:
         problem = f"{shown(path)} is not text in UTF-8, UTF-16 with a byte order mark, or Windows-1252."
         raise InputError(problem, "Save it as UTF-8.")
     return found

@@ -6,15 +6,16 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_NESTING, read_bytes, shown
 
 logger = logging.getLogger(__name__)
@@ -77,7 +78,9 @@ def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
                 raise InputError(f"{shown(path)} has over the limit of {MAX_TESTS:,} tests.", "Split it.")
     except DefusedXmlException:
         # The parser stops before the root element. Coverage reports often have a DTD.
-        refusal = InputError if b"<testsuite" in data.replace(b"\0", b"").lower() else _NotJunitError
+        refusal = (
+            InputError if "<testsuite" in searchable_text(data).replace("\0", "").lower() else _NotJunitError
+        )
         raise refusal(f"{shown(path)} has a DTD, which may define entities.", "Remove the DOCTYPE.") from None
     except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"{shown(path)} is not valid XML: {error}.", "Write the report again.") from None
@@ -95,7 +98,9 @@ def _has_own_fault(suite: Element) -> bool:
 def _elements(data: bytes, path: Path) -> Iterator[tuple[Element, Element]]:
     """Each test and suite with its parent. Streamed, so that a limit stops the parser itself."""
     parents: list[Element] = []
-    events = iterparse(io.BytesIO(data.lstrip()), ("start", "end"), forbid_dtd=True)
+    # The declaration is overruled: a report that a shell saved as UTF-16 still says that it is UTF-8.
+    parser = DefusedXMLParser(target=TreeBuilder(), encoding="utf-8", forbid_dtd=True)
+    events = iterparse(io.BytesIO(searchable_text(data).lstrip().encode()), ("start", "end"), parser)
     for seen, (event, element) in enumerate(events):
         if event == "end":
             parents.pop()

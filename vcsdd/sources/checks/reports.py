@@ -1,6 +1,5 @@
 """Read a report that was made elsewhere: vcsdd's or intake's JSON, JUnit XML or SARIF."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +10,10 @@ from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.report_json import parse_report
 from vcsdd.sources.checks.results import CheckResult, TestCase, VerifyReport
 from vcsdd.sources.checks.sarif import results_from_sarif
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import parse_json, read_bytes, shown
 
 _FORMATS = "Give the output of `vcsdd verify -f json`, a JUnit XML report or a SARIF log."
-# The first character, past white space and a byte order mark in UTF-8 or UTF-16.
-_OPENING = rb"[^\s\x00\xef\xbb\xbf\xff\xfe]"
 
 
 def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
@@ -26,14 +24,14 @@ def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
 
         return _checked(_from_tests(settled(read_junit(path, paths), key_variable)), origin, key_variable)
     data = read_bytes(path)
-    opening = re.search(_OPENING, data)
-    if opening is None:
+    opening = searchable_text(data).lstrip()[:8]
+    if not opening:
         raise InputError(f"{origin} is empty.", _FORMATS)
-    if opening[0] == b"<" and not data.startswith(b"<<<<<<< "):
+    if opening[0] == "<" and opening != "<<<<<<< ":
         from vcsdd.sources.checks.junit import parse_junit
 
         report = _from_tests(settled(parse_junit(data, path, paths), key_variable))
-    elif opening[0] in b"{[<":
+    elif opening[0] in "{[<":
         report = _from_json(parse_json(data, path), origin, paths, key_variable)
     else:
         raise InputError(f"{origin} is neither JSON nor XML.", _FORMATS)
