@@ -192,7 +192,7 @@ def _evidence(failure: FailureAnalysis, situation: Situation, quoted: set[str]) 
     blocks.append(_quote("Proposed code, not tested:", failure.snippet))
     if change := failure.spec_amendment:
         proposal = f"{change.action} {change.target_file} > {change.section}\n{change.content}"
-        is_held = change in situation.held
+        is_held = not situation.held.isdisjoint(failure.keys)
         how = (
             "it weakens the spec, so it is held for a person"
             if is_held

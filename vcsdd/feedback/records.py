@@ -94,8 +94,8 @@ class Situation:
     # How many more failures there are than `max_suggestions` lets through.
     omitted: int = 0
     next_command: str = ""
-    # The amendments that weaken the spec and wait for a person.
-    held: tuple[SpecAmendment, ...] = ()
+    # The keys of failures whose amendment weakens the spec and waits for a person.
+    held: frozenset[str] = frozenset()
     # By a failure's key, the ids that it cites and the spec does not define.
     undefined_ids: dict[str, list[str]] = field(default_factory=dict)
 

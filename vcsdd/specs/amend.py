@@ -1,6 +1,5 @@
 """Preview a run of amendments, or stage it in a transaction, so that all of it lands or none."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,7 +12,6 @@ from vcsdd.specs import ids
 from vcsdd.specs.content import is_question
 from vcsdd.specs.document import MAX_SPEC_BYTES
 from vcsdd.specs.draft import ConflictError, Draft
-from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import LoggedAmendment, Run, read_runs, reversal, stage_run
 from vcsdd.specs.restatements import Restatements
@@ -23,8 +21,6 @@ from vcsdd.workspace.transaction import Transaction
 PAST_TENSE = {"add": "Added", "modify": "Modified", "remove": "Removed"}
 ACTIONS = tuple(PAST_TENSE)
 MAX_SECTION_CHARACTERS = 500
-
-logger = logging.getLogger(__name__)
 
 
 class AmendmentStatus(StrEnum):
@@ -88,6 +84,7 @@ def stage_amendments(
     apply: bool,
     allow_weakening: bool,
     feature: str | None = None,
+    restatements: Restatements | None = None,
 ) -> list[AmendmentPreview]:
     """One preview for each (key, amendment), in order. Without `apply`, nothing is staged.
 
@@ -98,10 +95,10 @@ def stage_amendments(
         return []
     if feature is None:
         transaction.allow(spec_dir)
-    batch = _Batch(transaction, spec_dir, apply, allow_weakening)
+    batch = _Batch(transaction, spec_dir, apply, allow_weakening, restatements)
     tidied = [(key, replace(each, action=each.action.strip().lower())) for key, each in proposals]
     # Questions go last, so that a rewrite of the same requirement does not erase them.
-    order = sorted(range(len(tidied)), key=lambda at: _asks_question(tidied[at][1]))
+    order = sorted(range(len(tidied)), key=lambda at: asks_question(tidied[at][1]))
     outcomes = {at: batch.consider(*tidied[at]) for at in order}
     previews = [outcomes[at] for at in range(len(tidied))]
     if apply:
@@ -122,12 +119,20 @@ def _keys(runs: list[Run]) -> set[str]:
     return {each.key for run in runs for each in run.amendments}
 
 
-def _asks_question(amendment: SpecAmendment) -> bool:
+def asks_question(amendment: SpecAmendment) -> bool:
+    """Whether it only leaves a question beside a requirement, whose words stay as they are."""
     return amendment.action == "add" and is_question(amendment.content)
 
 
 class _Batch:
-    def __init__(self, transaction: Transaction, spec_dir: Path, apply: bool, allow_weakening: bool) -> None:
+    def __init__(
+        self,
+        transaction: Transaction,
+        spec_dir: Path,
+        apply: bool,
+        allow_weakening: bool,
+        restatements: Restatements | None,
+    ) -> None:
         self._transaction = transaction
         self._spec_dir = spec_dir
         self._apply = apply
@@ -141,7 +146,7 @@ class _Batch:
         self._drafts: dict[Path, Draft] = {}
         self._encodings: dict[Path, str] = {}
         self._paths: dict[str, Path] = {}
-        self._restatements = Restatements(Spec.load(spec_dir))
+        self._restatements = restatements
 
     def consider(self, key: str, amendment: SpecAmendment) -> AmendmentPreview:
         proposed = "" if amendment.action == "remove" else amendment.content.strip()
@@ -168,7 +173,7 @@ class _Batch:
         weakens = bool(step.weakenings)
         reason = f"It {', and '.join(step.weakenings)}." if weakens else ""
         is_held = weakens and not self._allow_weakening
-        also_in = self._other_places(draft.reworded_by(step))
+        also_in = self._restatements.places(draft.reworded_by(step)) if self._restatements else ()
         if not is_held:
             draft.take(step)
         outcome = AmendmentStatus.HELD if is_held else AmendmentStatus.APPLIED
@@ -185,14 +190,6 @@ class _Batch:
             would_be_held=is_held and not self._apply,
             also_in=also_in,
         )
-
-    def _other_places(self, requirement_ids: list[str]) -> tuple[str, ...]:
-        try:
-            return self._restatements.places(requirement_ids)
-        except InputError as error:
-            # Another file that cannot be read is no reason to refuse an amendment to this one.
-            logger.warning("The rest of the spec was not searched for the requirement. %s", error.message)
-            return ()
 
     def stage(self, previews: list[AmendmentPreview], feature: str | None) -> None:
         logged = [

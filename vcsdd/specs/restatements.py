@@ -1,11 +1,12 @@
 """Find the other places in a spec that name or repeat a requirement, which a change to it leaves behind."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs import layout
 from vcsdd.specs.document import MAX_SPEC_BYTES
@@ -15,6 +16,8 @@ from vcsdd.workspace.files import read_text
 # A statement of a few words turns up in other sentences by chance.
 _SHORTEST_STATEMENT = 20
 _LONGEST_HEADING = 80
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,24 @@ class _Passage:
 
 
 class Restatements:
-    """Searches `spec` for the requirements of `before`, an earlier version of it, or else for its own."""
+    """Searches `spec` for the requirements of `before`, an earlier version of it, or else for its own.
+
+    Every file is read when this is made, so make it before taking the lock.
+    """
 
     def __init__(self, spec: Spec, before: Spec | None = None) -> None:
         self._spec, self._before = spec, before or spec
+        try:
+            self._passages = [passage for file in spec.files for passage in self._passages_in(file)]
+        except InputError as error:
+            # One file that cannot be read is no reason to refuse an amendment to another.
+            logger.warning("The spec was not searched for other mentions. %s", error.message)
+            self._passages = []
 
     def places(self, requirement_ids: Collection[str]) -> tuple[str, ...]:
         """Each is "file > heading", since the change itself moves line numbers. Tasks are left out."""
+        if not self._passages:
+            return ()
         changed = [found for name in requirement_ids for found in self._before.find_all(name)]
         if not changed:
             return ()
@@ -48,10 +62,6 @@ class Restatements:
             and (names & passage.cited or any(statement in passage.words for statement in telling))
         )
         return tuple(dict.fromkeys(places))
-
-    @cached_property
-    def _passages(self) -> list[_Passage]:
-        return [passage for file in self._spec.files for passage in self._passages_in(file)]
 
     def _passages_in(self, file: Path) -> Iterator[_Passage]:
         name = file.relative_to(self._spec.directory).as_posix()

@@ -12,11 +12,12 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
-from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus, stage_amendments
+from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus, asks_question, stage_amendments
 from vcsdd.specs.citations import Citation
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import Run, stage_undo
+from vcsdd.specs.restatements import Restatements
 from vcsdd.workflows.bookkeeping import redone_after_edits, stage_feature, surveyed
 from vcsdd.workflows.impact import Impact, impact_of
 from vcsdd.workflows.links import Codebase
@@ -67,6 +68,8 @@ class Amending:
         self._proposals = [(key, _with_base(target, spec, amendment)) for key, amendment in proposals]
         self._allow_weakening = allow_weakening
         self._unattended = unattended
+        rewords = not all(asks_question(amendment) for _, amendment in proposals)
+        self._restatements = Restatements(spec) if rewords else None
         self._citations: list[Citation] | None = None
         if proposals and with_impact:
             self._citations = Codebase(target.workspace).links(target, spec).own
@@ -80,6 +83,7 @@ class Amending:
             apply=apply,
             allow_weakening=self._allow_weakening or not (self._unattended or target.is_strict),
             feature=target.name if target.feature else None,
+            restatements=self._restatements,
         )
         live = [preview for preview in previews if not preview.status.is_skipped]
         if not live or self._citations is None:

@@ -98,9 +98,15 @@ class FeedbackRun:
             ),
             stale=(*self.stale, *left_behind) if applied else (),
             next_command=(self.next_step.command or "") if self.next_step else "",
-            held=tuple(preview.amendment for preview in self.amendments if preview.needs_permission),
+            held=self._held,
             undefined_ids=self._undefined_ids,
         )
+
+    @property
+    def _held(self) -> frozenset[str]:
+        """The keys of the findings whose amendments need permission. A check's amendment adds a suffix."""
+        keys = {preview.key for preview in self.amendments if preview.needs_permission}
+        return frozenset(keys | {key.rpartition("@")[0] for key in keys if key.startswith(check_key(""))})
 
     @property
     def _spec_folder(self) -> str:
