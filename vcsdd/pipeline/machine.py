@@ -78,6 +78,11 @@ def next_phase(phase: Phase) -> Phase | None:
     return destination(Trigger.ADVANCE, phase)
 
 
+def review_again(phase: Phase) -> Phase | None:
+    """Where a feature goes to repeat its implementation review, or None if it is not past that review."""
+    return destination(Trigger.REVIEW_AGAIN, phase)
+
+
 def feedback_path(source: Phase, target: Phase) -> list[Phase]:
     """The phases that feedback enters on its way to `target`; none if it cannot go there, or already is."""
     if destination(Trigger.ROUTE, source, target) or destination(Trigger.ROUTE_DIRECTLY, source, target):
@@ -93,6 +98,5 @@ def ways_back(source: Phase) -> list[Phase]:
     return [
         target
         for target in WALK
-        if target.before(source)
-        and (feedback_path(source, target) or destination(Trigger.REVIEW_AGAIN, source, target))
+        if target.before(source) and (feedback_path(source, target) or target is review_again(source))
     ]

@@ -7,7 +7,7 @@ from vcsdd.pipeline.findings import Source
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
 from vcsdd.pipeline.guidance import Step
 from vcsdd.pipeline.ledger import Expectations, Tracked
-from vcsdd.pipeline.machine import next_phase
+from vcsdd.pipeline.machine import next_phase, review_again
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.red_green import Excuses
 from vcsdd.pipeline.text import count, one_line, some
@@ -77,10 +77,8 @@ def _destination(survey: Survey) -> Phase:
             return phase
         fix = f"To work on it again: `vcsdd reopen {survey.target.argument} --to 1a --reason TEXT`."
         raise InputError(f"{survey.target.name} is complete.", fix)
-    is_past_review = phase in (Phase.HARDENING, Phase.CONVERGENCE)
-    return (
-        Phase.REVIEW if is_past_review and not survey.approval(ReviewKind.IMPLEMENTATION).holds else following
-    )
+    back = review_again(phase)
+    return back if back and not survey.approval(ReviewKind.IMPLEMENTATION).holds else following
 
 
 def _blockers(survey: Survey) -> list[Gap]:

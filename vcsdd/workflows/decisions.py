@@ -7,7 +7,7 @@ from vcsdd.pipeline.findings import Status, Verdict
 from vcsdd.pipeline.guidance import Step
 from vcsdd.pipeline.ledger import Decision, Tracked
 from vcsdd.pipeline.limits import is_at_limit, overruns
-from vcsdd.pipeline.machine import Trigger, destination, ways_back
+from vcsdd.pipeline.machine import review_again, ways_back
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.resolution import stage_resolution
@@ -131,7 +131,7 @@ def reopen(target: Target, phase: Phase, reason: str) -> Decided:
 
 def _go_back(feature: Feature, phase: Phase, reason: str) -> list[Phase]:
     source = feature.phase
-    if destination(Trigger.REVIEW_AGAIN, source, phase):
+    if phase is review_again(source):
         feature.move(phase, reason)
         return [source, phase]
     choices = ways_back(source)
