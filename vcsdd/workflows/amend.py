@@ -13,14 +13,12 @@ from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
 from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus, asks_question, stage_amendments
-from vcsdd.specs.citations import Citation
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.log import Run, stage_undo
 from vcsdd.specs.restatements import Restatements
 from vcsdd.workflows.bookkeeping import redone_after_edits, stage_feature, surveyed
-from vcsdd.workflows.impact import Impact, impact_of
-from vcsdd.workflows.links import Codebase
+from vcsdd.workflows.impact import Impact, citing_tests, impact_of
 from vcsdd.workflows.route import Routing, route_findings
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
@@ -70,9 +68,7 @@ class Amending:
         self._unattended = unattended
         rewords = not all(asks_question(amendment) for _, amendment in proposals)
         self._restatements = Restatements(spec) if rewords else None
-        self._citations: list[Citation] | None = None
-        if proposals and with_impact:
-            self._citations = Codebase(target.workspace).links(target, spec).own
+        self._tests = citing_tests(target, spec) if proposals and with_impact else None
 
     def stage(self, transaction: Transaction, target: Target, apply: bool) -> Amended:
         """Try the amendments on the spec as it is now and, with `apply`, stage them. Nothing is routed."""
@@ -86,10 +82,10 @@ class Amending:
             restatements=self._restatements,
         )
         live = [preview for preview in previews if not preview.status.is_skipped]
-        if not live or self._citations is None:
+        if not live or self._tests is None:
             return Amended(previews, Impact())
         changed = [preview.requirement for preview in live if preview.requirement]
-        return Amended(previews, impact_of(target, changed, self._citations))
+        return Amended(previews, impact_of(target, changed, self._tests))
 
     def run(self, target: Target, apply: bool) -> Amended:
         """Preview the amendments, or apply them in one transaction and send the feature back."""

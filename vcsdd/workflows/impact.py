@@ -32,20 +32,28 @@ class Impact:
         return [f"{kind}: {some(list(names), _MOST_NAMED)}" for kind, names in kinds.items() if names]
 
 
-def impact_of(target: Target, requirement_ids: Iterable[str], cited: list[Citation] | None = None) -> Impact:
+def impact_of(
+    target: Target, requirement_ids: Iterable[str], tests: list[tuple[str, str]] | None = None
+) -> Impact:
     """Call it before the change: a removed requirement has no links, and a route back voids approvals.
 
-    `cited` is where the code cites the spec. Finding that is slow, so a caller who writes finds it first.
+    `tests` comes from `citing_tests`, which is slow, so a caller that writes asks for it before it locks.
     """
     spec = Spec.load(target.spec_dir)
     wanted = {found.id for each in requirement_ids if (found := spec.find(each))}
-    if cited is None:
-        cited = Codebase(target.workspace).links(target, spec).own if wanted else []
+    if tests is None:
+        tests = citing_tests(target, spec) if wanted else []
     return Impact(
         tuple(task.label for task in spec.tasks_for(wanted)),
-        tests_of(cited, wanted),
+        tuple(dict.fromkeys(label for cited_id, label in tests if cited_id in wanted)),
         tuple(name for kind in ReviewKind for name in approvals(target.feature, kind)),
     )
+
+
+def citing_tests(target: Target, spec: Spec) -> list[tuple[str, str]]:
+    """A requirement's id and a test's label, for each place where a test cites the spec."""
+    citations = Codebase(target.workspace).links(target, spec).own
+    return [(citation.id, citation.label) for citation in citations if citation.in_tests]
 
 
 def tests_of(citations: Iterable[Citation], requirement_ids: set[str]) -> tuple[str, ...]:
