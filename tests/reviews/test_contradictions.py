@@ -100,5 +100,6 @@ def test_nothing_says_approved_while_the_newest_round_cannot_be_told(reviews):
         outcome = project.run(command)
         assert outcome.code == 2
         assert "It contradicts itself" in outcome.stderr
+    assert "cannot be told" in project.run("audit").stdout
     project.run("report", "-o", "report.html")
     assert "review passed" not in project.read("report.html")

@@ -91,6 +91,9 @@ class _Auditor:
                 yield Gap("evidence_changed", f"{name} is not the log that vcsdd wrote.", _FROM_GIT)
         for each in survey.altered:
             yield Gap("review_changed", f"{each.review} was edited after vcsdd wrote it.", _FROM_GIT)
+        for round_ in survey.unclear:
+            fix = "Make it say PASS or FAIL, or review again."
+            yield Gap("review_unclear", f"The verdict of {round_.review} cannot be told.", fix)
         on_disk = {each.review for each in survey.rounds}
         for judged in survey.ledger.rounds:
             if judged.content and judged.review not in on_disk and not _exists(survey, judged.review):
@@ -135,6 +138,8 @@ def _gates(survey: Survey) -> Iterator[Gap]:
         return
     # Findings can send a feature to 5 with no PASS, and it is not moving on while it is paused.
     excused = {"implementation_review_failed"} if phase is Phase.HARDENING or ledger.pause else set()
+    # These are reported with the records, whatever the phase.
+    excused |= {f"{kind}_review_unclear" for kind in ReviewKind}
     if phase is Phase.COMPLETE:
         excused |= {"implementation_review_stale", "convergence_review_stale"}
     for gap in gaps_to_enter(phase, GateFacts(survey)):
@@ -153,6 +158,9 @@ def _gates(survey: Survey) -> Iterator[Gap]:
 
 def _passed_before_adoption(survey: Survey, kind: ReviewKind) -> bool:
     """The reviews on disk outrank what state.json says of them."""
+    verdicts = [round_.verdict for round_ in survey.rounds if round_.kind is kind]
+    if verdicts[-1:] == [Verdict.UNKNOWN]:
+        return False
     if judged := survey.ledger.latest(kind):
         return judged.verdict is Verdict.PASS
     gates = survey.feature.state.part("gates")
