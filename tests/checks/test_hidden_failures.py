@@ -97,6 +97,8 @@ def suites(project):
         (f"{PYTEST} api | tail -1 && {PYTEST} web | tail -1", False),
         (f"for suite in api web; do {PYTEST} $suite | tail -1; done", False),
         (f'{PYTEST} api | tail -1; echo "exit $?"', False),
+        (f"cd api && {PYTEST} 2>&1 | tail -c 1", False),
+        (f"cd web && {PYTEST} -k 'web or api' 2>&1 | tail -c 1", True),
         ("sh piped.sh", False),
         ("sh both.sh {junit}", False),
         (f"{PYTEST} api; test $? = 1", True),

@@ -6,7 +6,9 @@ only one summary of its own, the last, and a runner that it does not start has n
 
 import logging
 import re
+import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.checks.output import lines_of, uncoloured
@@ -23,6 +25,8 @@ _RUNS_NO_TESTS = (
     r"[\s(){}]*(?:$|#|\w+=\S*\s*$|(?:cd|set|export|source|\.|echo|printf|true|exit|wait|done|fi|rm|mkdir|cp|mv"
     r"|cat|grep|tail|ruff|mypy|(?:npx )?(?:tsc|eslint)|go (?:vet|build)|cargo (?:clippy|fmt|build))(?!\S))"
 )
+# These filters read to the end, so they never make the runner fail by closing its output.
+_PLAIN_PIPE = r"((?:[^|;&'\"\n]+&&)*)((?:[^|;&#`()\n]|>&)+)(\| *(?:tail|tee)(?: [^|;&'\"\n]*)?)"
 # A summary this close to the end of a script's output is taken as the script's last word.
 _CLOSING_LINES = 12
 
@@ -40,8 +44,21 @@ def loses_exit_code(command: str) -> bool:
     return bool(re.search(_LOSES_EXIT_CODE, command)) and not _judges_exit_code(command)
 
 
-def read_printed(command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool) -> Printed:
-    """Weigh the `listed` cases and the summaries in the output of a command that exited 0."""
+def recording_exit_code(command: str, file: Path) -> str:
+    """The command, made to write its runner's exit code to `file` if it is as plain as `jest | tail -1`."""
+    pipe = re.fullmatch(_PLAIN_PIPE, command)
+    if not pipe or not any(_runner_starts(pipe[2])[0].values()):
+        return command
+    return f"{pipe[1]} {{ {pipe[2]}; echo $? >{shlex.quote(str(file))}; }} {pipe[3]}"
+
+
+def read_printed(
+    command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool, runner_exit_code: str
+) -> Printed:
+    """Weigh the `listed` cases and the summaries in the output of a command that exited 0.
+
+    `runner_exit_code` is what `recording_exit_code` recorded, if anything.
+    """
     lines = lines_of(uncoloured(output).rstrip())
     starts, unknown_steps = _runner_starts(command)
     if not loses_exit_code(command) and not (has_report and unknown_steps):
@@ -66,7 +83,13 @@ def read_printed(command: str, output: str, listed: dict[str, list[TestCase]], h
         is_cleared = not failed and len(own) >= (starts[name] or min(runs, 1))
         believed += [case for case in cases if not (is_cleared and case.outcome == "failed")]
         failures += failed
-        if starts[name] and not (summaries or cases or has_report or "pipefail" in command):
+        if starts[name] and runner_exit_code:
+            failures += (
+                [f"{name} exited with {runner_exit_code}."]
+                if runner_exit_code != "0" and not summaries
+                else []
+            )
+        elif starts[name] and not (summaries or cases or has_report or "pipefail" in command):
             logger.warning("`%s` hides both the exit code and the summary of %s.", one_line(command), name)
     return Printed(believed, _first(failures))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.checks.junit_placeholder import JUNIT, REPORT_NAME, fill_placeholder, written_reports
-from vcsdd.sources.checks.lost_exit_code import loses_exit_code, read_printed
+from vcsdd.sources.checks.lost_exit_code import loses_exit_code, read_printed, recording_exit_code
 from vcsdd.sources.checks.output import cleaned, settled
 from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import TestCase, TestRun
@@ -93,10 +93,13 @@ def run_command(
         env["PYTHONUNBUFFERED"] = "1"
     with tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        filled = fill_placeholder(command, folder)
+        recorded = folder / "exit-code"
+        filled = fill_placeholder(recording_exit_code(command, recorded), folder)
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
         finished = replace(finished, output=finished.output.replace(str(folder / REPORT_NAME), JUNIT))
-        run = _from_output(command, finished, paths)
+        run = _from_output(
+            command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
+        )
         if JUNIT not in command:
             return run
         if not (reports := written_reports(folder)):
@@ -109,11 +112,11 @@ def run_command(
             return CommandRun(finished, [], re.sub(r"^.*?junit\.xml", f"The {JUNIT} report", error.message))
 
 
-def _from_output(command: str, finished: Finished, paths: ProjectPaths) -> CommandRun:
+def _from_output(command: str, finished: Finished, paths: ProjectPaths, runner_exit_code: str) -> CommandRun:
     listed = cases_by_runner(finished.output, paths)
     if finished.exit_code != 0:
         return CommandRun(finished, [case for cases in listed.values() for case in cases])
-    printed = read_printed(command, finished.output, listed, has_report=JUNIT in command)
+    printed = read_printed(command, finished.output, listed, JUNIT in command, runner_exit_code)
     failure = (
         printed.failed_summary
         and f"The command exited with 0, but its tests failed: {printed.failed_summary}"
