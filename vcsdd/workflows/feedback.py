@@ -41,6 +41,8 @@ def run_feedback(
     chosen = named_round(target.workspace, review) if review else None
     if chosen:
         refuse_if_unclear(chosen)
+    if report is None:
+        target.require_spec_folder()
     rounds = rounds_of(target)
     if report is None and load_checks(target.spec_dir):
         from vcsdd.workflows.verify import run_checks
