@@ -31,7 +31,8 @@ def active_feature(root: str) -> str | None:
     """The feature that a command with no TARGET would take."""
     name = _member(root, ".vcsdd/index.json", "activeFeature")
     if not (isinstance(name, str) and name.strip()):
-        listed = _read(root, ".vcsdd/active-feature.txt").decode("utf-8-sig", "replace").split()
+        written = _read(root, ".vcsdd/active-feature.txt")
+        listed = written.decode(json.detect_encoding(written), "replace").split()
         name = listed[-1] if listed else _only_feature(root)
     if name is None:
         return None
@@ -159,6 +160,8 @@ def _read(root: str, path: str) -> bytes:
 def _parse(data: bytes, path: str, fix: str) -> dict[str, object]:
     try:
         record = json.loads(data)
+    except MemoryError:
+        raise UnreadableError(f"{path} does not fit in memory. Trim it.") from None
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"{path} is not valid JSON: {error}. {fix}") from None
     if not isinstance(record, dict):

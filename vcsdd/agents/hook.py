@@ -42,7 +42,10 @@ def _read_event() -> dict[str, object]:
     data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
     if len(data) > MAX_EVENT_BYTES:
         raise ValueError(f"it is over the limit of {MAX_EVENT_BYTES >> 20} MiB")
-    event = json.loads(data)
+    try:
+        event = json.loads(data)
+    except MemoryError:
+        raise ValueError("it does not fit in memory") from None
     if not isinstance(event, dict) or not isinstance(event.get("hook_event_name"), str):
         raise ValueError("it must be a JSON object with `hook_event_name`")
     return event

@@ -67,6 +67,7 @@ def _contents(path: Path) -> bytes:
 
 def _split(data: bytes) -> tuple[TestFile, str]:
     """The file's parts, and its text without the tests. Blocks are told by indentation, in any language."""
+    # Stored digests rest on this spelling of the bytes, so it does not follow the file's encoding.
     text = data.decode("utf-8-sig", "backslashreplace")
     tests, rest = _take_tests([line.rstrip() for line in text.split("\n") if line.strip()])
     imports: list[str] = []
