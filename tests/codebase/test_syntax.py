@@ -195,6 +195,19 @@ def test_the_innermost_function_holds_a_line():
     assert [function and function.qualified_name for function in found] == [None, "A.b", "A.b.c", "A.b"]
 
 
+def test_javascript_titles_are_read_as_the_runner_gives_them():
+    source = parse(
+        "a.test.js",
+        """it.effect('a ' + b + ' c', () => {})
+test.skipIf(windows)('\\ud83d\\ude00', shared, () => {})
+test('by name', check)
+test.beforeEach('no test', () => {})
+rows.filter((it) => it.startsWith('no test') && t.test('no test'))
+""",
+    )
+    assert [test.name for test in source.tests] == ["a ${...} c", "\U0001f600", "by name"]
+
+
 def test_calls_within_a_rust_macro_are_found():
     source = parse("a.rs", "fn a() { assert_eq!(cart.total(1), 2); }")
     assert [call.name for call in source.calls] == ["assert_eq", "total"]
@@ -238,6 +251,13 @@ def test_a_file_with_a_syntax_error_is_still_guarded():
     assert before.has_errors
     assert before.digest() != after.digest()
     assert guarded(before) != guarded(after)
+
+
+def test_a_syntax_error_elsewhere_edits_no_test():
+    sound = "it('a', () => {\n  // Why.\n  b()\n})\n"
+    before, after = parse("a.js", sound), parse("a.js", "c(1 2);\n" + sound)
+    assert after.has_errors
+    assert guarded(before)[0] == guarded(after)[0]
 
 
 def test_a_deep_tree_needs_no_recursion():

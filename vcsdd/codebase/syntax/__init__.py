@@ -20,7 +20,7 @@ def parse(path: str, text: str, *, is_test_file: bool = True) -> Source:
     Outside a test file, only an attribute such as `#[test]` makes a function a test. A file that has no
     grammar, or is longer than `MAX_PARSED_CHARACTERS`, is read by its indentation.
     """
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     language = language_of(path)
     if language is None or len(text) > MAX_PARSED_CHARACTERS:
         return PlainSource(text, is_test_file)

@@ -49,6 +49,8 @@ class Language:
     suffixes: tuple[str, ...]
     # The grammar's module, and the function in it that gives the grammar.
     grammar: tuple[str, str]
+    # Respells valid code that the grammar cannot read, and keeps every byte's position.
+    respell: Callable[[bytes], bytes] = bytes
     definitions: Mapping[str, Callable[[Node, Parents], Declared | None]]
     calls: Collection[str]
     # The calls that the grammar leaves as bare tokens within a node, each as its name and its arguments.
@@ -75,7 +77,11 @@ class Language:
         """Parse UTF-8 code. The first call loads the parser and this grammar."""
         import tree_sitter
 
-        return tree_sitter.Parser(_load(*self.grammar)).parse(data)
+        buffer = bytearray(self.respell(data))
+        tree = tree_sitter.Parser(_load(*self.grammar)).parse(buffer)
+        # Nodes take their text from the buffer, and must give it as it was written.
+        buffer[:] = data
+        return tree
 
 
 @cache

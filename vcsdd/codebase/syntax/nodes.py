@@ -67,16 +67,18 @@ def is_one_of(*types: str) -> Callable[[Node], bool]:
     return lambda node: node.type in types
 
 
-def title(literal: Node) -> str:
+def title(argument: Node) -> str:
     """The title that a test's first argument gives, with `${...}` for whatever is computed."""
-    if "string" not in literal.type or "concatenated" in literal.type:
-        left = literal.child_by_field_name("left")
-        return (title(left) if left and "string" in left.type else "") + "${...}"
     pieces = []
-    for piece in literal.named_children:
-        is_computed = piece.type in ("template_substitution", "interpolation")
-        pieces.append("${...}" if is_computed else _ESCAPE.sub(_escaped_character, text(piece)))
-    return "".join(pieces)
+    for operand in flattened(
+        argument, lambda link: operator_of(link) == "+" or link.type == "chained_string"
+    ):
+        is_string = "string" in operand.type
+        for piece in operand.named_children if is_string else [operand]:
+            is_computed = not is_string or piece.type in ("template_substitution", "interpolation")
+            pieces.append("${...}" if is_computed else _ESCAPE.sub(_escaped_character, text(piece)))
+    # JavaScript escapes a character beyond the first plane as two halves.
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _escaped_character(escape: re.Match[str]) -> str:
@@ -110,9 +112,9 @@ def number(node: Node) -> str:
     return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", written)
 
 
-def flattened(node: Node, is_link: Callable[[Node], bool]) -> list[Piece]:
+def flattened(node: Node, is_link: Callable[[Node], bool]) -> list[Node]:
     """The operands of a chain such as `a | (b | c)`, where it does not matter how they are grouped."""
-    chain: list[Piece] = []
+    chain: list[Node] = []
     pending = [node]
     while pending:
         operand = pending.pop()

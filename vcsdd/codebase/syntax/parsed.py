@@ -86,14 +86,15 @@ class ParsedSource(Source):
         heads = [self._head(parent) for parent in part.parents if parent.kind == "group"]
         return digest("\0".join([*heads, self._form(part.nodes, omitted)]))
 
-    def _form(self, nodes: Iterable[Node], omitted: set[int]) -> str:
-        # After a syntax error, what the grammar takes for a comment may be a line of a string.
-        return canonical_form(nodes, self.language, omitted, keeps_comments=self.has_errors)
+    def _form(self, nodes: Sequence[Node], omitted: set[int]) -> str:
+        # In or just after a syntax error, what the grammar takes for a comment may be a line of a string.
+        is_unsure = self.has_errors and (nodes[-1].has_error or nodes[-1].type in self.language.comments)
+        return canonical_form(nodes, self.language, omitted, keeps_comments=is_unsure)
 
     def _head(self, group: Definition) -> str:
         if group not in self._group_heads:
             omitted = {group.body.id} if group.body else set()
-            self._group_heads[group] = self._form(group.nodes, omitted)
+            self._group_heads[group] = canonical_form(group.nodes, self.language, omitted)
         return self._group_heads[group]
 
     @cached_property
@@ -204,13 +205,16 @@ class ParsedSource(Source):
         """Each statement, after the decorators and directives that bear on it."""
         language = self.language
         pending: list[Node] = []
+        follows_error = False
         # When the whole file is an error, its children need not cover it.
         for node in [body] if body.is_error else body.named_children:
+            is_comment = node.type in language.comments
+            follows_error = node.has_error or (follows_error and is_comment)
             if node.id in omitted or node.type in language.layout:
                 continue
-            if node.type not in language.comments or self.has_errors or language.directive.search(text(node)):
+            if not is_comment or follows_error or language.directive.search(text(node)):
                 pending.append(node)
-            if node.type not in language.comments and node.type not in language.decorators:
+            if follows_error or not (is_comment or node.type in language.decorators):
                 yield pending
                 pending = []
         if pending:

@@ -136,9 +136,7 @@ class Source(ABC):
     @property
     @abstractmethod
     def has_errors(self) -> bool:
-        """Whether the grammar could not read some of the file. Then comments count in digests, and so
-        does the layout of what it could not read.
-        """
+        """Whether the grammar could not read some of the file. There, layout and comments count as edits."""
 
     @abstractmethod
     def digest(self, part: Part | None = None, *, without: Iterable[Part] = ()) -> str:

@@ -15,11 +15,10 @@ import html
 from dataclasses import replace
 
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
-_MODIFIERS = (
-    r"(?:\.(?:only|skip|todo|each|for|skipIf|runIf|concurrent|sequential|serial|parallel|fail\w*|fixme))*"
-)
-_GROUP = re.compile(rf"(?:[xf]?describe|context|suite|test\.describe){_MODIFIERS}")
-_TEST = re.compile(rf"(?:[xf]?it|x?test|specify|(?:t|Deno)\.test){_MODIFIERS}")
+_GROUP = re.compile(r"(?:[xf]?describe|context|suite|test\.describe)(?:\.\w+)*")
+_TEST = re.compile(r"(?:[xf]?it|x?test|specify|(?:t|Deno)\.test)(?!\.(?:step|before|after))(?:\.\w+)*")
+# With no function in sight only the usual forms count, since `it` and `context` are also names of variables.
+_WITHOUT_CALLBACK = re.compile(r"(?:[xf]?it|x?test|[xf]?describe)(?:\.(?:only|skip|todo|each|concurrent))*")
 # These return the function that takes the title.
 _CURRIED = (".each", ".for", ".skipIf", ".runIf")
 _LINKS = ("member_expression", "subscript_expression", "call_expression")
@@ -33,6 +32,8 @@ def _titled_call(node: Node, _parents: Parents) -> Declared | None:
     has_title = given[0].type in ("string", "template_string") or (len(given) > 1 and callback is not None)
     called = nodes.callee(node) if has_title else ""
     if called.endswith(_CURRIED) and node.children[0].type != "call_expression":
+        return None
+    if callback is None and not _WITHOUT_CALLBACK.fullmatch(called):
         return None
     is_group = _GROUP.fullmatch(called)
     if not is_group and not _TEST.fullmatch(called):
@@ -61,6 +62,13 @@ def _is_import(node: Node) -> bool:
         values = [declarator.child_by_field_name("value") for declarator in nodes.operands(node)]
         return all(value and nodes.callee(value).partition(".")[0] == "require" for value in values)
     return node.type == "import_statement"
+
+
+def _respell(data: bytes) -> bytes:
+    # With no semicolon before it, a line that opens with `in_stock` is taken to open with the operator `in`.
+    data = re.sub(rb"\bi(?=n(?:stanceof)?[_\d$])", b"I", data)
+    # This is how vitest mocks a module: `importOriginal<typeof import("./a")>()`.
+    return re.sub(rb"(typeof\s+)import\(([^()]*)\)", rb"\1Import[\2]", data)
 
 
 def _string(node: Node) -> str:
@@ -108,6 +116,19 @@ def _binary(node: Node) -> Piece:
     return [operator, *nodes.flattened(node, lambda operand: nodes.operator_of(operand) == operator)]
 
 
+def _prefixed(node: Node) -> Piece:
+    """The grammar reads `await a as B` as `await (a as B)`, where TypeScript reads `(await a) as B`."""
+    *operator, operand = node.children
+    casts = []
+    while operand.type in ("as_expression", "satisfies_expression"):
+        operand, *cast = operand.children
+        casts.append(cast)
+    piece: Piece = [*operator, operand]
+    for cast in reversed(casts):
+        piece = [piece, *cast]
+    return piece
+
+
 def _link(node: Node) -> Piece:
     """Parentheses end an optional chain: `(a?.b).c` throws where `a?.b.c` does not."""
     children = node.children
@@ -153,6 +174,7 @@ _JAVASCRIPT = Language(
     family="javascript",
     suffixes=(".js", ".jsx", ".mjs", ".cjs"),
     grammar=("tree_sitter_javascript", "language"),
+    respell=_respell,
     definitions={
         "call_expression": _titled_call,
         **dict.fromkeys(("class_declaration", "abstract_class_declaration"), nodes.defines("group")),
@@ -183,6 +205,7 @@ _JAVASCRIPT = Language(
         **dict.fromkeys(("parenthesized_expression", "parenthesized_type"), nodes.unparenthesized),
         **dict.fromkeys(("interface_body", "object_type"), nodes.without(",")),
         **dict.fromkeys(_LINKS, _link),
+        **dict.fromkeys(("await_expression", "unary_expression"), _prefixed),
         "arrow_function": _arrow,
         "binary_expression": _binary,
         "enum_body": _enum_body,
@@ -198,12 +221,10 @@ _JAVASCRIPT = Language(
         "union_type": lambda node: node.children[1:] if node.children[0].type == "|" else node.children,
     },
 )
-LANGUAGES = [
+_TYPESCRIPT = replace(
     _JAVASCRIPT,
-    replace(
-        _JAVASCRIPT,
-        suffixes=(".ts", ".mts", ".cts"),
-        grammar=("tree_sitter_typescript", "language_typescript"),
-    ),
-    replace(_JAVASCRIPT, suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx")),
-]
+    suffixes=(".ts", ".mts", ".cts"),
+    grammar=("tree_sitter_typescript", "language_typescript"),
+)
+_TSX = replace(_TYPESCRIPT, suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx"))
+LANGUAGES = [_JAVASCRIPT, _TYPESCRIPT, _TSX]

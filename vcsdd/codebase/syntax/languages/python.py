@@ -111,7 +111,7 @@ def _annotation(node: Node) -> Piece:
     members = nodes.flattened(
         node, lambda inner: inner.type in ("type", "union_type") or nodes.operator_of(inner) == "|"
     )
-    return [piece for member in members for piece in ("|", member)][1:]
+    return [piece for member in members if not member.is_extra for piece in ("|", member)][1:]
 
 
 def _class_without_empty_bases(node: Node) -> Piece:
