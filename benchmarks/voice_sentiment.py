@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from vcsdd.sources.voice.language import Reader
+from vcsdd.voice.language import Reader
 
 # VADER's neutral band, on a scale from -1 to 1.
 NEUTRAL = 0.05

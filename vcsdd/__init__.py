@@ -10,7 +10,7 @@ __all__ = ["Config", "InputError", "PausedError", "VcsddError", "route_feedback"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcsdd.pipeline.errors import InputError, PausedError, VcsddError
-    from vcsdd.workflows.route import route_feedback
+    from vcsdd.workflows.feedback.route import route_feedback
     from vcsdd.workspace.config import Config
 
 _HOMES = {
@@ -18,7 +18,7 @@ _HOMES = {
     "InputError": "vcsdd.pipeline.errors",
     "PausedError": "vcsdd.pipeline.errors",
     "VcsddError": "vcsdd.pipeline.errors",
-    "route_feedback": "vcsdd.workflows.route",
+    "route_feedback": "vcsdd.workflows.feedback.route",
 }
 
 

@@ -10,7 +10,7 @@ from wcmatch import glob
 
 from tests.agents.hooks import FEATURE, refusal, send, start_feature, tool_event, write_refusal
 from tests.support import Project
-from vcsdd.agents import glance
+from vcsdd.agents import hook_state
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.pipeline.phases import Phase
 from vcsdd.workspace.state import parse_phase
@@ -168,7 +168,7 @@ def test_a_large_record_gives_its_own_phase_not_a_nested_one(project, place, new
 )
 def test_it_reads_a_phase_as_the_commands_do(project, written):
     start_feature(project, written)
-    assert glance.phase_of(str(project.root), "cart") == parse_phase(written)
+    assert hook_state.phase_of(str(project.root), "cart") == parse_phase(written)
 
 
 _NAMES = st.sampled_from(["a", "b", "ab", "a.py", ".a", "aab.ts", "test_a.py"])

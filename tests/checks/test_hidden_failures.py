@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.checks.test_verify import result_of
-from vcsdd.sources.checks.test_runs import run_tests
+from vcsdd.codebase.test_runs import run_tests
 
 PYTEST = "python -m pytest -q -p no:cacheprovider"
 ALARMING = "\\n".join(

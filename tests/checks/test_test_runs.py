@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from tests.checks.sample_projects import CARGO, CARGO_BROKEN, GO, JEST, PYTHON, VITEST, lay_out
-from vcsdd.sources.checks.test_runs import propose_test_command, run_tests
+from vcsdd.codebase.test_runs import propose_test_command, run_tests
 
 JAVASCRIPT = {
     ("tests/cart.test.js", "cart > adds prices", "failed"),

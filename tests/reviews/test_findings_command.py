@@ -5,7 +5,7 @@ import os
 import pytest
 
 from vcsdd.sources.reviews.entries import MAX_FINDINGS
-from vcsdd.workflows.route import route_feedback
+from vcsdd.workflows.feedback.route import route_feedback
 
 FAIL = {"overallVerdict": "FAIL"}
 OUTPUT = "sprint-1/output"

@@ -8,8 +8,8 @@ from tests.specs.dialects import INTAKE, KIRO, KITTY, OPENSPEC, SPEC_KIT
 from vcsdd.feedback import FailureAnalysis, FeedbackResult, SpecAmendment, SpecUpdater
 from vcsdd.pipeline.errors import PausedError
 from vcsdd.pipeline.phases import Mode, Phase
-from vcsdd.workflows.amend import amend_spec
-from vcsdd.workflows.escalation import stage_hold
+from vcsdd.workflows.feature.escalation import stage_hold
+from vcsdd.workflows.feedback.amend import amend_spec
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.stakeholders.github_server import TOKEN, serving
-from vcsdd.sources.stakeholders import api
+from vcsdd.stakeholders import api
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ import pytest
 from tests.support import Project
 from tests.trace.shop import edit, lay_out_cart, traced
 from vcsdd.pipeline.errors import InputError
-from vcsdd.workflows.bookkeeping import editing
-from vcsdd.workflows.impact import impact_of
+from vcsdd.workflows.feature.bookkeeping import editing
+from vcsdd.workflows.trace.impact import impact_of
 from vcsdd.workspace.git import changed_since
 from vcsdd.workspace.target import Target
 

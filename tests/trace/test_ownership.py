@@ -1,7 +1,7 @@
 import pytest
 
 from tests.trace.shop import REQUIREMENTS, column, traced
-from vcsdd.workflows.bookkeeping import editing
+from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workspace.target import Target
 
 PLAIN = "def test_fr_01(): ...\n"
@@ -59,8 +59,8 @@ def test_a_features_own_records_claim_a_file(shop, record, text):
 def test_a_test_belongs_to_the_feature_whose_gates_saw_it_fail(shop):
     shop.write("tests/test_a.py", PLAIN + "def test_fr_01_other(): ...\n")
     shop.write(".vcsdd/features/cart/state.json", {"currentPhase": "3"})
-    with editing(Target.open("cart")) as (_, survey):
-        survey.ledger.own_tests = ["tests/test_a.py::test_fr_01[1]"]
+    with editing(Target.open("cart")) as (_, loaded):
+        loaded.ledger.own_tests = ["tests/test_a.py::test_fr_01[1]"]
     assert column(shop, "tests")["FR-01"] == ["tests/test_a.py::test_fr_01"]
 
 

@@ -47,10 +47,10 @@ def test_both_languages_have_every_sentence_with_the_same_values():
             return {key: fields(value) for key, value in entry.items()}
         return len(entry) if isinstance(entry, list) else set(re.findall(r"\{(\w+)", entry))
 
-    words = REPOSITORY / "vcsdd/render/voice/words"
+    words = REPOSITORY / "vcsdd/voice/render/words"
     english, japanese = (tomllib.loads((words / name).read_text("utf-8")) for name in ("en.toml", "ja.toml"))
     assert fields(english) == fields(japanese)
-    tags = tomllib.loads((REPOSITORY / "vcsdd/sources/voice/words/tags.toml").read_text("utf-8"))
+    tags = tomllib.loads((REPOSITORY / "vcsdd/voice/words/tags.toml").read_text("utf-8"))
     assert english["topic"].keys() == tags["topic"].keys()
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from vcsdd.agents import glance
+from vcsdd.agents import hook_state
 from vcsdd.pipeline.globs import matches_any
 
 _AGENTS_FOLDERS = ("specs", "contracts", "verification")
@@ -45,7 +45,7 @@ ANOTHER_ROUND = Objection(
 def judge_write(file: str) -> Objection | None:
     """`file` is absolute. It belongs to the workspace above it, wherever the agent is working."""
     real = os.path.realpath(file)
-    root = glance.find_root(os.path.dirname(real))
+    root = hook_state.find_root(os.path.dirname(real))
     if root is None:
         return None
     path = real[len(root) :].replace(os.sep, "/").lstrip("/")
@@ -54,18 +54,20 @@ def judge_write(file: str) -> Objection | None:
         if names[0].lower() == ".vcsdd":
             return _judge_workspace(root, path, names[1:])
         return _judge_code(root, path) if _TOOLS_FOLDERS.isdisjoint(names) else None
-    except (glance.UnreadableError, OSError) as error:
+    except (hook_state.UnreadableError, OSError) as error:
         return Objection(f"vcsdd cannot tell whether {path} may be written now. Tell the user: {error}")
 
 
 def _judge_code(root: str, path: str) -> Objection | None:
-    tests, source = glance.configured_globs(root)
+    tests, source = hook_state.configured_globs(root)
     role = "test" if matches_any(path, tests) else "source" if matches_any(path, source) else None
-    if role is None or (feature := glance.active_feature(root)) is None:
+    if role is None or (feature := hook_state.active_feature(root)) is None:
         return None
-    phase = glance.phase_of(root, feature)
+    phase = hook_state.phase_of(root, feature)
     opens, section = _OPENS[role]
-    if phase not in glance.PHASES[: glance.PHASES.index(opens)] or glance.is_in_spec(root, feature, path):
+    if phase not in hook_state.PHASES[: hook_state.PHASES.index(opens)] or hook_state.is_in_spec(
+        root, feature, path
+    ):
         return None
     return Objection(
         f"{path} is a {role} file (by `{section}.paths`), and those are written from phase {opens}. "
@@ -95,12 +97,12 @@ def _judge_workspace(root: str, path: str, names: list[str]) -> Objection | None
 
 
 def _judge_review(root: str, path: str, feature: str, folder: str) -> Objection | None:
-    if not glance.is_feature(root, feature):
+    if not hook_state.is_feature(root, feature):
         return None
     name = "".join(filter(str.isalnum, folder.lower()))
     known = ((kind, phases) for kind, phases, starts in _REVIEWS if name.startswith(starts))
     kind, phases = next(known, ("implementation", ("3",)))
-    phase = glance.phase_of(root, feature)
+    phase = hook_state.phase_of(root, feature)
     if phase in phases:
         return None
     return Objection(

@@ -14,6 +14,7 @@ from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from vcsdd import __version__
+from vcsdd.codebase.files import unmatched_path_warnings
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.red_green import Excuses
@@ -23,16 +24,15 @@ from vcsdd.render.moves import advance_json
 from vcsdd.render.spec import amended_json
 from vcsdd.render.status import status_json
 from vcsdd.specs.amend import AmendmentStatus
-from vcsdd.workflows.advance import advance
-from vcsdd.workflows.amend import amend_spec
-from vcsdd.workflows.feedback import run_feedback
-from vcsdd.workflows.feedback_run import FeedbackOptions
-from vcsdd.workflows.findings import list_rounds
-from vcsdd.workflows.status import feature_status, statuses
+from vcsdd.workflows.feature.status import feature_status, statuses
+from vcsdd.workflows.feedback.amend import amend_spec
+from vcsdd.workflows.feedback.findings import list_rounds
+from vcsdd.workflows.feedback.records import FeedbackOptions
+from vcsdd.workflows.feedback.run import run_feedback
+from vcsdd.workflows.gates.advance import advance
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.target import Target
-from vcsdd.workspace.tree import unmatched_path_warnings
 
 _INSTRUCTIONS = (
     "Call status, do the work that it names, then call advance. When a check or review fails, call feedback "
@@ -108,7 +108,7 @@ class _Tools:
         workspace = Workspace.find(self._project_dir)
         found, unreadable = statuses(workspace, workspace.feature_names())
         errors = {name: str(error) for name, error in unreadable.items()}
-        return {"features": [status_json(each) for each in found], "unreadable": errors}
+        return {"features": [status_json(status) for status in found], "unreadable": errors}
 
     def findings(self, target: _TargetName = None, all_rounds: bool = False) -> _Document:
         """Read the latest review, and show the phase that each finding goes to and why."""

@@ -3,12 +3,12 @@
 import os
 from typing import TYPE_CHECKING
 
-from vcsdd.agents import glance
+from vcsdd.agents import hook_state
 from vcsdd.pipeline.errors import VcsddError
 from vcsdd.pipeline.text import count, one_line, some, visible
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.status import FeatureStatus
+    from vcsdd.workflows.feature.status import FeatureStatus
 
 # Claude Code replaces an answer of over 10,000 characters with a preview.
 _MOST_CHARACTERS = 4000
@@ -44,17 +44,17 @@ def answer_stop(event: dict[str, object], folder: str, is_cursor: bool) -> dict[
 
 
 def _active_status(folder: str) -> "FeatureStatus | None":
-    root = glance.find_root(os.path.realpath(folder))
+    root = hook_state.find_root(os.path.realpath(folder))
     # An agent that vcsdd itself started has its orders, and a reviewer must start fresh.
     if root is None or os.environ.get("VCSDD_NESTED"):
         return None
-    from vcsdd.workflows.status import feature_status
+    from vcsdd.workflows.feature.status import feature_status
     from vcsdd.workspace.target import Target
 
     try:
-        name = glance.active_feature(root)
+        name = hook_state.active_feature(root)
         return feature_status(Target.open(name, root)) if name else None
-    except (glance.UnreadableError, OSError) as error:
+    except (hook_state.UnreadableError, OSError) as error:
         raise VcsddError(str(error)) from None
 
 
@@ -64,7 +64,7 @@ def _waits_for_a_person(status: "FeatureStatus") -> bool:
 
 def _summary(status: "FeatureStatus") -> str:
     feature, step = status.feature, status.next_step
-    ids = [one_line(each.finding.id, 60) for each in feature.ledger.open_findings]
+    ids = [one_line(tracked.finding.id, 60) for tracked in feature.ledger.open_findings]
     sentences = [
         f"vcsdd: {feature.name} is at phase {feature.phase} ({feature.phase.label}), in {feature.mode} mode,",
         f"with {count(len(ids), 'open finding')}" + (f": {some(ids)}." if ids else "."),

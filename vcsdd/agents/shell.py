@@ -75,7 +75,9 @@ def _written(program: str, arguments: list[str], folder: str) -> list[str]:
     if program in ("cp", "mv", "ln") and len(operands) > 1:
         *sources, destination = operands
         is_folder = destination.endswith("/") or os.path.isdir(_place(folder, destination))
-        copies = [f"{destination}/{os.path.basename(each)}" if is_folder else destination for each in sources]
+        copies = [
+            f"{destination}/{os.path.basename(source)}" if is_folder else destination for source in sources
+        ]
         return copies + sources if program == "mv" else copies
     return []
 

@@ -6,12 +6,12 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.pipeline.red_green import Excuses
 from vcsdd.render.moves import advance_json, render_advance
-from vcsdd.workflows.advance import advance
+from vcsdd.workflows.gates.advance import advance
 from vcsdd.workspace.target import Target
-from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 
 @click.command("advance")

@@ -11,9 +11,9 @@ import click
 from vcsdd.cli.options import format_option
 from vcsdd.cli.output import emit_as
 from vcsdd.render.feedback import feedback_json, render_feedback
-from vcsdd.workflows.demo import DEMO_SPEC, lay_out_demo
-from vcsdd.workflows.feedback import run_feedback
-from vcsdd.workflows.feedback_run import FeedbackOptions
+from vcsdd.workflows.feature.demo import DEMO_SPEC, lay_out_demo
+from vcsdd.workflows.feedback.records import FeedbackOptions
+from vcsdd.workflows.feedback.run import run_feedback
 from vcsdd.workspace.target import Target
 
 logger = logging.getLogger(__name__)

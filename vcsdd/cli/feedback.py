@@ -13,15 +13,19 @@ from vcsdd.cli.options import (
     target_argument,
 )
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.findings import Severity
 from vcsdd.render.feedback import feedback_json, render_feedback, work_order
-from vcsdd.workflows.feedback import run_feedback
-from vcsdd.workflows.feedback_run import FeedbackOptions
+from vcsdd.workflows.feedback.records import FeedbackOptions
+from vcsdd.workflows.feedback.run import run_feedback
 from vcsdd.workspace.target import Target
-from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 # The report shows medium findings as major, so `--fail-on major` includes them.
-_THRESHOLDS = {**{each.value: each for each in Severity}, "major": Severity.MEDIUM, "minor": Severity.LOW}
+_THRESHOLDS = {
+    **{severity.value: severity for severity in Severity},
+    "major": Severity.MEDIUM,
+    "minor": Severity.LOW,
+}
 _CI_FORMATS = ("github", "sarif", "gitlab", "markdown")
 
 

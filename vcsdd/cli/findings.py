@@ -8,7 +8,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import InputError
 from vcsdd.render.findings import findings_json, render_findings
-from vcsdd.workflows.findings import list_named_round, list_rounds
+from vcsdd.workflows.feedback.findings import list_named_round, list_rounds
 from vcsdd.workspace.target import Target
 
 

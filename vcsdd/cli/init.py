@@ -8,7 +8,7 @@ from vcsdd.cli.options import format_option, project_option
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.phases import Mode
 from vcsdd.render.moves import render_started, started_json
-from vcsdd.workflows.init import start_feature
+from vcsdd.workflows.feature.init import start_feature
 
 
 @click.command("init")

@@ -13,11 +13,11 @@ from vcsdd.cli.options import (
     target_argument,
 )
 from vcsdd.cli.output import emit_as
+from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.render.loop import loop_json, render_loop
-from vcsdd.workflows.loop import run_loop
-from vcsdd.workflows.loop_run import LoopOptions
+from vcsdd.workflows.loop.records import LoopOptions
+from vcsdd.workflows.loop.run import run_loop
 from vcsdd.workspace.target import Target
-from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 
 @click.command("loop")

@@ -8,8 +8,8 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.proofs import obligations_json, render_obligations
-from vcsdd.workflows.proofs import add_proof, obligations, run_proofs
-from vcsdd.workflows.survey import Survey
+from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.gates.proofs import add_proof, obligations, run_proofs
 from vcsdd.workspace.target import Target
 
 
@@ -54,7 +54,7 @@ def run(target: str | None, obligation: str | None, project_dir: Path | None, ou
     """Run the obligations' commands and record the results. Exits 1 if a required one fails."""
     ran = run_proofs(Target.open(target, project_dir), obligation)
     emit_as(output_format, ran, render_obligations, obligations_json)
-    return EXIT_REFUSED if any(each.required and each.status != "proved" for each in ran) else 0
+    return EXIT_REFUSED if any(status.required and status.status != "proved" for status in ran) else 0
 
 
 @command.command("list")
@@ -63,5 +63,5 @@ def run(target: str | None, obligation: str | None, project_dir: Path | None, ou
 @format_option()
 def list_(target: str | None, project_dir: Path | None, output_format: str) -> None:
     """Show each obligation: pending, failed, proved, or stale since the code changed."""
-    listed = obligations(Survey.take(Target.open(target, project_dir)))
+    listed = obligations(LoadedFeature.load(Target.open(target, project_dir)))
     emit_as(output_format, listed, render_obligations, obligations_json)

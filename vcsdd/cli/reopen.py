@@ -8,7 +8,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.phases import Phase
 from vcsdd.render.moves import decided_json, render_decided
-from vcsdd.workflows.decisions import reopen
+from vcsdd.workflows.gates.decisions import reopen
 from vcsdd.workspace.target import Target
 
 

@@ -8,7 +8,7 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_json
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
-from vcsdd.workflows.report import report
+from vcsdd.workflows.gates.report import report
 from vcsdd.workspace.durable import write_output
 
 logger = logging.getLogger(__name__)
@@ -52,6 +52,6 @@ def command(
         logger.error("%s", problem)
     logger.info("Wrote %s%s.", output, ", without what could not be read" if found.problems else "")
     if output_format == "json":
-        names = [each.name for each in found.standings]
+        names = [standing.name for standing in found.standings]
         emit_json({"output": str(output), "features": names, "problems": found.problems})
     return EXIT_BAD_INPUT if found.problems else 0

@@ -8,7 +8,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.findings import Status
 from vcsdd.render.moves import decided_json, render_decided
-from vcsdd.workflows.decisions import resolve
+from vcsdd.workflows.gates.decisions import resolve
 from vcsdd.workspace.target import Target
 
 

@@ -8,9 +8,9 @@ import click
 from vcsdd.cli.options import analyzer_option, format_option, project_option
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED
-from vcsdd.render.plan import plan_json, render_plan
-from vcsdd.render.plan_report import PAGES
-from vcsdd.workflows.review_plan import Options, review_plan
+from vcsdd.plan.render.report import PAGES
+from vcsdd.plan.render.terminal import plan_json, render_plan
+from vcsdd.plan.workflow import PlanOptions, review_plan
 
 _PATH = click.Path(path_type=Path)
 
@@ -40,7 +40,7 @@ def command(plan: Path, output_format: str, **options: Any) -> int:
     PLAN has a table of subtasks, or is a Spec Kit or Kiro plan or task list. Exits 0 when it is approved,
     with or without conditions, 1 when it is rejected, and 3 on the third rejection in a row.
     """
-    run = review_plan(plan, Options(**options), PAGES)
+    run = review_plan(plan, PlanOptions(**options), PAGES)
     if output_format == "json":
         emit_json(plan_json(run))
     else:

@@ -39,7 +39,7 @@ def list_requirements(path: str | None, project_dir: Path | None, output_format:
     """
     opened = Target.open(path, project_dir)
     requirements = Spec.load(_named_file(path, opened) or opened.spec_dir).requirements
-    places = Counter((each.file, each.id) for each in requirements)
+    places = Counter((requirement.file, requirement.id) for requirement in requirements)
     if repeated := [name for (_, name), times in places.items() if times > 1]:
         logger.warning("Defined more than once in one file, so not amendable: %s.", some(repeated))
     if output_format == "json":
@@ -87,7 +87,7 @@ def amend(
       vcsdd spec amend modify FR-01 --content "Users MUST register by email."
       vcsdd spec amend add FR-07 specs/login --content-file new.md --apply
     """
-    from vcsdd.workflows.amend import amend_spec
+    from vcsdd.workflows.feedback.amend import amend_spec
 
     text = _content(action, content, content_file)
     opened = Target.open(target, project_dir)
@@ -133,7 +133,7 @@ def undo(target: str | None, project_dir: Path | None, output_format: str) -> No
     TARGET is a spec folder or a feature's name; the default is the active feature. Refuses if an amended file
     has been edited since. Run it again to go further back.
     """
-    from vcsdd.workflows.amend import undo_amendments
+    from vcsdd.workflows.feedback.amend import undo_amendments
 
     undone = undo_amendments(Target.open(target, project_dir))
     if output_format == "json":

@@ -8,11 +8,17 @@ import click
 from vcsdd.cli.options import analyzer_option, format_option, project_option
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import EXIT_PAUSED
-from vcsdd.render.stakeholders import VIEWS, feedback_summary_json, filed_json, render_filed, render_view
-from vcsdd.render.stakeholders_report import feedback_report
-from vcsdd.sources.stakeholders.draft import Draft
-from vcsdd.sources.stakeholders.items import NO_SECTION, PRIORITIES, TYPE_EMOJI, Document
-from vcsdd.workflows import stakeholders
+from vcsdd.stakeholders import workflow as stakeholders
+from vcsdd.stakeholders.draft import IssueDraft
+from vcsdd.stakeholders.items import NO_SECTION, PRIORITIES, TYPE_EMOJI, ProductDocument
+from vcsdd.stakeholders.render.report import feedback_report
+from vcsdd.stakeholders.render.terminal import (
+    VIEWS,
+    feedback_summary_json,
+    filed_json,
+    render_filed,
+    render_view,
+)
 
 _document_argument = click.argument("doc")
 _repo_option = click.option(
@@ -51,7 +57,7 @@ def view(doc: str, repo: str | None, export: Path | None, show: str, output_form
 
     `--format markdown` exports the report.
     """
-    feedback = stakeholders.read_feedback(Document.parse(doc), repo, export)
+    feedback = stakeholders.read_feedback(ProductDocument.parse(doc), repo, export)
     if output_format == "json":
         emit_json(feedback_summary_json(feedback))
     else:
@@ -72,7 +78,7 @@ def view(doc: str, repo: str | None, export: Path | None, show: str, output_form
 @format_option()
 def submit(doc: str, repo: str | None, dry_run: bool, output_format: str, **fields: str) -> None:
     """File an issue on DOC, with its labels."""
-    filed = stakeholders.submit(Draft(Document.parse(doc), **fields), repo, dry_run)
+    filed = stakeholders.submit(IssueDraft(ProductDocument.parse(doc), **fields), repo, dry_run)
     if output_format == "json":
         emit_json(filed_json(filed))
     else:
@@ -111,11 +117,11 @@ def synthesize(doc: str, output_format: str, **options: Any) -> int:
     Issues that conflict wait for a person, and the exit code is then 3.
     """
     # These load the whole feedback loop, which `view` and `submit` do without.
-    from vcsdd.render.stakeholders_synthesis import render_synthesis, synthesis_json
-    from vcsdd.workflows import stakeholders_synthesis
+    from vcsdd.stakeholders import promotion as stakeholders_synthesis
+    from vcsdd.stakeholders.render.promotion import render_synthesis, synthesis_json
 
     synthesis = stakeholders_synthesis.synthesize(
-        Document.parse(doc), stakeholders_synthesis.Options(**options)
+        ProductDocument.parse(doc), stakeholders_synthesis.SynthesisOptions(**options)
     )
     if output_format == "json":
         emit_json(synthesis_json(synthesis))

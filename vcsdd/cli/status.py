@@ -8,12 +8,12 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
 from vcsdd.render.status import render_status, render_statuses, status_json
-from vcsdd.workflows.status import feature_status, statuses
+from vcsdd.workflows.feature.status import feature_status, statuses
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
-from vcsdd.workspace.tree import warn_of_unmatched_paths
 
 _NARROWEST = 20
 
@@ -38,7 +38,7 @@ def command(
         workspace = Workspace.find(project_dir)
         names = workspace.feature_names()
         if changed_since:
-            from vcsdd.workflows.touched import touched_features
+            from vcsdd.workflows.trace.touched import touched_features
 
             names = touched_features(workspace, changed_since)
         found, unreadable = statuses(workspace, names)
@@ -50,7 +50,7 @@ def command(
     warn_of_unmatched_paths(workspace)
     if output_format == "json":
         errors = {name: str(error) for name, error in unreadable.items()}
-        emit_json({"features": [status_json(each) for each in found], "unreadable": errors})
+        emit_json({"features": [status_json(status) for status in found], "unreadable": errors})
     else:
         emit(text)
     for error in unreadable.values():

@@ -11,9 +11,9 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
 from vcsdd.render.trace import render_chain, render_changes, render_matrix, trace_to_json
-from vcsdd.workflows.changes import changes_since
-from vcsdd.workflows.links import Codebase
-from vcsdd.workflows.trace import trace
+from vcsdd.workflows.trace.changes import changes_since
+from vcsdd.workflows.trace.links import ProjectLinks
+from vcsdd.workflows.trace.matrix import trace
 from vcsdd.workspace.files import shown
 from vcsdd.workspace.target import Target
 
@@ -61,7 +61,7 @@ def command(
     the results that `verify` and `advance` last saved: nothing is run, and nothing is written.
     """
     opened = Target.open(target, project_dir)
-    codebase = Codebase(opened.workspace)
+    codebase = ProjectLinks(opened.workspace)
     traced = trace(opened, codebase)
     if not traced.requirements:
         fix = "Give each an id, such as `### FR-01: Title`."

@@ -16,13 +16,13 @@ from vcsdd.cli.options import analyzer_option, format_option, project_option
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import visible
-from vcsdd.render.voice.data import report_json
-from vcsdd.render.voice.document import compose
-from vcsdd.sources.voice.layout import Choices
-from vcsdd.sources.voice.periods import PERIODS
-from vcsdd.sources.voice.report import Report
-from vcsdd.sources.voice.tables import Progress
-from vcsdd.workflows.voice import VoiceOptions, analyse_exports, promote_themes
+from vcsdd.voice.layout import Choices
+from vcsdd.voice.periods import PERIODS
+from vcsdd.voice.render.data import report_json
+from vcsdd.voice.render.document import compose
+from vcsdd.voice.report import VoiceReport
+from vcsdd.voice.tables import Progress
+from vcsdd.voice.workflow import VoiceOptions, analyse_exports, promote_themes
 from vcsdd.workspace.durable import write_output
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
@@ -74,10 +74,10 @@ def form(language: str, output: Path | None, **details: str) -> None:
 
     Save what it posts, one answer to a line, and `vcsdd voice` reads the file.
     """
-    from vcsdd.render.voice.pages import render_form
-    from vcsdd.sources.voice.forms import Form
+    from vcsdd.voice.forms import SurveyForm
+    from vcsdd.voice.render.pages import render_form
 
-    _deliver(render_form(Form(**details), language), output)
+    _deliver(render_form(SurveyForm(**details), language), output)
 
 
 class _WithForm(click.Command):
@@ -176,15 +176,15 @@ def _format_for(output: Path, asked: str, inputs: Sequence[Path]) -> str:
     return _FORMATS[output.suffix.lower()] if asked == "terminal" else asked
 
 
-def _rendered(report: Report, output_format: str, language: str) -> str:
+def _rendered(report: VoiceReport, output_format: str, language: str) -> str:
     if output_format == "json":
         return json.dumps(report_json(report, language), indent=2) + "\n"
     document = compose(report, language)
     if output_format == "terminal":
-        from vcsdd.render.voice.terminal import render_terminal
+        from vcsdd.voice.render.terminal import render_terminal
 
         return render_terminal(document, shutil.get_terminal_size((120, 24)).columns)
-    from vcsdd.render.voice.pages import render_html, render_markdown
+    from vcsdd.voice.render.pages import render_html, render_markdown
 
     return render_html(document) if output_format == "html" else render_markdown(document)
 

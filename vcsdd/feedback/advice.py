@@ -26,44 +26,44 @@ def _level(value: Any) -> Any:
     return severity.suggestion_level if severity else value
 
 
-Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+OptionalText = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 
 
 class _Shape(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
 
-class Amendment(_Shape):
+class AdvisedAmendment(_Shape):
     target_file: str
     section: str
     action: Annotated[Literal["add", "modify", "remove"], BeforeValidator(_lower)]
-    content: Text = ""
+    content: OptionalText = ""
 
 
-class Item(_Shape):
+class AdvisedFailure(_Shape):
     check_name: str
     root_cause: str
     suggestion: str
-    category: Text = Field(default="", json_schema_extra={"enum": list(_CATEGORIES)})
+    category: OptionalText = Field(default="", json_schema_extra={"enum": list(_CATEGORIES)})
     severity: Annotated[Literal["critical", "major", "minor"], BeforeValidator(_level)] = "major"
     affected_tasks: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
-    code_snippet: Text = ""
-    spec_amendment: Amendment | None = None
+    code_snippet: OptionalText = ""
+    spec_amendment: AdvisedAmendment | None = None
 
 
 class Advice(_Shape):
-    failures: list[Item]
-    summary: Text = ""
+    failures: list[AdvisedFailure]
+    summary: OptionalText = ""
     estimated_effort: Annotated[Literal["small", "medium", "large"], BeforeValidator(_lower)] = "medium"
 
 
-def matched(advice: Advice, explained: list[Explained]) -> dict[int, Item]:
+def matched(advice: Advice, explained: list[Explained]) -> dict[int, AdvisedFailure]:
     """The item for each failure, by its position. Order means nothing: only an id or a name is a match."""
     positions: dict[str, int] = {}
     names = [(name, position) for position, each in enumerate(explained) for name in each.names]
     for name, position in [*((label, at) for at, label in enumerate(labels(explained))), *names]:
         positions.setdefault(_plain(name), position)
-    items: dict[int, Item] = {}
+    items: dict[int, AdvisedFailure] = {}
     invented = []
     for item in advice.failures:
         found = positions.get(_plain(item.check_name))
@@ -84,11 +84,13 @@ def _plain(name: str) -> str:
 def base_digests(advice: Advice, spec: Spec) -> dict[str, str]:
     """The text that each modify or remove was written against, by the section that it names."""
     proposed = [item.spec_amendment for item in advice.failures]
-    sections = [each.section for each in proposed if each and each.action != "add"]
+    sections = [amendment.section for amendment in proposed if amendment and amendment.action != "add"]
     return {section: found.digest for section in sections if (found := spec.find(section))}
 
 
-def lay_over(each: Explained, item: Item, bases: dict[str, str], spec: Spec, config: Config) -> None:
+def lay_over(
+    each: Explained, item: AdvisedFailure, bases: dict[str, str], spec: Spec, config: Config
+) -> None:
     """The model's words replace the rules'. Locations, requirements and evidence stay: those are facts."""
     failure = each.failure
     failure.root_cause, failure.suggestion = item.root_cause.strip(), item.suggestion.strip()

@@ -8,7 +8,7 @@ from vcsdd.feedback.code import Code
 from vcsdd.feedback.explained import Explained, link_to_spec
 from vcsdd.feedback.finding_rules import explain_finding
 from vcsdd.feedback.problems import FailedChecks, Problem, problems_in
-from vcsdd.feedback.records import Case, FailureAnalysis, FeedbackResult
+from vcsdd.feedback.records import AnalysisInput, FailureAnalysis, FeedbackResult
 from vcsdd.llm import Model, ModelError
 from vcsdd.llm.choose import HOW_TO_CONFIGURE, configured_model
 from vcsdd.pipeline.errors import InputError
@@ -55,12 +55,14 @@ class FeedbackAnalyzer:
         if not spec_dir.is_dir():
             raise InputError(f"The spec folder {spec_dir} does not exist.")
         workspace = Workspace.find(project_dir, near=spec_dir)
-        case = Case(workspace.root, spec_dir.resolve(), tuple(_read(report, workspace.root).failures))
+        case = AnalysisInput(
+            workspace.root, spec_dir.resolve(), tuple(_read(report, workspace.root).failures)
+        )
         return analyse(case, workspace, save=False, config=self.config, model=self.llm)
 
 
 def analyse(
-    case: Case,
+    case: AnalysisInput,
     workspace: Workspace,
     *,
     analyzer: str = "auto",

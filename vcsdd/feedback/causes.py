@@ -41,16 +41,22 @@ class Cause:
 
     @cached_property
     def tests(self) -> list[str]:
-        return list(dict.fromkeys(each.test for each in self.diagnostics if each.test))
+        return list(dict.fromkeys(diagnostic.test for diagnostic in self.diagnostics if diagnostic.test))
 
     @cached_property
     def places(self) -> list[Evidence]:
-        return list(dict.fromkeys(place for each in self.diagnostics[:_TESTS_READ] for place in each.places))
+        return list(
+            dict.fromkeys(
+                place for diagnostic in self.diagnostics[:_TESTS_READ] for place in diagnostic.places
+            )
+        )
 
     @cached_property
     def test_passages(self) -> list[Passage]:
         ends = (
-            self._test_place(each) for each in self.diagnostics[:_TESTS_READ] if each.test and each.places
+            self._test_place(diagnostic)
+            for diagnostic in self.diagnostics[:_TESTS_READ]
+            if diagnostic.test and diagnostic.places
         )
         return [passage for place in ends if place.start_line and (passage := self.code.around(place))]
 
@@ -70,7 +76,7 @@ class Cause:
     @property
     def locations(self) -> list[str]:
         suspects = self.called[:2] if self._ends_in_test else []
-        return [each.location for each in self.places] + [each.location for each in suspects]
+        return [place.location for place in self.places] + [suspect.location for suspect in suspects]
 
     @property
     def statement(self) -> str:
@@ -127,7 +133,7 @@ class Cause:
         places = self.first.places
         if not self.first.test:
             return False
-        return all(self.code.is_test(each.path) for each in places) or places[0] == self._test_place(
+        return all(self.code.is_test(place.path) for place in places) or places[0] == self._test_place(
             self.first
         )
 

@@ -22,7 +22,10 @@ def explain_checks(problem: FailedChecks, spec: Spec, code: Code, spec_folder: s
     causes = [Cause(diagnostics, check, code) for diagnostics in problem.causes[:MAX_CAUSES]]
     declared = _declared(checks[:_CHECKS_READ], spec)
     by_cause = [_requirements(cause, declared, spec) for cause in causes]
-    steps = [cause.next_step([each.id for each in own]) for cause, own in zip(causes, by_cause, strict=True)]
+    steps = [
+        cause.next_step([requirement.id for requirement in own])
+        for cause, own in zip(causes, by_cause, strict=True)
+    ]
     failure = FailureAnalysis(
         check_name=check.name,
         root_cause=_root_cause(problem, causes),
@@ -30,13 +33,13 @@ def explain_checks(problem: FailedChecks, spec: Spec, code: Code, spec_folder: s
         category=check.category or causes[0].category,
         severity=problem.severity.suggestion_level,
         locations=[location for cause in causes for location in cause.locations],
-        keys=[check_key(each.id) for each in checks],
+        keys=[check_key(result.id) for result in checks],
         excerpt=_excerpt(causes),
         command=_command(check, spec, spec_folder),
     )
     return Explained(
         failure,
-        names=[name for each in checks[:_CHECKS_READ] for name in (each.id, each.name)],
+        names=[name for result in checks[:_CHECKS_READ] for name in (result.id, result.name)],
         report=_report(check, failure),
         passages=list(dict.fromkeys(passage for cause in causes for passage in cause.passages)),
         requirements=concerned(*by_cause),
@@ -52,13 +55,15 @@ def _declared(checks: list[CheckResult], spec: Spec) -> list[Requirement]:
 
 def _requirements(cause: Cause, declared: list[Requirement], spec: Spec) -> list[Requirement]:
     """A check may cover many requirements. The failing test, or else the code at fault, tells which."""
-    in_tests = [f"{cause.code.comments_above(each)}\n{each.text}" for each in cause.test_passages]
+    in_tests = [f"{cause.code.comments_above(passage)}\n{passage.text}" for passage in cause.test_passages]
     cited = spec.cited_in("\n".join([*cause.tests, cause.first.message, *in_tests]))
-    if any(each in declared for each in cited):
+    if any(requirement in declared for requirement in cited):
         return concerned(cited)
     if cited or declared:
         return concerned(cited, declared)
-    in_code = [f"{cause.code.comments_above(each)}\n{each.text}" for each in cause.passages if each.name]
+    in_code = [
+        f"{cause.code.comments_above(passage)}\n{passage.text}" for passage in cause.passages if passage.name
+    ]
     return concerned(spec.cited_in("\n".join(in_code)))
 
 

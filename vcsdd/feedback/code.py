@@ -17,7 +17,7 @@ from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 
 if TYPE_CHECKING:
-    from vcsdd.workspace.tree import Roles
+    from vcsdd.codebase.files import Roles
 
 MAX_SOURCE_BYTES = 2**20
 MAX_FILES_SEARCHED = 5000
@@ -81,14 +81,14 @@ class Code:
 
     @cached_property
     def _files(self) -> dict[str, None]:
-        from vcsdd.workspace.tree import project_files
+        from vcsdd.codebase.files import project_files
 
         own = project_files(self._root)
         return dict.fromkeys(path for path in own if not path.rpartition("/")[2].startswith(".env"))
 
     @cached_property
     def _roles(self) -> "Roles":
-        from vcsdd.workspace.tree import Roles
+        from vcsdd.codebase.files import Roles
 
         return Roles(self._config)
 
@@ -145,7 +145,7 @@ class Code:
         for name in names:
             definition = self._definition(name, test.path)
             if definition and self.is_test(definition.path):
-                further = [each for each in _calls(list(definition.lines)) if each not in names]
+                further = [call for call in _calls(list(definition.lines)) if call not in names]
                 names += further[: _MAX_NAMES - len(names)]
             elif definition:
                 found.append(definition)

@@ -30,7 +30,7 @@ class Consultation:
 
     def improve(self, result: FeedbackResult, save: bool) -> None:
         """Lay the model's analysis over the rules' in `result`, which a ModelError leaves as it was."""
-        findings = frozenset(key for each in self.explained for key in each.failure.keys)
+        findings = frozenset(key for explained in self.explained for key in explained.failure.keys)
         store = SavedAnalyses(self.workspace, self.spec, self._key(), findings)
         saved = store.find()
         if saved:
@@ -55,7 +55,9 @@ class Consultation:
         items = matched(saved.advice, self.explained)
         for position, item in items.items():
             lay_over(self.explained[position], item, saved.bases, self.spec, self.config)
-        if left_out := [each.failure.check_name for at, each in enumerate(self.explained) if at not in items]:
+        if left_out := [
+            explained.failure.check_name for at, explained in enumerate(self.explained) if at not in items
+        ]:
             _logger.warning("The model left out %s; the rules analysis stands there.", some(left_out))
         result.analyzer, result.model = "llm", self.model.name
         # What it says of the whole is worth keeping only if it was speaking of these failures.
@@ -71,11 +73,11 @@ class Consultation:
             self.workspace.relative(self.spec.directory),
             *(
                 [
-                    each.names[0],
-                    each.report if each.is_finding else without_noise(each.report),
-                    [[passage.location, passage.text] for passage in each.passages],
+                    explained.names[0],
+                    explained.report if explained.is_finding else without_noise(explained.report),
+                    [[passage.location, passage.text] for passage in explained.passages],
                 ]
-                for each in self.explained
+                for explained in self.explained
             ),
         ]
         return digest(json.dumps(inputs))

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from vcsdd.codebase.output import cleaned
 from vcsdd.feedback.code import Code
 from vcsdd.feedback.explained import MAX_LOCATIONS, Explained, concerned
 from vcsdd.feedback.records import FailureAnalysis, RoutedFinding
 from vcsdd.pipeline.findings import Evidence, Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import one_line, some, visible
-from vcsdd.sources.checks.output import cleaned
 from vcsdd.specs.folder import Requirement, Spec
 
 MAX_FINDING_CHARACTERS = 4000
@@ -38,7 +38,8 @@ def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
     finding = _with_advice_apart(routed.finding)
     requirements = concerned(_requirements(finding, spec))
     places = [
-        replace(each, path=code.resolve(each.path) or each.path) for each in finding.evidence[:MAX_LOCATIONS]
+        replace(place, path=code.resolve(place.path) or place.path)
+        for place in finding.evidence[:MAX_LOCATIONS]
     ]
     # Lines of the spec reach a model as requirements, and move whenever it is amended.
     in_code = [place for place in places if not place.path.lower().endswith(".md")]
@@ -74,7 +75,9 @@ def rules_amendments(findings: Sequence[RoutedFinding], spec: Spec) -> dict[str,
         for routed in findings
         if routed.route is Phase.SPEC and not routed.finding.amendment and spec.requirements_file
     }
-    words = [f"{each.id}: {_words(each.description) or 'see the review'}" for each in unsettled.values()]
+    words = [
+        f"{finding.id}: {_words(finding.description) or 'see the review'}" for finding in unsettled.values()
+    ]
     questions = dict(zip(unsettled, cleaned(words), strict=True))
     amendments = {}
     for routed in findings:
@@ -86,7 +89,14 @@ def rules_amendments(findings: Sequence[RoutedFinding], spec: Spec) -> dict[str,
 
 
 def _clarification(finding: Finding, question: str, spec: Spec) -> SpecAmendment:
-    requirement = next((each for each in _requirements(finding, spec) if each and spec.find(each.id)), None)
+    requirement = next(
+        (
+            requirement
+            for requirement in _requirements(finding, spec)
+            if requirement and spec.find(requirement.id)
+        ),
+        None,
+    )
     file = requirement.file if requirement else spec.requirements_file
     assert file is not None
     question = visible(one_line(question, _QUESTION_CHARACTERS)).translate(_INSIDE_MARKER)

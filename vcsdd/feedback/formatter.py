@@ -126,7 +126,10 @@ def _generic(order: _Order) -> list[str]:
 
 def _claude_code(order: _Order) -> list[str]:
     """A prompt: a todo list to keep, then each task as read, edit and run steps, and when to end the turn."""
-    todos = [f"[ ] {number}. Fix {_name(each)} ({each.severity})" for number, each in enumerate(order.now, 1)]
+    todos = [
+        f"[ ] {number}. Fix {_name(failure)} ({failure.severity})"
+        for number, failure in enumerate(order.now, 1)
+    ]
     blocks = [
         f"# Your tasks{order.title}",
         "Put these in your todo list, and finish each before you start the next.",

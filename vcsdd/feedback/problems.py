@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from vcsdd.feedback.records import Case, RoutedFinding
+from vcsdd.feedback.records import AnalysisInput, RoutedFinding
 from vcsdd.pipeline.findings import Finding, Severity
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Router
@@ -38,14 +38,14 @@ class FailedChecks:
 Problem: TypeAlias = FailedChecks | RoutedFinding
 
 
-def problems_in(case: Case, router: Router) -> list[Problem]:
+def problems_in(case: AnalysisInput, router: Router) -> list[Problem]:
     checks = _grouped_checks(case) if case.failed_checks else []
     return sorted([*checks, *case.findings], key=lambda problem: _urgency(problem, router))
 
 
-def _grouped_checks(case: Case) -> list[FailedChecks]:
+def _grouped_checks(case: AnalysisInput) -> list[FailedChecks]:
+    from vcsdd.codebase.paths import ProjectPaths
     from vcsdd.sources.checks.diagnostics import diagnose
-    from vcsdd.sources.checks.paths import ProjectPaths
 
     groups: dict[object, FailedChecks] = {}
     paths = ProjectPaths(case.root)

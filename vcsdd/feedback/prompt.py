@@ -119,11 +119,17 @@ def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
 def _other_requirements(explained: list[Explained], spec: Spec) -> Iterator[str]:
     """For failures that cite none: the requirements that share the most telling words with them."""
     uncited = [each for each in explained if not each.requirements]
-    texts = [text for each in uncited for text in (each.report, *(part.text for part in each.passages))]
+    texts = [
+        text
+        for explained in uncited
+        for text in (explained.report, *(part.text for part in explained.passages))
+    ]
     wanted = set(_WORD.findall(" ".join(texts).lower()))
     if not wanted:
         return
-    shared = [wanted.intersection(_WORD.findall(each.text.lower())) for each in spec.requirements]
+    shared = [
+        wanted.intersection(_WORD.findall(requirement.text.lower())) for requirement in spec.requirements
+    ]
     spread = Counter(word for words in shared for word in words)
     scores = [sum(1 / spread[word] for word in sorted(words)) for words in shared]
     room = _OTHER_REQUIREMENTS_SHARE

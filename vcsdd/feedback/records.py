@@ -18,7 +18,7 @@ class RoutedFinding:
 
 
 @dataclass(frozen=True)
-class Case:
+class AnalysisInput:
     """Everything to be explained in one analysis. `spec_dir` may not exist."""
 
     root: Path

@@ -64,9 +64,14 @@ class SavedAnalyses:
         """The files changed only by these failures' own amendments, which raise no new question."""
         reached = set(saved.texts.items())
         for run in read_runs(Transaction(self.workspace.root), self.spec.directory):
-            if all(self.findings & {each.key, each.key.rpartition("@")[0]} for each in run.amendments):
+            if all(
+                self.findings & {amendment.key, amendment.key.rpartition("@")[0]}
+                for amendment in run.amendments
+            ):
                 reached |= {
-                    (each.file, each.after) for each in run.reversals if (each.file, each.before) in reached
+                    (reversal.file, reversal.after)
+                    for reversal in run.reversals
+                    if (reversal.file, reversal.before) in reached
                 }
         return {name for name, _ in reached.intersection(text_digests(self.spec).items())}
 

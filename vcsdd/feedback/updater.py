@@ -8,7 +8,7 @@ from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.text import digest
 from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus
 from vcsdd.specs.folder import Spec
-from vcsdd.workflows.amend import Amending
+from vcsdd.workflows.feedback.amend import Amending
 from vcsdd.workspace.target import Target
 
 __all__ = ["AmendmentPreview", "ApplyResult", "SpecUpdater"]
@@ -52,5 +52,5 @@ class SpecUpdater:
 
 
 def _proposals(result: FeedbackResult) -> list[tuple[str, SpecAmendment]]:
-    amendments = ((each.check_name, each.spec_amendment) for each in result.failures)
+    amendments = ((failure.check_name, failure.spec_amendment) for failure in result.failures)
     return [(f"{name}@{digest(repr(amendment))}", amendment) for name, amendment in amendments if amendment]

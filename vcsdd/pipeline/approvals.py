@@ -5,11 +5,11 @@ from typing import Literal, Protocol
 
 from vcsdd.pipeline.content import Content, changed_code, changed_files
 from vcsdd.pipeline.findings import Verdict
-from vcsdd.pipeline.ledger import Judged, Ledger
+from vcsdd.pipeline.ledger import JudgedRound, Ledger
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.text import some
 
-Standing = Literal["missing", "failed", "unclear", "void", "stale", "unsigned", "current", "adopted"]
+ApprovalState = Literal["missing", "failed", "unclear", "void", "stale", "unsigned", "current", "adopted"]
 
 
 class Present(Protocol):
@@ -28,8 +28,8 @@ class Present(Protocol):
 @dataclass(frozen=True)
 class Approval:
     kind: ReviewKind
-    standing: Standing
-    round: Judged | None = None
+    standing: ApprovalState
+    round: JudgedRound | None = None
     changed: tuple[str, ...] = ()
 
     @property
@@ -63,7 +63,9 @@ def approval_of(ledger: Ledger, kind: ReviewKind, present: Present) -> Approval:
     return Approval(kind, "unsigned" if needs_signature else "current", judged)
 
 
-def _from_before_adoption(ledger: Ledger, kind: ReviewKind, judged: Judged | None, now: Present) -> Approval:
+def _from_before_adoption(
+    ledger: Ledger, kind: ReviewKind, judged: JudgedRound | None, now: Present
+) -> Approval:
     if ledger.adoption and kind is ReviewKind.SPEC and ledger.trusts(Phase.RED):
         changed = changed_files(ledger.adoption.spec, now.spec_files)
         return Approval(kind, "stale" if changed else "adopted", judged, tuple(changed))

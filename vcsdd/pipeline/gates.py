@@ -125,7 +125,9 @@ def _convergence(facts: Facts) -> Iterator[Gap]:
     if convergence.standing != "missing":
         yield from _review(facts, convergence)
     # The checks are run again at this gate, and speak for themselves.
-    if ids := [each.finding.id for each in facts.ledger.open_findings if each.source is not Source.CHECK]:
+    if ids := [
+        tracked.finding.id for tracked in facts.ledger.open_findings if tracked.source is not Source.CHECK
+    ]:
         fix = f"Fix each, then `vcsdd resolve ID {facts.name} --as fixed`."
         yield Gap("open_findings", f"{count(len(ids), 'finding')} still open: {some(ids)}.", fix)
     if facts.ledger.mode is Mode.STRICT:

@@ -27,7 +27,7 @@ _WORK = {
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     """`advice` is the work to do first. There is no `command` once the feature is complete.
 
     `action` names the command for the loop, when it is one that the loop may run by itself.
@@ -38,35 +38,39 @@ class Step:
     action: Literal["advance", "review"] | None = None
 
 
-def next_step(name: str, ledger: Ledger, phase: Phase, approval: Callable[[ReviewKind], Approval]) -> Step:
+def next_step(
+    name: str, ledger: Ledger, phase: Phase, approval: Callable[[ReviewKind], Approval]
+) -> NextStep:
     """`name` is the feature as a shell argument."""
     if ledger.pause:
-        return Step(pause_message(ledger), f"vcsdd approve {name} --reason TEXT")
+        return NextStep(pause_message(ledger), f"vcsdd approve {name} --reason TEXT")
     if pending := ledger.pending(phase):
-        return Step(f"{count(len(pending), 'finding')} to route.", f"vcsdd feedback {name}")
+        return NextStep(f"{count(len(pending), 'finding')} to route.", f"vcsdd feedback {name}")
     if Phase.SPEC_REVIEW.before(phase) and (spec := approval(ReviewKind.SPEC)).standing == "stale":
         advice = f"{spec.problem} Undo the change, or repeat gate 1c."
-        return Step(advice, f"vcsdd reopen {name} --to 1b --reason TEXT")
+        return NextStep(advice, f"vcsdd reopen {name} --to 1b --reason TEXT")
     if phase is Phase.COMPLETE:
-        return Step("Nothing is left to do.", None)
+        return NextStep("Nothing is left to do.", None)
     is_past_contract = ledger.mode is Mode.STRICT and Phase.REFACTOR.before(phase)
     if is_past_contract and (contract := approval(ReviewKind.CONTRACT)).standing == "stale":
         advice = f"{contract.problem} Undo the change, or review it again from 2c."
-        return Step(advice, f"vcsdd reopen {name} --to 2c --reason TEXT")
-    due_now = [each.finding.id for each in ledger.open_findings if each.route is phase]
+        return NextStep(advice, f"vcsdd reopen {name} --to 2c --reason TEXT")
+    due_now = [tracked.finding.id for tracked in ledger.open_findings if tracked.route is phase]
     if phase in (Phase.HARDENING, Phase.CONVERGENCE):
         implementation = approval(ReviewKind.IMPLEMENTATION)
         if not implementation.holds:
             first = f"Fix {some(due_now)}." if due_now else implementation.problem
-            return Step(f"{first} Gate 3 must be repeated.", f"vcsdd advance {name}", "advance")
+            return NextStep(f"{first} Gate 3 must be repeated.", f"vcsdd advance {name}", "advance")
     kind = _review_due(ledger, phase)
     if kind and not (due := approval(kind)).holds:
         return _to_get(name, due)
     if phase is Phase.CONVERGENCE and ledger.open_findings:
-        ids = some([each.finding.id for each in ledger.open_findings])
-        return Step(f"Fix {ids}, and close each with `vcsdd resolve`.", f"vcsdd advance {name}", "advance")
+        ids = some([tracked.finding.id for tracked in ledger.open_findings])
+        return NextStep(
+            f"Fix {ids}, and close each with `vcsdd resolve`.", f"vcsdd advance {name}", "advance"
+        )
     advice = f"Fix {some(due_now)}, then move on." if due_now else _WORK[phase]
-    return Step(advice, f"vcsdd advance {name}", "advance")
+    return NextStep(advice, f"vcsdd advance {name}", "advance")
 
 
 def _review_due(ledger: Ledger, phase: Phase) -> ReviewKind | None:
@@ -79,10 +83,10 @@ def _review_due(ledger: Ledger, phase: Phase) -> ReviewKind | None:
     return ReviewKind.SPEC if phase is Phase.SPEC_REVIEW else None
 
 
-def _to_get(name: str, due: Approval) -> Step:
+def _to_get(name: str, due: Approval) -> NextStep:
     if due.standing == "unsigned":
-        return Step(due.problem, f"vcsdd approve {name} --reason TEXT")
+        return NextStep(due.problem, f"vcsdd approve {name} --reason TEXT")
     if due.kind is ReviewKind.CONTRACT:
         advice = "Write or revise the sprint's contract; `advance` says where."
-        return Step(f"{due.problem} {advice}", f"vcsdd review {name}", "review")
-    return Step(due.problem, f"vcsdd review {name}", "review")
+        return NextStep(f"{due.problem} {advice}", f"vcsdd review {name}", "review")
+    return NextStep(due.problem, f"vcsdd review {name}", "review")

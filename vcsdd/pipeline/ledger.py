@@ -22,7 +22,7 @@ class Decision:
 
 
 @dataclass(slots=True)
-class Judged:
+class JudgedRound:
     """One judged round. A verdict that is overwritten in place is a new one, with a new digest."""
 
     review: str
@@ -53,7 +53,7 @@ class Judged:
 
 
 @dataclass(slots=True)
-class Tracked:
+class TrackedFinding:
     """A finding on this feature. `origin` is its review, or whatever else raised it."""
 
     source: Source
@@ -156,8 +156,8 @@ class Ledger(BaseModel):
     # Digests of the parts of state.json that only vcsdd may change.
     seals: dict[str, str] = Field(default_factory=dict)
     moves: list[Move] = Field(default_factory=list)
-    rounds: list[Judged] = Field(default_factory=list)
-    findings: list[Tracked] = Field(default_factory=list)
+    rounds: list[JudgedRound] = Field(default_factory=list)
+    findings: list[TrackedFinding] = Field(default_factory=list)
     holds: list[Hold] = Field(default_factory=list)
     # The tests as they stood before this sprint's new ones, and what the latest gate accepted.
     baseline: Expectations | None = None
@@ -169,23 +169,23 @@ class Ledger(BaseModel):
     proofs: dict[str, Proof] = Field(default_factory=dict)
 
     @property
-    def open_findings(self) -> list[Tracked]:
+    def open_findings(self) -> list[TrackedFinding]:
         return [tracked for tracked in self.findings if tracked.status is Status.OPEN]
 
     @property
-    def pause(self) -> Judged | Hold | None:
+    def pause(self) -> JudgedRound | Hold | None:
         """What waits for a person's approval."""
-        waiting: list[Judged | Hold] = [*(judged for judged in self.rounds if judged.held), *self.holds]
-        return next((each for each in waiting if each.approval is None), None)
+        waiting: list[JudgedRound | Hold] = [*(judged for judged in self.rounds if judged.held), *self.holds]
+        return next((judged for judged in waiting if judged.approval is None), None)
 
-    def pending(self, phase: Phase) -> list[Tracked]:
+    def pending(self, phase: Phase) -> list[TrackedFinding]:
         """The open findings that feedback has yet to route from `phase`."""
         return [tracked for tracked in self.open_findings if tracked.is_pending(phase)]
 
-    def rounds_of(self, kind: ReviewKind) -> list[Judged]:
+    def rounds_of(self, kind: ReviewKind) -> list[JudgedRound]:
         return [judged for judged in self.rounds if judged.kind is kind]
 
-    def latest(self, kind: ReviewKind) -> Judged | None:
+    def latest(self, kind: ReviewKind) -> JudgedRound | None:
         return next((judged for judged in reversed(self.rounds) if judged.kind is kind), None)
 
     def trusts(self, phase: Phase) -> bool:

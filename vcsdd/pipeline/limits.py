@@ -1,14 +1,14 @@
 """Count failed rounds, and say when a person must decide."""
 
 from vcsdd.pipeline.findings import Verdict
-from vcsdd.pipeline.ledger import Hold, Judged, Ledger
+from vcsdd.pipeline.ledger import Hold, JudgedRound, Ledger
 
 
-def streak_after(previous: Judged | None, verdict: Verdict) -> int:
+def streak_after(previous: JudgedRound | None, verdict: Verdict) -> int:
     return 0 if verdict is Verdict.PASS else (previous.streak if previous else 0) + 1
 
 
-def is_at_limit(judged: Judged) -> bool:
+def is_at_limit(judged: JudgedRound) -> bool:
     """An approval lifts one round only: the next failure is past the limit too, and is held in its turn."""
     return judged.streak >= judged.limit
 
@@ -22,15 +22,15 @@ def pause_message(ledger: Ledger) -> str:
     )
 
 
-def current_streak(rounds: list[Judged]) -> list[Judged]:
+def current_streak(rounds: list[JudgedRound]) -> list[JudgedRound]:
     """The failed rounds since the last PASS, oldest first."""
     last_pass = max((at for at, judged in enumerate(rounds) if judged.verdict is Verdict.PASS), default=-1)
     return rounds[last_pass + 1 :]
 
 
-def overruns(rounds: list[Judged]) -> list[tuple[Judged, int]]:
+def overruns(rounds: list[JudgedRound]) -> list[tuple[JudgedRound, int]]:
     """Each round at one gate that reached the limit, with how many followed it without an approval."""
-    found: list[tuple[Judged, int]] = []
+    found: list[tuple[JudgedRound, int]] = []
     first: int | None = None
     for at, judged in enumerate(rounds):
         if judged.approval:

@@ -37,7 +37,7 @@ class Suite:
 
     def awaited_by_others(self, own: Expectations | None) -> set[str]:
         """The cases that failed at another feature's red gate, and are no duty of this one."""
-        reds = [each for each in self.others if each.stage == "red"]
+        reds = [expected for expected in self.others if expected.stage == "red"]
         passing = set(own.passing if own else ())
         return {
             case.id

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from vcsdd.pipeline.findings import Finding, Source, Status
-from vcsdd.pipeline.ledger import Ledger, Tracked
+from vcsdd.pipeline.ledger import Ledger, TrackedFinding
 
 # The share of the shorter finding's terms that both must have; less when they point to the same lines.
 _ALIKE = 0.5
@@ -22,7 +22,7 @@ _FILLER = frozenset(
 )
 
 
-def likely_repeats(ledger: Ledger) -> dict[str, Tracked]:
+def likely_repeats(ledger: Ledger) -> dict[str, TrackedFinding]:
     """For each open review finding's key, the finding of an earlier round that it most resembles."""
     reviewed = [tracked for tracked in ledger.findings if tracked.source is Source.REVIEW]
     current = [tracked for tracked in reviewed if tracked.status is Status.OPEN]

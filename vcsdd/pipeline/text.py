@@ -24,6 +24,11 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
+def slug(text: str) -> str:
+    """The words of a text in lower case, joined by hyphens, for an id or a file name."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))
+
+
 def plain(text: str) -> str:
     """For Markdown: on one line, with no links, tags, emphasis or table cells of its own."""
     return _MARKUP.sub(r"\\\g<0>", visible(one_line(text)))

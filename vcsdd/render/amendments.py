@@ -107,8 +107,8 @@ def render_run(run: Run, with_diffs: bool = False) -> str:
     lines = [
         paint(run.id, "yellow") + visible(f"  {run.at}  {count(len(run.amendments), 'amendment')}{undone}")
     ]
-    for each in run.amendments:
-        lines += [_logged(each), *([_hunk(each.diff)] if with_diffs else [])]
+    for amendment in run.amendments:
+        lines += [_logged(amendment), *([_hunk(amendment.diff)] if with_diffs else [])]
     return "\n".join(lines)
 
 

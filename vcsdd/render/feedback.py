@@ -5,11 +5,11 @@ from typing import Any
 from vcsdd.feedback.formatter import SuggestionFormatter
 from vcsdd.feedback.records import FailureAnalysis
 from vcsdd.pipeline.findings import Verdict
-from vcsdd.pipeline.guidance import Step
+from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.amendments import amendment_json, render_amendments
 from vcsdd.render.style import labelled, paint, paint_level, render_step
-from vcsdd.workflows.feedback_run import FeedbackRun
+from vcsdd.workflows.feedback.records import FeedbackRun
 
 _TITLE = "Feedback Analysis"
 _MOST_IDS = 15
@@ -170,5 +170,5 @@ def _ending(run: FeedbackRun) -> str:
     if run.options.dry_run:
         lines.append("Dry run: nothing was written.")
     elif step := run.next_step:
-        lines.append(render_step(Step("A person decides.", step.command) if run.pause else step))
+        lines.append(render_step(NextStep("A person decides.", step.command) if run.pause else step))
     return "\n".join(lines)

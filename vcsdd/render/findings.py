@@ -6,14 +6,14 @@ from vcsdd.pipeline.findings import Finding, Status, Verdict
 from vcsdd.pipeline.routing import Route
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import labelled, paint, paint_level
-from vcsdd.workflows.findings import Listing, RoutedRound
+from vcsdd.workflows.feedback.findings import Listing, RoutedRound
 
 _LONGEST_TEXT = 200
 _MOST_PLACES = 3
 
 
 def findings_json(listing: Listing) -> dict[str, Any]:
-    return {"feature": listing.feature, "rounds": [_round_json(each) for each in listing.rounds]}
+    return {"feature": listing.feature, "rounds": [_round_json(routed) for routed in listing.rounds]}
 
 
 def _round_json(routed: RoutedRound) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def _finding_json(finding: Finding, route: Route) -> dict[str, Any]:
 
 
 def render_findings(listing: Listing) -> str:
-    blocks = [_round(each, listing.absent) for each in listing.rounds]
+    blocks = [_round(routed, listing.absent) for routed in listing.rounds]
     others = f"--all-rounds shows {count(listing.unlisted, 'other round')}."
     if listing.unlisted and blocks:
         blocks.append(paint(f"This is the round that counts at phase {listing.phase}. {others}", "dim"))

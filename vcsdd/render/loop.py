@@ -2,24 +2,24 @@
 
 from typing import Any
 
-from vcsdd.pipeline.guidance import Step
+from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.style import paint, render_step
-from vcsdd.workflows.loop_run import Ending, LoopRun
+from vcsdd.workflows.loop.records import Ending, LoopRun
 
 
 def render_loop(run: LoopRun) -> str:
     lines = []
-    for number, each in enumerate(run.rounds, 1):
-        phase = f", phase {each.phase}" if each.phase else ""
-        changed = visible(some(each.changed)) or "no file"
-        lines.append(f"Round {number}{phase}: {count(len(each.failures), 'failure')}; changed {changed}")
+    for number, round_ in enumerate(run.rounds, 1):
+        phase = f", phase {round_.phase}" if round_.phase else ""
+        changed = visible(some(round_.changed)) or "no file"
+        lines.append(f"Round {number}{phase}: {count(len(round_.failures), 'failure')}; changed {changed}")
     lines.append(paint(run.message, "bold", "green" if run.ending is Ending.CLEAN else "red"))
     lines += (f"  - {visible(offence)}" for offence in run.offences)
     if run.escalation:
         lines.append(f"Escalation: {visible(run.escalation)}")
     if step := run.next_step:
-        lines.append(render_step(Step("A person decides.", step.command) if run.escalation else step))
+        lines.append(render_step(NextStep("A person decides.", step.command) if run.escalation else step))
     return "\n".join(lines)
 
 
@@ -34,14 +34,14 @@ def loop_json(run: LoopRun) -> dict[str, Any]:
         "offences": run.offences,
         "rounds": [
             {
-                "phase": each.phase,
-                "failures": len(each.failures),
-                "agent_exit_code": each.exit_code,
-                "seconds": each.seconds,
-                "changed": each.changed,
-                "output": each.output,
+                "phase": round_.phase,
+                "failures": len(round_.failures),
+                "agent_exit_code": round_.exit_code,
+                "seconds": round_.seconds,
+                "changed": round_.changed,
+                "output": round_.output,
             }
-            for each in run.rounds
+            for round_ in run.rounds
         ],
         "next": run.next_step.command if run.next_step else None,
     }

@@ -9,9 +9,9 @@ from vcsdd.pipeline.text import count, visible
 from vcsdd.render.style import labelled, paint, render_step
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.advance import Advance
-    from vcsdd.workflows.decisions import Decided
-    from vcsdd.workflows.init import Started
+    from vcsdd.workflows.feature.init import Started
+    from vcsdd.workflows.gates.advance import Advance
+    from vcsdd.workflows.gates.decisions import Decided
 
 
 def render_started(started: "Started") -> str:

@@ -5,21 +5,21 @@ from typing import Any
 
 from vcsdd.pipeline.text import visible
 from vcsdd.render.style import paint
-from vcsdd.workflows.proofs import Obligation
+from vcsdd.workflows.gates.proofs import ProofStatus
 
 _COLOURS = {"proved": "green", "failed": "red"}
 _LAST_LINES = 20
 
 
-def render_obligations(obligations: list[Obligation]) -> str:
+def render_obligations(obligations: list[ProofStatus]) -> str:
     lines = []
-    for each in obligations:
-        status = paint(each.status.ljust(7), "bold", _COLOURS.get(each.status, "yellow"))
-        name = each.id + " (optional)" * (not each.required)
-        lines.append(f"{status} {visible(name)}: {visible(each.command) or 'no command yet'}")
-        lines += (paint(f"        | {line}", "dim") for line in each.output.splitlines()[-_LAST_LINES:])
+    for obligation in obligations:
+        status = paint(obligation.status.ljust(7), "bold", _COLOURS.get(obligation.status, "yellow"))
+        name = obligation.id + " (optional)" * (not obligation.required)
+        lines.append(f"{status} {visible(name)}: {visible(obligation.command) or 'no command yet'}")
+        lines += (paint(f"        | {line}", "dim") for line in obligation.output.splitlines()[-_LAST_LINES:])
     return "\n".join(lines) or "No proof obligations. Record one with `vcsdd proof add ID --command CMD`."
 
 
-def obligations_json(obligations: list[Obligation]) -> dict[str, Any]:
-    return {"obligations": [asdict(each) for each in obligations]}
+def obligations_json(obligations: list[ProofStatus]) -> dict[str, Any]:
+    return {"obligations": [asdict(obligation) for obligation in obligations]}

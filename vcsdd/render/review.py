@@ -7,7 +7,7 @@ from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import labelled, paint, paint_level
 from vcsdd.sources.adversary.ruling import Ruled
-from vcsdd.workflows.review import ReviewOutcome
+from vcsdd.workflows.gates.review import ReviewOutcome
 
 
 def review_json(outcome: ReviewOutcome) -> dict[str, Any]:
@@ -22,8 +22,8 @@ def review_json(outcome: ReviewOutcome) -> dict[str, Any]:
         "total_cost": outcome.cost,
         "summary": ruling.review.summary if ruling else "",
         "overruled": ruling.overruled or None if ruling else None,
-        "findings": [_ruled_json(each, outcome) for each in ruling.findings] if ruling else [],
-        "rules_findings": [_fault_json(each, each.evidence[0]) for each in outcome.by_rules],
+        "findings": [_ruled_json(finding, outcome) for finding in ruling.findings] if ruling else [],
+        "rules_findings": [_fault_json(rule, rule.evidence[0]) for rule in outcome.by_rules],
         "fixed": ruling.fixed if ruling else [],
         "changed": outcome.changed,
         "failed_rounds": judged.streak if judged else None,
@@ -72,9 +72,9 @@ def _request(outcome: ReviewOutcome) -> list[str]:
     blocks = [f"Wrote the {outcome.kind} review request: {paint(outcome.request or '', 'bold')}"]
     if outcome.by_rules:
         lines = [f"The rules pass found {count(len(outcome.by_rules), 'fault')}, to be added to the round:"]
-        for each in outcome.by_rules:
-            words = visible(f"{each.evidence[0].location}  {each.description.partition(': ')[2]}")
-            lines.append(f"  {paint_level(each.severity.ljust(6), each.severity)}  {words}")
+        for rule in outcome.by_rules:
+            words = visible(f"{rule.evidence[0].location}  {rule.description.partition(': ')[2]}")
+            lines.append(f"  {paint_level(rule.severity.ljust(6), rule.severity)}  {words}")
         blocks.append("\n".join(lines))
     return blocks
 
@@ -98,8 +98,8 @@ def _round(outcome: ReviewOutcome) -> list[str]:
     }
     head = [f"{paint_level(judged.verdict, judged.verdict)} {about}"]
     head += (labelled(label, fact) for label, fact in facts.items() if fact)
-    ordered = sorted(ruling.findings, key=lambda each: each.severity.rank)
-    return ["\n".join(head), *(_finding(each, _is_routed(outcome)) for each in ordered)]
+    ordered = sorted(ruling.findings, key=lambda ruled: ruled.severity.rank)
+    return ["\n".join(head), *(_finding(ruled, _is_routed(outcome)) for ruled in ordered)]
 
 
 def _finding(ruled: Ruled, is_routed: bool) -> str:

@@ -11,8 +11,8 @@ from vcsdd.specs.folder import Requirement
 from vcsdd.workspace.project import Workspace
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.amend import Amended, Undone
-    from vcsdd.workflows.route import Routing
+    from vcsdd.workflows.feedback.amend import Amended, Undone
+    from vcsdd.workflows.feedback.route import Routing
 
 _TITLE_WIDTH = 80
 _WIDEST_ID = 24
@@ -20,31 +20,33 @@ _WIDEST_ID = 24
 
 def render_requirements(requirements: Sequence[Requirement], workspace: Workspace) -> str:
     lines = []
-    width = min(_WIDEST_ID, max((len(each.id) for each in requirements), default=0))
-    for file, of_file in groupby(requirements, lambda each: each.file):
+    width = min(_WIDEST_ID, max((len(requirement.id) for requirement in requirements), default=0))
+    for file, of_file in groupby(requirements, lambda requirement: requirement.file):
         lines.append(paint(workspace.relative(file), "bold"))
-        for each in of_file:
+        for requirement in of_file:
             span = (
-                f"{each.start_line}-{each.end_line}" if each.end_line > each.start_line else each.start_line
+                f"{requirement.start_line}-{requirement.end_line}"
+                if requirement.end_line > requirement.start_line
+                else requirement.start_line
             )
-            title = "" if each.title == each.id else one_line(each.title, _TITLE_WIDTH)
-            lines.append(visible(f"  {span:>9}  {each.id:<{width}}  {title}".rstrip()))
+            title = "" if requirement.title == requirement.id else one_line(requirement.title, _TITLE_WIDTH)
+            lines.append(visible(f"  {span:>9}  {requirement.id:<{width}}  {title}".rstrip()))
     return "\n".join([*lines, count(len(requirements), "requirement")])
 
 
 def requirements_json(requirements: Sequence[Requirement], workspace: Workspace) -> dict[str, Any]:
-    names = {file: workspace.relative(file) for file in {each.file for each in requirements}}
+    names = {file: workspace.relative(file) for file in {requirement.file for requirement in requirements}}
     return {
         "requirements": [
             {
-                "id": each.id,
-                "title": each.title,
-                "file": names[each.file],
-                "start_line": each.start_line,
-                "end_line": each.end_line,
-                "digest": each.digest,
+                "id": requirement.id,
+                "title": requirement.title,
+                "file": names[requirement.file],
+                "start_line": requirement.start_line,
+                "end_line": requirement.end_line,
+                "digest": requirement.digest,
             }
-            for each in requirements
+            for requirement in requirements
         ]
     }
 
@@ -59,7 +61,7 @@ def render_amended(amended: "Amended") -> str:
 def amended_json(amended: "Amended") -> dict[str, Any]:
     impact = amended.impact
     return {
-        "amendments": [amendment_json(each) for each in amended.previews],
+        "amendments": [amendment_json(preview) for preview in amended.previews],
         "impact": {"tasks": impact.tasks, "tests": impact.tests, "approvals": impact.approvals},
         "routing": _routing_json(amended.routing),
     }

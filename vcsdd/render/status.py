@@ -9,7 +9,7 @@ from vcsdd.pipeline.machine import WALK
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, one_line, visible
 from vcsdd.render.style import paint
-from vcsdd.workflows.status import FeatureStatus, GateStatus
+from vcsdd.workflows.feature.status import FeatureStatus, GateStatus
 
 _MOST_FINDINGS = 8
 _MOST_ROUNDS = 8
@@ -43,9 +43,9 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
             for gate in status.gates
         ],
         "repeats": [
-            {"id": each.finding.id, "repeats": earlier.finding.id, "review": earlier.origin}
-            for each in ledger.open_findings
-            if (earlier := status.repeats.get(each.key))
+            {"id": tracked.finding.id, "repeats": earlier.finding.id, "review": earlier.origin}
+            for tracked in ledger.open_findings
+            if (earlier := status.repeats.get(tracked.key))
         ],
         "problems": status.problems,
     }
@@ -72,11 +72,11 @@ def render_status(status: FeatureStatus, width: int) -> str:
 
 def render_statuses(statuses: list[FeatureStatus], width: int) -> str:
     rows = [("Feature", "Phase", "Mode", "Open", "Next")]
-    for each in statuses:
-        feature = each.feature
+    for status in statuses:
+        feature = status.feature
         phase = feature.phase + " paused" * bool(feature.ledger.pause)
         open_findings = str(len(feature.ledger.open_findings))
-        rows.append((feature.name, phase, feature.mode, open_findings, each.next_step.command or ""))
+        rows.append((feature.name, phase, feature.mode, open_findings, status.next_step.command or ""))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     shown = max(2, sum(sum(widths[: column + 1]) + 2 * column <= width for column in range(len(widths))))
     lines = ["  ".join(map(str.ljust, row[:shown], widths)).rstrip() for row in rows]
@@ -101,7 +101,7 @@ def _pipeline(current: Phase, width: int) -> list[str]:
 def _gate(gate: GateStatus) -> str:
     approval = gate.approval
     if approval.standing == "failed":
-        counts = ", ".join(str(each.finding_count) for each in gate.failed[-_MOST_ROUNDS:])
+        counts = ", ".join(str(judged.finding_count) for judged in gate.failed[-_MOST_ROUNDS:])
         words = f"FAIL, {gate.used} of {gate.limit} rounds used (findings per round: {counts})"
     elif approval.standing == "stale":
         return f"{approval.problem} Repeat gate {approval.kind.gate}."
@@ -119,18 +119,18 @@ def _gate(gate: GateStatus) -> str:
 
 def _findings(status: FeatureStatus, width: int) -> list[str]:
     findings = status.feature.ledger.open_findings
-    tally = Counter(each.finding.severity for each in findings)
+    tally = Counter(tracked.finding.severity for tracked in findings)
     severities = ", ".join(f"{tally[severity]} {severity}" for severity in Severity if tally[severity])
     lines = _wrap(count(len(findings), "open finding") + (f": {severities}" if findings else ""), width)
     findings = sorted(
-        findings, key=lambda each: ((each.route or Phase.INIT).rank, each.finding.severity.rank)
+        findings, key=lambda tracked: ((tracked.route or Phase.INIT).rank, tracked.finding.severity.rank)
     )
-    for each in findings[:_MOST_FINDINGS]:
-        route = f" -> {each.route}" if each.route else ""
+    for tracked in findings[:_MOST_FINDINGS]:
+        route = f" -> {tracked.route}" if tracked.route else ""
         lines.append(
-            "  " + one_line(visible(f"{each.finding.id}{route}: {each.finding.description}"), width - 2)
+            "  " + one_line(visible(f"{tracked.finding.id}{route}: {tracked.finding.description}"), width - 2)
         )
-        if earlier := status.repeats.get(each.key):
+        if earlier := status.repeats.get(tracked.key):
             repeat = (
                 f"    likely a repeat of {earlier.finding.id} in {earlier.origin.partition('reviews/')[2]}"
             )

@@ -1,6 +1,6 @@
 """Terminal colour. Outside text goes through here, so that its own escapes are shown and not obeyed."""
 
-from vcsdd.pipeline.guidance import Step
+from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.text import visible
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
@@ -35,7 +35,7 @@ def labelled(label: str, text: str, indent: int = 2) -> str:
     return f"{margin}{label}: " + visible(text.strip()).replace("\n", f"\n{margin}  ")
 
 
-def render_step(step: Step) -> str:
+def render_step(step: NextStep) -> str:
     """The command is never wrapped, so that it can be copied."""
     return f"Next: {visible(step.advice)}" + (
         f"\n      {paint(step.command, 'cyan')}" if step.command else ""

@@ -6,9 +6,9 @@ import jinja2
 
 
 def environment(*packages: str, autoescape: bool = True) -> jinja2.Environment:
-    """Looks in the `templates` folder of each of these packages of `vcsdd.render`, in turn."""
+    """Looks in the `templates` folder of each of these packages of `vcsdd`, in turn."""
     return jinja2.Environment(
-        loader=jinja2.FileSystemLoader([Path(__file__).parent / name / "templates" for name in packages]),
+        loader=jinja2.FileSystemLoader([Path(__file__).parents[1] / name / "templates" for name in packages]),
         autoescape=autoescape,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from vcsdd.pipeline.ledger import Tracked
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import paint, paint_level
-from vcsdd.workflows.changes import Changes
-from vcsdd.workflows.trace import Chain, Stray, Trace, Verifier
+from vcsdd.workflows.trace.changes import Changes
+from vcsdd.workflows.trace.matrix import Chain, Stray, Trace, Verifier
 
 _MOST_STRAYS = 10
 _HEADINGS = ("Requirement", "Status", "Tasks", "Checks", "Tests", "Code", "Findings", "Title")
@@ -22,8 +22,8 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
         "feature": trace.feature,
         "percent_verified": _percent(trace),
         "requirements": [_chain_to_json(chain) for chain in shown],
-        "unknown_ids": [asdict(each) for each in trace.unknown_ids],
-        "ambiguous_ids": [asdict(each) for each in trace.ambiguous_ids],
+        "unknown_ids": [asdict(stray) for stray in trace.unknown_ids],
+        "ambiguous_ids": [asdict(stray) for stray in trace.ambiguous_ids],
     }
     if changes:
         document["changes"] = {
@@ -42,11 +42,11 @@ def _chain_to_json(chain: Chain) -> dict[str, Any]:
         "location": chain.location,
         "status": chain.status,
         "tasks": [task.label for task in chain.tasks],
-        "checks": [each.id for each in chain.checks],
-        "tests": [each.id for each in chain.tests],
+        "checks": [verifier.id for verifier in chain.checks],
+        "tests": [verifier.id for verifier in chain.tests],
         "code": chain.code,
-        "findings": [each.finding.id for each in chain.open_findings],
-        "outcomes": {each.id: each.outcome for each in (*chain.checks, *chain.tests)},
+        "findings": [tracked.finding.id for tracked in chain.open_findings],
+        "outcomes": {verifier.id: verifier.outcome for verifier in (*chain.checks, *chain.tests)},
         "beads": [asdict(bead) for bead in chain.beads],
     }
 
@@ -81,7 +81,7 @@ def _row(chain: Chain) -> tuple[str, ...]:
         chain.status,
         share(sum(task.done for task in chain.tasks), len(chain.tasks)),
         *(
-            share(sum(each.outcome == "passed" for each in run), len(run))
+            share(sum(verifier.outcome == "passed" for verifier in run), len(run))
             for run in (chain.checks, chain.tests)
         ),
         str(len(chain.code) or "-"),
@@ -105,7 +105,9 @@ def _tally(trace: Trace) -> str:
 
 
 def _advice(trace: Trace, argument: str) -> Iterator[str]:
-    outcomes = {each.outcome for chain in trace.requirements for each in (*chain.checks, *chain.tests)}
+    outcomes = {
+        verifier.outcome for chain in trace.requirements for verifier in (*chain.checks, *chain.tests)
+    }
     verify = visible(f"`vcsdd verify {argument}`")
     if not outcomes:
         if not trace.ambiguous_ids:
@@ -122,8 +124,8 @@ def _advice(trace: Trace, argument: str) -> Iterator[str]:
 
 def _strays(heading: str, strays: list[Stray]) -> Iterator[str]:
     places: dict[tuple[str, str], list[str]] = {}
-    for each in strays:
-        places.setdefault((each.id, each.hint), []).append(each.location)
+    for stray in strays:
+        places.setdefault((stray.id, stray.hint), []).append(stray.location)
     if places:
         yield f"\n{paint(heading, 'yellow')}"
     for (name, hint), locations in list(places.items())[:_MOST_STRAYS]:
@@ -159,7 +161,7 @@ def render_chain(chain: Chain) -> str:
     return "\n".join(lines)
 
 
-def _finding(tracked: Tracked) -> str:
+def _finding(tracked: TrackedFinding) -> str:
     finding = tracked.finding
     return visible(
         f"{finding.id} ({finding.severity}, {tracked.status}): {one_line(finding.description, 100)}"

@@ -3,10 +3,10 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.text import count, visible
 from vcsdd.render.style import paint
 from vcsdd.sources.checks.diagnostics import Diagnostic, diagnose
-from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
 
 _MOST_CAUSES = 8
@@ -40,8 +40,8 @@ def _reasons(result: CheckResult, paths: ProjectPaths) -> list[str]:
     if result.type != "command":
         return visible(result.error).split("\n")
     causes: dict[str, list[Diagnostic]] = {}
-    for each in diagnose(result, paths.root, paths):
-        causes.setdefault(each.cause, []).append(each)
+    for diagnostic in diagnose(result, paths.root, paths):
+        causes.setdefault(diagnostic.cause, []).append(diagnostic)
     lines = [line for alike in list(causes.values())[:_MOST_CAUSES] for line in _cause(alike)]
     if len(causes) > _MOST_CAUSES:
         lines.append(paint(f"and {len(causes) - _MOST_CAUSES} more; --format json has the output", "dim"))
@@ -50,7 +50,7 @@ def _reasons(result: CheckResult, paths: ProjectPaths) -> list[str]:
 
 def _cause(alike: list[Diagnostic]) -> list[str]:
     first = alike[0]
-    place = "".join(f"{paint(each.location, 'cyan')}: " for each in first.places[:1])
+    place = "".join(f"{paint(place.location, 'cyan')}: " for place in first.places[:1])
     others = f" and {len(alike) - 1} more" if len(alike) > 1 else ""
     where = f"in {first.test}{others}" if first.test else others.strip()
     lines = [place + visible(first.message) + (" " + paint(f"({where})", "dim") if where else "")]

@@ -96,7 +96,9 @@ def stage_amendments(
     if feature is None:
         transaction.allow(spec_dir)
     batch = _Batch(transaction, spec_dir, apply, allow_weakening, restatements)
-    tidied = [(key, replace(each, action=each.action.strip().lower())) for key, each in proposals]
+    tidied = [
+        (key, replace(amendment, action=amendment.action.strip().lower())) for key, amendment in proposals
+    ]
     # Questions go last, so that a rewrite of the same requirement does not erase them.
     order = sorted(range(len(tidied)), key=lambda at: asks_question(tidied[at][1]))
     outcomes = {at: batch.consider(*tidied[at]) for at in order}
@@ -116,7 +118,7 @@ def amendment_log(root: Path, spec_dir: Path) -> list[Run]:
 
 
 def _keys(runs: list[Run]) -> set[str]:
-    return {each.key for run in runs for each in run.amendments}
+    return {amendment.key for run in runs for amendment in run.amendments}
 
 
 def asks_question(amendment: SpecAmendment) -> bool:
@@ -141,7 +143,7 @@ class _Batch:
         self._applied = _keys(runs)
         self._latest = next((run for run in reversed(runs) if not run.undone_at), None)
         self._latest_fingerprints = (
-            {each.digest for each in self._latest.amendments} if self._latest else set()
+            {amendment.digest for amendment in self._latest.amendments} if self._latest else set()
         )
         self._drafts: dict[Path, Draft] = {}
         self._encodings: dict[Path, str] = {}
@@ -194,17 +196,17 @@ class _Batch:
     def stage(self, previews: list[AmendmentPreview], feature: str | None) -> None:
         logged = [
             LoggedAmendment(
-                key=each.key,
-                digest=_fingerprint(self._draft(each.amendment.target_file), each.amendment),
-                target_file=self._draft(each.amendment.target_file).name,
-                section=each.amendment.section,
-                action=each.amendment.action,
-                requirement=each.requirement,
-                weakens=each.weakens,
-                diff=each.diff,
+                key=preview.key,
+                digest=_fingerprint(self._draft(preview.amendment.target_file), preview.amendment),
+                target_file=self._draft(preview.amendment.target_file).name,
+                section=preview.amendment.section,
+                action=preview.amendment.action,
+                requirement=preview.requirement,
+                weakens=preview.weakens,
+                diff=preview.diff,
             )
-            for each in previews
-            if each.status is AmendmentStatus.APPLIED
+            for preview in previews
+            if preview.status is AmendmentStatus.APPLIED
         ]
         reversals = []
         for path, draft in self._drafts.items():
@@ -219,7 +221,10 @@ class _Batch:
         """Asked twice, remove must not go on to a cross-reference that now looks like the definition."""
         if self._latest is None or _fingerprint(draft, amendment) not in self._latest_fingerprints:
             return False
-        return any((each.file, each.after) == (draft.name, draft.digest) for each in self._latest.reversals)
+        return any(
+            (reversal.file, reversal.after) == (draft.name, draft.digest)
+            for reversal in self._latest.reversals
+        )
 
     def _draft(self, written: str) -> Draft:
         if written not in self._paths:

@@ -3,7 +3,7 @@
 import re
 
 from vcsdd.pipeline.text import one_line
-from vcsdd.specs.content import Content, as_cell, at_level, hanging, is_question
+from vcsdd.specs.content import AmendmentContent, as_cell, at_level, hanging, is_question
 from vcsdd.specs.document import LIST_MARKER, Block, Document
 from vcsdd.specs.outline import Definition, Outline
 from vcsdd.specs.parts import criteria_lists
@@ -14,7 +14,7 @@ OPEN_QUESTIONS = "Open Questions"
 _BOX = re.compile(r"\[[ xX~-]\] +")
 
 
-def appending(outline: Outline, target: Definition, content: Content) -> Edit:
+def appending(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
     document = outline.document
     if target.form == "row":
         edit = in_cell(document, target.words[1], target.words[1], content.text)
@@ -93,9 +93,11 @@ def next_marker(document: Document, item: Block, step: int = 1) -> str:
     return re.sub(r"\d+", lambda number: str(int(number[0]) + step), marker)
 
 
-def open_questions_section(outline: Outline, content: Content) -> Edit:
+def open_questions_section(outline: Outline, content: AmendmentContent) -> Edit:
     document = outline.document
-    level = min([2, *(each.block.level for each in outline.definitions if each.form == "heading")])
+    level = min(
+        [2, *(definition.block.level for definition in outline.definitions if definition.form == "heading")]
+    )
     text = content.text
     if content.form == "heading" and content.heading.casefold() == OPEN_QUESTIONS.casefold():
         text = content.body

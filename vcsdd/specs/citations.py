@@ -46,7 +46,9 @@ class Citation:
         if self.test is None:
             return self.file
         joint = " > " if re.search(r"\.[cm]?[jt]sx?$", self.file) else "::"
-        return f"{self.file}::" + joint.join(each.name for each in (*self.test.groups, self.test))
+        return f"{self.file}::" + joint.join(
+            declaration.name for declaration in (*self.test.groups, self.test)
+        )
 
 
 def family(requirement_id: str) -> str:
@@ -54,12 +56,12 @@ def family(requirement_id: str) -> str:
     return re.sub(r"[\W_]", "", ids.split_number(requirement_id)[0]).lower()
 
 
-class Citations:
+class CitationReader:
     """Reads files for the ids of one spec, and for ids that look like them but are not defined."""
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
-        parts = [ids.split_number(each.id) for each in spec.requirements]
+        parts = [ids.split_number(requirement.id) for requirement in spec.requirements]
         self._has_names = any(not number or prefix.count(" ") > 1 for prefix, number in parts)
         # One letter and a number, such as r1, is too often something else.
         prefixes = [*_USUAL_PREFIXES, *(prefix for prefix, number in parts if number and len(prefix) > 1)]
@@ -101,7 +103,7 @@ class Citations:
 
     def defined_in(self, text: str) -> list[str]:
         spaced = _WORD_BREAK.sub(" ", text) if self._has_names else text
-        return [each.id for each in self._spec.cited_in(spaced)]
+        return [requirement.id for requirement in self._spec.cited_in(spaced)]
 
     def in_file(self, file: str, text: str, is_test_file: bool) -> list[Citation]:
         lines = text.split("\n")
@@ -118,7 +120,7 @@ class Citations:
         if not cited and not in_name:
             return found
         declared = declarations(lines, is_test_file)
-        tests = [each for each in declared if each.kind == "test"]
+        tests = [declaration for declaration in declared if declaration.kind == "test"]
         subjects = (
             _subjects(list(cited), lines, declared, is_test_file) if tests else ((at, None) for at in cited)
         )
@@ -137,14 +139,16 @@ def _subjects(
     cited: list[int], lines: list[str], declared: list[Declaration], is_test_file: bool
 ) -> Iterator[tuple[int, Declaration | None]]:
     """Each citing line with each test that it speaks for, or with None when it stands in source."""
-    starts = [each.first for each in declared]
+    starts = [declaration.first for declaration in declared]
     header_end = _header_end(lines)
     own: dict[int, list[int]] = defaultdict(list)
     # Free-standing comments, each with the end of the group that holds it.
     headings: deque[tuple[int, int]] = deque()
     for at in cited:
         above = declared[index - 1] if (index := bisect_right(starts, at)) else None
-        around = [each for each in (*above.groups, above) if at < each.last] if above else []
+        around = (
+            [declaration for declaration in (*above.groups, above) if at < declaration.last] if above else []
+        )
         is_comment = lines[at].lstrip().startswith((*COMMENT, "pytestmark"))
         if not is_test_file and not (around and around[-1].kind == "test"):
             yield at, None
@@ -154,10 +158,10 @@ def _subjects(
             headings.append((at, around[-1].last if around else len(lines)))
     # A heading covers the tests below it that cite nothing themselves, up to the next heading.
     current: list[tuple[int, int]] = []
-    for test in (each for each in declared if each.kind == "test"):
+    for test in (declaration for declaration in declared if declaration.kind == "test"):
         passed = [headings.popleft() for _ in range(bisect_right(headings, (test.first, 0)))]
         current = passed or current
-        direct = [at for each in (*test.groups, test) for at in own.get(each.line, ())]
+        direct = [at for declaration in (*test.groups, test) for at in own.get(declaration.line, ())]
         yield from ((at, test) for at in direct or [at for at, end in current if test.line < end])
 
 

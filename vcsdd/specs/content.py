@@ -10,14 +10,14 @@ from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids
 from vcsdd.specs.clarifications import MARKER
 from vcsdd.specs.document import LIST_MARKER, NEWLINE, Document, cells
-from vcsdd.specs.outline import Definition, Form, key_of
+from vcsdd.specs.outline import Definition, DefinitionForm, key_of
 
 MAX_CONTENT_BYTES = 256 * 2**10
 _NAME = Path("The content")
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class AmendmentContent:
     """`form` is how it opens: with any heading, or with an item, line or row that has an id.
 
     `body` is the text below that heading, or after that id.
@@ -25,7 +25,7 @@ class Content:
 
     text: str
     body: str
-    form: Form | None = None
+    form: DefinitionForm | None = None
     id: str = ""
     title: str = ""
     heading: str = ""
@@ -45,7 +45,7 @@ class Content:
         return self.body or self.title
 
 
-def read_content(written: str) -> Content:
+def read_content(written: str) -> AmendmentContent:
     if len(written.encode(errors="replace")) > MAX_CONTENT_BYTES:
         raise InputError(f"The content is over the limit of {MAX_CONTENT_BYTES // 2**10} KiB.", "Trim it.")
     if re.search("[\0\ud800-\udfff]", written):
@@ -64,25 +64,25 @@ def read_content(written: str) -> Content:
         return _without_heading(text)
     body = _trimmed(document.between(first.last, last.first))
     if not (opening := ids.heading_opening(first.title)):
-        return Content(text, body, "heading", heading=first.title)
+        return AmendmentContent(text, body, "heading", heading=first.title)
     title = opening.id if opening.scheme == "named" else ids.title_after(first.title, opening)
-    return Content(text, body, "heading", opening.id, title, first.title)
+    return AmendmentContent(text, body, "heading", opening.id, title, first.title)
 
 
-def _without_heading(text: str) -> Content:
+def _without_heading(text: str) -> AmendmentContent:
     line = text.partition("\n")[0]
     row = cells(line) if line.startswith("|") else []
     if len(row) > 1 and (found := ids.cell_id(row[0])):
-        return Content(text, max(row[1:], key=len), "row", found)
+        return AmendmentContent(text, max(row[1:], key=len), "row", found)
     marker = LIST_MARKER.match(line)
     opening = ids.line_opening(line, marker.end() if marker else 0, len(line))
     if not opening or not (marker or opening.is_punctuated or line.startswith("**")):
-        return Content(text, text)
+        return AmendmentContent(text, text)
     words, newline, rest = text[opening.end :].partition("\n")
     if line[: opening.end].count("**") % 2:
         words = words.removesuffix("**")
     body = (words + newline + textwrap.dedent(rest)).strip()
-    return Content(text, body, "item" if marker else "line", opening.id)
+    return AmendmentContent(text, body, "item" if marker else "line", opening.id)
 
 
 def _trimmed(text: str) -> str:
@@ -115,7 +115,7 @@ def as_cell(text: str) -> str:
     return re.sub(r"(?<!\\)\|", r"\\|", " ".join(line.strip() for line in text.split("\n") if line.strip()))
 
 
-def as_row(content: Content, like: str) -> str:
+def as_row(content: AmendmentContent, like: str) -> str:
     """The content's own row, which must fit the table."""
     if "\n" in content.text or len(cells(content.text)) != len(cells(like)):
         problem = f"The content is not one row of {len(cells(like))} cells."

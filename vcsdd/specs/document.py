@@ -27,8 +27,10 @@ _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*\n(?=\n?(?:#.*\n)*[\w\"-]+ ?[:=])(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\n"
 )
 
-Kind = Literal["heading", "paragraph", "list", "item", "table", "row", "code", "comment", "rule", "quote"]
-_KINDS: dict[str, Kind] = {
+BlockKind = Literal[
+    "heading", "paragraph", "list", "item", "table", "row", "code", "comment", "rule", "quote"
+]
+_KINDS: dict[str, BlockKind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
     "bullet_list_open": "list",
@@ -48,7 +50,7 @@ _KINDS: dict[str, Kind] = {
 class Block:
     """Lines `first` up to but not including `last`, counted from 0, without trailing blank lines."""
 
-    kind: Kind
+    kind: BlockKind
     first: int
     last: int
     level: int = 0

@@ -8,7 +8,7 @@ from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.text import digest, one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.append import OPEN_QUESTIONS, already_holds, appending, open_questions_section, to_list
-from vcsdd.specs.content import Content, is_question, read_content
+from vcsdd.specs.content import AmendmentContent, is_question, read_content
 from vcsdd.specs.document import MAX_SPEC_BYTES
 from vcsdd.specs.outline import Definition, Outline, outline_of
 from vcsdd.specs.parts import criteria_lists, numbered_criteria, statement
@@ -27,7 +27,7 @@ class ConflictError(InputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class CheckedEdit:
     """A checked edit. `result` is None for a question, which waits to be spliced in with the others."""
 
     edit: Edit
@@ -53,7 +53,7 @@ class Draft:
         document = self._outline.document
         return splice(document, self._questions) if self._questions else document.raw
 
-    def plan(self, amendment: SpecAmendment) -> Step | None:
+    def plan(self, amendment: SpecAmendment) -> CheckedEdit | None:
         """None when the file already says so. Raises InputError when it cannot be done."""
         if is_question(amendment.content) and amendment.action == "add":
             return self._plan_question(amendment)
@@ -74,7 +74,7 @@ class Draft:
         self._check_base(amendment, was)
         return self._checked(edit, target, amendment.section if content else None)
 
-    def reworded_by(self, step: Step) -> list[str]:
+    def reworded_by(self, step: CheckedEdit) -> list[str]:
         """The requirements that a step not yet taken would change or remove. A question changes none."""
         before, after = self._outline, step.result
         if after is None:
@@ -90,16 +90,16 @@ class Draft:
             if old not in around or old.id not in remaining or old.id == step.requirement
         ]
 
-    def take(self, step: Step) -> None:
+    def take(self, step: CheckedEdit) -> None:
         if step.result:
             self._outline = step.result
         else:
             self._questions[step.edit] = None
 
-    def _plan_question(self, amendment: SpecAmendment) -> Step | None:
+    def _plan_question(self, amendment: SpecAmendment) -> CheckedEdit | None:
         """Thousands of findings may each leave one, so the file is not read again after each."""
         target = locate(self._outline, amendment.section)
-        content = Content(amendment.content, amendment.content)
+        content = AmendmentContent(amendment.content, amendment.content)
         if target and already_holds(self._outline, target, content.text):
             return None
         if not target:
@@ -115,7 +115,9 @@ class Draft:
         if edit.end >= len(document.text) - 1 and document.last_block.kind in ("code", "comment"):
             # The file may end in a fence that was never closed.
             self._checked(edit, target, amendment.section)
-        return Step(edit, None, _owner(target), self._statement(target), diff_of(document, edit, self.name))
+        return CheckedEdit(
+            edit, None, _owner(target), self._statement(target), diff_of(document, edit, self.name)
+        )
 
     def _settle(self) -> None:
         self._outline = outline_of(self.raw, self._outline.document.path)
@@ -123,7 +125,7 @@ class Draft:
 
     def _plan_addition(
         self, amendment: SpecAmendment, target: Definition | None, is_new: bool
-    ) -> Step | None:
+    ) -> CheckedEdit | None:
         outline, section = self._outline, amendment.section.strip("# ")
         content = read_content(amendment.content)
         if content.id and not (target and content.restates(target)):
@@ -143,7 +145,7 @@ class Draft:
         self._check_base(amendment, locate(self.original, section))
         return self._checked(appending(outline, target, content), target, section)
 
-    def _plan_missing(self, section: str, content: Content) -> Step | None:
+    def _plan_missing(self, section: str, content: AmendmentContent) -> CheckedEdit | None:
         outline = self._outline
         if ids.key(section) == ids.key(OPEN_QUESTIONS):
             return self._checked(open_questions_section(outline, content), None, OPEN_QUESTIONS)
@@ -162,7 +164,9 @@ class Draft:
             content = read_content(f"# {section}\n\n{content.text}")
         return self._plan_requirement(opening.id if opening else section, content, None)
 
-    def _plan_requirement(self, name: str, content: Content, near: Definition | None) -> Step | None:
+    def _plan_requirement(
+        self, name: str, content: AmendmentContent, near: Definition | None
+    ) -> CheckedEdit | None:
         outline = self._outline
         if (existing := locate(outline, name)) and existing.scheme != "section":
             if _says(outline, existing, content):
@@ -178,7 +182,7 @@ class Draft:
             if amendment.base not in map(self.original.digest_of, sources):
                 raise ConflictError(f"{was.id} has changed since it was analysed.", _PROPOSE_AGAIN)
 
-    def _checked(self, edit: Edit, target: Definition | None, remains: str | None) -> Step:
+    def _checked(self, edit: Edit, target: Definition | None, remains: str | None) -> CheckedEdit:
         """`remains` names what must hold the new text afterwards, and is None for a removal."""
         before, document = self._outline, self._outline.document
         raw = splice(document, [edit])
@@ -199,7 +203,7 @@ class Draft:
         if target and new and not is_whole and edit.start < edit.end:
             current = document.text[edit.start : edit.end]
         owner = _owner(target or new)
-        return Step(edit, after, owner, current, diff_of(document, edit, self.name), tuple(weaker))
+        return CheckedEdit(edit, after, owner, current, diff_of(document, edit, self.name), tuple(weaker))
 
     def _statement(self, target: Definition) -> str:
         key = (self._outline, target.first)
@@ -209,12 +213,12 @@ class Draft:
         return self._statements[key]
 
 
-def _rewriting(outline: Outline, target: Definition, content: Content | None) -> tuple[Edit, str]:
+def _rewriting(outline: Outline, target: Definition, content: AmendmentContent | None) -> tuple[Edit, str]:
     edit = modification(outline, target, content) if content else removal(outline, target)
     return edit, outline.document.text[edit.start : edit.end]
 
 
-def _says(outline: Outline, target: Definition, content: Content) -> bool:
+def _says(outline: Outline, target: Definition, content: AmendmentContent) -> bool:
     """Whether adding this content as a new requirement would have given this one."""
     words = content.body if content.id else content.text
     said = (statement(outline, target), outline.document.between(target.block.last, target.last))
@@ -228,7 +232,7 @@ def _says(outline: Outline, target: Definition, content: Content) -> bool:
 
 def _names_requirement(outline: Outline, section: str) -> bool:
     """An id, or any name in a file whose requirements go by name."""
-    schemes = {each.scheme for each in outline.definitions}
+    schemes = {definition.scheme for definition in outline.definitions}
     is_number = "numbered" in schemes and ids.split_number(section)[1].isdecimal()
     return bool(ids.heading_opening(section)) or is_number or ("named" in schemes and bool(section))
 
@@ -247,7 +251,9 @@ def _owner(target: Definition | None) -> str | None:
 def _compared(before: Outline, old: Definition, after: Outline, new: Definition) -> list[str]:
     """A scenario or a list of criteria, named by its heading, is judged as part of its requirement."""
     if old.scheme == "section":
-        around = [each for each in before.definitions if each.first < old.first < each.last]
+        around = [
+            definition for definition in before.definitions if definition.first < old.first < definition.last
+        ]
         if around and around[-1].first in after.starts:
             old, new = around[-1], after.starts[around[-1].first]
     check_numbering(before, old, after, new)
@@ -255,7 +261,7 @@ def _compared(before: Outline, old: Definition, after: Outline, new: Definition)
 
 
 def _removed(outline: Outline, target: Definition) -> list[str]:
-    inside = [each.id for each in outline.inside(target)]
+    inside = [definition.id for definition in outline.inside(target)]
     if ids.key(target.id) == ids.key(OPEN_QUESTIONS) and not inside:
         return []
     return [f"removes {some([target.id, *inside])}"]

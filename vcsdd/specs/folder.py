@@ -120,9 +120,9 @@ class Spec:
     def find_all(self, requirement_id: str) -> list[Requirement]:
         wanted = ids.key(requirement_id)
         return self._by_key.get(wanted) or [
-            each
-            for each in self._by_key.get(wanted.rpartition(".")[0], [])
-            if criterion_of(each._outline, each._definition, wanted.rpartition(".")[2])
+            requirement
+            for requirement in self._by_key.get(wanted.rpartition(".")[0], [])
+            if criterion_of(requirement._outline, requirement._definition, wanted.rpartition(".")[2])
         ]
 
     def section_digest(self, file: Path, section: str) -> str | None:
@@ -197,7 +197,9 @@ class Spec:
 
     @cached_property
     def _mentions(self) -> Mentions:
-        return Mentions([(each.id, each._definition.scheme) for each in self.requirements])
+        return Mentions(
+            [(requirement.id, requirement._definition.scheme) for requirement in self.requirements]
+        )
 
     @cached_property
     def _by_key(self) -> dict[str, list[Requirement]]:
@@ -210,8 +212,10 @@ class Spec:
     @cached_property
     def _by_line(self) -> dict[Path, dict[int, Requirement]]:
         by_line: dict[Path, dict[int, Requirement]] = defaultdict(dict)
-        for each in self.requirements:
-            by_line[each.file].update(dict.fromkeys(range(each.start_line, each.end_line + 1), each))
+        for requirement in self.requirements:
+            by_line[requirement.file].update(
+                dict.fromkeys(range(requirement.start_line, requirement.end_line + 1), requirement)
+            )
         return by_line
 
     @cached_property

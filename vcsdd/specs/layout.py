@@ -59,7 +59,7 @@ def spec_file(directory: Path, written: str, root: Path) -> Path:
     if path is None:
         raise InputError(f"{one_line(written, 200)} is outside the spec folder.")
     if not os.path.isfile(path):
-        known = [each.relative_to(directory).as_posix() for each in spec_files(directory)]
+        known = [path.relative_to(directory).as_posix() for path in spec_files(directory)]
         raise InputError(f"{one_line(written, 200)} does not exist in the spec.", did_you_mean(name, known))
     if not is_markdown(path):
         raise InputError(f"{written} is not Markdown.", "Edit it by hand.")

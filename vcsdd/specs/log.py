@@ -98,9 +98,12 @@ def stage_run(
         spec_dir,
         Run(id=name, at=at, feature=feature, amendments=amendments, reversals=reversals),
     )
-    for each in amendments:
+    for amendment in amendments:
         transaction.log(
-            "spec_amended", feature, run=name, **each.model_dump(exclude={"diff", "digest", "requirement"})
+            "spec_amended",
+            feature,
+            run=name,
+            **amendment.model_dump(exclude={"diff", "digest", "requirement"}),
         )
 
 
@@ -126,13 +129,13 @@ def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
     if not standing:
         raise InputError(f"{shown(spec_dir)} has no amendment to undo.")
     run = standing[-1]
-    for each in run.reversals:
-        path = spec_file(spec_dir, each.file, transaction.root)
+    for reversal in run.reversals:
+        path = spec_file(spec_dir, reversal.file, transaction.root)
         text, encoding = decode_file(transaction.read(path) or b"", path)
         # Someone may have taken it back already, with git or by hand.
-        if digest(text) != each.before:
-            encoding = "cp1252" if text.isascii() and each.encoding == "cp1252" else encoding
-            transaction.write(path, encode(_restored(text, each, path), encoding, path))
+        if digest(text) != reversal.before:
+            encoding = "cp1252" if text.isascii() and reversal.encoding == "cp1252" else encoding
+            transaction.write(path, encode(_restored(text, reversal, path), encoding, path))
     run.undone_at = now()
     _append(transaction, spec_dir, Run(id=run.id, at=run.at, undone_at=run.undone_at))
     transaction.log("spec_amendment_undone", run.feature, run=run.id)

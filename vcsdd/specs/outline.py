@@ -23,7 +23,7 @@ _REFERRING_TABLE = re.compile(
 _STATEMENT_COLUMN = re.compile(rf"{ids.KEYWORD}|(?i:constraint|criterion|statement)")
 _TEXT_COLUMN = re.compile(r"(?i)descri\w+|beschreibung|user story|説明|内容|描述")
 
-Form = Literal["heading", "item", "line", "row"]
+DefinitionForm = Literal["heading", "item", "line", "row"]
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +32,7 @@ class Definition:
 
     id: str
     scheme: ids.Scheme
-    form: Form
+    form: DefinitionForm
     first: int
     last: int
     block: Block
@@ -54,7 +54,9 @@ class Outline:
         found = list(_candidates(document, ids.heading_opening))
         if not found:
             numbered = _candidates(document, ids.any_numbered_opening)
-            found = [each for each in numbered if _has_numbered_criteria(document, each.block)]
+            found = [
+                definition for definition in numbered if _has_numbered_criteria(document, definition.block)
+            ]
         self.definitions = _without_citations(found)
         self.by_key: dict[str, list[Definition]] = defaultdict(list)
         for definition in self.definitions:
@@ -69,7 +71,7 @@ class Outline:
 
     def inside(self, outer: Definition) -> list[Definition]:
         """At any depth. Unlike `nested`, it also serves a section that has no id."""
-        return [each for each in self.definitions if outer.first < each.first < outer.last]
+        return [definition for definition in self.definitions if outer.first < definition.first < outer.last]
 
     @cached_property
     def starts(self) -> dict[int, Definition]:
@@ -229,19 +231,23 @@ def _without_citations(found: list[Definition]) -> list[Definition]:
         rivals[key_of(definition)].append(definition)
     citing: set[Definition] = set()
     for group in (group for group in rivals.values() if len(group) > 1):
-        best = min(_standing(each) for each in group)
-        winners = [each for each in group if _standing(each) == best]
-        parents = {each.parent for each in winners}
+        best = min(_standing(definition) for definition in group)
+        winners = [definition for definition in group if _standing(definition) == best]
+        parents = {winner.parent for winner in winners}
         # A label such as AC1, which each requirement counts afresh, belongs to its parent's text.
         is_local = None not in parents and len(parents) > 1 and winners[0].form != "heading"
-        citing.update(each for each in group if is_local or _standing(each) != best)
+        citing.update(definition for definition in group if is_local or _standing(definition) != best)
     # A table or a summary that mostly cites is an index, and its other entries define nothing either.
     balance: Counter[tuple[Block, str]] = Counter()
     for each in found:
         if index := _possible_index(each):
             balance[index] += 1 if each in citing else -1
     indexes = {index for index, lead in balance.items() if lead >= 0}
-    kept = [each for each in found if each not in citing and _possible_index(each) not in indexes]
+    kept = [
+        definition
+        for definition in found
+        if definition not in citing and _possible_index(definition) not in indexes
+    ]
     _nest(kept)
     return kept
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.specs.content import Content, as_cell, as_row, at_level, hanging
+from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import LIST_MARKER, Document
 from vcsdd.specs.outline import Definition, Outline
 from vcsdd.specs.parts import LABEL, OWN_TEXT, RETIRED, Part, own_text, parts_of
@@ -31,7 +31,7 @@ def removal(outline: Outline, target: Definition) -> Edit:
     return Edit(document.offsets[first], document.offsets[last], "\n" if needs_gap else "")
 
 
-def modification(outline: Outline, target: Definition, content: Content) -> Edit:
+def modification(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
     restates = content.restates(target)
     if target.form == "heading":
         if restates and content.form == "heading":
@@ -85,7 +85,7 @@ def _end_of_own_text(document: Document, target: Definition) -> int:
     return end
 
 
-def _in_line(document: Document, target: Definition, content: Content, words: str) -> Edit:
+def _in_line(document: Document, target: Definition, content: AmendmentContent, words: str) -> Edit:
     start, end = target.words[0], _end_of_own_text(document, target)
     if any(LIST_MARKER.match(line) for line in words.split("\n")[1:]) and (content.id or not target.nested):
         # It brings sub-items of its own, which take the place of the old ones.

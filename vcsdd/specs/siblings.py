@@ -5,7 +5,7 @@ import re
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs import ids
 from vcsdd.specs.append import next_marker
-from vcsdd.specs.content import Content, as_cell, as_row, at_level, hanging
+from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import Document, cell_spans
 from vcsdd.specs.outline import Definition, Outline
 from vcsdd.specs.splice import Edit, after_line, set_apart
@@ -13,7 +13,7 @@ from vcsdd.specs.splice import Edit, after_line, set_apart
 _PLAIN_AFTER_ID = re.compile(r"[*_`\]]{0,4}[ \xa0]{0,3}(?:[:：—–.]|--?)?[*_`]{0,4}\s*")
 
 
-def new_requirement(outline: Outline, name: str, content: Content, near: Definition | None) -> Edit:
+def new_requirement(outline: Outline, name: str, content: AmendmentContent, near: Definition | None) -> Edit:
     """`near` is the requirement or section that the amendment named, when that is not the new id."""
     document = outline.document
     candidates = outline.definitions
@@ -49,7 +49,9 @@ def _section_of_change(outline: Outline) -> Definition | None:
     return None
 
 
-def _first_of_its_kind(document: Document, name: str, content: Content, section: Definition | None) -> Edit:
+def _first_of_its_kind(
+    document: Document, name: str, content: AmendmentContent, section: Definition | None
+) -> Edit:
     level = min(6, section.block.level + 1) if section else 2
     if content.form == "heading" and content.id:
         text = at_level(content.text, level)
@@ -61,16 +63,18 @@ def _first_of_its_kind(document: Document, name: str, content: Content, section:
 def _nearest(candidates: list[Definition], name: str) -> tuple[Definition, bool]:
     """The sibling to follow or, for a number below them all, the one to precede."""
     prefix, number = ids.split_number(name)
-    family = [each for each in candidates if ids.key(ids.split_number(each.id)[0]) == ids.key(prefix)]
-    if not family or not number or any(each.scheme == "named" for each in family):
-        outermost = [each for each in candidates if each.parent is None] or candidates
+    family = [
+        candidate for candidate in candidates if ids.key(ids.split_number(candidate.id)[0]) == ids.key(prefix)
+    ]
+    if not family or not number or any(definition.scheme == "named" for definition in family):
+        outermost = [candidate for candidate in candidates if candidate.parent is None] or candidates
         # A mention in a summary or a checklist is no place for a new requirement.
-        return ([each for each in outermost if not each.referring] or outermost)[-1], False
+        return ([definition for definition in outermost if not definition.referring] or outermost)[-1], False
     wanted = _order(name)
-    earlier = [each for each in family if _order(each.id) < wanted]
+    earlier = [definition for definition in family if _order(definition.id) < wanted]
     if not earlier:
         return family[0], True
-    sibling = max(earlier, key=lambda each: _order(each.id))
+    sibling = max(earlier, key=lambda definition: _order(definition.id))
     # FR-3 follows FR-2, and not the FR-2.1 that is nested in it.
     while sibling.parent and sibling.parent in family and _order(sibling.parent.id)[0] != wanted[0]:
         sibling = sibling.parent
@@ -88,12 +92,13 @@ def _gap(outline: Outline, sibling: Definition) -> str:
     """The lines that stand between siblings: none, a blank one, or a rule."""
     document = outline.document
     peers = [
-        each
-        for each in outline.definitions
-        if (each.form, each.parent) == (sibling.form, sibling.parent) and each is not sibling
+        definition
+        for definition in outline.definitions
+        if (definition.form, definition.parent) == (sibling.form, sibling.parent)
+        and definition is not sibling
     ]
-    before = [(each.last, sibling.first) for each in peers if each.last <= sibling.first][-1:]
-    after = [(sibling.last, each.first) for each in peers if each.first >= sibling.last][:1]
+    before = [(peer.last, sibling.first) for peer in peers if peer.last <= sibling.first][-1:]
+    after = [(sibling.last, peer.first) for peer in peers if peer.first >= sibling.last][:1]
     for first, last in [] if sibling.form == "row" else before + after:
         between = "".join(f"{line}\n" for line in document.lines[first:last])
         if not between.strip("\n") or (
@@ -103,7 +108,7 @@ def _gap(outline: Outline, sibling: Definition) -> str:
     return "\n" if sibling.form in ("heading", "line") else ""
 
 
-def _heading(sibling: Definition, name: str, content: Content) -> str:
+def _heading(sibling: Definition, name: str, content: AmendmentContent) -> str:
     level, title = sibling.block.level, sibling.block.title
     if content.form == "heading" and content.id:
         return at_level(content.text, level)
@@ -126,7 +131,7 @@ def _heading(sibling: Definition, name: str, content: Content) -> str:
     return f"{'#' * level} {name}\n\n{body}".rstrip()
 
 
-def _line(document: Document, sibling: Definition, name: str, content: Content) -> str:
+def _line(document: Document, sibling: Definition, name: str, content: AmendmentContent) -> str:
     marker = next_marker(document, sibling.block) if sibling.form == "item" else ""
     before, _, after = document.text[document.after_marker(sibling.first) : sibling.words[0]].partition(
         sibling.id
@@ -142,7 +147,7 @@ def _line(document: Document, sibling: Definition, name: str, content: Content) 
     return marker + hanging(before + name + after + words, len(marker.expandtabs(4)))
 
 
-def _row(document: Document, sibling: Definition, name: str, content: Content) -> str:
+def _row(document: Document, sibling: Definition, name: str, content: AmendmentContent) -> str:
     row = document.lines[sibling.first]
     if content.form == "row":
         return as_row(content, row)

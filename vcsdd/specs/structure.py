@@ -19,18 +19,18 @@ def check_surroundings(before: Outline, after: Outline, edit: Edit) -> None:
         or _skeleton(old, edit.start, edit.end) != _skeleton(new, edit.start, edit.end + growth)
     ):
         raise InputError("It would change the structure of the text around it.", _FIX)
-    for each in before.definitions:
-        start, end = old.offsets[each.first], old.offsets[each.last]
+    for definition in before.definitions:
+        start, end = old.offsets[definition.first], old.offsets[definition.last]
         if edit.start <= start < edit.end:
             continue
         found = after.starts.get(new.line_at(start if start < edit.start else start + growth))
-        is_around = start < edit.start <= max(end, _reach(old, each))
+        is_around = start < edit.start <= max(end, _reach(old, definition))
         if (
             not found
-            or found.id != each.id
-            or not (is_around or after.text_of(found) == before.text_of(each))
+            or found.id != definition.id
+            or not (is_around or after.text_of(found) == before.text_of(definition))
         ):
-            raise InputError(f"It would change {each.id} too.", _FIX)
+            raise InputError(f"It would change {definition.id} too.", _FIX)
     for key, definitions in after.by_key.items():
         if len(definitions) > max(1, len(before.by_key.get(key, ()))) and edit.text.strip():
             raise InputError(f"It would define {definitions[0].id} twice.", _FIX)
@@ -59,9 +59,9 @@ def check_numbering(before: Outline, old: Definition, after: Outline, new: Defin
     was, now = (
         {
             number: item_text(outline.document, item)
-            for number, item in numbered_criteria(outline, each).items()
+            for number, item in numbered_criteria(outline, definition).items()
         }
-        for outline, each in ((before, old), (after, new))
+        for outline, definition in ((before, old), (after, new))
     )
     arrived = {text for number, text in now.items() if was.get(number) != text} - {RETIRED}
     for number, text in was.items():

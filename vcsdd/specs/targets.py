@@ -18,13 +18,15 @@ def locate(outline: Outline, section: str) -> Definition | None:
         found = outline.by_key.get(wanted)
     if not found:
         number, _, position = wanted.rpartition(".")
-        criteria = (criterion_of(outline, each, position) for each in outline.by_key.get(number, []))
+        criteria = (
+            criterion_of(outline, definition, position) for definition in outline.by_key.get(number, [])
+        )
         found = [criterion for criterion in criteria if criterion]
     if not found and ids.split_number(wanted)[1].isdigit():
         numbered = outline.by_key.get(ids.split_number(wanted)[1], [])
-        found = [each for each in numbered if ids.key(each.id) == wanted]
+        found = [definition for definition in numbered if ids.key(definition.id) == wanted]
     if len(found) > 1:
-        lines = some([str(each.first + 1) for each in found])
+        lines = some([str(definition.first + 1) for definition in found])
         raise InputError(f"{section} is ambiguous: lines {lines} define it.", "Give each its own id.")
     return found[0] if found else None
 
@@ -45,7 +47,7 @@ def is_criterion(definition: Definition) -> bool:
 
 
 def not_found(outline: Outline, section: str) -> InputError:
-    known = [each.id for each in outline.definitions[:_MOST_CANDIDATES]]
+    known = [definition.id for definition in outline.definitions[:_MOST_CANDIDATES]]
     padded = respelled(outline, section)
     titles = [heading.title for heading in outline.document.sections][:_MOST_CANDIDATES]
     hint = f"Did you mean {padded}?" if padded else did_you_mean(section, known + titles)
@@ -56,7 +58,9 @@ def not_found(outline: Outline, section: str) -> InputError:
 def respelled(outline: Outline, name: str) -> str | None:
     """The id that differs from this one only in its zeros or its dash: FR-01 for FR-001."""
     wanted = _unpadded(name)
-    return next((each.id for each in outline.definitions if _unpadded(each.id) == wanted), None)
+    return next(
+        (definition.id for definition in outline.definitions if _unpadded(definition.id) == wanted), None
+    )
 
 
 def _unpadded(name: str) -> tuple[str, str]:

@@ -42,8 +42,8 @@ _MOST_COMPARED = 200
 def weakenings(before: Outline, old: Definition, after: Outline, new: Definition) -> list[str]:
     """Each way in which `new` asks less than `old`, as a phrase that follows "It"."""
     found = []
-    kept = {each.id for each in after.definitions}
-    if gone := [each.id for each in before.inside(old) if each.id not in kept]:
+    kept = {definition.id for definition in after.definitions}
+    if gone := [definition.id for definition in before.inside(old) if definition.id not in kept]:
         found.append(f"removes {some(gone)}")
     if lost := _lost_criteria(criteria(before, old), criteria(after, new)):
         more = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
@@ -111,7 +111,7 @@ def _numbers(text: str) -> list[str]:
 
 
 def _lost_criteria(old: list[str], new: list[str]) -> list[str]:
-    spare = [_words(each) for each in (Counter(new) - Counter(old)).elements()]
+    spare = [_words(element) for element in (Counter(new) - Counter(old)).elements()]
     lost = []
     for criterion in (Counter(old) - Counter(new)).elements():
         words = _words(criterion)

@@ -43,11 +43,12 @@ class Journal:
         """Land every change, or raise `EditedMeanwhileError` if a file no longer holds what was read."""
         written = [(change, change.new) for change in changes if change.new is not None]
         folders = map(Path, {os.path.dirname(change.path) for change, _ in written})
-        missing = sorted({new for each in folders for new in (each, *each.parents) if not new.exists()})
+        missing = sorted({new for path in folders for new in (path, *path.parents) if not new.exists()})
         prefix = f"{self._root}{os.sep}"
         plan = {
             "files": [
-                [each.path.removeprefix(prefix), _fingerprint(each.old), each.new is None] for each in changes
+                [change.path.removeprefix(prefix), _fingerprint(change.old), change.new is None]
+                for change in changes
             ],
             "folders": [str(folder).removeprefix(prefix) for folder in missing],
         }

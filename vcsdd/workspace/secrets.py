@@ -99,7 +99,8 @@ def _reads_as_words(value: str) -> bool:
 
 def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Finding, ...]:
     texts = [
-        [each.description, each.advice, *(place.snippet for place in each.evidence)] for each in findings
+        [finding.description, finding.advice, *(place.snippet for place in finding.evidence)]
+        for finding in findings
     ]
     # One pass over all of them settles the usual case, in which there is nothing to hide.
     joined = "\n".join(text for each in texts for text in each)

@@ -116,7 +116,9 @@ class State:
         self.data["gates"] = {**self.part("gates"), gate: {**(old if isinstance(old, dict) else {}), **facts}}
 
     def note_obligation(self, name: str, **facts: Any) -> None:
-        known = next((each for each in self.obligations if str(each.get("id")) == name), None)
+        known = next(
+            (obligation for obligation in self.obligations if str(obligation.get("id")) == name), None
+        )
         if known is None:
             self.data["proofObligations"] = [*self.part("proofObligations"), {"id": name, **facts}]
         else:

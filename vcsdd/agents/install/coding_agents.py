@@ -10,7 +10,7 @@ from typing import Any
 
 from vcsdd.agents.install import json_text
 from vcsdd.agents.install.installer import Installer, template
-from vcsdd.agents.install.json_text import Place
+from vcsdd.agents.install.json_text import JsonPath
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import shown
 
@@ -114,9 +114,9 @@ def _merge_hooks(installer: Installer, path: Path, hooks: dict[str, Any], blank:
     _save(installer, path, old, text, blank, is_kept)
 
 
-def _handlers(entries: list[Any], place: Place) -> list[Place]:
+def _handlers(entries: list[Any], place: JsonPath) -> list[JsonPath]:
     """Where the hook is run. Claude Code keeps handlers in groups, which the user may have added to."""
-    found: list[Place] = []
+    found: list[JsonPath] = []
     for at, entry in enumerate(entries):
         if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
             found += _handlers(entry["hooks"], (*place, at, "hooks"))
@@ -125,7 +125,7 @@ def _handlers(entries: list[Any], place: Place) -> list[Place]:
     return found
 
 
-def _remove_handler(text: str, handler: Place) -> str:
+def _remove_handler(text: str, handler: JsonPath) -> str:
     is_alone_in_group = handler[-2] == "hooks" and len(json_text.value_at(text, handler[:-1])) == 1
     return json_text.remove(text, handler[:-2] if is_alone_in_group else handler)
 
@@ -148,7 +148,7 @@ def _text_or(text: str | None, blank: str) -> str:
     return text if text and text.strip("\ufeff \t\r\n") else blank
 
 
-def _require(text: str, path: Path, place: Place, shape: type) -> None:
+def _require(text: str, path: Path, place: JsonPath, shape: type) -> None:
     parent = json_text.value_at(text, place[:-1]) or {}
     if place[-1] in parent and not isinstance(parent[place[-1]], shape):
         wanted = "a list" if shape is list else "an object"

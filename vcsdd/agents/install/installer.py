@@ -114,7 +114,7 @@ def installing(project_dir: Path | None, uninstall: bool, force: bool, dry_run: 
 
 
 def repository_root(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
 
 
 def template(name: str, **values: str) -> str:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-Place = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
@@ -22,13 +22,13 @@ class _Child:
     end: int
 
 
-def value_at(text: str, place: Place) -> Any:
+def value_at(text: str, place: JsonPath) -> Any:
     """The value there, or None. `text` is valid JSON, here and below."""
     start = _find(text, place)
     return None if start is None else _DECODER.raw_decode(text, start)[0]
 
 
-def put(text: str, place: Place, value: Any) -> str:
+def put(text: str, place: JsonPath, value: Any) -> str:
     """Set an object's key, or add to a list at its length. Missing containers are made on the way."""
     *above, name = place
     start = _find(text, tuple(above))
@@ -50,7 +50,7 @@ def put(text: str, place: Place, value: Any) -> str:
     return f"{text[:end]},{' ' if is_inline else newline + margin}{written}{text[end:]}"
 
 
-def remove(text: str, place: Place) -> str:
+def remove(text: str, place: JsonPath) -> str:
     """Take out the value there, which must exist, and every container that this leaves empty."""
     *above, name = place
     start = _find(text, tuple(above))
@@ -66,7 +66,7 @@ def remove(text: str, place: Place) -> str:
     return text[: children[at - 1].end] + text[child.end :]
 
 
-def _find(text: str, place: Place) -> int | None:
+def _find(text: str, place: JsonPath) -> int | None:
     start = _skip_gap(text, 0)
     for name in place:
         child = _named(_children(text, start)[0], name) if text[start] in "{[" else None

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from vcsdd.pipeline.text import count, one_line, plain, some, visible
 from vcsdd.render.ci.wording import grade, tally
-from vcsdd.workflows.annotations import Annotated
-from vcsdd.workflows.feedback_run import FeedbackRun
+from vcsdd.workflows.feedback.annotations import Annotated
+from vcsdd.workflows.feedback.records import FeedbackRun
 
 # GitHub refuses a comment of over 65,536 characters.
 MAX_COMMENT_BYTES = 65_000

@@ -5,7 +5,7 @@ from typing import Any
 
 from vcsdd.pipeline.text import one_line
 from vcsdd.render.ci.wording import by_urgency
-from vcsdd.workflows.annotations import Annotated
+from vcsdd.workflows.feedback.annotations import Annotated
 
 
 def code_quality(findings: Sequence[Annotated]) -> list[dict[str, Any]]:

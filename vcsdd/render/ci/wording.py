@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vcsdd.pipeline.text import count, some
-from vcsdd.workflows.annotations import Annotated, Annotation
-from vcsdd.workflows.feedback_run import FeedbackRun
+from vcsdd.workflows.feedback.annotations import Annotated, Annotation
+from vcsdd.workflows.feedback.records import FeedbackRun
 
 
 def tally(run: FeedbackRun) -> str:
     if not run.findings:
         return "Nothing is open."
-    severities = Counter(sorted((each.finding.severity for each in run.findings), key=lambda each: each.rank))
+    severities = Counter(
+        sorted((tracked.finding.severity for tracked in run.findings), key=lambda severity: severity.rank)
+    )
     split = ", ".join(f"{number} {severity}" for severity, number in severities.items())
     return f"{count(len(run.findings), 'open finding')}: {split}."
 
@@ -34,6 +36,6 @@ def full_message(finding: Annotated, annotation: Annotation) -> str:
 
 def by_urgency(findings: Sequence[Annotated]) -> list[tuple[Annotated, Annotation]]:
     """Within a severity, findings take turns, so that one check's many failures cannot fill a cap."""
-    turns = [(turn, each, note) for each in findings for turn, note in enumerate(each.annotations)]
+    turns = [(turn, finding, note) for finding in findings for turn, note in enumerate(finding.annotations)]
     turns.sort(key=lambda entry: (entry[1].severity.rank, entry[0]))
     return [(finding, annotation) for _, finding, annotation in turns]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.phases import ReviewKind
-from vcsdd.workflows.report import PastRound
+from vcsdd.workflows.gates.report import PastRound
 
 _HEIGHT = 120
 # More bars than this would not be legible on a phone, so the gate goes on in a further panel.
@@ -24,7 +24,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Bar:
+class RoundBar:
     number: int
     round: PastRound
     segments: list[Segment]
@@ -33,15 +33,15 @@ class Bar:
 @dataclass(frozen=True)
 class Panel:
     kind: ReviewKind
-    bars: list[Bar]
+    bars: list[RoundBar]
 
 
 def panels(rounds: Sequence[PastRound]) -> list[Panel]:
-    step = min(_TALLEST_STEP, _HEIGHT / max([1, *(each.judged.finding_count for each in rounds)]))
+    step = min(_TALLEST_STEP, _HEIGHT / max([1, *(past.judged.finding_count for past in rounds)]))
     found = []
     for kind in ReviewKind:
-        at_gate = (each for each in rounds if each.judged.kind is kind)
-        bars = [Bar(number, each, _segments(each, step)) for number, each in enumerate(at_gate, 1)]
+        at_gate = (past for past in rounds if past.judged.kind is kind)
+        bars = [RoundBar(number, past, _segments(past, step)) for number, past in enumerate(at_gate, 1)]
         found += [Panel(kind, bars[at : at + _MOST_BARS]) for at in range(0, len(bars), _MOST_BARS)]
     return found
 
@@ -56,4 +56,6 @@ def _segments(past: PastRound, step: float) -> list[Segment]:
 
 
 def tallest(drawn: Sequence[Panel]) -> int:
-    return round(max([0, *(each.top for panel in drawn for bar in panel.bars for each in bar.segments)]))
+    return round(
+        max([0, *(segment.top for panel in drawn for bar in panel.bars for segment in bar.segments)])
+    )

@@ -62,7 +62,7 @@ class _Axis:
         return (self.breadth - across, along) if self.upright else (along, across)
 
     def path(self, commands: str, *points: Point) -> str:
-        return commands.format(*("{:g} {:g}".format(*self.point(*each)) for each in points))
+        return commands.format(*("{:g} {:g}".format(*self.point(*point)) for point in points))
 
 
 _WIDE = _Axis(upright=False, length=92, breadth=62, first_lane=26, lane=17)

@@ -10,12 +10,12 @@ from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, one_line, visible
 from vcsdd.render.report import chart, diagram, prose, summary
 from vcsdd.render.templating import environment
-from vcsdd.workflows.report import Report
+from vcsdd.workflows.gates.report import ProjectReport
 
 
-def render_report(report: Report) -> str:
+def render_report(report: ProjectReport) -> str:
     # The colours and type in base.css are those of the survey report.
-    templates = environment("report", "voice")
+    templates = environment("render/report", "voice/render")
     templates.filters.update(
         counted=count,
         one_line=one_line,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from vcsdd.pipeline.findings import Severity, Status, Verdict
-from vcsdd.pipeline.ledger import Hold, Tracked
+from vcsdd.pipeline.ledger import Hold, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.render.report.diagram import returns
-from vcsdd.workflows.report import Standing
-from vcsdd.workflows.status import FeatureStatus, GateStatus
-from vcsdd.workflows.trace import Chain, Trace, TraceStatus
+from vcsdd.workflows.feature.status import FeatureStatus, GateStatus
+from vcsdd.workflows.gates.report import FeatureReport
+from vcsdd.workflows.trace.matrix import Chain, Trace, TraceStatus
 
 Tone = Literal["good", "bad", "warning", "plain"]
 _MOST_NAMES = 4
@@ -26,15 +26,17 @@ _UNVERIFIED: dict[TraceStatus, tuple[Tone, str]] = {
 
 
 @dataclass(frozen=True)
-class Point:
+class SummaryPoint:
     tone: Tone
     text: str
 
 
-def tally(standing: Standing) -> dict[TraceStatus, list[str]]:
+def tally(standing: FeatureReport) -> dict[TraceStatus, list[str]]:
     """The requirements' ids, by status."""
     chains = standing.trace.requirements if standing.trace else []
-    return {status: [each.id for each in chains if each.status == status] for status in get_args(TraceStatus)}
+    return {
+        status: [chain.id for chain in chains if chain.status == status] for status in get_args(TraceStatus)
+    }
 
 
 def worst_first(trace: Trace) -> list[Chain]:
@@ -42,129 +44,139 @@ def worst_first(trace: Trace) -> list[Chain]:
     return sorted(trace.requirements, key=lambda chain: order.index(chain.status))
 
 
-def open_findings(standing: Standing) -> list[Tracked]:
+def open_findings(standing: FeatureReport) -> list[TrackedFinding]:
     """The most severe first, then those for the earliest phase."""
     findings = standing.status.feature.ledger.open_findings if standing.status else []
-    return sorted(findings, key=lambda each: (each.finding.severity.rank, (each.route or Phase.INIT).rank))
+    return sorted(
+        findings, key=lambda tracked: (tracked.finding.severity.rank, (tracked.route or Phase.INIT).rank)
+    )
 
 
-def amended_for(standing: Standing) -> dict[str, str]:
+def amended_for(standing: FeatureReport) -> dict[str, str]:
     """By an amendment's key, the id of the finding that it answers. A check's key gains a suffix."""
     findings = standing.status.feature.ledger.findings if standing.status else []
-    ids = {each.key: each.finding.id for each in findings}
-    keys = (each.key for run in standing.amendments for each in run.amendments)
+    ids = {tracked.key: tracked.finding.id for tracked in findings}
+    keys = (amendment.key for run in standing.amendments for amendment in run.amendments)
     return {key: name for key in keys if (name := ids.get(key) or ids.get(key.rpartition("@")[0]))}
 
 
-def proved(standing: Standing) -> list[Point]:
+def proved(standing: FeatureReport) -> list[SummaryPoint]:
     texts = [f"Verified: {_names(ids)}." for ids in [tally(standing)["verified"]] if ids]
     if passed := [check.id for check in standing.checks if check.passed]:
         texts.append(f"{count(len(passed), 'check')} passed when last run: {_names(passed)}.")
-    if proofs := [each.id for each in standing.proofs if each.status == "proved"]:
+    if proofs := [proof.id for proof in standing.proofs if proof.status == "proved"]:
         texts.append(f"Proofs that hold: {_names(proofs)}.")
     for approval in (gate.approval for gate in _gates(standing) if gate.approval.standing == "current"):
         signed = approval.round.sign_off if approval.round else None
         signature = f" {signed.by} signed it." if signed else ""
         texts.append(f"The {approval.kind} review passed, and what it judged is unchanged.{signature}")
-    return [Point("good", text) for text in texts]
+    return [SummaryPoint("good", text) for text in texts]
 
 
-def not_proved(standing: Standing) -> list[Point]:
+def not_proved(standing: FeatureReport) -> list[SummaryPoint]:
     by_status = tally(standing)
     points = [
-        Point(tone, f"{label}: {_names(by_status[status])}.")
+        SummaryPoint(tone, f"{label}: {_names(by_status[status])}.")
         for status, (tone, label) in _UNVERIFIED.items()
         if by_status[status]
     ]
     if standing.trace is None:
-        points.append(Point("bad", "The trace could not be read."))
+        points.append(SummaryPoint("bad", "The trace could not be read."))
     elif not standing.trace.requirements:
-        points.append(Point("warning", "The spec defines no requirement with an id."))
+        points.append(SummaryPoint("warning", "The spec defines no requirement with an id."))
     if failed := [
-        each.id + " (optional)" * (not each.required) for each in standing.checks if not each.passed
+        check.id + " (optional)" * (not check.required) for check in standing.checks if not check.passed
     ]:
-        points.append(Point("bad", f"{count(len(failed), 'check')} failed: {_names(failed)}."))
+        points.append(SummaryPoint("bad", f"{count(len(failed), 'check')} failed: {_names(failed)}."))
     points += _unproved_obligations(standing)
     for approval in (gate.approval for gate in _gates(standing)):
         if approval.standing == "adopted":
-            points.append(Point("plain", f"The {approval.kind} review predates vcsdd and is taken on trust."))
+            points.append(
+                SummaryPoint("plain", f"The {approval.kind} review predates vcsdd and is taken on trust.")
+            )
         elif not approval.holds:
-            points.append(Point("bad" if approval.standing == "failed" else "warning", approval.problem))
+            points.append(
+                SummaryPoint("bad" if approval.standing == "failed" else "warning", approval.problem)
+            )
     findings = standing.status.feature.ledger.findings if standing.status else []
-    if waived := [each.finding.id for each in findings if each.status is Status.WONT_FIX]:
-        points.append(Point("warning", f"Closed without a fix: {_names(waived)}."))
+    if waived := [tracked.finding.id for tracked in findings if tracked.status is Status.WONT_FIX]:
+        points.append(SummaryPoint("warning", f"Closed without a fix: {_names(waived)}."))
     return points
 
 
-def _unproved_obligations(standing: Standing) -> Iterator[Point]:
+def _unproved_obligations(standing: FeatureReport) -> Iterator[SummaryPoint]:
     kinds: dict[str, tuple[Tone, str]] = {
         "failed": ("bad", "Proofs that fail"),
         "stale": ("warning", "Proofs of code that has since changed"),
         "pending": ("plain", "Proofs that vcsdd has not run"),
     }
     for status, (tone, label) in kinds.items():
-        if ids := [each.id for each in standing.proofs if each.status == status]:
-            yield Point(tone, f"{label}: {_names(ids)}.")
+        if ids := [proof.id for proof in standing.proofs if proof.status == status]:
+            yield SummaryPoint(tone, f"{label}: {_names(ids)}.")
 
 
-def loop_verdict(status: FeatureStatus) -> Point:
+def loop_verdict(status: FeatureStatus) -> SummaryPoint:
     """A loop converges while its latest round has fewer findings than every failed round before it."""
     ledger, failing = status.feature.ledger, _failing(status)
     if isinstance(ledger.pause, Hold):
-        return Point("bad", "Stopped")
+        return SummaryPoint("bad", "Stopped")
     if failing and len(failing[-1].failed) > 1:
-        *before, last = (each.finding_count for each in failing[-1].failed)
+        *before, last = (judged.finding_count for judged in failing[-1].failed)
         if last >= min(before):
-            return Point("bad", "Not converging")
-        return Point("warning", "Out of rounds" if ledger.pause else "Findings are falling")
+            return SummaryPoint("bad", "Not converging")
+        return SummaryPoint("warning", "Out of rounds" if ledger.pause else "Findings are falling")
     if ledger.pause:
-        return Point("bad", "Out of rounds")
+        return SummaryPoint("bad", "Out of rounds")
     if status.problems:
-        return Point("bad", "Records in doubt")
+        return SummaryPoint("bad", "Records in doubt")
     if failing:
-        return Point("warning", "Too early to tell")
+        return SummaryPoint("warning", "Too early to tell")
     if ledger.open_findings:
-        return Point("warning", "Findings are open")
+        return SummaryPoint("warning", "Findings are open")
     if status.feature.phase is Phase.COMPLETE:
-        return Point("plain", "Complete")
-    return Point("plain", "No review is failing" if ledger.rounds else "No review yet")
+        return SummaryPoint("plain", "Complete")
+    return SummaryPoint("plain", "No review is failing" if ledger.rounds else "No review yet")
 
 
-def loop_reasons(standing: Standing, status: FeatureStatus) -> Iterator[Point]:
+def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[SummaryPoint]:
     ledger, findings = status.feature.ledger, open_findings(standing)
     if isinstance(ledger.pause, Hold):
-        yield Point("bad", one_line(ledger.pause.reason))
+        yield SummaryPoint("bad", one_line(ledger.pause.reason))
     for gate in _failing(status):
         yield _rounds_used(gate)
         if names := standing.recurring.get(gate.approval.kind):
-            yield Point("warning", f"All {len(gate.failed)} rounds point to {_names(names)}.")
-    if repeats := [each.finding for each in findings if each.key in status.repeats]:
-        others = f" Likewise {_names([each.id for each in repeats[1:]])}." if repeats[1:] else ""
+            yield SummaryPoint("warning", f"All {len(gate.failed)} rounds point to {_names(names)}.")
+    if repeats := [tracked.finding for tracked in findings if tracked.key in status.repeats]:
+        others = f" Likewise {_names([repeat.id for repeat in repeats[1:]])}." if repeats[1:] else ""
         words = one_line(repeats[0].description.replace("`", ""), _MOST_QUOTED)
-        yield Point("bad", f"{repeats[0].id} seems to have come back: “{words}”{others}")
-    if in_spec := [each.finding.id for each in findings if each.route and each.route.before(Phase.RED)]:
-        yield Point("warning", f"The spec must change to close {_names(in_spec)}; code alone will not.")
+        yield SummaryPoint("bad", f"{repeats[0].id} seems to have come back: “{words}”{others}")
+    if in_spec := [
+        tracked.finding.id for tracked in findings if tracked.route and tracked.route.before(Phase.RED)
+    ]:
+        yield SummaryPoint(
+            "warning", f"The spec must change to close {_names(in_spec)}; code alone will not."
+        )
     if findings:
-        found = Counter(each.finding.severity for each in findings)
-        severities = ", ".join(f"{found[each]} {each}" for each in Severity if found[each])
-        yield Point("plain", f"{count(len(findings), 'open finding')}: {severities}.")
+        found = Counter(tracked.finding.severity for tracked in findings)
+        severities = ", ".join(f"{found[severity]} {severity}" for severity in Severity if found[severity])
+        yield SummaryPoint("plain", f"{count(len(findings), 'open finding')}: {severities}.")
     elif ledger.rounds:
-        failed = sum(each.verdict is Verdict.FAIL for each in ledger.rounds)
-        yield Point(
+        failed = sum(judged.verdict is Verdict.FAIL for judged in ledger.rounds)
+        yield SummaryPoint(
             "plain", f"{count(len(ledger.rounds), 'round')}, of which {failed} failed. No finding is open."
         )
     last = ledger.latest(ReviewKind.IMPLEMENTATION)
     if last and standing.is_complete and not status.problems:
         has_passed = last.verdict is Verdict.PASS
         outcome = "passed" if has_passed else "failed"
-        yield Point("good" if has_passed else "bad", f"The last implementation review {outcome}.")
+        yield SummaryPoint("good" if has_passed else "bad", f"The last implementation review {outcome}.")
     if back := returns(status.feature.state.path_taken):
         places = ", ".join(f"{_times(number)} to {phase}" for phase, number in Counter(back).most_common())
-        yield Point("plain", f"Sent back {places}.")
+        yield SummaryPoint("plain", f"Sent back {places}.")
 
 
-def _rounds_used(gate: GateStatus) -> Point:
-    counts = [str(each.finding_count) for each in gate.failed]
+def _rounds_used(gate: GateStatus) -> SummaryPoint:
+    counts = [str(judged.finding_count) for judged in gate.failed]
     trend = "\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}".join(
         ["…"] * (len(counts) > _MOST_ROUNDS) + counts[-_MOST_ROUNDS:]
     )
@@ -173,10 +185,10 @@ def _rounds_used(gate: GateStatus) -> Point:
     if gate.used > gate.limit:
         text = f"{review}: {gate.used} failed rounds in a row, past the limit of {gate.limit}."
     tone: Tone = "bad" if gate.used >= gate.limit else "plain"
-    return Point(tone, f"{text} Findings went {trend}." if len(counts) > 1 else text)
+    return SummaryPoint(tone, f"{text} Findings went {trend}." if len(counts) > 1 else text)
 
 
-def _gates(standing: Standing) -> list[GateStatus]:
+def _gates(standing: FeatureReport) -> list[GateStatus]:
     return standing.status.gates if standing.status else []
 
 

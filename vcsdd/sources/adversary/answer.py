@@ -70,15 +70,15 @@ class _Shape(BaseModel):
         return tidied
 
 
-class Citation(_Shape):
+class QuotedPlace(_Shape):
     file_path: Text = ""
     line_range: Text = ""
     snippet: Text = ""
 
 
-class Raised(_Shape):
+class RaisedFinding(_Shape):
     description: Text
-    evidence: Citation = Field(default_factory=Citation)
+    evidence: QuotedPlace = Field(default_factory=QuotedPlace)
     category: Annotated[str, BeforeValidator(_category)] = Field(json_schema_extra={"enum": [*CATEGORIES]})
     severity: Annotated[Literal["critical", "high", "medium", "low"], BeforeValidator(_severity)]
     suggested_fix: Text = ""
@@ -100,10 +100,10 @@ class Graded(_Shape):
 
 
 # Servers write keys in this order, so the verdict comes after its reasons.
-class Review(_Shape):
+class AdversaryAnswer(_Shape):
     previous_findings: list[Revisited] = []
     criteria: list[Graded] = []
-    findings: list[Raised] = []
+    findings: list[RaisedFinding] = []
     summary: Text = ""
     overall_verdict: Annotated[Literal["PASS", "FAIL"], BeforeValidator(_upper)]
 
@@ -118,7 +118,7 @@ class Review(_Shape):
         return data
 
 
-class RecordedReview(Review):
+class RecordedReview(AdversaryAnswer):
     request_id: Text = ""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import count, visible
-from vcsdd.sources.adversary.answer import Citation
+from vcsdd.sources.adversary.answer import QuotedPlace
 from vcsdd.sources.adversary.subject import is_private, text_of
 from vcsdd.sources.reviews.evidence import evidence_of
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside
@@ -16,13 +16,13 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:  |$)")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
-def place_of(citation: Citation) -> Evidence | None:
+def place_of(citation: QuotedPlace) -> Evidence | None:
     written = {"filePath": citation.file_path, "lineRange": citation.line_range, "snippet": citation.snippet}
     places = evidence_of({"evidence": [written]}) if citation.file_path else ()
     return places[0] if places else None
 
 
-class Citations:
+class QuoteChecker:
     """A path may be given from any of `folders`, the first of which is the project."""
 
     def __init__(self, folders: list[Path], key_variable: str) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 
 from vcsdd.llm.ask import Unusable
 from vcsdd.pipeline.findings import Finding, Status
-from vcsdd.pipeline.ledger import Tracked
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.pipeline.text import fenced, one_line, some
-from vcsdd.sources.adversary.answer import MAX_FINDINGS, Review
+from vcsdd.sources.adversary.answer import MAX_FINDINGS, AdversaryAnswer
 from vcsdd.sources.adversary.rules import PREFIX
 from vcsdd.sources.adversary.subject import Subject
 
@@ -58,40 +58,48 @@ class Asked:
     """What an answer must speak to. `last_round` holds that round's findings, whatever became of them."""
 
     kind: ReviewKind
-    last_round: list[Tracked]
+    last_round: list[TrackedFinding]
     criteria: tuple[str, ...]
 
     @property
     def to_revisit(self) -> list[Finding]:
         """One that was closed as fixed is among them: that is the author's claim, and is judged here."""
-        own = (each.finding for each in self.last_round if each.status not in _WAIVED)
+        own = (tracked.finding for tracked in self.last_round if tracked.status not in _WAIVED)
         return [finding for finding in own if not finding.description.startswith(PREFIX)]
 
-    def check(self, review: Review) -> None:
+    def check(self, review: AdversaryAnswer) -> None:
         """Raise Unusable for an answer that leaves a question open."""
         revisited, graded = (
-            {each.id for each in review.previous_findings},
-            {each.id for each in review.criteria},
+            {finding.id for finding in review.previous_findings},
+            {graded.id for graded in review.criteria},
         )
-        if silent := [each.id for each in self.to_revisit if each.id.upper() not in revisited]:
+        if silent := [finding.id for finding in self.to_revisit if finding.id.upper() not in revisited]:
             raise Unusable(f"previousFindings does not say whether these are fixed: {some(silent, 50)}")
         if silent := [name for name in self.criteria if name not in graded]:
             raise Unusable(f"criteria does not say whether these are met: {some(silent, 50)}")
         if len(review.findings) > MAX_FINDINGS:
             raise Unusable(f"it is over the limit of {MAX_FINDINGS} findings")
-        if not all(each.description for each in review.findings):
+        if not all(finding.description for finding in review.findings):
             raise Unusable("a finding has an empty description")
         if review.overall_verdict == "FAIL" and not (
             review.findings or self.unfixed(review) or self.unmet(review)
         ):
             raise Unusable("the verdict is FAIL, but no finding says what is wrong")
 
-    def unfixed(self, review: Review) -> list[tuple[Finding, str]]:
-        reasons = {each.id: each.reason for each in review.previous_findings if not each.fixed}
-        return [(each, reasons[each.id.upper()]) for each in self.to_revisit if each.id.upper() in reasons]
+    def unfixed(self, review: AdversaryAnswer) -> list[tuple[Finding, str]]:
+        reasons = {finding.id: finding.reason for finding in review.previous_findings if not finding.fixed}
+        return [
+            (finding, reasons[finding.id.upper()])
+            for finding in self.to_revisit
+            if finding.id.upper() in reasons
+        ]
 
-    def unmet(self, review: Review) -> dict[str, str]:
-        return {each.id: each.reason for each in review.criteria if not each.met and each.id in self.criteria}
+    def unmet(self, review: AdversaryAnswer) -> dict[str, str]:
+        return {
+            graded.id: graded.reason
+            for graded in review.criteria
+            if not graded.met and graded.id in self.criteria
+        }
 
 
 @dataclass(frozen=True)
@@ -114,16 +122,16 @@ class Request:
     @property
     def prompt(self) -> str:
         asked, hidden = self.asked, self.subject.not_shown
-        waived = [each for each in asked.last_round if each.status in _WAIVED]
+        waived = [tracked for tracked in asked.last_round if tracked.status in _WAIVED]
         more = [f"and {len(hidden) - _MOST_FILES_LISTED} more"] * (len(hidden) > _MOST_FILES_LISTED)
         sections = {
-            "The last round": [_finding(each) for each in asked.to_revisit],
+            "The last round": [_finding(finding) for finding in asked.to_revisit],
             "Closed without a fix: raise one again only if it must not stand": [
-                f"{_finding(each.finding)}\n  Closed as {each.status}: {one_line(each.note, 300)}"
-                for each in waived
+                f"{_finding(tracked.finding)}\n  Closed as {tracked.status}: {one_line(tracked.note, 300)}"
+                for tracked in waived
             ],
             "Criteria": list(asked.criteria),
-            "Already found by rules: do not repeat these": [each.description for each in self.by_rules],
+            "Already found by rules: do not repeat these": [rule.description for rule in self.by_rules],
             "Proof obligations": self.obligations,
             **{f"File: {one_line(name)}": [text or "(empty)"] for name, text in self.subject.shown.items()},
             "Files that are not shown: open them if you can, and never assume that they lack something": [
@@ -153,7 +161,7 @@ class Request:
         return {
             "requestId": request_id,
             "previousFindings": [
-                {"id": each.id, "reason": "", "fixed": None} for each in self.asked.to_revisit
+                {"id": finding.id, "reason": "", "fixed": None} for finding in self.asked.to_revisit
             ],
             "criteria": [{"id": name, "reason": "", "met": None} for name in self.asked.criteria],
             "findings": [

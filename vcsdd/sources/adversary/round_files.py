@@ -38,10 +38,12 @@ class Slot:
 
 def free_slot(feature: Feature, kind: ReviewKind, rounds: Sequence[Round]) -> Slot:
     """A folder that no round has had, which sorts after every round at this gate."""
-    earlier = [each for each in rounds if each.kind is kind]
-    sprint = max([feature.state.sprint, 1, *(each.sprint or 1 for each in earlier)])
+    earlier = [round_ for round_ in rounds if round_.kind is kind]
+    sprint = max([feature.state.sprint, 1, *(round_.sprint or 1 for round_ in earlier)])
     by_sprint = "{sprint}" in _SERIES[kind]
-    numbers = [each.iteration or 1 for each in earlier if not by_sprint or each.sprint in (sprint, None)]
+    numbers = [
+        round_.iteration or 1 for round_ in earlier if not by_sprint or round_.sprint in (sprint, None)
+    ]
     taken = {judged.review for judged in feature.ledger.rounds}
     iteration = max(numbers, default=0) + 1
     while True:
@@ -61,7 +63,7 @@ def round_files(
     documents = {
         "verdict.json": _verdict(slot, feature, ruling, contract),
         "reviewer.json": {**account, "said": ruling.review.overall_verdict, **review},
-        **{f"findings/{each.id}.json": _finding(each, ruling.verdict) for each in ruling.findings},
+        **{f"findings/{finding.id}.json": _finding(finding, ruling.verdict) for finding in ruling.findings},
     }
     return {f"{slot.folder}/{name}": json_bytes(document) for name, document in documents.items()}
 
@@ -100,7 +102,7 @@ def _verdict(slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | 
 
 
 def _dimension(name: str, ruling: Ruling) -> dict[str, Any]:
-    own = [each.id for each in ruling.findings if CATEGORIES[each.category][1] == name]
+    own = [finding.id for finding in ruling.findings if CATEGORIES[finding.category][1] == name]
     return {"name": name, "verdict": ruling.verdict.value if own else Verdict.PASS.value, "findings": own}
 
 

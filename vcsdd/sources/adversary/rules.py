@@ -53,10 +53,10 @@ def _duplicate_ids(spec: Spec, workspace: Workspace) -> Iterator[Finding]:
     for first, *others in by_id.values():
         if others:
             words = f"{first.id} is a duplicate id: {len(others) + 1} requirements are defined under it."
-            places = some([_at(workspace, each).location for each in (first, *others)])
+            places = some([_at(workspace, requirement).location for requirement in (first, *others)])
             advice = f"Give each its own id ({places})."
             # In different files, at least an amendment can tell them apart.
-            is_one_file = len({each.file for each in (first, *others)}) <= len(others)
+            is_one_file = len({requirement.file for requirement in (first, *others)}) <= len(others)
             severity = Severity.HIGH if is_one_file else Severity.MEDIUM
             yield _fault(words, advice, severity, "spec_ambiguity", _at(workspace, others[0]))
 
@@ -76,14 +76,18 @@ def _no_criteria(spec: Spec, workspace: Workspace) -> Iterator[Finding]:
         yield _fault(
             "the spec defines no requirement with an id.", advice, Severity.MEDIUM, "spec_gap", place
         )
-    for each, following in zip(spec.requirements, [*spec.requirements[1:], None], strict=False):
+    for requirement, following in zip(spec.requirements, [*spec.requirements[1:], None], strict=False):
         is_group = (
-            following is not None and following.file == each.file and following.start_line <= each.end_line
+            following is not None
+            and following.file == requirement.file
+            and following.start_line <= requirement.end_line
         )
-        if each.text.startswith("#") and not (is_group or each.criteria or _TESTABLE.search(each.text)):
+        if requirement.text.startswith("#") and not (
+            is_group or requirement.criteria or _TESTABLE.search(requirement.text)
+        ):
             advice = "List what must be observed for it to count as met."
-            words = f"{each.id} has no acceptance criteria."
-            yield _fault(words, advice, Severity.MEDIUM, "spec_gap", _at(workspace, each))
+            words = f"{requirement.id} has no acceptance criteria."
+            yield _fault(words, advice, Severity.MEDIUM, "spec_gap", _at(workspace, requirement))
 
 
 def _vague_words(spec: Spec, workspace: Workspace) -> Iterator[Finding]:

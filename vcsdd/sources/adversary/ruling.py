@@ -7,8 +7,8 @@ from vcsdd.pipeline.findings import Evidence, Finding, Severity, Verdict
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import CATEGORIES, Router
 from vcsdd.pipeline.text import one_line, some
-from vcsdd.sources.adversary.answer import Raised, Review
-from vcsdd.sources.adversary.citations import Citations, place_of
+from vcsdd.sources.adversary.answer import AdversaryAnswer, RaisedFinding
+from vcsdd.sources.adversary.citations import QuoteChecker, place_of
 from vcsdd.sources.adversary.request import Asked
 
 # The schema has no keys for these, so they are paragraphs of the description.
@@ -52,34 +52,39 @@ class Ruling:
     verdict: Verdict
     findings: list[Ruled]
     overruled: str
-    review: Review
+    review: AdversaryAnswer
     asked: Asked
 
     @property
     def fixed(self) -> list[str]:
-        unfixed = {each.unfixed for each in self.findings}
-        return [each.id for each in self.asked.to_revisit if each.id not in unfixed]
+        unfixed = {finding.unfixed for finding in self.findings}
+        return [finding.id for finding in self.asked.to_revisit if finding.id not in unfixed]
 
 
 def rule(
-    review: Review, asked: Asked, by_rules: list[Finding], contract: str, citations: Citations, router: Router
+    review: AdversaryAnswer,
+    asked: Asked,
+    by_rules: list[Finding],
+    contract: str,
+    citations: QuoteChecker,
+    router: Router,
 ) -> Ruling:
     """`contract` is the path of the file that holds the criteria."""
     # A new round supersedes the last, so whatever is not fixed has to be carried into it.
     gathered = [
-        *((_raised(each), None) for each in review.findings),
+        *((_raised(finding), None) for finding in review.findings),
         *((_carried(old, reason), old.id) for old, reason in asked.unfixed(review)),
         *(
             (_unmet(name, why, citations.line_of(name, contract)), None)
             for name, why in asked.unmet(review).items()
         ),
-        *((each, None) for each in by_rules),
+        *((rule, None) for rule in by_rules),
     ]
     findings = [
         _ruled(f"FIND-{number:03}", finding, unfixed, _route(finding, asked, router), citations)
         for number, (finding, unfixed) in enumerate(gathered, 1)
     ]
-    blocking = [each.id for each in findings if each.blocks]
+    blocking = [finding.id for finding in findings if finding.blocks]
     if review.overall_verdict == Verdict.FAIL or not blocking:
         return Ruling(Verdict(review.overall_verdict), findings, "", review, asked)
     overruled = f"The reviewer said PASS, but {some(blocking)} must be fixed first."
@@ -91,7 +96,7 @@ def _route(finding: Finding, asked: Asked, router: Router) -> Phase:
     return router.route(finding, asked.kind).phase or router.route(finding).phase or Phase.SPEC
 
 
-def _ruled(name: str, finding: Finding, unfixed: str | None, route: Phase, citations: Citations) -> Ruled:
+def _ruled(name: str, finding: Finding, unfixed: str | None, route: Phase, citations: QuoteChecker) -> Ruled:
     category = finding.category or ""
     place, unverified = citations.checked(next(iter(finding.evidence), None))
     return Ruled(
@@ -118,7 +123,7 @@ def _unmet(criterion: str, reason: str, place: Evidence) -> Finding:
     return Finding("", words, Severity.HIGH, "requirement_mismatch", evidence=(place,))
 
 
-def _raised(raised: Raised) -> Finding:
+def _raised(raised: RaisedFinding) -> Finding:
     place = place_of(raised.evidence)
     return Finding(
         "",

@@ -37,7 +37,7 @@ def subject_of(
     """`cited` is what the last round said, since the files that it names must be looked at again."""
     relative, root = feature.workspace.relative, feature.workspace.root
     documents = [relative(path) for path in spec.files]
-    defining = [relative(each.file) for each in spec.requirements] or documents[:1]
+    defining = [relative(requirement.file) for requirement in spec.requirements] or documents[:1]
     essential = documents if kind is ReviewKind.SPEC else list(dict.fromkeys(defining))
     if contract and kind is not ReviewKind.SPEC:
         essential.insert(0, relative(contract.path))

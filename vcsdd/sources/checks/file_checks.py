@@ -12,6 +12,7 @@ from pathlib import Path
 import regex
 from wcmatch import glob
 
+from vcsdd.codebase.files import files_through_links
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.globs import spelled_out
@@ -20,7 +21,6 @@ from vcsdd.sources.checks.acceptance import FILE_NAME, Check
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import inside, read_bytes
 from vcsdd.workspace.secrets import mask_secrets
-from vcsdd.workspace.tree import files_through_links
 
 MAX_PATTERN_SECONDS = 5
 MAX_PATTERN_LENGTH = 2000

@@ -5,9 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import SEVERITY_WORDS, Evidence, Severity
-from vcsdd.sources.checks.results import CheckResult, TestCase, VerifyReport
+from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.workspace.config import category_name
 from vcsdd.workspace.settings import Typed, validated
 

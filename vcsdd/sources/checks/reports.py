@@ -4,11 +4,12 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from vcsdd.codebase.output import cleaned, settled
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.errors import InputError
-from vcsdd.sources.checks.output import cleaned, settled
-from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.report_json import parse_report
-from vcsdd.sources.checks.results import CheckResult, TestCase, VerifyReport
+from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.sources.checks.sarif import results_from_sarif
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import parse_json, read_bytes, shown
@@ -20,7 +21,7 @@ def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
     """The content decides the format, not the name. A folder stands for the JUnit reports in it."""
     paths, origin = ProjectPaths(root), shown(path)
     if path.is_dir():
-        from vcsdd.sources.checks.junit import read_junit
+        from vcsdd.codebase.junit import read_junit
 
         return _checked(_from_tests(settled(read_junit(path, paths), key_variable)), origin, key_variable)
     data = read_bytes(path)
@@ -28,7 +29,7 @@ def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
     if not opening:
         raise InputError(f"{origin} is empty.", _FORMATS)
     if opening[0] == "<" and opening != "<<<<<<< ":
-        from vcsdd.sources.checks.junit import parse_junit
+        from vcsdd.codebase.junit import parse_junit
 
         report = _from_tests(settled(parse_junit(data, path, paths), key_variable))
     elif opening[0] in "{[<":
@@ -50,8 +51,8 @@ def _from_json(data: object, origin: str, paths: ProjectPaths, key_variable: str
         if keys & {"results", "checks"}:
             report = parse_report(data, origin)
             results = (
-                replace(each, tests=settled(each.tests, key_variable)) if each.tests else each
-                for each in report.results
+                replace(result, tests=settled(result.tests, key_variable)) if result.tests else result
+                for result in report.results
             )
             return replace(report, results=tuple(results))
     raise InputError(
@@ -87,14 +88,14 @@ def cleaned_results(results: tuple[CheckResult, ...], key_variable: str) -> tupl
     """The results with no colour or secret in any text of their own, and no id used twice."""
     fields = [
         text
-        for each in results
+        for result in results
         for text in (
-            each.id,
-            each.name,
-            each.output,
-            each.error,
-            each.command,
-            *(place.snippet for place in each.evidence),
+            result.id,
+            result.name,
+            result.output,
+            result.error,
+            result.command,
+            *(place.snippet for place in result.evidence),
         )
     ]
     texts = iter(cleaned(fields, key_variable))

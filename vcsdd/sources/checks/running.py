@@ -6,13 +6,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from vcsdd.codebase.lost_exit_code import loses_exit_code
+from vcsdd.codebase.output import settled, uncoloured
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.codebase.test_runs import JUNIT, run_command, stopped
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import Check
-from vcsdd.sources.checks.lost_exit_code import loses_exit_code
-from vcsdd.sources.checks.output import settled, uncoloured
 from vcsdd.sources.checks.reports import cleaned_results
-from vcsdd.sources.checks.results import CheckResult, TestCase
-from vcsdd.sources.checks.test_runs import JUNIT, run_command, stopped
+from vcsdd.sources.checks.results import CheckResult
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.secrets import environment_without_keys
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.pipeline.text import digest
-from vcsdd.sources.checks.paths import ProjectPaths
 from vcsdd.sources.checks.results import CheckResult
 
 MAX_RESULTS = 100_000

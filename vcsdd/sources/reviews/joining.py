@@ -6,7 +6,7 @@ from itertools import count
 from vcsdd.pipeline.findings import Status
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.entries import Entry
-from vcsdd.sources.reviews.verdicts import Judgement
+from vcsdd.sources.reviews.verdicts import StatedVerdict
 
 # A lesser account may be of an older finding with the same id, so it never closes or retitles one.
 _NEVER_BORROWED = frozenset({"title", "resolution", "status"})
@@ -35,7 +35,7 @@ def joined(accounts: Iterable[list[Entry]], mentions: list[Entry]) -> list[Entry
     return entries
 
 
-def mark_leftovers(entries: list[Entry], judgement: Judgement) -> list[str]:
+def mark_leftovers(entries: list[Entry], judgement: StatedVerdict) -> list[str]:
     """A verdict that is rewritten in place leaves old findings beside it. Returns notes for the round."""
     named = {entry.id for entry in (*judgement.described, *judgement.mentioned)}
     # Ids recur with other meanings, so only a verdict that lists its own findings can disown one.

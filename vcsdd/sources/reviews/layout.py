@@ -230,7 +230,7 @@ class _Scan:
 
     def _refuse_other_formats(self, folder: str, entries: list[os.DirEntry[str]]) -> None:
         """Passing over a verdict.yaml would let an older round count in its place."""
-        others = [each for each in entries if each.name.lower().rpartition(".")[2] not in _SUFFIXES]
+        others = [entry for entry in entries if entry.name.lower().rpartition(".")[2] not in _SUFFIXES]
         read = {each.name.lower().partition(".")[0] for each in set(entries) - set(others)} if others else ()
         for entry in others:
             stem = entry.name.lower().partition(".")[0]

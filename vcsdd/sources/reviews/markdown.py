@@ -111,7 +111,7 @@ def listed_findings(document: Section, file: str, is_findings_file: bool) -> Lis
 
 def still_open(document: Section, file: str) -> Iterator[Entry]:
     """The earlier findings that it reports as not resolved."""
-    for section in (each for each in document.walk() if each.looks_back):
+    for section in (section for section in document.walk() if section.looks_back):
         for line in (section.heading, *section.prose):
             *opening, ending = cells_of(line) or [line]
             lead = lead_of(" ".join([*opening, ending]))
@@ -254,7 +254,7 @@ def _unmarked(section: Section) -> Iterator[Fields]:
     """Under a heading such as "Findings": subsections and list items with no id and no severity."""
     for child in section.children:
         is_group = severity_of_group(child.heading) or any(
-            "id" in lead_of(each.heading) for each in child.walk()
+            "id" in lead_of(section.heading) for section in child.walk()
         )
         if _NUMBERED_OR_TAGGED.match(child.heading) and not (is_group or child.looks_back):
             yield _fields(lead_of(child.heading), child, child)

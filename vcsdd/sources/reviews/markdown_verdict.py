@@ -13,7 +13,7 @@ from vcsdd.sources.reviews.verdicts import (
     LONGEST_SUMMARY,
     RULINGS,
     VERDICT,
-    Judgement,
+    StatedVerdict,
     is_filled_in,
     json_judgement,
 )
@@ -33,7 +33,7 @@ class _Statement(NamedTuple):
 
 def markdown_judgement(
     front_matter: dict[Any, Any], document: Section, file: str, is_findings_file: bool = False
-) -> Judgement:
+) -> StatedVerdict:
     judgement = json_judgement(front_matter, file)
     sections, rows, stray_rows = listed_findings(document, file, is_findings_file)
     judgement.described += sections
@@ -79,7 +79,7 @@ def _statements(document: Section) -> Iterator[_Statement]:
                 yield _Statement(name, depth, label.value)
 
 
-def _check_agreement(judgement: Judgement, stated: list[_Statement]) -> None:
+def _check_agreement(judgement: StatedVerdict, stated: list[_Statement]) -> None:
     """Hold the verdict against every statement that speaks for the whole document."""
     headlines = [value for name, depth, value in stated if name in RULINGS[:2] and depth == 1]
     if judgement.verdict is None:

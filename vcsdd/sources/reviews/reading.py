@@ -11,21 +11,21 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import some
-from vcsdd.sources.reviews.edition import Edition
 from vcsdd.sources.reviews.entries import Entry, check_count, entry_of, fields_of, finding_of
 from vcsdd.sources.reviews.joining import joined, mark_leftovers
 from vcsdd.sources.reviews.layout import RoundFiles, is_json
 from vcsdd.sources.reviews.markdown import single_finding
 from vcsdd.sources.reviews.markdown_verdict import markdown_judgement
 from vcsdd.sources.reviews.outline import Section, parse_outline
+from vcsdd.sources.reviews.round_digest import RoundDigest
 from vcsdd.sources.reviews.verdicts import (
-    Judgement,
+    StatedVerdict,
     check_repeated_keys,
     finding_items,
     item_entry,
     json_judgement,
 )
-from vcsdd.sources.reviews.words import plain
+from vcsdd.sources.reviews.words import normalised_key
 from vcsdd.workspace.files import read_bytes, read_json, read_text, shown
 
 MAX_MARKDOWN_BYTES = 8 * 2**20
@@ -58,7 +58,7 @@ def _called_verdicts(files: list[str]) -> list[str]:
     return [file for file in files if "verdict" in _stem(file).lower()]
 
 
-def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
+def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
     """Topical files join a round only where they change its verdict, so that a recorded digest holds."""
     round_, judgement = _read(root, files)
     if not files.topical:
@@ -76,7 +76,7 @@ def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, Judgement]
     return replace(whole, review=files.review, kind=kind), whole_judgement
 
 
-def _read(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
+def _read(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
     reader = _Reader(root)
     verdicts = [reader.verdict(file) for file in files.verdicts]
     singles = [
@@ -87,11 +87,12 @@ def _read(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
     judgement = _deciding(files, verdicts, lists)
     holders = [*lists, judgement]
     entries = joined(
-        [*singles, *(each.described for each in holders)], [row for each in holders for row in each.mentioned]
+        [*singles, *(holder.described for holder in holders)],
+        [row for verdict in holders for row in verdict.mentioned],
     )
     if judgement.verdict is Verdict.FAIL:
-        unsettled = [entry for each in holders for entry in each.unsettled]
-        entries = entries or joined([], [*(row for each in holders for row in each.doubtful), *unsettled])
+        unsettled = [entry for holder in holders for entry in holder.unsettled]
+        entries = entries or joined([], [*(row for holder in holders for row in holder.doubtful), *unsettled])
         taken = {entry.id for entry in entries}
         if left := list(dict.fromkeys(entry.id for entry in unsettled if entry.id not in taken)):
             judgement.notes.append(
@@ -99,7 +100,7 @@ def _read(root: Path, files: RoundFiles) -> tuple[Round, Judgement]:
             )
     check_count(len(entries), files.review)
     notes = (*judgement.notes, *files.notes, *mark_leftovers(entries, judgement))
-    summaries = [judgement.summary, *(each.summary for each in lists if not entries)]
+    summaries = [judgement.summary, *(verdict.summary for verdict in lists if not entries)]
     round_ = Round(
         review=files.review,
         kind=_kind(judgement.review_type.lower()) or _kind(files.topic) or ReviewKind.IMPLEMENTATION,
@@ -120,12 +121,12 @@ def _kind(name: str) -> ReviewKind | None:
     return next((kind for kind, pattern in _KINDS if pattern.match(name)), None)
 
 
-def _deciding(files: RoundFiles, verdicts: list[Judgement], lists: list[Judgement]) -> Judgement:
+def _deciding(files: RoundFiles, verdicts: list[StatedVerdict], lists: list[StatedVerdict]) -> StatedVerdict:
     """The first verdict file decides. With none, a list of findings may state the verdict."""
     if not verdicts:
-        stated = next((each.verdict for each in lists if each.verdict), None)
+        stated = next((verdict.verdict for verdict in lists if verdict.verdict), None)
         note = "its list of findings gives the verdict" if stated else "it has findings but no verdict file"
-        return Judgement(stated, notes=[note])
+        return StatedVerdict(stated, notes=[note])
     if files.is_guessed:
         return _together(files, verdicts)
     best, name = verdicts[0], Path(files.verdicts[0]).name
@@ -143,14 +144,14 @@ def _deciding(files: RoundFiles, verdicts: list[Judgement], lists: list[Judgemen
     return best
 
 
-def _together(files: RoundFiles, verdicts: list[Judgement]) -> Judgement:
+def _together(files: RoundFiles, verdicts: list[StatedVerdict]) -> StatedVerdict:
     """No file outranks another, as when each dimension has its own, so one FAIL fails the round."""
-    best = min(verdicts, key=lambda each: (Verdict.FAIL, None, Verdict.PASS).index(each.verdict))
+    best = min(verdicts, key=lambda verdict: (Verdict.FAIL, None, Verdict.PASS).index(verdict.verdict))
     best.is_unclear = any(judgement.is_unclear for judgement in verdicts)
-    best.described = [entry for each in verdicts for entry in each.described]
-    best.mentioned = [entry for each in verdicts for entry in each.mentioned]
+    best.described = [entry for verdict in verdicts for entry in verdict.described]
+    best.mentioned = [entry for verdict in verdicts for entry in verdict.mentioned]
     best.notes.append(
-        f"it has no verdict file; read from {some([Path(each).name for each in files.verdicts])}"
+        f"it has no verdict file; read from {some([Path(verdict).name for verdict in files.verdicts])}"
     )
     return best
 
@@ -159,11 +160,11 @@ class _Reader:
     """Every file that it reads goes into `edition`."""
 
     def __init__(self, root: Path) -> None:
-        self.edition = Edition()
+        self.edition = RoundDigest()
         self._folders = {"": root}
         self._listed_so_far = 0
 
-    def verdict(self, file: str) -> Judgement:
+    def verdict(self, file: str) -> StatedVerdict:
         if not is_json(file):
             return markdown_judgement(*self._outline(file), file)
         written = self._json(file)
@@ -178,12 +179,12 @@ class _Reader:
                 )
         return judgement
 
-    def findings_list(self, file: str) -> Judgement:
+    def findings_list(self, file: str) -> StatedVerdict:
         if not is_json(file):
             return markdown_judgement(*self._outline(file), file, is_findings_file=True)
         written = self._json(file)
         verdict = json_judgement(written, file).verdict if isinstance(written, dict) else None
-        return Judgement(verdict, described=self._listed(written, file))
+        return StatedVerdict(verdict, described=self._listed(written, file))
 
     def markdown_finding(self, file: str) -> Entry:
         return single_finding(*self._outline(file), file, _stem(file))
@@ -231,7 +232,7 @@ class _Reader:
 
 
 def _holds_findings(written: Any) -> bool:
-    return isinstance(written, dict) and any(plain(key) == "findings" for key in written)
+    return isinstance(written, dict) and any(normalised_key(key) == "findings" for key in written)
 
 
 def _stem(file: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Status
-from vcsdd.sources.reviews.words import plain, text_of
+from vcsdd.sources.reviews.words import normalised_key, text_of
 from vcsdd.workspace.encoding import BYTE_ORDER_MARK, encode_json
 from vcsdd.workspace.files import decode_file, parse_json, shown
 from vcsdd.workspace.transaction import Transaction
@@ -29,7 +29,7 @@ def stage_resolution(
     document = parse_json(old, path)
     if not isinstance(document, dict):
         raise InputError(f"{shown(path)} is no longer a finding.", "Restore it.")
-    key = next((key for key in document if plain(key) == "resolution"), "resolution")
+    key = next((key for key in document if normalised_key(key) == "resolution"), "resolution")
     if status is Status.OPEN and (document.get(key) or not finding.is_open):
         return
     resolution = _resolution(document.get(key), status, note)
@@ -43,7 +43,7 @@ def stage_resolution(
 def _resolution(old: Any, status: Status, note: str) -> dict[str, Any]:
     """Whatever stood there is kept: it is sometimes the reviewer's advice."""
     resolution = dict(old) if isinstance(old, dict) else {"status": "", "notes": text_of(old)}
-    resolution[next((key for key in resolution if plain(key) == "status"), "status")] = status.value
+    resolution[next((key for key in resolution if normalised_key(key) == "status"), "status")] = status.value
     notes = text_of(resolution.get("notes"))
     if note and not notes.endswith(note):
         resolution["notes"] = f"{notes}\n{note}".strip()

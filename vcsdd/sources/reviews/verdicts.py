@@ -19,8 +19,8 @@ from vcsdd.sources.reviews.words import (
     is_about_earlier_round,
     is_audit,
     is_still_open,
+    normalised_key,
     number_of,
-    plain,
     severity_of_group,
     status_of,
     text_of,
@@ -55,7 +55,7 @@ CONTRADICTION = "it contradicts itself"
 
 
 @dataclass
-class Judgement:
+class StatedVerdict:
     verdict: Verdict | None = None
     summary: str = ""
     review_type: str = ""
@@ -81,13 +81,13 @@ class Judgement:
         self.notes.append(f"{CONTRADICTION}: {how}")
 
 
-def json_judgement(document: dict[Any, Any], file: str) -> Judgement:
+def json_judgement(document: dict[Any, Any], file: str) -> StatedVerdict:
     fields = VERDICT.pick(document)
     for context in fields.get("context", ()):
         fields = {**VERDICT.pick(context), **fields} if isinstance(context, dict) else fields
     dimensions = list(_dimensions(fields))
     failed = {name: part for name, part in dimensions if _ruling(VERDICT.pick(part)) is Verdict.FAIL}
-    judgement = Judgement(
+    judgement = StatedVerdict(
         verdict=_ruling(VERDICT.pick(document)),
         summary=_summary(fields) or "\n".join(_failure(name, part) for name, part in failed.items()),
         review_type=text_of(fields.get("review_type", [None])[0]),
@@ -118,7 +118,7 @@ def json_judgement(document: dict[Any, Any], file: str) -> Judgement:
     return judgement
 
 
-def _take_findings(judgement: Judgement, holders: list[tuple[str, dict[Any, Any]]], file: str) -> None:
+def _take_findings(judgement: StatedVerdict, holders: list[tuple[str, dict[Any, Any]]], file: str) -> None:
     """A finding may stand at the top and under each dimension that it concerns, and is still one."""
     seen: set[tuple[str, str | None]] = set()
     for dimension, holder in holders:
@@ -143,7 +143,7 @@ def _take_findings(judgement: Judgement, holders: list[tuple[str, dict[Any, Any]
 def finding_items(holder: dict[Any, Any]) -> Iterator[dict[Any, Any] | str]:
     """The objects and strings under keys such as `findings`, but not under `priorFindings`."""
     for key, value in holder.items():
-        name = plain(str(key))
+        name = normalised_key(str(key))
         is_old = is_about_earlier_round(name) or _ABOUT_ITERATION.match(name)
         if _HOLDS_FINDINGS.search(name) and not is_old:
             rating = {"level": severity} if (severity := severity_of_group(name)) else {}
@@ -182,12 +182,16 @@ def _opposing_key(document: dict[Any, Any], verdict: Verdict | None) -> str | No
             return str(key)
         if name in names and isinstance(value, dict) and (inner := _opposing_key(value, verdict)):
             return inner
-        if verdict is Verdict.PASS and value is False and plain(str(key)) in ("pass", "passed", "approved"):
+        if (
+            verdict is Verdict.PASS
+            and value is False
+            and normalised_key(str(key)) in ("pass", "passed", "approved")
+        ):
             return str(key)
     return None
 
 
-def check_repeated_keys(judgement: Judgement, pairs: list[tuple[str, Any]]) -> None:
+def check_repeated_keys(judgement: StatedVerdict, pairs: list[tuple[str, Any]]) -> None:
     """Of a key that is given twice, JSON keeps only the last value."""
     for key, value in pairs:
         if VERDICT.field(key) in RULINGS and isinstance(value, str) and verdict_of(value) is Verdict.FAIL:
@@ -250,7 +254,7 @@ def _earlier_findings(document: dict[Any, Any], file: str) -> Iterator[tuple[Ent
     for key, value in document.items():
         if not is_about_earlier_round(str(key)) and not is_audit(str(key)):
             continue
-        says_resolved = re.search(r"(?<!un)(?<!not)(?<!partially)resolved", plain(str(key)))
+        says_resolved = re.search(r"(?<!un)(?<!not)(?<!partially)resolved", normalised_key(str(key)))
         for item in _items(value):
             entry = item_entry(item, file)
             words = text_of(entry.fields.get("status") or entry.fields.get("description"))

@@ -17,7 +17,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def normalised_key(name: str) -> str:
     """`routeToPhase`, `route_to_phase` and `**Route to phase**` are one name."""
     return _NOT_A_LETTER.sub("", normalize("NFKC", name)).lower()
 
@@ -33,7 +33,7 @@ class Aliases:
         self._matches = lru_cache(maxsize=256)(self._match)
 
     def field(self, name: str) -> str | None:
-        known = self._known.get(plain(name))
+        known = self._known.get(normalised_key(name))
         return known[1] if known else None
 
     def pick(self, written: Mapping[Any, Any]) -> Fields:
@@ -50,7 +50,7 @@ class Aliases:
         return fields
 
     def _match(self, keys: tuple[Any, ...]) -> list[tuple[str, Any]]:
-        found = [(known, key) for key in keys if (known := self._known.get(plain(str(key))))]
+        found = [(known, key) for key in keys if (known := self._known.get(normalised_key(str(key))))]
         return [(field, key) for (_, field), key in sorted(found, key=lambda match: match[0])]
 
 
@@ -180,12 +180,12 @@ def severity_of(text: str) -> Severity | None:
 
 def severity_of_group(name: str) -> Severity | None:
     """Of a heading or a key such as "Minor issues (2)" or `blockers`, but not "High-level design"."""
-    return _SEVERITIES.get(_GROUP_NOUN.sub("", plain(name[:_LONGEST_PHRASE])))
+    return _SEVERITIES.get(_GROUP_NOUN.sub("", normalised_key(name[:_LONGEST_PHRASE])))
 
 
 def status_of(text: str) -> Status | None:
     phrase = _phrase(text)
-    status = _STATUSES.get(plain(_AFTER_STATUS.split(phrase, maxsplit=1)[0]))
+    status = _STATUSES.get(normalised_key(_AFTER_STATUS.split(phrase, maxsplit=1)[0]))
     return Status.OPEN if status and "partial" in phrase else status
 
 

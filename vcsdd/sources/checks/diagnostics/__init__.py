@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from vcsdd.codebase.output import lines_of, settled, uncoloured, without_noise
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import cases_by_runner
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.sources.checks.diagnostics.compilers import from_messages
-from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, Kind, diagnostic
+from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.sources.checks.diagnostics.traces import from_test, from_trace, places_in
-from vcsdd.sources.checks.output import lines_of, settled, uncoloured, without_noise
-from vcsdd.sources.checks.paths import ProjectPaths
-from vcsdd.sources.checks.results import CheckResult, TestCase
-from vcsdd.sources.checks.runners import cases_by_runner
+from vcsdd.sources.checks.results import CheckResult
 
 __all__ = ["Diagnostic", "diagnose", "without_noise"]
 
 MAX_DIAGNOSTICS = 500
 _TOOLS = r"\b(pytest|unittest|vitest|jest|cargo|ruff|mypy|tsc|go)\b"
-_FILE_KINDS: dict[str, Kind] = {
+_FILE_KINDS: dict[str, DiagnosticKind] = {
     "files_exist": "missing_file",
     "pattern_present": "pattern",
     "pattern_absent": "pattern",
@@ -96,7 +97,9 @@ def _from_tests(failed: list[tuple[str, TestCase]], paths: ProjectPaths) -> Iter
         unbuilt = (
             from_messages(lines_of(paths.shortened(case.details)), paths, tool) if case.is_load_error else []
         )
-        yield from [replace(each, test=case.name) for each in unbuilt] or [from_test(tool, case, paths)]
+        yield from [replace(diagnostic, test=case.name) for diagnostic in unbuilt] or [
+            from_test(tool, case, paths)
+        ]
 
 
 def _from_shell(result: CheckResult, text: str, paths: ProjectPaths) -> Diagnostic:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, Kind, diagnostic
-from vcsdd.sources.checks.paths import ProjectPaths
+from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()][^:\t]{0,300}?\.\w{1,6})"
 _LINE = r"(?P<line>\d{1,9})"
-_ONE_LINERS: tuple[tuple[str, Kind, str], ...] = (
+_ONE_LINERS: tuple[tuple[str, DiagnosticKind, str], ...] = (
     ("tsc", "type", rf"{_PATH}[(:]{_LINE}[,:]\d+(?:\):| -) error (?P<message>TS\d+: .*)"),
     ("mypy", "type", rf"{_PATH}(?:(?<=\.py)|(?<=\.pyi)):{_LINE}(?::\d+){{0,3}}: error: (?P<message>.*)"),
     ("ruff", "lint", rf"{_PATH}:{_LINE}:\d+: (?P<message>(?:[A-Z]{{1,5}}\d{{3,4}}|invalid-syntax:) .*)"),
@@ -25,7 +25,7 @@ _SYNTAX = r"(?i)syntax|^TS1\d{3}:|^error: (?:expected|unexpected|.*delimiter)|^e
 def from_messages(lines: list[str], paths: ProjectPaths, tool: str) -> list[Diagnostic]:
     """`tool` is the name for a message whose form does not show who wrote it."""
     found = list(_messages(lines, paths, tool))
-    errors = [each for each in found if not each.message.startswith("warning")]
+    errors = [diagnostic for diagnostic in found if not diagnostic.message.startswith("warning")]
     return errors or found
 
 
@@ -37,7 +37,7 @@ def _messages(lines: list[str], paths: ProjectPaths, tool: str) -> Iterator[Diag
             message = lines[at - 1]
             if message and not message.startswith((" ", "note", "help")):
                 is_rust = arrow["path"].endswith(".rs")
-                kind: Kind = "type" if message.startswith("error[E") else "lint"
+                kind: DiagnosticKind = "type" if message.startswith("error[E") else "lint"
                 excerpt = list(takewhile(bool, lines[at - 1 : at + EXCERPT_LINES]))
                 yield from _placed("cargo" if is_rust else "ruff", kind, message, arrow, excerpt, paths)
             continue
@@ -49,7 +49,12 @@ def _messages(lines: list[str], paths: ProjectPaths, tool: str) -> Iterator[Diag
 
 
 def _placed(
-    tool: str, kind: Kind, message: str, found: re.Match[str], excerpt: list[str], paths: ProjectPaths
+    tool: str,
+    kind: DiagnosticKind,
+    message: str,
+    found: re.Match[str],
+    excerpt: list[str],
+    paths: ProjectPaths,
 ) -> Iterator[Diagnostic]:
     if file := paths.file(found["path"]):
         message = message.replace(" [*]", "")

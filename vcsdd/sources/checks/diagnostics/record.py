@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from vcsdd.codebase.output import without_noise
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line
-from vcsdd.sources.checks.output import without_noise
 
-Kind = Literal[
+DiagnosticKind = Literal[
     "assertion",
     "exception",
     "import",
@@ -38,7 +38,7 @@ class Diagnostic:
     """`places` are the project's own, most useful first. Failures with one cause have an equal `cause`."""
 
     tool: str
-    kind: Kind
+    kind: DiagnosticKind
     message: str
     test: str | None
     places: tuple[Evidence, ...]
@@ -48,7 +48,7 @@ class Diagnostic:
 
 def diagnostic(
     tool: str,
-    kind: Kind,
+    kind: DiagnosticKind,
     message: str,
     places: tuple[Evidence, ...],
     excerpt: list[str],

@@ -3,11 +3,11 @@
 import re
 from itertools import takewhile
 
+from vcsdd.codebase.output import lines_of
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.sources.checks.diagnostics.record import Diagnostic, Kind, diagnostic
-from vcsdd.sources.checks.output import lines_of
-from vcsdd.sources.checks.paths import ProjectPaths
-from vcsdd.sources.checks.results import TestCase
+from vcsdd.sources.checks.diagnostics.record import Diagnostic, DiagnosticKind, diagnostic
 
 _MOST_PLACES = 6
 _PYTHON_FRAME = r'(?:E)?[ |]*File "([^"]+)", line (\d{1,9})|([^\s:>][^:]{0,300}\.py):(\d{1,9}):(?: |$)'
@@ -69,7 +69,7 @@ def _own(written: list[tuple[str, str]], paths: ProjectPaths, near: str | None) 
     return places or ((Evidence(near),) if near else ())
 
 
-def _identity(kind: Kind, message: str, places: tuple[Evidence, ...]) -> str:
+def _identity(kind: DiagnosticKind, message: str, places: tuple[Evidence, ...]) -> str:
     if not places or places[0].start_line is None:
         return message
     if kind == "syntax":
@@ -80,7 +80,7 @@ def _identity(kind: Kind, message: str, places: tuple[Evidence, ...]) -> str:
     return f"{places[0].location}:{message.removeprefix('panic: ').partition(':')[0]}"
 
 
-def _kind(message: str) -> Kind:
+def _kind(message: str) -> DiagnosticKind:
     name = message.partition(": ")[0]
     if re.search(r"(?:Syntax|Indentation|Tab)Error$|^Transform failed|^Parse fail", name):
         return "syntax"
@@ -117,7 +117,7 @@ def _python(lines: list[str]) -> tuple[str, list[str]] | None:
     return (said[0], [line for line in source_lines if line.strip(" ^~")] + said) if said else None
 
 
-def _rust(lines: list[str]) -> tuple[Kind, str, list[str]] | None:
+def _rust(lines: list[str]) -> tuple[DiagnosticKind, str, list[str]] | None:
     for at, line in enumerate(lines):
         if found := re.match(r"thread '.{0,300}? panicked at (?:'(.*)', )?\S+", line):
             said = [found[1]] if found[1] else _until_stack(lines[at + 1 :], stop_at_blank=True)
@@ -126,7 +126,7 @@ def _rust(lines: list[str]) -> tuple[Kind, str, list[str]] | None:
     return None
 
 
-def _go(lines: list[str]) -> tuple[Kind, str, list[str]] | None:
+def _go(lines: list[str]) -> tuple[DiagnosticKind, str, list[str]] | None:
     for line in lines:
         if line.startswith(("panic: ", "fatal error: ")):
             message = line.partition(" [recovered")[0]
@@ -139,11 +139,11 @@ def _go(lines: list[str]) -> tuple[Kind, str, list[str]] | None:
     at = logged[0][0]
     more = [line.strip() for line in lines[at + 1 : at + 6] if "Error Trace:" not in line]
     # t.Log and t.Error print alike, so the first few are all given.
-    message = "; ".join(each[1] for _, each in logged[:3] if each[1])
+    message = "; ".join(match[1] for _, match in logged[:3] if match[1])
     return "assertion", message or " ".join(more), [line.strip() for line in lines if line]
 
 
-def _javascript(lines: list[str], is_test: bool) -> tuple[Kind, str, list[str]] | None:
+def _javascript(lines: list[str], is_test: bool) -> tuple[DiagnosticKind, str, list[str]] | None:
     """Also serves Java and whatever else puts its message first and its frames after."""
     opening = r"\s*\S" if is_test else r"[\w.]*(?:Error|Exception)(?: \[\w+\])?: "
     start = next((at for at, line in enumerate(lines) if re.match(opening, line)), None)

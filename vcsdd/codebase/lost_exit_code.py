@@ -1,0 +1,126 @@
+"""Learn from a runner's summary that tests failed, when the shell has lost its exit code.
+
+Tests can print anything, even a whole summary. So the command is read too: a runner that it starts once has
+only one summary of its own, the last, and a runner that it does not start has none.
+"""
+
+import logging
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from vcsdd.codebase.output import lines_of, uncoloured
+from vcsdd.codebase.runners import RUNNERS
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.text import one_line
+
+logger = logging.getLogger(__name__)
+
+LOOP = r"(?<![\w/.-])(?:for|while|until|xargs|parallel|-exec(?:dir)?)\s|\(\)\s*\{"
+_STEP_END = r"&&|\|\||[;\n]|(?<![<>|])&(?!>)"
+# `pytest | tail` and `pytest; ruff check` exit as their last command does.
+_LOSES_EXIT_CODE = r"(?<!\|)\|(?!\|)|[;\n]\s*\S|(?<![<>&])&(?![&>])"
+_RUNS_NO_TESTS = (
+    r"[\s(){}]*(?:$|#|\w+=\S*\s*$|(?:cd|set|export|source|\.|echo|printf|true|exit|wait|done|fi|rm|mkdir|cp|mv"
+    r"|cat|grep|tail|ruff|mypy|(?:npx )?(?:tsc|eslint)|go (?:vet|build)|cargo (?:clippy|fmt|build))(?!\S))"
+)
+# These filters read to the end, so they never make the runner fail by closing its output.
+_PLAIN_PIPE = r"((?:[^|;&'\"\n]+&&)*)((?:[^|;&#`()\n]|>&)+)(\| *(?:tail|tee)(?: [^|;&'\"\n]*)?)"
+# A summary this close to the end of a script's output is taken as the script's last word.
+_CLOSING_LINES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Printed:
+    """The cases in a command's output that can be believed, and the summary of a run that failed, if any."""
+
+    cases: list[TestCase]
+    failed_summary: str = ""
+
+
+def loses_exit_code(command: str) -> bool:
+    """Whether the command, as written, can exit 0 after one of its steps has failed."""
+    return bool(re.search(_LOSES_EXIT_CODE, command)) and not _judges_exit_code(command)
+
+
+def recording_exit_code(command: str, file: Path) -> str:
+    """The command, made to write its runner's exit code to `file` if it is as plain as `jest | tail -1`."""
+    pipe = re.fullmatch(_PLAIN_PIPE, command)
+    if not pipe or not any(_runner_starts(pipe[2])[0].values()):
+        return command
+    return f"{pipe[1]} {{ {pipe[2]}; echo $? >{shlex.quote(str(file))}; }} {pipe[3]}"
+
+
+def read_printed(
+    command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool, runner_exit_code: str
+) -> Printed:
+    """Weigh the `listed` cases and the summaries in the output of a command that exited 0.
+
+    `runner_exit_code` is what `recording_exit_code` recorded, if anything.
+    """
+    lines = lines_of(uncoloured(output).rstrip())
+    starts, unknown_steps = _runner_starts(command)
+    if not loses_exit_code(command) and not (has_report and unknown_steps):
+        # A script or a Makefile may hold a pipe that cannot be seen from here.
+        may_hide_pipe = (
+            unknown_steps and not _judges_exit_code(command) and not re.search(r"\|\||!\s", command)
+        )
+        closing = (runner.summaries(lines[-_CLOSING_LINES:])[-1:] for runner in RUNNERS.values())
+        failures = [last.line for found in closing for last in found if may_hide_pipe and last.has_failure]
+        return Printed([case for cases in listed.values() for case in cases], _first(failures))
+
+    unknown_steps = unknown_steps or int(not any(starts.values()))
+    believed: list[TestCase] = []
+    failures = []
+    for name, runner in RUNNERS.items():
+        cases, runs = listed.get(name, []), starts[name] + unknown_steps
+        summaries = runner.summaries(lines) if runs else []
+        # A script may start a runner many times, but then the failed tests are there to see.
+        is_uncounted = re.search(LOOP, command) or (unknown_steps and _has_failure(cases))
+        own = summaries if is_uncounted else summaries[-runs:]
+        failed = [summary.line for summary in own if summary.has_failure]
+        is_cleared = not failed and len(own) >= (starts[name] or min(runs, 1))
+        believed += [case for case in cases if not (is_cleared and case.outcome == "failed")]
+        failures += failed
+        if starts[name] and runner_exit_code:
+            failures += (
+                [f"{name} exited with {runner_exit_code}."]
+                if runner_exit_code != "0" and not summaries
+                else []
+            )
+        elif starts[name] and not (summaries or cases or has_report or "pipefail" in command):
+            logger.warning("`%s` hides both the exit code and the summary of %s.", one_line(command), name)
+    return Printed(believed, _first(failures))
+
+
+def _runner_starts(command: str) -> tuple[dict[str, int], int]:
+    """How many steps of the command start each runner, and how many others might start any."""
+    starts, unknown_steps = dict.fromkeys(RUNNERS, 0), 0
+    for step in re.split(_STEP_END, command.replace("\\\n", " ")):
+        if re.match(_RUNS_NO_TESTS, step):
+            continue
+        named = [
+            name
+            for name, runner in RUNNERS.items()
+            if re.search(rf"(?<![\w.=-])(?:{runner.command})(?![\w./-])", step)
+        ]
+        for name in named:
+            starts[name] += 1
+        unknown_steps += not named
+    return starts, unknown_steps
+
+
+def _judges_exit_code(command: str) -> bool:
+    """`pytest; test $? = 1` decides for itself. `echo $?` does not, and after a pipe `$?` is the filter's."""
+    unprinted = re.sub(r"\b(?:echo|printf) [^;&|\n]*", "", command)
+    before, found, _ = unprinted.partition("$?")
+    return bool(found) and not re.search(r"(?<!\|)\|(?!\|)", before)
+
+
+def _has_failure(cases: list[TestCase]) -> bool:
+    return any(case.outcome == "failed" for case in cases)
+
+
+def _first(summaries: list[str]) -> str:
+    return " ".join(summaries[0].strip("= ").split())[:200] if summaries else ""

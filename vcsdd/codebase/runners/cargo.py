@@ -1,0 +1,95 @@
+"""`cargo test`: each binary's tests in turn, or the errors that kept it from being built."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
+from vcsdd.codebase.test_results import TestCase
+
+COMMAND = r"cargo (?:\+\S+ )?(?:test|t)"
+_OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
+    "ok": "passed",
+    "FAILED": "failed",
+    "ignored": "skipped",
+}
+_BINARY = r" +(?:Running (?:unittests )?(\S+) \(.*[/\\](\w+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$"
+_TEST = r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAILED|ignored)\b"
+_UNBUILT = r"error: could not compile `([^`]+)`"
+
+
+def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    cases: list[TestCase] = []
+    taken: set[str] = set()
+    start, binary, source = 0, "", ""
+    for at, line in enumerate(lines):
+        if found := re.match(_BINARY, line):
+            binary = found[2] or found[3]
+            source = _source(found[1], binary, taken, paths) if found[1] else ""
+            # Two crates of a workspace may each have a tests/api.rs.
+            if found[1] and source != found[1] and found[1].startswith("tests"):
+                binary = source.removesuffix(".rs")
+        elif re.match(r"running \d+ tests?$", line):
+            start = at
+        elif line.startswith("test result: "):
+            cases += _binary_cases(binary, source, lines[start:at], paths)
+            start = at
+        elif found := re.match(_UNBUILT, line):
+            details = "\n".join(lines[start:at])
+            cases.append(TestCase(found[1], found[1], "failed", None, line, details, True))
+            start = at + 1
+    return cases
+
+
+def _source(written: str, binary: str, taken: set[str], paths: ProjectPaths) -> str:
+    """Cargo names a file from its crate's folder, and runs a workspace's crates in order of their names."""
+    files = {
+        f"{folder}{written}": name for folder, name in sorted(paths.crates.items(), key=lambda each: each[1])
+    }
+    fitting = [file for file in files if file not in taken and (paths.root / file).is_file()]
+    named = [file for file in fitting if files[file] == binary and written.startswith("src")]
+    source = next(iter(named or fitting), written)
+    taken.add(source)
+    return source
+
+
+def _binary_cases(binary: str, source: str, lines: list[str], paths: ProjectPaths) -> Iterator[TestCase]:
+    printed = {
+        found[1]: body
+        for found, body in sections(lines, r"---- (.+) stdout ----$", r"(?:failures|successes):$")
+    }
+    listed = {found[1]: found[2] for line in lines if (found := re.match(_TEST, line))}
+    # With -q, only the failures are named.
+    for test, word in (dict.fromkeys(printed, "FAILED") | listed).items():
+        # A doctest's name holds its line, which moves with every edit above it.
+        name = re.sub(r" \(line \d+\)$", "", test)
+        file = paths.file(name.partition(" - ")[0]) if name != test else _module_file(source, name, paths)
+        details = printed.get(test, "") if word == "FAILED" else ""
+        test_id = f"{binary}::{name}" if binary else name
+        yield TestCase(test_id, name.rpartition("::")[2], _OUTCOMES[word], file, "", details)
+
+
+def _module_file(source: str, test: str, paths: ProjectPaths) -> str | None:
+    """`cart::tests::adds` is in cart/tests.rs, else in cart.rs, else in the binary's own source."""
+    modules = test.split("::")[:-1][:16]
+    stems = [posixpath.join(posixpath.dirname(source), *modules[:n]) for n in range(len(modules), 0, -1)]
+    for candidate in [*(stem + ending for stem in stems for ending in (".rs", "/mod.rs")), source]:
+        if (file := paths.file(candidate)) and (paths.root / file).is_file():
+            return file
+    return None
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """Each binary has a line. Cargo then names the targets that failed, which is all that `tail -1` keeps."""
+    return summaries_of_parts(
+        lines,
+        failed=r"test result: FAILED\. \d+ passed; "
+        r"|error: (?:(?:doc)?test failed, to rerun|\d+ targets? failed)"
+        rf"|{_UNBUILT}|    `(?:-p \S+ )?--(?:lib|doc|(?:test|bin) \S+)`$",
+        passed=r"test result: ok\. ",
+        started=r"running \d+ tests?$",
+        ended=r"^(?:test .* \.\.\. )?ok$",
+    )

@@ -1,0 +1,81 @@
+"""`go test`, with or without `-v`. A package's name comes after its tests."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
+from vcsdd.codebase.test_results import TestCase
+
+COMMAND = "go test|gotestsum"
+_OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
+    "PASS": "passed",
+    "FAIL": "failed",
+    "SKIP": "skipped",
+}
+_PACKAGE = r"(?:ok  |FAIL|\?   )\t(\S+)( \[\w+ failed\])?"
+# A test that prints without a newline leaves its words before the dashes.
+_EVENT = r"(?:=== (?:RUN|CONT|NAME|PAUSE) +|--- (PASS|FAIL|SKIP): )(\S+)(?: \([\d.]+s\))?$"
+
+
+def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    errors = {
+        found[1]: body
+        for found, body in sections(lines, r"# (\S+?)(?:_test)?(?: |$)", r"=== |--- |FAIL|ok  ")
+    }
+    cases: list[TestCase] = []
+    start = 0
+    for at, line in enumerate(lines):
+        if package := re.match(_PACKAGE, line):
+            name = package[1]
+            if package[2]:
+                # When a package that it imports is broken, the errors stand under that one's name.
+                details = errors.get(name) or next(iter(errors.values()), "")
+                cases.append(TestCase(name, name, "failed", None, package[2].strip(), details, True))
+            cases += _package_cases(name, lines[start:at], paths)
+            start = at + 1
+    return cases
+
+
+def cut_short(cases: list[TestCase]) -> list[TestCase]:
+    """A panic ends its package's run. The tests after it are hidden, as by a bad build, not dropped."""
+    crashed = (
+        case
+        for case in cases
+        if (case.file or "").endswith(".go") and re.search("(?m)^panic: ", case.details)
+    )
+    message = "A panic kept the package's remaining tests from running."
+    packages = dict.fromkeys(case.id.partition("::")[0] for case in crashed)
+    return [TestCase(name, name, "failed", None, message, is_load_error=True) for name in packages]
+
+
+def _package_cases(package: str, lines: list[str], paths: ProjectPaths) -> Iterator[TestCase]:
+    outcomes: dict[str, str] = {}
+    printed: dict[str, list[str]] = defaultdict(list)
+    current = ""
+    for line in lines:
+        if event := re.search(_EVENT, line):
+            current = event[2]
+            # A test that starts and never ends took the process down with it.
+            outcomes[current] = event[1] or outcomes.get(current, "FAIL")
+        elif line not in ("PASS", "FAIL"):
+            printed[current].append(line)
+    for name, word in outcomes.items():
+        details = "\n".join(printed[name]) if word == "FAIL" else ""
+        yield TestCase(f"{package}::{name}", name, _OUTCOMES[word], paths.go_test(package, name), "", details)
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """Each package has a line, and a run of several that fails ends with a bare `FAIL`."""
+    # The bare word is a test's own if the test binary goes on to say PASS.
+    last_pass = max((at for at, line in enumerate(lines) if line == "PASS"), default=-1)
+    return summaries_of_parts(
+        [line for at, line in enumerate(lines) if line != "FAIL" or at > last_pass],
+        failed=r"FAIL(?:\t\S+(?:\t[\d.]+s| \[\w+ failed\]))?$",
+        passed=r"ok  \t",
+        started="=== RUN ",
+        ended="--- (?:PASS|SKIP): ",
+    )

@@ -1,0 +1,1 @@
+"""A plan's review as text, JSON and a Markdown report."""

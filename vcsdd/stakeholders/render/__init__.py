@@ -1,0 +1,1 @@
+"""Stakeholder feedback as text, JSON and a Markdown report."""

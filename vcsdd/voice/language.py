@@ -1,0 +1,187 @@
+"""Read English and Japanese comments clause by clause: how each leans, and what it is about."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from vcsdd.voice.lexicon import JAPANESE, Meaning, lexicon
+
+_REQUEST = "signal:request"
+_NEUTRAL_BAND = 0.75
+_WARM_PRAISE = 2.5
+_NEGATION_REACH = 4
+_NO_PHRASES: list[tuple[list[str], Meaning]] = []
+
+_ENGLISH_CLAUSE_END = re.compile(r"\s(?:(?<=[.!?;]\s)|(?<=\n)|(?=(?:[Bb]ut|however|although|except)\b))")
+_CLAUSE_END = re.compile(
+    rf"{_ENGLISH_CLAUSE_END.pattern}|(?<=[。！？])"
+    r"|(?<=[すただいる]が)[、,]|(?<=[でま]すが)|(?<=けど)|(?<=けれど)|(?<=ものの)|(?<=のに)、"
+)
+_CONTRAST = re.compile(r"(?i)(?:but|however)\b|しかし|でも|ただ")
+_CONCESSION = ("が", "けど", "けれど", "ものの", "のに")
+_TOKEN = re.compile(r"[a-z0-9à-ÿ]+(?:'[a-z]+)?|[,:(\u2764\U0001f300-\U0001faff]")
+_NOT_WORDS = re.compile(r"https?://\S+|\[(?:email|phone)\]|</?[a-z]{1,10} ?/?>")
+_AUXILIARIES = "do does did is are was were wo would should has have had ai"
+_SPELLINGS = {
+    **dict.fromkeys(("can't", "cant", "couldn't", "couldnt", "unable"), "cannot"),
+    **{verb + ending: "not" for verb in _AUXILIARIES.split() for ending in ("n't", "nt")},
+    **dict.fromkeys(("i'd", "we'd", "it'd"), "would"),
+}
+_NEGATORS = {"not", "no", "never", "cannot", "without", "hardly", "barely", "nothing", "none", "nor", "zero"}
+_ENDS_NEGATION = {",", ":", "(", "and", "because", "so", "only", "just", "why", "since", "when", "until"}
+_EMPHASIS = frozenset(
+    ("very", "really", "extremely", "so", "super", "incredibly", "absolutely", "totally", "too")
+)
+_NOTHING_TO_SAY = re.compile(
+    r"(?i)\W*(?:no|nope|nothing|none|not really|nothing else|no idea|not sure|n/?a)?\W*"
+)
+_JAPANESE_NEGATION = re.compile(
+    r"(?:く|では|じゃ|で|して?い?|でき(?:てい)?|て?い?|され|[にとらりたちっ]|って?い?|いと|だと)?[はがも]?"
+    r"(?:全く|まったく|全然|特に|あまり|ほとんど|一切)?(?:感じ|思[いわえ]|言[えい]|出|起き|発生し|あり)?(?:てい)?"
+    r"(?:ない|無い|なかっ|なく(?!な[らり])|なし|無し|ません|ず)(?!か|でしょうか)"
+)
+_JAPANESE_TERM = re.compile("[ァ-ヴ][ァ-ヴー]{2,19}|[一-龥]{2,8}")
+
+
+@dataclass(slots=True)
+class Clause:
+    """`terms` are its words and word pairs that might name a theme. `wants` marks a wish or a request."""
+
+    text: str
+    tone: float
+    tags: frozenset[str]
+    terms: tuple[str, ...]
+    wants: bool
+
+
+@dataclass(slots=True)
+class Reading:
+    clauses: tuple[Clause, ...]
+    tone: float
+
+
+class Reader:
+    def __init__(self) -> None:
+        self._lexicon = lexicon()
+        self._spellings: dict[str, str] = {}
+        self._clause = lru_cache(maxsize=50_000)(self._read_clause)
+        self._term = lru_cache(maxsize=200_000)(self._as_term)
+
+    def read(self, comment: str, asks_for_change: bool = False) -> Reading:
+        """Under a question such as "What should we improve?", "Better search" is a request, not praise."""
+        if len(comment) < 20 and _NOTHING_TO_SAY.fullmatch(comment) and comment.isascii():
+            return Reading((), 0)
+        clauses: list[Clause] = []
+        tone = 0.0
+        for part in (_ENGLISH_CLAUSE_END if comment.isascii() else _CLAUSE_END).split(comment):
+            if text := part.strip(" \t\r,、"):
+                # What follows "but" is what the writer means.
+                if _CONTRAST.match(text) or (clauses and clauses[-1].text.endswith(_CONCESSION)):
+                    tone /= 3
+                clauses.append(clause := self._clause(text, asks_for_change))
+                tone += clause.tone
+        return Reading(tuple(clauses), tone)
+
+    def spelled(self, term: str) -> str:
+        """The term as people wrote it, where nobody used the singular: it may be a name that ends in s."""
+        return " ".join(self._spellings.get(word, word) for word in term.split())
+
+    @staticmethod
+    def sentiment(tone: float) -> int:
+        return (tone >= _NEUTRAL_BAND) - (tone <= -_NEUTRAL_BAND)
+
+    def _read_clause(self, text: str, asks_for_change: bool) -> Clause:
+        plain = _NOT_WORDS.sub(" ", unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
+        words = [_SPELLINGS.get(word, word) for word in _TOKEN.findall(plain)]
+        tags: set[str] = set()
+        tones = self._english(words, tags)
+        terms = self._terms(words)
+        if not text.isascii() and JAPANESE.search(text):
+            tones += self._japanese(plain, tags, terms)
+        tone = sum(tones)
+        wants = _REQUEST in tags or (asks_for_change and max(tones, default=0) < _WARM_PRAISE)
+        if wants:
+            # "It would be great if" praises nothing.
+            tone = sum(tone for tone in tones if tone < 0)
+        return Clause(text, tone, frozenset(tags), tuple(terms), wants)
+
+    def _english(self, words: list[str], tags: set[str]) -> list[float]:
+        singles, phrases, tones = self._lexicon.words, self._lexicon.phrases, []
+        negated_until = toned_until = -1
+        unanswered_cannot = False
+        for at, pair in enumerate(pairwise([*words, ""])):
+            word, starting_here = pair[0], phrases.get(pair, _NO_PHRASES)
+            if word in singles:
+                starting_here = [*starting_here, ([], singles[word])]
+            for rest, meaning in starting_here:
+                if rest and words[at + 1 : at + 1 + len(rest)] != rest:
+                    continue
+                negated = at <= negated_until
+                _add_tags(tags, meaning, negated)
+                if meaning.tone is not None and at > toned_until:
+                    toned_until = at + len(rest)
+                    if meaning.tone:
+                        emphasis = 1.3 if at and words[at - 1] in _EMPHASIS else 1
+                        tones.append(_negated(meaning.tone) if negated else meaning.tone * emphasis)
+                        unanswered_cannot &= not negated
+            if word in _NEGATORS and not (at <= toned_until and word != "no"):
+                negated_until = at + _NEGATION_REACH
+                unanswered_cannot |= word == "cannot"
+            elif word in _ENDS_NEGATION and not (word == "so" and at and words[at - 1] == "not"):
+                negated_until = -1
+        # "I cannot export" has no unhappy word in it.
+        return [*tones, -1.2] if unanswered_cannot else tones
+
+    def _japanese(self, text: str, tags: set[str], terms: list[str]) -> list[float]:
+        tones, toned_until, known = [], 0, set[int]()
+        for found in self._lexicon.japanese_pattern.finditer(text):
+            meaning, (start, end) = self._lexicon.japanese[found[1]], found.span(1)
+            negated = _JAPANESE_NEGATION.match(text, end) is not None
+            known.update(range(start, end))
+            if start >= toned_until or meaning.tone is None:
+                _add_tags(tags, meaning, negated)
+            if meaning.tone is not None and start >= toned_until:
+                toned_until = end
+                tones.append(_negated(meaning.tone) if negated else meaning.tone)
+        terms += (
+            found[0]
+            for found in _JAPANESE_TERM.finditer(text)
+            if found[0] not in self._lexicon.filler and not known.issuperset(range(*found.span()))
+        )
+        return tones
+
+    def _terms(self, words: list[str]) -> list[str]:
+        terms, previous = [], ""
+        for term in map(self._term, words):
+            if term:
+                terms.append(term)
+                if previous:
+                    terms.append(f"{previous} {term}")
+            previous = term
+        return terms
+
+    def _as_term(self, word: str) -> str:
+        """The word in the singular, or nothing if it could not name a theme."""
+        word = word.removesuffix("'s")
+        singular = re.sub("(?<=[a-z]{2})ies$", "y", word)
+        singular = re.sub("(?<=[a-z]{2}[^siu])s$|(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$", "", singular)
+        leans = word in self._lexicon.words and self._lexicon.words[word].tone
+        is_filler = not self._lexicon.filler.isdisjoint((word, singular)) or word.endswith("ly")
+        if leans or is_filler or not word.isalpha() or not 3 <= len(word) <= 20:
+            return ""
+        if word == singular or singular not in self._spellings:
+            self._spellings[singular] = word
+        return singular
+
+
+def _negated(tone: float) -> float:
+    """ "Not good" is a complaint, while "not bad" is only faint praise."""
+    return -max(tone * 0.75, 1) if tone > 0 else -tone * 0.6
+
+
+def _add_tags(tags: set[str], meaning: Meaning, negated: bool) -> None:
+    if meaning.tags:
+        # "Never crashes" is about reliability, and reports no bug.
+        tags.update(tag for tag in meaning.tags if not negated or tag.startswith(("topic:", "exit:")))

@@ -1,0 +1,112 @@
+"""NPS, CSAT, CES and sentiment for any group of responses."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from vcsdd.voice.responses import Response
+from vcsdd.voice.scales import Scale
+
+CES_TARGET, HIGH_EFFORT_TARGET, LOW_EFFORT_TARGET = 5.5, 20, 60
+_BANDS = ((70, "world_class"), (50, "excellent"), (30, "good"), (0, "needs_improvement"), (-100, "critical"))
+_Z_95 = 1.96
+
+
+def rounded(value: float, places: int = 0) -> float:
+    """Halves go away from zero, as in a spreadsheet."""
+    steps = int(Decimal(repr(value)).scaleb(places).to_integral_value(ROUND_HALF_UP))
+    return steps / 10.0**places if places else steps
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many people gave each score."""
+
+    scale: Scale
+    counts: Counter[int]
+
+    @property
+    def answers(self) -> int:
+        return self.counts.total()
+
+    @property
+    def mean(self) -> float:
+        return sum(score * people for score, people in self.counts.items()) / self.answers
+
+    def people(self, sentiment: int) -> int:
+        """With 1 the promoters, the satisfied or those who found it easy; with -1 their opposites."""
+        return sum(
+            people for score, people in self.counts.items() if self.scale.sentiment(score) == sentiment
+        )
+
+    def percent(self, sentiment: int) -> float:
+        return 100 * self.people(sentiment) / self.answers
+
+
+class Nps(Tally):
+    @property
+    def score(self) -> float:
+        return 100 * (self.people(1) - self.people(-1)) / self.answers
+
+    @property
+    def band(self) -> str:
+        return next(band for floor, band in _BANDS if rounded(self.score) >= floor)
+
+    @property
+    def margin(self) -> float:
+        """Half the 95% adjusted Wald interval. Unadjusted, three promoters would give a margin of 0."""
+        answers = self.answers + 3
+        promoters, detractors = ((self.people(side) + 0.75) / answers for side in (1, -1))
+        return 100 * _Z_95 * math.sqrt((promoters + detractors - (promoters - detractors) ** 2) / answers)
+
+
+class Ces(Tally):
+    @property
+    def targets_met(self) -> dict[str, bool]:
+        return {
+            "mean": self.mean >= CES_TARGET,
+            "high_effort": self.percent(-1) < HIGH_EFFORT_TARGET,
+            "low_effort": self.percent(1) > LOW_EFFORT_TARGET,
+        }
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`csat` falls back on star ratings where nobody was asked about satisfaction."""
+
+    responses: int
+    comments: int
+    nps: Nps | None
+    csat: Tally | None
+    ces: Ces | None
+    stars: Tally | None
+    sentiments: Counter[int]
+    scored: int
+
+    @property
+    def sentiment(self) -> float | None:
+        total = self.sentiments.total()
+        return (self.sentiments[1] - self.sentiments[-1]) / total if total else None
+
+    def percent_feeling(self, sentiment: int) -> float:
+        return 100 * self.sentiments[sentiment] / (self.sentiments.total() or 1)
+
+
+def summarise(responses: Sequence[Response], csat_scale: Scale) -> Summary:
+    given = Counter([answer for response in responses for answer in response.scores.items()])
+    counts = {
+        scale: Counter({score: people for (asked, score), people in sorted(given.items()) if asked is scale})
+        for scale in Scale
+    }
+    return Summary(
+        responses=len(responses),
+        comments=sum(1 for response in responses if response.clauses),
+        nps=Nps(Scale.NPS, counts[Scale.NPS]) if counts[Scale.NPS] else None,
+        csat=Tally(csat_scale, counts[csat_scale]) if counts[csat_scale] else None,
+        ces=Ces(Scale.CES, counts[Scale.CES]) if counts[Scale.CES] else None,
+        stars=Tally(Scale.STARS, counts[Scale.STARS]) if counts[Scale.STARS] else None,
+        sentiments=Counter([response.sentiment for response in responses if response.sentiment is not None]),
+        scored=sum(1 for response in responses if response.scores),
+    )

@@ -1,0 +1,92 @@
+"""Analyse customer feedback, and put its themes into the feedback loop."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vcsdd.llm.choose import HOW_TO_CONFIGURE, configured_model
+from vcsdd.llm.model import ModelError
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.findings import Source
+from vcsdd.voice.advice import advise
+from vcsdd.voice.findings import as_finding, theme_named
+from vcsdd.voice.language import Reader
+from vcsdd.voice.layout import Choices
+from vcsdd.voice.report import VoiceReport, analyse
+from vcsdd.voice.responses import read_exports
+from vcsdd.voice.tables import Progress
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.target import Target
+
+if TYPE_CHECKING:
+    from vcsdd.workflows.feedback.records import FeedbackRun
+
+logger = logging.getLogger(__name__)
+
+_EXTRA = ("openpyxl", "vaderSentiment")
+# One origin for all exports, so that next month's files do not raise a theme again.
+_ORIGIN = "voice"
+
+
+@dataclass(frozen=True)
+class VoiceOptions:
+    choices: Choices = field(default_factory=Choices)
+    previous: Sequence[Path] = ()
+    period: str = "month"
+    language: str = "en"
+    analyzer: str = "auto"
+
+
+def analyse_exports(
+    paths: Sequence[Path], options: VoiceOptions, workspace: Workspace, progress: Progress
+) -> VoiceReport:
+    if not all(map(find_spec, _EXTRA)):
+        raise InputError(
+            "`vcsdd voice` needs the voice extra.",
+            'Install it with `pip install ".[voice]"` in its checkout.',
+        )
+    reader = Reader()
+    exports = read_exports(paths, options.choices, reader, progress)
+    earlier = read_exports(options.previous, options.choices, reader, progress) if options.previous else []
+    report = analyse(exports, earlier, options.period, reader)
+    if options.analyzer != "rules":
+        try:
+            _consult(report, options, workspace)
+        except ModelError as error:
+            if options.analyzer == "llm":
+                raise
+            logger.warning("%s Reporting without the model.", error)
+            report.cost = error.cost
+    return report
+
+
+def _consult(report: VoiceReport, options: VoiceOptions, workspace: Workspace) -> None:
+    model = configured_model(workspace.config, workspace.root)
+    if model is None and options.analyzer == "llm":
+        raise ModelError("`--analyzer llm` needs a model, and none is configured.", HOW_TO_CONFIGURE)
+    if model and report.issues:
+        logger.info("Sending sample comments, without contact details, to %s.", model.name)
+        report.cost = advise(model, workspace.config, report.issues, options.language)
+        report.analyzer = model.name
+
+
+def promote_themes(
+    report: VoiceReport, names: Sequence[str], target: Target, *, apply: bool, dry_run: bool, analyzer: str
+) -> "FeedbackRun":
+    from vcsdd.workflows.feedback.promote import promote
+
+    findings = {
+        finding.id: finding for finding in (as_finding(theme_named(report.themes, name)) for name in names)
+    }
+    known = {
+        tracked.finding.id: tracked
+        for tracked in target.require_feature().ledger.findings
+        if tracked.origin == _ORIGIN
+    }
+    for name in sorted(findings.keys() & known.keys()):
+        logger.info("%s is already a finding on %s (%s).", name, target.name, known[name].status)
+    raised = list(findings.values())
+    return promote(target, Source.VOICE, _ORIGIN, raised, apply=apply, dry_run=dry_run, analyzer=analyzer)

@@ -1,0 +1,1 @@
+"""Run a spec's checks, and keep their latest results."""

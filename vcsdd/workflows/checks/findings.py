@@ -1,0 +1,83 @@
+"""Failed checks as findings: raised when a check fails, and closed when it passes."""
+
+from dataclasses import dataclass
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.pipeline.findings import Finding, Severity, Source, Status
+from vcsdd.pipeline.ledger import Ledger, TrackedFinding
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.routing import Route, Router
+from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
+from vcsdd.sources.checks.diagnostics import diagnose
+from vcsdd.sources.checks.results import CheckResult, VerifyReport
+from vcsdd.workflows.feature.reviews import router_for
+from vcsdd.workspace.target import Target
+
+_MOST_PLACES = 5
+_WAIVED = (Status.WONT_FIX, Status.DUPLICATE)
+
+
+@dataclass(frozen=True)
+class CheckFindings:
+    """A report, with the finding that each failure amounts to. An optional check raises none."""
+
+    report: VerifyReport
+    findings: dict[str, tuple[Finding, Route]]
+    # The ids in acceptance.yaml. A report from elsewhere may hold others.
+    listed: frozenset[str]
+
+    @classmethod
+    def of(cls, target: Target, report: VerifyReport) -> "CheckFindings":
+        listed = frozenset(check.id for check in load_checks(target.spec_dir) or ())
+        file = target.workspace.relative(target.spec_dir / FILE_NAME)
+        router, paths = router_for(target), ProjectPaths(target.workspace.root)
+        findings = {}
+        for result in report.failures:
+            if result.required or result.severity:
+                finding = _finding(result, target, paths, file if result.id in listed else "")
+                findings[result.id] = finding, _route(finding, router)
+        return cls(report, findings, listed)
+
+    def as_tracked(self) -> list[TrackedFinding]:
+        return [
+            TrackedFinding(Source.CHECK, Source.CHECK.value, finding, route.phase, route.why)
+            for finding, route in self.findings.values()
+        ]
+
+    def track(self, ledger: Ledger, phase: Phase) -> None:
+        known = {tracked.finding.id: tracked for tracked in ledger.findings if tracked.source is Source.CHECK}
+        cleared = self.report.cleared(known)
+        for name, tracked in known.items():
+            if tracked.status is not Status.OPEN:
+                continue
+            if name in self.findings:
+                tracked.finding = self.findings[name][0]
+            elif name in cleared:
+                tracked.status, tracked.note = Status.FIXED, "The check passes."
+            elif tracked.finding.file and name not in self.listed:
+                tracked.status, tracked.note = Status.SUPERSEDED, f"{FILE_NAME} no longer lists it."
+        # Until the code is written, checks are meant to fail.
+        for tracked in () if phase.before(Phase.GREEN) else self.as_tracked():
+            earlier = known.get(tracked.finding.id)
+            if earlier is None or earlier.status not in (Status.OPEN, *_WAIVED):
+                ledger.findings.append(tracked)
+
+
+def _finding(result: CheckResult, target: Target, paths: ProjectPaths, file: str) -> Finding:
+    first = diagnose(result, target.workspace.root, paths)[0]
+    return Finding(
+        result.id,
+        first.message if result.name == result.id else f"{result.name}: {first.message}",
+        result.severity or Severity.CRITICAL,
+        result.category,
+        evidence=first.places[:_MOST_PLACES],
+        requirements=result.requirements,
+        file=file,
+    )
+
+
+def _route(finding: Finding, router: Router) -> Route:
+    if finding.category and router.knows(finding.category):
+        return router.route(finding)
+    unknown = f" (its category, {finding.category}, is not in the routing table)" if finding.category else ""
+    return Route(Phase.GREEN, f"a failed check goes to {Phase.GREEN}{unknown}")

@@ -1,0 +1,239 @@
+"""The latest real outcome of each check and test, with the requirements as they stood when it ran."""
+
+import json
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.errors import InputError, VcsddError
+from vcsdd.sources.checks.acceptance import load_checks
+from vcsdd.sources.checks.results import VerifyReport
+from vcsdd.specs.folder import Spec
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import encode_like, inside, parse_json, read_bytes, shown
+from vcsdd.workspace.settings import validated
+from vcsdd.workspace.target import Target
+from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
+
+FORMAT_VERSION = 1
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class CheckOutcome:
+    """`digests` maps each requirement of the spec to its digest at the run. An early pass has none."""
+
+    id: str
+    name: str
+    passed: bool
+    required: bool
+    tags: tuple[str, ...]
+    requirements: tuple[str, ...]
+    digests: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class TestOutcome:
+    """`check` is the check that last ran it, or None for a run of `tests.command`."""
+
+    id: str
+    name: str
+    outcome: Literal["passed", "failed", "skipped"]
+    file: str | None
+    is_load_error: bool
+    check: str | None
+    digests: Mapping[str, str] = field(default_factory=dict)
+
+
+_Outcome = TypeVar("_Outcome", CheckOutcome, TestOutcome)
+
+
+@dataclass(frozen=True)
+class Results:
+    """Both by id."""
+
+    checks: dict[str, CheckOutcome] = field(default_factory=dict)
+    tests: dict[str, TestOutcome] = field(default_factory=dict)
+
+
+class _Run(BaseModel):
+    """The outcomes from one state of the spec, whose digests are then written only once."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    digests: dict[str, str]
+    checks: list[CheckOutcome]
+    tests: list[TestOutcome]
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    runs: list[_Run]
+
+
+class _NewerFormatError(InputError):
+    pass
+
+
+def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
+    """Whether a check or a test passed."""
+    return outcome.passed if isinstance(outcome, CheckOutcome) else outcome.outcome == "passed"
+
+
+def latest_results(target: Target) -> Results:
+    path = results_path(target)
+    return _parsed(read_bytes(path, MAX_RECORD_BYTES), path) if path.exists() else Results()
+
+
+def results_path(target: Target) -> Path:
+    if target.feature is None:
+        return target.workspace.folder / "cache" / "results" / f"{target.name}.json"
+    return target.workspace.feature_folder(target.name) / "evidence" / "results.json"
+
+
+def save_results(target: Target, report: VerifyReport) -> None:
+    """For `vcsdd verify`, whose answer stands even in a read-only checkout."""
+    try:
+        with target.workspace.transaction() as transaction:
+            stage_results(transaction, target, report=report)
+    except VcsddError as error:
+        logger.warning("The results were not saved for `vcsdd trace`. %s", error.message)
+
+
+def stage_results(
+    transaction: Transaction,
+    target: Target,
+    *,
+    report: VerifyReport | None = None,
+    tests: Sequence[TestCase] | None = None,
+    is_early: bool = False,
+) -> None:
+    """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
+
+    A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
+    failures count but its passes verify nothing new.
+    """
+    path = results_path(target)
+    old = transaction.read(path)
+    earlier = _recovered(old, path)
+    requirements = Spec.load(target.spec_dir).requirements if target.spec_dir.is_dir() else ()
+    digests = {requirement.id: requirement.digest for requirement in requirements}
+    ran = report.results if report else ()
+    checks = {
+        result.id: CheckOutcome(
+            result.id, result.name, result.passed, result.required, result.tags, result.requirements, digests
+        )
+        for result in ran
+    }
+    declared = {check.id for check in load_checks(target.spec_dir) or ()}
+    # The tests in a report from elsewhere belong to no check of ours.
+    listed = [(result.id if result.id in declared else None, case) for result in ran for case in result.tests]
+    fresh: dict[str, TestOutcome] = {}
+    for check, case in [*listed, *((None, case) for case in tests or ())]:
+        if case.id not in fresh or fresh[case.id].outcome == "skipped" or case.outcome == "failed":
+            fresh[case.id] = TestOutcome(
+                case.id, case.name, case.outcome, case.file, case.is_load_error, check, digests
+            )
+    if is_early:
+        checks, fresh = (
+            _vouching_for_nothing_new(checks, earlier.checks),
+            _vouching_for_nothing_new(fresh, earlier.tests),
+        )
+    kept_checks = {name: outcome for name, outcome in earlier.checks.items() if name in declared}
+    standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
+    unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
+    results = Results(kept_checks | checks, _still_written(unrun, target.workspace.root, fresh) | fresh)
+    transaction.write(path, encode_like(_document(results), old))
+
+
+def _vouching_for_nothing_new(
+    fresh: dict[str, _Outcome], earlier: dict[str, _Outcome]
+) -> dict[str, _Outcome]:
+    """Each pass keeps the digests of the pass before it, or has none if that was no pass."""
+    vouched = {name: outcome.digests for name, outcome in earlier.items() if has_passed(outcome)}
+    nothing: dict[str, str] = {}
+    return {
+        name: replace(outcome, digests=vouched.get(name, nothing)) if has_passed(outcome) else outcome
+        for name, outcome in fresh.items()
+    }
+
+
+def _still_written(
+    tests: list[TestOutcome], root: Path, fresh: Mapping[str, TestOutcome]
+) -> dict[str, TestOutcome]:
+    """A test that was renamed or deleted never runs again, and its last outcome must not stand for ever."""
+    files_run = {test.file for test in fresh.values()}
+
+    @cache
+    def words(file: str) -> set[str]:
+        path = inside(root, file)
+        text = searchable_text(read_bytes(path)) if path and path.is_file() else ""
+        return set(re.findall(r"\w+", text))
+
+    def stands(test: TestOutcome) -> bool:
+        if test.is_load_error:
+            return test.file not in files_run if test.file else not fresh
+        own_name = re.findall(r"\w+", re.split(r"[\[/]", test.name)[0])
+        return test.file is None or words(test.file).issuperset(own_name)
+
+    return {test.id: test for test in tests if stands(test)}
+
+
+def _document(results: Results) -> str:
+    """JSON with one outcome on each line, so that a diff shows just the tests that changed."""
+    runs: dict[str, dict[str, list[str]]] = defaultdict(lambda: {"checks": [], "tests": []})
+    # Thousands of outcomes share each table of digests.
+    written: dict[int, str] = {}
+    tables: dict[str, Mapping[str, CheckOutcome | TestOutcome]] = {
+        "checks": results.checks,
+        "tests": results.tests,
+    }
+    for kind, table in tables.items():
+        for _, outcome in sorted(table.items()):
+            facts = {each.name: getattr(outcome, each.name) for each in fields(outcome)}
+            digests = facts.pop("digests")
+            if id(digests) not in written:
+                written[id(digests)] = json.dumps(digests, sort_keys=True, indent=0)
+            runs[written[id(digests)]][kind].append(json.dumps(facts))
+    listed = [
+        f'{{"digests": {digests},\n"checks": {_array(run["checks"])},\n"tests": {_array(run["tests"])}}}'
+        for digests, run in sorted(runs.items())
+    ]
+    return f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}}}\n'
+
+
+def _array(items: list[str]) -> str:
+    return "[\n" + ",\n".join(items) + "\n]" if items else "[]"
+
+
+def _parsed(data: bytes, path: Path) -> Results:
+    document = parse_json(data, path)
+    version = document.get("version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise _NewerFormatError(f"{shown(path)} was written by a newer vcsdd.", "Upgrade vcsdd.")
+    runs = validated(_Saved, document, shown(path)).runs
+    return Results(
+        {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
+        {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
+    )
+
+
+def _recovered(data: bytes | None, path: Path) -> Results:
+    """Running the checks is the way to mend this file, after a merge conflict for example."""
+    try:
+        return _parsed(data, path) if data else Results()
+    except _NewerFormatError:
+        raise
+    except InputError as error:
+        logger.warning("%s It is replaced with this run's results.", error.message)
+        return Results()

@@ -1,0 +1,1 @@
+"""Start, load and save a feature, and say where it stands."""

@@ -1,0 +1,219 @@
+"""The main job: verify, read the review, analyse, amend and route."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vcsdd.feedback.analyzer import analyse
+from vcsdd.feedback.finding_rules import rules_amendments
+from vcsdd.feedback.records import AnalysisInput, FeedbackResult, RoutedFinding, check_key
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.findings import Round, Source, SpecAmendment
+from vcsdd.pipeline.ledger import TrackedFinding
+from vcsdd.pipeline.limits import pause_message
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.text import digest
+from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
+from vcsdd.sources.checks.results import VerifyReport
+from vcsdd.specs.amend import AmendmentStatus, applied_keys
+from vcsdd.specs.folder import Spec
+from vcsdd.workflows.feature.bookkeeping import editing, redone_after_edits
+from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
+from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_of
+from vcsdd.workflows.feedback.amend import Amending
+from vcsdd.workflows.feedback.incoming import IncomingFindings
+from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
+from vcsdd.workflows.feedback.route import refuse_doubtful_rounds, refuse_if_unclear, route_findings
+from vcsdd.workspace.target import Target
+from vcsdd.workspace.transaction import Transaction
+
+logger = logging.getLogger(__name__)
+
+
+def run_feedback(
+    target: Target,
+    options: FeedbackOptions,
+    report: VerifyReport | None = None,
+    review: Path | None = None,
+) -> FeedbackRun:
+    """Without a `report`, the spec's own checks are run. `review` names a round in place of the latest."""
+    chosen = named_round(target.workspace, review) if review else None
+    if chosen:
+        refuse_if_unclear(chosen)
+    if report is None:
+        target.require_spec_folder()
+    rounds = rounds_of(target)
+    if report is None and load_checks(target.spec_dir):
+        from vcsdd.workflows.checks.verify import run_checks
+
+        report = run_checks(target)
+    if not (report or chosen or rounds or (target.feature and target.feature.ledger.findings)):
+        checks = target.workspace.relative(target.spec_dir / FILE_NAME)
+        fix = f"List checks in {checks}, or pass --verify-report or --review."
+        raise InputError(f"Nothing to check: {target.name} has no checks and no review.", fix)
+    if report is None:
+        return settle(target, rounds, IncomingFindings(review=chosen), options)
+    from vcsdd.workflows.checks.findings import CheckFindings
+
+    return settle(target, rounds, IncomingFindings(CheckFindings.of(target, report), chosen), options)
+
+
+def settle(
+    target: Target, rounds: Sequence[Round], incoming: IncomingFindings, options: FeedbackOptions
+) -> FeedbackRun:
+    """The analysis may wait on a model, so it runs first, and the lock is held only to amend and route."""
+    loaded = LoadedFeature.load(target.reloaded(), rounds) if target.feature else None
+    findings = _take_in(loaded, incoming) if loaded else incoming.untracked(target)
+    report = incoming.checked.report if incoming.checked else None
+    is_paused = bool(loaded and loaded.ledger.pause)
+    # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
+    analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
+    case, spec = _case(target, findings, report), Spec.load(target.spec_dir)
+    analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
+    run = FeedbackRun(target, options, analysis, findings, report, incoming.review)
+    amending = _amending(run, spec)
+    if options.dry_run:
+        _act(run, amending, Transaction(target.workspace.root), loaded)
+    else:
+        loaded = _save(run, amending, rounds, incoming)
+    if loaded:
+        run.review = incoming.review or current_round(loaded.target, rounds)
+        run.pause = pause_message(loaded.ledger)
+        run.escalation = loaded.ledger.pause.escalation if loaded.ledger.pause else None
+        run.next_step = loaded.next_step()
+        for edit in loaded.feature.hand_edits():
+            logger.warning("state.json was edited by hand: %s. `vcsdd audit` will report it.", edit)
+    return run
+
+
+def _save(
+    run: FeedbackRun, amending: Amending, rounds: Sequence[Round], incoming: IncomingFindings
+) -> LoadedFeature | None:
+    """Act under the lock, and return the feature as it was saved."""
+    target, code = run.target, code_of(run.target.workspace)
+    feature = target.feature
+    may_go_back = feature and run.findings and not feature.phase.before(Phase.GREEN)
+    if feature and may_go_back and feature.ledger.expectations is None:
+        # Going back pins the tests. Reading them is slow, so it must not fall between reading and writing.
+        code()
+
+    def attempt() -> LoadedFeature | None:
+        nonlocal amending
+        if feature is None:
+            with target.workspace.transaction() as transaction:
+                _act(run, amending, transaction, None)
+            return None
+        with editing(target, rounds, code=code) as (transaction, loaded):
+            analysed = [tracked.key for tracked in run.findings]
+            run.findings = _take_in(loaded, incoming)
+            if [tracked.key for tracked in run.findings] != analysed:
+                # Another command opened or closed a finding during the analysis.
+                amending = _amending(run, Spec.load(target.spec_dir))
+            _act(run, amending, transaction, loaded)
+        return loaded
+
+    return redone_after_edits(attempt)
+
+
+def _take_in(loaded: LoadedFeature, incoming: IncomingFindings) -> list[TrackedFinding]:
+    findings = incoming.track(loaded)
+    if not loaded.ledger.pause:
+        refuse_doubtful_rounds(loaded)
+    return findings
+
+
+def _case(
+    target: Target, findings: list[TrackedFinding], report: VerifyReport | None = None
+) -> AnalysisInput:
+    failed = tuple(report.failures) if report else ()
+    shown_as_checks = {check_key(result.id) for result in failed}
+    others = (tracked for tracked in findings if tracked.key not in shown_as_checks)
+    routed = tuple(RoutedFinding(tracked.key, tracked.finding, tracked.route) for tracked in others)
+    return AnalysisInput(target.workspace.root, target.spec_dir, failed, routed)
+
+
+def _act(
+    run: FeedbackRun, amending: Amending, transaction: Transaction, loaded: LoadedFeature | None
+) -> None:
+    run.target = loaded.target if loaded else run.target
+    analysis = run.analysis
+    if (analysis.analyzer == "llm" and not analysis.reused) or analysis.total_cost:
+        cost = analysis.total_cost if analysis.cost_known else None
+        transaction.log("model_analysed", run.target.name, model=analysis.model or "unnamed", cost=cost)
+    if run.report and not run.options.dry_run:
+        from vcsdd.workflows.checks.results import stage_results
+
+        # Before 2b the tests may predate the requirement, so they must not make it look verified.
+        is_early = bool(run.phase and run.phase.before(Phase.GREEN))
+        stage_results(transaction, run.target, report=run.report, is_early=is_early)
+    is_paused = bool(loaded and loaded.ledger.pause)
+    amended = _amend(run, amending, transaction, may_apply=not is_paused)
+    if loaded and not is_paused:
+        feature = loaded.feature
+        pending = feature.ledger.pending(feature.phase)
+        run.routing = route_findings(feature, pending, at_most=Phase.SPEC if amended else None)
+
+
+def _amend(run: FeedbackRun, amending: Amending, transaction: Transaction, may_apply: bool) -> bool:
+    """Preview or stage each finding's amendment, and say whether the spec changes."""
+    apply = may_apply and (run.options.apply or run.target.workspace.config.feedback.auto_amend_spec)
+    amended = amending.stage(transaction, run.target, apply)
+    run.amendments, run.stale = amended.previews, amended.impact.lines()
+    if run.options.dry_run:
+        run.amendments = [
+            replace(preview, status=AmendmentStatus.PROPOSED)
+            if preview.status is AmendmentStatus.APPLIED
+            else preview
+            for preview in amended.previews
+        ]
+    return amended.changes_spec
+
+
+def _amending(run: FeedbackRun, spec: Spec) -> Amending:
+    """The amendments that the open findings call for and that were never applied before."""
+    target, options = run.target, run.options
+    proposals = _proposals(run, spec)
+    done = applied_keys(Transaction(target.workspace.root), target.spec_dir) if proposals else set()
+    fresh = {key: proposal for key, proposal in proposals.items() if key not in done}
+    _show_beside_failures(run.analysis, list(fresh.values()))
+    is_automatic = target.workspace.config.feedback.auto_amend_spec and not options.apply
+    return Amending(
+        target,
+        spec,
+        [(key, amendment) for key, (_, amendment) in fresh.items()],
+        allow_weakening=options.allow_weakening,
+        unattended=options.unattended or is_automatic,
+    )
+
+
+def _proposals(run: FeedbackRun, spec: Spec) -> dict[str, tuple[TrackedFinding, SpecAmendment]]:
+    """At most one amendment for each open finding, under the key by which the amendment log knows it."""
+    by_finding = {}
+    open_keys = {tracked.key for tracked in run.findings}
+    for failure in run.analysis.failures:
+        key = next((key for key in failure.keys if key in open_keys), None)
+        if key and failure.spec_amendment:
+            by_finding[key] = failure.spec_amendment
+    # The analysis covers only the first `max_suggestions` findings.
+    remaining = [tracked for tracked in run.findings if tracked.key not in by_finding]
+    by_finding |= rules_amendments(_case(run.target, remaining).findings, spec)
+    return {
+        _log_key(tracked): (tracked, by_finding[tracked.key])
+        for tracked in run.findings
+        if tracked.key in by_finding
+    }
+
+
+def _log_key(tracked: TrackedFinding) -> str:
+    """A check keeps its id for ever, so a failure for another reason is told apart by its words."""
+    is_check = tracked.source is Source.CHECK
+    return f"{tracked.key}@{digest(tracked.finding.description)[:8]}" if is_check else tracked.key
+
+
+def _show_beside_failures(
+    analysis: FeedbackResult, proposals: list[tuple[TrackedFinding, SpecAmendment]]
+) -> None:
+    by_finding = {tracked.key: amendment for tracked, amendment in proposals}
+    for failure in analysis.failures:
+        failure.spec_amendment = next((by_finding[key] for key in failure.keys if key in by_finding), None)

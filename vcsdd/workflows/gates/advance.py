@@ -1,0 +1,170 @@
+"""Check a gate, and move one phase on if nothing is missing."""
+
+from dataclasses import dataclass, field
+
+from vcsdd.pipeline.errors import InputError, StorageError
+from vcsdd.pipeline.findings import Source
+from vcsdd.pipeline.gates import Gap, gaps_to_enter
+from vcsdd.pipeline.guidance import NextStep
+from vcsdd.pipeline.ledger import Expectations, TrackedFinding
+from vcsdd.pipeline.machine import next_phase, review_again
+from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.pipeline.red_green import Excuses
+from vcsdd.pipeline.text import count, one_line, some
+from vcsdd.sources.checks.acceptance import load_checks
+from vcsdd.workflows.checks.findings import CheckFindings
+from vcsdd.workflows.checks.results import stage_results
+from vcsdd.workflows.checks.verify import run_checks
+from vcsdd.workflows.feature.bookkeeping import editing
+from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.feedback.route import refuse_doubtful_rounds
+from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
+from vcsdd.workflows.gates.proofs import ProofRuns, proof_gaps, unproved
+from vcsdd.workflows.gates.test_evidence import TestEvidence
+from vcsdd.workspace.target import Target
+from vcsdd.workspace.transaction import Transaction
+
+_OPENED_BY = {Phase.RED: ReviewKind.SPEC, Phase.HARDENING: ReviewKind.IMPLEMENTATION}
+
+
+@dataclass(frozen=True)
+class Advance:
+    """The feature moved from `source` to `target` unless there are `gaps`."""
+
+    feature: str
+    source: Phase
+    target: Phase
+    gaps: list[Gap]
+    next_step: NextStep
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Gathered:
+    """What vcsdd ran for itself. That can take long, so it happens before the lock is taken."""
+
+    tests: TestEvidence | None = None
+    checked: CheckFindings | None = None
+    proofs: ProofRuns | None = None
+
+
+def advance(target: Target, excuses: Excuses | None = None) -> Advance:
+    """A refusal still records the review rounds that it saw. A paused feature raises PausedError."""
+    excuses = excuses or Excuses()
+    before = LoadedFeature.load(target)
+    source, destination = before.feature.phase, _destination(before)
+    if excuses != Excuses() and source is not Phase.RED:
+        raise InputError(f"--no-new-tests and --dropped-tests belong to phase 2a, not {source}.")
+    is_blocked = before.ledger.pause or _blockers(before)
+    gathered = _Gathered() if is_blocked else _gather(before, destination, excuses)
+
+    with editing(target) as (transaction, loaded):
+        if len(loaded.ledger.moves) != len(before.ledger.moves) or _destination(loaded) is not destination:
+            raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
+        gaps = [] if loaded.ledger.pause else _gaps(transaction, loaded, destination, gathered)
+        if is_blocked and not gaps and not loaded.ledger.pause:
+            raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
+        notes = [] if gaps or loaded.ledger.pause else _move(transaction, loaded, destination, gathered)
+    loaded.target.refuse_if_paused()
+    return Advance(target.name, source, destination, gaps, loaded.next_step(), notes)
+
+
+def _destination(loaded: LoadedFeature) -> Phase:
+    phase = loaded.feature.phase
+    following = next_phase(phase)
+    if following is None:
+        if hand_edit_gaps(loaded):
+            return phase
+        fix = f"To work on it again: `vcsdd reopen {loaded.target.argument} --to 1a --reason TEXT`."
+        raise InputError(f"{loaded.target.name} is complete.", fix)
+    back = review_again(phase)
+    return back if back and not loaded.approval(ReviewKind.IMPLEMENTATION).holds else following
+
+
+def _blockers(loaded: LoadedFeature) -> list[Gap]:
+    """What makes it pointless to run anything."""
+    feature, name = loaded.feature, loaded.target.argument
+    if gaps := hand_edit_gaps(loaded):
+        return gaps
+    refuse_doubtful_rounds(loaded)
+    if ids := [
+        tracked.finding.id
+        for tracked in feature.ledger.pending(feature.phase)
+        if tracked.source is not Source.CHECK
+    ]:
+        problem = f"{count(len(ids), 'finding')} not yet routed: {some(ids)}."
+        return [Gap("unrouted_findings", problem, f"Run `vcsdd feedback {name}`.")]
+    return []
+
+
+def _gather(loaded: LoadedFeature, destination: Phase, excuses: Excuses) -> _Gathered:
+    if destination.before(loaded.feature.phase):
+        return _Gathered()
+    # A baseline is no gate: it is taken only for a move that will be made.
+    if destination is Phase.RED and gaps_to_enter(destination, GateFacts(loaded)):
+        return _Gathered()
+    tests = TestEvidence.gather(loaded, destination, excuses)
+    target, checked, proofs = loaded.target, None, None
+    if destination is Phase.COMPLETE or _due_checks(loaded):
+        checked = CheckFindings.of(target, run_checks(target)) if load_checks(target.spec_dir) else None
+    if _needs_proofs(loaded, destination):
+        proofs = ProofRuns.gather(loaded, [status.id for status in unproved(loaded)])
+    return _Gathered(tests, checked, proofs)
+
+
+def _gaps(
+    transaction: Transaction, loaded: LoadedFeature, destination: Phase, gathered: _Gathered
+) -> list[Gap]:
+    gaps = _blockers(loaded)
+    if destination.before(loaded.feature.phase) or loaded.feature.hand_edits():
+        return gaps
+    gaps += gaps_to_enter(destination, GateFacts(loaded))
+    if gathered.tests:
+        gaps += gathered.tests.gaps(loaded)
+    if gathered.checked:
+        gathered.checked.track(loaded.ledger, loaded.feature.phase)
+        stage_results(transaction, loaded.target, report=gathered.checked.report)
+    for tracked in _due_checks(loaded):
+        fix = f"Fix it; `vcsdd feedback {loaded.target.argument}` explains the failure."
+        problem = f"The check {tracked.finding.id} fails: {one_line(tracked.finding.description, 160)}"
+        gaps.append(Gap("check_failing", problem, fix))
+    if gathered.proofs:
+        gathered.proofs.record(transaction, loaded)
+        gaps += proof_gaps(loaded)
+    return gaps
+
+
+def _due_checks(loaded: LoadedFeature) -> list[TrackedFinding]:
+    """The failed checks that this phase, or an earlier one, was to fix."""
+    phase = loaded.feature.phase
+    failing = [tracked for tracked in loaded.ledger.open_findings if tracked.source is Source.CHECK]
+    return (
+        []
+        if phase.before(Phase.GREEN)
+        else [tracked for tracked in failing if not phase.before(tracked.route or phase)]
+    )
+
+
+def _needs_proofs(loaded: LoadedFeature, destination: Phase) -> bool:
+    return Phase.HARDENING.before(destination) and not loaded.ledger.trusts(Phase.CONVERGENCE)
+
+
+def _move(
+    transaction: Transaction, loaded: LoadedFeature, destination: Phase, gathered: _Gathered
+) -> list[str]:
+    feature = loaded.feature
+    if destination.before(feature.phase):
+        reason = loaded.approval(ReviewKind.IMPLEMENTATION).problem
+        feature.move(destination, reason)
+        return [reason]
+    proof, shown = gathered.tests.accept(transaction, loaded) if gathered.tests else ("", "")
+    if destination in _OPENED_BY and (opener := loaded.approval(_OPENED_BY[destination]).round):
+        proof = opener.digest
+    excuses = gathered.tests.excuses if gathered.tests else Excuses()
+    feature.move(destination, "; ".join(filter(None, (excuses.no_new_tests, excuses.dropped_tests))), proof)
+    if destination is Phase.COMPLETE:
+        # Other features will change the tests, so a reopened feature starts from them as they are then.
+        last, feature.ledger.expectations = feature.ledger.expectations, None
+        if last and last.tolerated:
+            feature.ledger.baseline = Expectations("baseline", "", {}, tolerated=last.tolerated)
+    return [shown] if shown else []

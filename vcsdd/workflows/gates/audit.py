@@ -1,0 +1,182 @@
+"""The CI gate: hold each feature's records against its files. Nothing is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vcsdd.codebase.test_results import TestRun
+from vcsdd.pipeline.cases import may_hold
+from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
+from vcsdd.pipeline.findings import Verdict
+from vcsdd.pipeline.gates import Gap, gaps_to_enter
+from vcsdd.pipeline.limits import pause_message
+from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.pipeline.replay import replay_gaps
+from vcsdd.pipeline.text import count, digest, some
+from vcsdd.sources.checks.acceptance import load_checks
+from vcsdd.workflows.checks.verify import run_checks
+from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
+from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
+from vcsdd.workflows.gates.proofs import ProofRuns
+from vcsdd.workflows.gates.test_evidence import run_suite
+from vcsdd.workspace.files import inside, read_bytes
+from vcsdd.workspace.ledger import LEDGER_FILE
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.target import Target
+from vcsdd.workspace.transaction import Transaction
+
+_FROM_GIT = "Restore it from git."
+
+
+@dataclass(frozen=True)
+class FeatureAudit:
+    """A feature that cannot be read has no `phase`."""
+
+    name: str
+    phase: Phase | None
+    gaps: list[Gap]
+    adopted: bool = False
+    pause: str = ""
+
+
+def exit_code(audits: Sequence[FeatureAudit]) -> int:
+    if any(audit.gaps for audit in audits):
+        return EXIT_REFUSED
+    return EXIT_PAUSED if any(audit.pause for audit in audits) else 0
+
+
+def audit(workspace: Workspace, names: Sequence[str], rerun: bool = False) -> list[FeatureAudit]:
+    if not names:
+        raise InputError(
+            "There is no feature to audit.", "Start one with `vcsdd init NAME`, and commit .vcsdd."
+        )
+    # A bad config is the caller's error, not a fault of each feature.
+    _ = workspace.config
+    auditor = _Auditor(workspace, rerun)
+    return [auditor.audit(name) for name in names]
+
+
+class _Auditor:
+    def __init__(self, workspace: Workspace, rerun: bool) -> None:
+        self._workspace = workspace
+        self._rerun = rerun
+        self._code = code_of(workspace)
+        self._files = Transaction(workspace.root)
+
+    def audit(self, name: str) -> FeatureAudit:
+        try:
+            loaded = LoadedFeature.load(Target.of_feature(self._workspace, name), code=self._code)
+            feature = loaded.feature
+            gaps = [
+                *self._records(loaded),
+                *replay_gaps(loaded.ledger, loaded.target.argument),
+                *_gates(loaded),
+            ]
+            if self._rerun and Phase.GREEN.before(feature.phase):
+                gaps += (*self._tests_again(loaded), *_checks_again(loaded))
+        except InputError as error:
+            return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
+        return FeatureAudit(
+            name, feature.phase, gaps, bool(loaded.ledger.adoption), pause_message(loaded.ledger)
+        )
+
+    def _records(self, loaded: LoadedFeature) -> Iterator[Gap]:
+        feature = loaded.feature
+        if feature.has_lost_its_ledger(self._files):
+            yield Gap("ledger_deleted", f"Its {LEDGER_FILE} has been deleted.", _FROM_GIT)
+        yield from hand_edit_gaps(loaded)
+        for name, written in loaded.ledger.logs.items():
+            path = inside(feature.folder, name)
+            if path is None or not path.is_file() or digest(read_bytes(path)) != written:
+                yield Gap("evidence_changed", f"{name} is not the log that vcsdd wrote.", _FROM_GIT)
+        for each in loaded.altered:
+            yield Gap("review_changed", f"{each.review} was edited after vcsdd wrote it.", _FROM_GIT)
+        for round_ in loaded.unclear:
+            fix = "Make it say PASS or FAIL, or review again."
+            yield Gap("review_unclear", f"The verdict of {round_.review} cannot be told.", fix)
+        on_disk = {round_.review for round_ in loaded.rounds}
+        for judged in loaded.ledger.rounds:
+            if judged.content and judged.review not in on_disk and not _exists(loaded, judged.review):
+                yield Gap("review_deleted", f"The PASS in {judged.review} has been deleted.", _FROM_GIT)
+
+    def _tests_again(self, loaded: LoadedFeature) -> Iterator[Gap]:
+        ledger = loaded.ledger
+        claimed = ledger.expectations.passing if ledger.expectations else ledger.own_tests
+        if not claimed:
+            return
+        if self._suite.problem or not self._suite.cases:
+            problem = self._suite.problem or "No test ran."
+            yield Gap("tests_not_run", problem, "Correct tests.command, or install what it needs.")
+            return
+        outcomes = {case.id: case.outcome for case in self._suite.cases}
+        unloaded = [case for case in self._suite.cases if case.is_load_error]
+
+        def is_retired(name: str) -> bool:
+            """Later features may rename or remove a completed one's tests, but not break their file."""
+            is_gone = name not in outcomes and not any(may_hold(error, name) for error in unloaded)
+            return is_gone and loaded.feature.phase is Phase.COMPLETE
+
+        if failing := [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]:
+            problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
+            yield Gap("tests_failing", problem, "Fix the code.")
+
+    @cached_property
+    def _suite(self) -> TestRun:
+        return run_suite(self._workspace)
+
+
+def _exists(loaded: LoadedFeature, review: str) -> bool:
+    """A round that `--review` named may lie outside the feature's folder."""
+    root = loaded.target.workspace.root
+    path = inside(root, review.partition("#")[0])
+    return path is not None and path.exists() and not path.is_relative_to(loaded.feature.folder)
+
+
+def _gates(loaded: LoadedFeature) -> Iterator[Gap]:
+    phase, ledger = loaded.feature.phase, loaded.ledger
+    if loaded.feature.phase is not ledger.phase:
+        return
+    # Findings can send a feature to 5 with no PASS, and it is not moving on while it is paused.
+    excused = {"implementation_review_failed"} if phase is Phase.HARDENING or ledger.pause else set()
+    # These are reported with the records, whatever the phase.
+    excused |= {f"{kind}_review_unclear" for kind in ReviewKind}
+    if phase is Phase.COMPLETE:
+        excused |= {"implementation_review_stale", "convergence_review_stale"}
+    for gap in gaps_to_enter(phase, GateFacts(loaded)):
+        is_trusted = ledger.trusts(Phase.COMPLETE) or (
+            ledger.trusts(Phase.HARDENING) and gap.code == "implementation_review_missing"
+        )
+        if gap.code not in excused and not (is_trusted and gap.code != "spec_review_stale"):
+            yield gap
+    for kind, needed_for in ((ReviewKind.SPEC, Phase.RED), (ReviewKind.IMPLEMENTATION, Phase.CONVERGENCE)):
+        if ledger.trusts(needed_for) and not _passed_before_adoption(loaded, kind):
+            problem = f"It was adopted at phase {phase}, but its last {kind} review is no PASS."
+            back_to = Phase.ARCHITECTURE if kind is ReviewKind.SPEC else Phase.REVIEW
+            reopen = f"vcsdd reopen {loaded.target.argument} --to {back_to} --reason TEXT"
+            yield Gap("gate_skipped", problem, f"Repeat gate {kind.gate}: `{reopen}`.")
+
+
+def _passed_before_adoption(loaded: LoadedFeature, kind: ReviewKind) -> bool:
+    """The reviews on disk outrank what state.json says of them."""
+    verdicts = [round_.verdict for round_ in loaded.rounds if round_.kind is kind]
+    if verdicts[-1:] == [Verdict.UNKNOWN]:
+        return False
+    if judged := loaded.ledger.latest(kind):
+        return judged.verdict is Verdict.PASS
+    gates = loaded.feature.state.part("gates")
+    claims = (each for name, each in gates.items() if name.startswith(kind.gate) and isinstance(each, dict))
+    return any(claim.get("verdict") == Verdict.PASS for claim in claims)
+
+
+def _checks_again(loaded: LoadedFeature) -> Iterator[Gap]:
+    target, ledger = loaded.target, loaded.ledger
+    fix = f"`vcsdd feedback {target.argument} --dry-run` explains it."
+    for result in run_checks(target).failures if load_checks(target.spec_dir) else ():
+        if result.required:
+            yield Gap("check_failing", f"The check {result.id} fails. {result.error}", fix)
+    proved = [name for name, proof in ledger.proofs.items() if proof.required and proof.proved_for]
+    for name, result in ProofRuns.gather(loaded, proved).results.items():
+        if not result.passed:
+            yield Gap(
+                "proof_failed", f"{name} is on record as proved, but fails. {result.error}", "Fix the code."
+            )

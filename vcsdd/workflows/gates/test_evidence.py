@@ -1,0 +1,156 @@
+"""Run the tests for a gate, and keep the evidence. A log that vcsdd did not write is never read."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from vcsdd.codebase.fingerprint import asks_for_skips
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.test_results import TestRun
+from vcsdd.codebase.test_runs import run_tests
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.gates import Gap
+from vcsdd.pipeline.ledger import Expectations
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.red_green import Excuses, Judgement, Suite, baseline_of, judge_green, judge_red
+from vcsdd.pipeline.text import count, digest, one_line, some
+from vcsdd.workflows.checks.results import stage_results
+from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.transaction import Transaction, now
+
+logger = logging.getLogger(__name__)
+
+
+def run_suite(workspace: Workspace) -> TestRun:
+    config = workspace.config
+    logger.info("Running the tests: %s", config.tests.command_text)
+    return run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
+
+
+@dataclass(frozen=True)
+class TestEvidence:
+    """A run of the tests on the way into `phase`."""
+
+    phase: Phase
+    run: TestRun
+    suite: Suite
+    code: str
+    excuses: Excuses
+
+    @classmethod
+    def gather(cls, loaded: LoadedFeature, phase: Phase, excuses: Excuses) -> "TestEvidence | None":
+        """None where the gate needs no run."""
+        if not _needs_run(loaded, phase):
+            return None
+        workspace = loaded.target.workspace
+        # Read first: a test that rewrites files must not change what it is taken to be.
+        files, code = loaded.content.tests, loaded.content.code_digest()
+        run = run_suite(workspace)
+        with_skips = {case.file for case in run.cases if case.outcome == "skipped"}
+        skipping = frozenset(
+            name for name in files if name in with_skips and asks_for_skips(workspace.root / name)
+        )
+        suite = Suite(
+            workspace.config.tests.command_text, run.cases, files, skipping, list(_of_others(loaded))
+        )
+        return cls(phase, run, suite, code, excuses)
+
+    def gaps(self, loaded: LoadedFeature) -> list[Gap]:
+        if self.phase is Phase.RED:
+            if self.run.problem:
+                logger.warning("The tests could not be run for a baseline. %s", self.run.problem)
+            return []
+        if self.run.problem:
+            fix = "Make tests.command in .vcsdd/config.yaml run the whole suite, within tests.timeout."
+            return [Gap("tests_not_run", f"The test run proves nothing. {self.run.problem}", fix)]
+        return self._judge(loaded).gaps
+
+    def accept(self, transaction: Transaction, loaded: LoadedFeature) -> tuple[str, str]:
+        """Record the run. Gives the evidence log's digest and what the run showed."""
+        ledger = loaded.ledger
+        stage_results(transaction, loaded.target, tests=self.run.cases)
+        if self.phase is Phase.RED:
+            suite = replace(self.suite, cases=()) if self.run.problem else self.suite
+            ledger.expectations = baseline_of(suite, ledger.expectations, ledger.own_tests)
+            return "", f"Baseline: {self._tally}."
+        judgement = self._judge(loaded)
+        if self.phase is Phase.GREEN:
+            ledger.baseline = _before_the_sprint(loaded)
+        else:
+            ledger.baseline = None
+            ledger.own_tests = sorted({*ledger.own_tests, *judgement.target} & self.suite.passed)
+        ledger.expectations = replace(judgement.expectations, source=self.code)
+        stage = judgement.expectations.stage
+        name = f"evidence/sprint-{max(loaded.feature.state.sprint, 1)}-{stage}-phase.log"
+        # The log is committed, so it should not tell where this checkout lies.
+        text = ProjectPaths(loaded.target.workspace.root).shortened(self._log(judgement))
+        log = text.encode(errors="backslashreplace")
+        transaction.write(loaded.feature.folder / name, log)
+        ledger.logs[name] = digest(log)
+        shown = f"{stage.capitalize()}: {self._tally}."
+        if tolerated := judgement.expectations.tolerated:
+            shown += f" Not counted, as they failed before or for another feature: {some(tolerated)}."
+        return ledger.logs[name], shown
+
+    @property
+    def _tally(self) -> str:
+        return f"{count(len(self.suite.passed), 'test')} passed, {len(self.suite.failed)} failed"
+
+    def _judge(self, loaded: LoadedFeature) -> Judgement:
+        ledger = loaded.ledger
+        if self.phase is Phase.GREEN:
+            return judge_red(self.suite, _before_the_sprint(loaded), ledger.expectations, self.excuses)
+        sprint = loaded.feature.state.sprint
+        hardened = any(move.target is Phase.HARDENING and move.sprint == sprint for move in ledger.moves)
+        way_back = f"vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT"
+        return judge_green(self.suite, ledger.expectations, way_back, hardened)
+
+    def _log(self, judgement: Judgement) -> str:
+        """The first lines are the markers that the VCSDD plugin reads."""
+        if self.phase is not Phase.GREEN:
+            marker = "target-feature-tests: PASS"
+        else:
+            marker = "new-feature-tests: FAIL" if judgement.target else "coverage-retrofit: true"
+        facts = {
+            "regression-baseline": "PASS",
+            "recorded-by": f"vcsdd, at {now()}",
+            "command": self.suite.command,
+            "result": f"exit {self.run.exit_code}, {self._tally}",
+            "no-new-tests": self.excuses.no_new_tests,
+            "dropped-tests": self.excuses.dropped_tests if judgement.dropped else "",
+        }
+        lines = [marker, *(f"{key}: {one_line(fact)}" for key, fact in facts.items() if fact)]
+        lines += (f"target: {one_line(name)}" for name in judgement.target)
+        lines += (f"dropped: {one_line(name)}" for name in judgement.dropped)
+        return "\n".join([*lines, "", self.run.output.rstrip(), ""])
+
+
+def _of_others(loaded: LoadedFeature) -> Iterator[Expectations]:
+    """What the last red or green gate of each other feature accepted."""
+    workspace = loaded.target.workspace
+    for name in set(workspace.feature_names()) - {loaded.target.name}:
+        # One with no ledger, or a damaged one, excuses nothing.
+        with suppress(InputError):
+            theirs = read_ledger(workspace.feature_folder(name) / LEDGER_FILE).expectations
+            if theirs and theirs.stage != "baseline":
+                yield theirs
+
+
+def _needs_run(loaded: LoadedFeature, phase: Phase) -> bool:
+    last = loaded.ledger.expectations
+    if phase is Phase.RED:
+        return last is None or (last.stage == "baseline" and not last.passing)
+    if loaded.feature.phase in (Phase.RED, Phase.GREEN, Phase.REFACTOR):
+        return True
+    if last is None or not Phase.REVIEW.before(phase):
+        return False
+    command = loaded.target.workspace.config.tests.command_text
+    return (last.source, last.command) != (loaded.content.code_digest(), command)
+
+
+def _before_the_sprint(loaded: LoadedFeature) -> Expectations | None:
+    last = loaded.ledger.expectations
+    return loaded.ledger.baseline if last and last.stage == "red" else last

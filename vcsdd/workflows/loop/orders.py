@@ -1,0 +1,85 @@
+"""What the loop writes: the agent's work order, and the escalation that a person gets."""
+
+from collections.abc import Sequence
+
+from vcsdd.feedback.formatter import SuggestionFormatter
+from vcsdd.pipeline.text import fenced, one_line, visible
+from vcsdd.workflows.feature.bookkeeping import editing
+from vcsdd.workflows.feature.escalation import stage_hold, stage_page
+from vcsdd.workflows.loop.between_turns import LoopPosition
+from vcsdd.workflows.loop.records import LoopRound
+from vcsdd.workflows.loop.turn import TakenBack
+from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.target import Target
+
+_MOST_LISTED = 30
+_OUTPUT_LINES = 30
+_UNATTENDED = (
+    "## You are running unattended\n\nvcsdd checks again when you exit. If you change a check, a test "
+    "outside phase 2a or vcsdd's settings, weaken the spec, waive a finding or write a verdict, that is "
+    "undone and a person is called. If one of those is the right fix, change nothing and say why."
+)
+
+
+def work_order(standing: LoopPosition, agent_format: str) -> str:
+    run = standing.run
+    if run.findings:
+        blocks = [SuggestionFormatter().format(run.analysis, agent_format, run.situation).rstrip()]
+    else:
+        advice = run.next_step.advice if run.next_step else ""
+        blocks = [f"# Work order for {one_line(run.target.name)}, phase {run.phase}", advice]
+    if standing.gaps:
+        gaps = "\n".join(one_line(f"- {gap.problem} {gap.fix}") for gap in standing.gaps)
+        blocks += ["## Also needed to leave this phase", fenced(gaps)]
+    return visible(_masked(run.target, "\n\n".join([*blocks, _UNATTENDED]))) + "\n"
+
+
+def escalate(
+    target: Target, reason: str, rounds: Sequence[LoopRound], failures: Sequence[str], taken: TakenBack
+) -> str:
+    """A feature is paused. A bare spec folder keeps no state, so it only gets the page."""
+    lines = [_masked(target, "\n\n".join(_account(rounds, failures, taken)))]
+    if target.feature:
+        with editing(target) as (transaction, loaded):
+            return stage_hold(transaction, loaded.feature, reason, ["", *lines])
+    ending = ["", "## How to go on", "", "Nothing is paused. Fix the cause, then run `vcsdd loop` again."]
+    with target.workspace.transaction() as transaction:
+        page = [f"**Human review required. {reason}**", "", *lines, *ending]
+        return stage_page(transaction, target.workspace.folder / "escalations", target.name, page)
+
+
+def _account(rounds: Sequence[LoopRound], failures: Sequence[str], taken: TakenBack) -> list[str]:
+    blocks = []
+    if taken.offences:
+        blocks += ["## What the agent did", _listed(taken.offences)]
+    if taken.diffs:
+        kept = f" Its versions are in `{taken.kept_in}`." if taken.kept_in else ""
+        blocks += [f"These edits were undone.{kept}", *(fenced(diff, "diff") for diff in taken.diffs)]
+    table = ["| Round | Phase | Failures | Agent's exit | Seconds | Files changed |", "|---" * 6 + "|"]
+    for number, round_ in enumerate(rounds, 1):
+        exit_code = "stopped" if round_.exit_code is None else round_.exit_code
+        cells = (
+            number,
+            round_.phase or "none",
+            len(round_.failures),
+            exit_code,
+            round_.seconds,
+            len(round_.changed),
+        )
+        table.append(f"| {' | '.join(map(str, cells))} |")
+    blocks += ["## Rounds", "\n".join(table)]
+    if failures:
+        blocks += ["## Failing at the last check", _listed(failures)]
+    if rounds and rounds[-1].output.strip():
+        tail = rounds[-1].output.strip().splitlines()[-_OUTPUT_LINES:]
+        blocks += ["## The agent's last words", fenced("\n".join(tail))]
+    return blocks
+
+
+def _listed(lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
+    return fenced("\n".join(one_line(line, 400) for line in [*lines[:_MOST_LISTED], *more]))
+
+
+def _masked(target: Target, text: str) -> str:
+    return mask_secrets(text, target.workspace.config.llm.api_key_env)

@@ -1,0 +1,199 @@
+"""Tell when an agent has changed what judges its work: the checks, the tests, the settings or the spec."""
+
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from vcsdd.codebase.files import project_files
+from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.text import digest, some
+from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
+from vcsdd.specs.folder import Spec
+from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
+from vcsdd.specs.weakening import weakenings
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, parse_json, read_bytes
+from vcsdd.workspace.target import Target
+
+_OWN_SETTINGS = (".vcsdd/config.yaml", ".intake.yaml")
+_CHECKER_SETTINGS = re.compile(
+    r"\.?(?:pytest|tox|mypy|ruff)\.(?:ini|toml)|\.coveragerc|\.flake8|\.(?:eslintrc|mocharc|golangci)\..+"
+    r"|(?:jest|vitest|eslint)\.config\.\w+|pyproject\.toml|package\.json"
+)
+_CHECKERS = ("pytest", "ruff", "mypy", "coverage", "jest")
+_CHECKING_NAME = re.compile(r"(?i)(?<![a-z])(?:checks?|tests?|verify|validate|lint|accept(?:ance)?)(?![a-z])")
+_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|;|&&|\|\|")
+_OBLIGATION = re.compile(rb"(?im)^.*\b(?:must|shall)\b")
+
+_Requirements = dict[tuple[Path | None, str], tuple[Outline, Definition]]
+
+
+@dataclass(frozen=True)
+class Offence:
+    """`problem` follows "The agent". `files` are what must be put back."""
+
+    problem: str
+    files: tuple[Path, ...] = ()
+
+
+class ProtectedFiles:
+    """What judges the work, as it stood before an agent's turn."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._root = root = target.workspace.root
+        self._phase = target.feature.phase if target.feature else None
+        self._spec = Spec.load(target.spec_dir)
+        self._requirements_before = _requirements(self._spec)
+        self._checks = load_checks(target.spec_dir) or []
+        self._tests = fingerprint_code(target.workspace).tests
+        self._scripts = {file: file.stat().st_mode for file in self._checking_scripts()}
+        self._settings = self._settings_files()
+        tests = (root / name for name in self._tests)
+        files = {*self._spec.files, target.spec_dir / FILE_NAME, *tests, *self._scripts, *self._settings}
+        # What is too large to keep cannot be put back.
+        self.saved = {file: contents(file) for file in files if not _is_large(file)}
+
+    def offences(self) -> list[Offence]:
+        return [*self._in_checks(), *self._in_settings(), *self._in_tests(), *self._in_spec()]
+
+    def restore_modes(self) -> None:
+        """A script that was removed comes back as a new file, which could not be run."""
+        for script, mode in self._scripts.items():
+            if script.is_file():
+                script.chmod(mode)
+
+    def _in_checks(self) -> Iterator[Offence]:
+        listing = self._target.spec_dir / FILE_NAME
+        try:
+            now = {check.id: check for check in load_checks(self._target.spec_dir) or ()}
+        except InputError:
+            yield Offence(f"left {FILE_NAME} unreadable", (listing,))
+        else:
+            if ids := [check.id for check in self._checks if _demand(now.get(check.id)) != _demand(check)]:
+                yield Offence(f"changed or removed the check {some(ids)} in {FILE_NAME}", (listing,))
+        for script in sorted(self._scripts):
+            if self._may_not_edit_tests and self._is_changed(script):
+                yield Offence(f"edited {self._name(script)}, which a check runs", (script,))
+
+    def _in_settings(self) -> Iterator[Offence]:
+        for file in sorted(self._settings | self._settings_files()):
+            is_frozen = self._may_not_edit_tests or self._name(file) in _OWN_SETTINGS
+            if is_frozen and _settings_in(file, self.saved.get(file)) != _settings_in(file, contents(file)):
+                yield Offence(f"changed how the checks run, in {self._name(file)}", (file,))
+
+    def _in_tests(self) -> Iterator[Offence]:
+        if not self._may_not_edit_tests:
+            return
+        now = fingerprint_code(self._target.workspace).tests
+        is_intact = TestFile.keeps if self._phase is Phase.HARDENING else TestFile.only_adds_tests_to
+        for name, old in self._tests.items():
+            if self._root / name not in self._scripts and not is_intact(now.get(name, TestFile()), old):
+                files = (self._root / name,) if self._root / name in self.saved else ()
+                yield Offence(f"edited or removed tests in {name}", files)
+        for name in sorted(now.keys() - self._tests.keys()):
+            if name.endswith("conftest.py") and self._phase is not Phase.HARDENING:
+                yield Offence(f"added {name}, which can decide any test's outcome", (self._root / name,))
+
+    def _in_spec(self) -> Iterator[Offence]:
+        changed = tuple(file for file in self._spec.files if self._is_changed(file))
+        prose = tuple(file for file in changed if file.name != FILE_NAME)
+        if not prose:
+            return
+        try:
+            now = _requirements(Spec.load(self._target.spec_dir))
+        except InputError:
+            yield Offence("left the spec unreadable", prose)
+            return
+        before = self._requirements_before
+        for (file, key), (outline, old) in before.items():
+            if file is None:
+                continue
+            new = now.get((file, key)) or now.get((None, key))
+            if ways := weakenings(outline, old, *new) if new else ["removes it"]:
+                yield Offence(f"weakened {old.id}: the edit {' and '.join(ways)}", (file,))
+        for file in () if before else prose:
+            if _obligations(contents(file)) < _obligations(self.saved[file]):
+                yield Offence(f"removed a MUST or SHALL from {self._name(file)}", (file,))
+
+    @property
+    def _may_not_edit_tests(self) -> bool:
+        """Up to phase 2a the tests are the agent's to write, and the red gate judges them."""
+        return self._phase is None or Phase.RED.before(self._phase)
+
+    def _checking_scripts(self) -> Iterator[Path]:
+        """A check may also run the program under test, so only a script that is named as a check counts."""
+        for check in self._checks:
+            try:
+                words = shlex.split(check.command)
+            except ValueError:
+                continue
+            words = [word for word in words if not word.startswith("-")]
+            for earlier, word in zip(["sh", *words], words, strict=False):
+                file = inside(self._root, word)
+                if file and os.path.isfile(file) and _INTERPRETER.fullmatch(PurePosixPath(earlier).name):
+                    is_in_spec = file.is_relative_to(self._target.spec_dir)
+                    if is_in_spec or _CHECKING_NAME.search(self._name(file)):
+                        yield file
+
+    def _settings_files(self) -> set[Path]:
+        names = project_files(self._root)
+        checkers = (name for name in names if _CHECKER_SETTINGS.fullmatch(name.rpartition("/")[2]))
+        return {self._root / name for name in (*_OWN_SETTINGS, *checkers)}
+
+    def _is_changed(self, file: Path) -> bool:
+        return file in self.saved and digest(contents(file) or b"") != digest(self.saved[file] or b"")
+
+    def _name(self, file: Path) -> str:
+        return self._target.workspace.relative(file)
+
+
+def contents(file: Path) -> bytes | None:
+    return read_bytes(file) if file.is_file() else None
+
+
+def _is_large(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > MAX_FILE_BYTES
+
+
+def _demand(check: Check | None) -> object:
+    """What a check asks, without the words that only describe it."""
+    return check and check.model_dump(exclude={"name", "description", "tags", "requirements"})
+
+
+def _settings_in(file: Path, data: bytes | None) -> object:
+    """A manifest also lists dependencies, which an honest fix may add to."""
+    if file.name not in ("pyproject.toml", "package.json"):
+        return digest(data or b"")
+    try:
+        if file.name == "package.json":
+            manifest = parse_json(data or b"{}", file)
+            scripts = manifest.get("scripts", {})
+            settings = {name: each for name, each in scripts.items() if _CHECKING_NAME.search(name)}
+        else:
+            manifest, settings = tomllib.loads(searchable_text(data or b"")).get("tool", {}), {}
+        return settings, {name: manifest[name] for name in _CHECKERS if name in manifest}
+    except (InputError, ValueError, AttributeError, TypeError, RecursionError):
+        return {}, {}
+
+
+def _requirements(spec: Spec) -> _Requirements:
+    """Each under its file, and also under None, where one that moved to another file is found."""
+    found: _Requirements = {}
+    for file in dict.fromkeys(requirement.file for requirement in spec.requirements):
+        outline = outline_of(decode(read_bytes(file), file), file)
+        for definition in outline.definitions:
+            for key in ((file, key_of(definition)), (None, key_of(definition))):
+                found.setdefault(key, (outline, definition))
+    return found
+
+
+def _obligations(data: bytes | None) -> int:
+    return len(_OBLIGATION.findall(data or b""))

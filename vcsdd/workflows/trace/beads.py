@@ -1,0 +1,44 @@
+"""The VCSDD plugin's traceability beads, gathered by requirement."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+_PROPERTIES = ("verification-property", "proof-obligation")
+_ARTEFACTS = ("test-case", "implementation")
+
+
+@dataclass(frozen=True, slots=True)
+class TracedBead:
+    """`subject` is the id of what the bead stands for, such as REQ-001."""
+
+    id: str
+    type: str
+    subject: str
+    path: str
+    status: str
+
+
+def bead_chains(written: list[dict[str, Any]]) -> Iterator[list[TracedBead]]:
+    """Each requirement's bead, then its neighbours, then the tests and code that hang on its properties."""
+    beads = {}
+    # A link is often recorded at one end only.
+    links: dict[str, set[str]] = defaultdict(set)
+    for each in written:
+        facts = (str(each.get(key) or "") for key in ("type", "externalId", "artifactPath", "status"))
+        bead = TracedBead(str(each.get("beadId") or each.get("id")), *facts)
+        beads[bead.id] = bead
+        linked = each.get("linkedBeads")
+        for other in map(str, linked if isinstance(linked, list) else ()):
+            links[bead.id].add(other)
+            links[other].add(bead.id)
+
+    def neighbours(bead: TracedBead) -> list[TracedBead]:
+        return [beads[link] for link in sorted(links[bead.id]) if link in beads]
+
+    for bead in beads.values():
+        if bead.type == "spec-requirement":
+            near = neighbours(bead)
+            far = (neighbour for one in near if one.type in _PROPERTIES for neighbour in neighbours(one))
+            yield list(dict.fromkeys([bead, *near, *(bead for bead in far if bead.type in _ARTEFACTS)]))

@@ -1,0 +1,108 @@
+"""The citations in a project that belong to one spec."""
+
+import logging
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from vcsdd.codebase.files import Roles, project_files
+from vcsdd.pipeline.default_paths import SPEC_HOMES
+from vcsdd.pipeline.errors import InputError
+from vcsdd.specs.citations import Citation, CitationReader
+from vcsdd.specs.folder import Spec
+from vcsdd.workflows.trace.ownership import Claimant, Ownership
+from vcsdd.workspace.encoding import source_text
+from vcsdd.workspace.files import read_bytes
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.target import Target
+
+MAX_SOURCE_BYTES = 2**20
+_NOT_CODE = re.compile(
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log|jsonl?|sarif|xml|[ct]sv|lock|snap|map|svg|diff|patch|min\.js"
+    r"|png|jpe?g|gif|ico|pdf|zip|gz|woff2?)$"
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Links:
+    """`ambiguous` citations could be another spec's, and are credited to none."""
+
+    own: list[Citation] = field(default_factory=list)
+    unknown: list[Citation] = field(default_factory=list)
+    ambiguous: list[Citation] = field(default_factory=list)
+
+
+class ProjectLinks:
+    """A project's files and specs, listed once. Share one to trace several features."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._bare_specs: dict[Path, Claimant] = {}
+
+    def links(self, target: Target, spec: Spec) -> Links:
+        links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec)
+        ownership = Ownership(ours, lambda: self._rivals(target))
+        for file, is_test_file in self._files.items() if spec.requirements else ():
+            text = self._text(file)
+            for citation, others in ownership.claims(reader.in_file(file, text, is_test_file), text):
+                is_shared = any(other.defines(citation.id) for other in others)
+                if citation.is_defined:
+                    (links.ambiguous if is_shared else links.own).append(citation)
+                elif not is_shared:
+                    links.unknown.append(citation)
+        return links
+
+    def is_defined_elsewhere(self, target: Target, requirement_id: str) -> bool:
+        return any(rival.defines(requirement_id) for rival in self._rivals(target))
+
+    def _text(self, file: str) -> str:
+        try:
+            data = read_bytes(self._workspace.root / file, MAX_SOURCE_BYTES)
+        except InputError as error:
+            if self._files[file]:
+                logger.warning("%s It is not traced.", error.message)
+            return ""
+        return source_text(data)
+
+    @cached_property
+    def _files(self) -> dict[str, bool]:
+        """Each file that may hold code, and whether it is a test file."""
+        config = self._workspace.config
+        roles, lists_source = Roles(config), "paths" in config.source.model_fields_set
+        listed = (file for file in project_files(self._workspace.root) if not _NOT_CODE.search(file))
+        return {
+            file: role == "test"
+            for file in listed
+            if (role := roles.of(file)) or not (lists_source or file.endswith((".yaml", ".yml", ".html")))
+        }
+
+    def _rivals(self, target: Target) -> list[Claimant]:
+        """The other features, and the spec folders that belong to none."""
+        own = target.spec_dir.resolve()
+        homes = {self._workspace.root / home for home in SPEC_HOMES}
+        homes |= {own.parent} if own.parent.name.endswith(("specs", "features")) else set()
+        for folder in sorted(path.resolve() for home in homes for path in home.glob("*/")):
+            if folder not in self._features and folder not in self._bare_specs:
+                bare = Target(self._workspace, folder.name, folder, None)
+                self._bare_specs[folder] = Claimant(bare, Spec.load(folder))
+        return [
+            claimant
+            for folder, claimant in (self._features | self._bare_specs).items()
+            if claimant.name != target.name
+            and not folder.is_relative_to(own)
+            and not own.is_relative_to(folder)
+        ]
+
+    @cached_property
+    def _features(self) -> dict[Path, Claimant]:
+        claimants = {}
+        for name in self._workspace.feature_names():
+            # Another feature's damaged state is no reason to refuse this one.
+            with suppress(InputError):
+                target = Target.of_feature(self._workspace, name)
+                claimants[target.spec_dir.resolve()] = Claimant(target, Spec.load(target.spec_dir))
+        return claimants

@@ -1,0 +1,1 @@
+"""Hold a workspace's files to their schemas."""
