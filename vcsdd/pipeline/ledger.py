@@ -1,15 +1,15 @@
 """What vcsdd itself knows of a feature. It is saved beside `state.json`, whose schema is closed."""
 
 from dataclasses import dataclass, field
-from typing import Final, Literal
+from typing import Final, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from vcsdd.pipeline.content import Content, TestFile
 from vcsdd.pipeline.findings import Finding, Source, Status, Verdict
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 
 
 @dataclass(slots=True)
@@ -148,10 +148,13 @@ class Ledger(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    format: Literal[1]
+    # It is 1 only from reading an old file until its digests are converted, which loading a feature does.
+    format: Literal[1, 2]
     phase: Phase
     mode: Mode
     spec_dir: str | None = None
+    # A feature is not refused for lacking what its first format never asked for.
+    begun_in_format: int = 2
     adoption: Adoption | None = None
     # Digests of the parts of state.json that only vcsdd may change.
     seals: dict[str, str] = Field(default_factory=dict)
@@ -167,6 +170,11 @@ class Ledger(BaseModel):
     # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
     logs: dict[str, str] = Field(default_factory=dict)
     proofs: dict[str, Proof] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _remember_first_format(self) -> Self:
+        self.begun_in_format = min(self.begun_in_format, self.format)
+        return self
 
     @property
     def open_findings(self) -> list[TrackedFinding]:
