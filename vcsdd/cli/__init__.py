@@ -142,3 +142,9 @@ def main() -> None:
     New here? Run `vcsdd demo`. Exit codes: 0 done, 1 a check or gate said no, 2 bad input, 3 paused for a
     person.
     """
+    from vcsdd.workspace.memo import remembering
+
+    context = click.get_current_context()
+    # These two go on running while others edit the project.
+    if context.invoked_subcommand not in ("loop", "mcp"):
+        context.with_resource(remembering())

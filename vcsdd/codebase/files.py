@@ -1,46 +1,115 @@
-"""List the project's own files, as `.gitignore` has them, and tell tests from source."""
+"""List the project's own files, as git does, and tell tests from source."""
 
 import logging
 import os
-from collections.abc import Iterator
+import re
+import stat
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
+from vcsdd.codebase.walk import DEPENDENCY_FOLDER, GENERATED_MARKS, TOOL_FOLDERS, walk
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import inside
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.memo import remembered
+from vcsdd.workspace.project import Workspace, repository_root
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-_NEVER_OURS = frozenset(
-    {".git", ".vcsdd", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-    | {".hypothesis", ".tox"}
-)
 # What editors, file managers and coverage leave behind. A fresh clone has none of it.
 _LITTER = (".DS_Store", "Thumbs.db", ".coverage", ".pyc", ".swp", ".swo", "~")
-# Files that mark a folder as a virtual environment or as build output, such as cargo's `target`.
-_GENERATED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
-_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 logger = logging.getLogger(__name__)
 
 
+class Listing(NamedTuple):
+    """A project's regular files, each with its size and times, and its links. Both are sorted by name."""
+
+    files: dict[str, os.stat_result]
+    links: list[str]
+
+
 def project_files(root: Path) -> list[str]:
     """Regular files, relative to `root` and sorted. Links are left out: they may lead anywhere."""
-    return sorted(_walk(root, "", ()))
+    return list(listing(root).files)
 
 
+@remembered
+def listing(root: Path) -> Listing:
+    """What git tracks or would offer to add, less what is deleted and what is in a nested checkout."""
+    found, prefix = Listing({}, []), os.path.join(root, "")
+    for name in sorted(_names(root)):
+        try:
+            status = os.lstat(prefix + name)
+        except OSError:
+            continue
+        # git lists a submodule or a nested checkout as one folder, which is neither of these.
+        if stat.S_ISREG(status.st_mode):
+            found.files[name] = status
+        elif stat.S_ISLNK(status.st_mode):
+            found.links.append(name)
+    return found
+
+
+def _names(root: Path) -> Iterable[str]:
+    from vcsdd.workspace.git import tracked_and_untracked
+
+    top = repository_root(root)
+    if top is None:
+        return walk(root)
+    listed = tracked_and_untracked(root, also_ignored=(*TOOL_FOLDERS, DEPENDENCY_FOLDER))
+    names = _own_names(root, *listed) if listed else set(walk(root, top))
+    # A repository that ignores the whole project, as one for a home folder does, has no say in it.
+    return names if names or root == top else walk(root)
+
+
+def _own_names(root: Path, tracked: list[str], untracked: list[str]) -> set[str]:
+    """Leave out what tools generate, even where nobody has told git to ignore it."""
+    split = (name.rpartition("/") for name in untracked)
+    generated = tuple(f"{folder}/" for folder, _, last in split if folder and last in GENERATED_MARKS)
+    names = {*tracked, *(name for name in untracked if not name.startswith(generated))}
+    folders = {name.rpartition("/")[0] for name in names} - {""}
+    for folder in list(folders):
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    # git goes on listing the files of a folder that was replaced by a link.
+    foreign = tuple(
+        f"{folder}/"
+        for folder in folders
+        if folder.rpartition("/")[2] in TOOL_FOLDERS or os.path.islink(f"{root}/{folder}")
+    )
+    return {name for name in names if not name.startswith(foreign)}
+
+
+@remembered
 def files_through_links(root: Path) -> tuple[list[str], list[str]]:
     """The project's files with those that links inside it lead to, and the links that lead outside it."""
-    files: list[str] = []
-    outward_links: list[str] = []
-    for name in _walk(root, "", (), followed=set()):
-        is_outward = os.path.islink(root / name) and not inside(root, name)
-        (outward_links if is_outward else files).append(name)
+    own = listing(root)
+    files, outward_links = list(own.files), []
+    # Each link is followed once, so that a loop of them ends.
+    waiting, followed = list(own.links), set()
+    while waiting:
+        link = waiting.pop()
+        path, target = root / link, inside(root, link)
+        is_generated = any(os.path.exists(path / mark) for mark in GENERATED_MARKS)
+        if path.name in (*TOOL_FOLDERS, DEPENDENCY_FOLDER) or is_generated or not os.path.exists(path):
+            continue
+        if target is None:
+            outward_links.append(link)
+        elif target.is_file():
+            files.append(link)
+        elif (own_place := path.parent.resolve() / path.name) not in followed:
+            followed.add(own_place)
+            behind = listing(target)
+            files += (f"{link}/{name}" for name in behind.files)
+            waiting += (f"{link}/{name}" for name in behind.links)
     return sorted(files), sorted(outward_links)
+
+
+def candidates(files: Iterable[str], glob: str) -> Iterator[str]:
+    """The files that begin as the glob does. This spares matching it against every file of a project."""
+    start = re.split(r"[*?\[{\\]", glob, maxsplit=1)[0].rpartition("/")[0]
+    return (file for file in files if file.startswith(start))
 
 
 def unmatched_path_warnings(workspace: Workspace) -> list[str]:
@@ -52,9 +121,12 @@ def unmatched_path_warnings(workspace: Workspace) -> list[str]:
         return []
     given = config.model_dump(include={"tests": {"paths"}, "source": {"paths"}}, exclude_unset=True)
     unmatched = [(name, glob) for name, section in given.items() for glob in section.get("paths", ())]
-    files = _walk(workspace.root, "", ())
-    while unmatched and (file := next(files, None)):
-        unmatched = [(name, glob) for name, glob in unmatched if not matches_any(file, [glob])]
+    files = project_files(workspace.root) if unmatched else []
+    unmatched = [
+        (name, glob)
+        for name, glob in unmatched
+        if not any(matches_any(file, [glob]) for file in candidates(files, glob))
+    ]
     return [
         f"`{glob}` in {name}.paths matches no file. Unless its files are yet to be written, correct it: "
         "the gates see edits only in files that match, and never in links or what git ignores."
@@ -66,55 +138,6 @@ def warn_of_unmatched_paths(workspace: Workspace) -> None:
     """Log those sentences. Each command that relies on the paths does this once."""
     for warning in unmatched_path_warnings(workspace):
         logger.warning("%s", warning)
-
-
-def _walk(root: Path, prefix: str, ignores: _Ignores, followed: set[Path] | None = None) -> Iterator[str]:
-    """With `followed`, links count too. It collects the links to folders, so that a loop of them ends."""
-    try:
-        entries = {entry.name: entry for entry in os.scandir(root / prefix)}
-    except OSError:
-        return
-    if prefix and not _GENERATED_MARKS.isdisjoint(entries):
-        return
-    if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
-        from pathspec import GitIgnoreSpec
-
-        # git takes this file as UTF-8 whatever it was saved as, and the two must agree on what is ignored.
-        lines = Path(entries[".gitignore"]).read_text("utf-8-sig", "replace").splitlines()
-        ignores = ((prefix, GitIgnoreSpec.from_lines(lines)), *ignores)
-    for name, entry in entries.items():
-        if entry.is_dir(follow_symlinks=False):
-            if name not in _NEVER_OURS and not _is_ignored(f"{prefix}{name}/", ignores):
-                yield from _walk(root, f"{prefix}{name}/", ignores, followed)
-        elif entry.is_file(follow_symlinks=False):
-            if not _is_ignored(prefix + name, ignores):
-                yield prefix + name
-        elif followed is not None and entry.is_symlink() and name not in _NEVER_OURS:
-            yield from _follow(root, prefix + name, ignores, followed)
-
-
-def _follow(root: Path, link: str, ignores: _Ignores, followed: set[Path]) -> Iterator[str]:
-    """The files behind a link. A folder outside the project is not entered: the link stands for it."""
-    path = root / link
-    if _is_ignored(link + "/" * os.path.isdir(path), ignores):
-        return
-    if os.path.isfile(path):
-        yield link
-    elif os.path.isdir(path) and not any((path / mark).exists() for mark in _GENERATED_MARKS):
-        own_place = path.parent.resolve() / path.name
-        if not inside(root, link):
-            yield link
-        elif own_place not in followed:
-            followed.add(own_place)
-            yield from _walk(root, f"{link}/", ignores, followed)
-
-
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    for prefix, spec in ignores:
-        decision = spec.check_file(path.removeprefix(prefix)).include
-        if decision is not None:
-            return decision
-    return False
 
 
 class Roles:

@@ -1,13 +1,37 @@
-"""What git knows of the project's past. Nothing here changes the repository."""
+"""What git knows of the project's files and their past. Nothing here changes the repository."""
 
+import logging
 import os
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 
 _TIMEOUT_SECONDS = 120
+# git sets these for its hooks. They would make it take a project in a subfolder for the whole checkout.
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+logger = logging.getLogger(__name__)
+
+
+def tracked_and_untracked(root: Path, also_ignored: Iterable[str]) -> tuple[list[str], list[str]] | None:
+    """The names under `root` that git tracks, and the others that it does not ignore. None without git."""
+    command = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]
+    command += (f"--exclude={name}" for name in also_ignored)
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    try:
+        done = _git(root, *command, environment=environment)
+    except InputError:
+        return None
+    if done.returncode:
+        # An empty `.git` folder only marks the top of a project.
+        if os.path.exists(root / ".git/HEAD") or b"not a git repository" not in done.stderr:
+            logger.warning("git cannot list the files, so only .gitignore decides: %s.", _complaint(done))
+        return None
+    tagged = os.fsdecode(done.stdout).split("\0")[:-1]
+    return [line[2:] for line in tagged if line[0] != "?"], [line[2:] for line in tagged if line[0] == "?"]
 
 
 def changed_since(root: Path, ref: str) -> list[str]:
@@ -38,16 +62,27 @@ def file_at(root: Path, commit: str, path: str) -> bytes | None:
 def _output(root: Path, *arguments: str) -> bytes:
     done = _git(root, *arguments)
     if done.returncode:
-        said = one_line(done.stderr.decode(errors="replace"), 300).removeprefix("fatal: ").rstrip(".")
+        said = _complaint(done)
         raise InputError(f"Cannot compare with an earlier commit: {said}.", "Run this in a git checkout.")
     return done.stdout
 
 
-def _git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return one_line(done.stderr.decode(errors="replace"), 300).removeprefix("fatal: ").rstrip(".")
+
+
+def _git(
+    root: Path, *arguments: str, environment: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "--no-optional-locks", *arguments]
     try:
         return subprocess.run(
-            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
+            command,
+            cwd=root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
         )
     except FileNotFoundError:
         raise InputError("Comparing with an earlier commit needs git.", "Install it.") from None

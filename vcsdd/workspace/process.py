@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from vcsdd.workspace.memo import forget
+
 KEEP_BYTES = 256 * 2**10
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
@@ -95,6 +97,7 @@ def run_shell(
     started = time.monotonic()
     output, errors = _HeadAndTail(keep_bytes), _HeadAndTail(keep_bytes)
     with ExitStack() as stack:
+        stack.callback(forget)
         source: int = subprocess.DEVNULL
         if stdin is not None:
             # A file and not a pipe, so that nothing waits on a command that never reads it.

@@ -13,6 +13,7 @@ from vcsdd.pipeline.errors import InputError, StorageError
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import json_bytes, shown
 from vcsdd.workspace.journal import Journal
+from vcsdd.workspace.memo import forget
 from vcsdd.workspace.transaction import Transaction
 
 LOCK_SECONDS = 60
@@ -66,7 +67,7 @@ class Workspace:
             if own and (own.is_relative_to(root) or not named.is_relative_to(root)):
                 root = own
             elif not named.is_relative_to(root):
-                root = _repository_root(folder) or _above_specs(folder)
+                root = repository_root(folder) or _above_specs(folder)
         workspace = cls(root)
         if workspace._journal.is_unfinished():
             with workspace._locked():
@@ -118,6 +119,8 @@ class Workspace:
                 fix = "Nothing was changed. In a read-only checkout, use --dry-run."
                 raise StorageError(f"Cannot lock {shown(lock)}: {error.strerror}.", fix) from None
             self._journal.recover()
+            forget()
+            held.callback(forget)
             yield
 
     def _stage_housekeeping(self, transaction: Transaction) -> None:
@@ -151,7 +154,8 @@ def _marked_root(start: Path) -> Path | None:
     return None
 
 
-def _repository_root(start: Path) -> Path | None:
+def repository_root(start: Path) -> Path | None:
+    """The top of the git checkout that holds `start`, if one does."""
     return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
 
 

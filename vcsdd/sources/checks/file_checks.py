@@ -12,7 +12,7 @@ from pathlib import Path
 import regex
 from wcmatch import glob
 
-from vcsdd.codebase.files import files_through_links
+from vcsdd.codebase.files import candidates, files_through_links
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.globs import spelled_out
@@ -76,7 +76,7 @@ def _files(check: Check, globs: list[str], root: Path) -> tuple[list[str], list[
             # A pattern that is too large to spell out must still reach wcmatch whole, and be refused.
             patterns = [pattern.removeprefix("./")]
             patterns += (folder for folder in spelled_out(patterns[0]) if folder.endswith("/**"))
-            matched = glob.globfilter(own, patterns, flags=_GLOB_FLAGS)
+            matched = glob.globfilter(list(candidates(own, patterns[0])), patterns, flags=_GLOB_FLAGS)
             leaving.update(link for link in outward_links if _reaches(patterns, link, root))
             if not matched and not glob.is_magic(pattern.partition("/")[0], flags=_GLOB_FLAGS | glob.BRACE):
                 on_disk = glob.iglob(patterns, flags=_GLOB_FLAGS, root_dir=root)
