@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test test-browser test-model test-oldest lint generate lock
+.PHONY: demo test test-browser test-embedding test-model test-oldest lint generate lock
 
 demo: $(READY)
 	@$(BIN)/vcsdd demo
@@ -14,6 +14,10 @@ test: $(READY)
 # Needs `chromium` on PATH.
 test-browser: $(READY)
 	$(BIN)/pytest -q -m browser
+
+# Fetches the default embedding model from its hub, once.
+test-embedding: $(READY)
+	$(BIN)/pytest -q -m real_embedding
 
 # Needs REAL_MODEL_URL, a model server on loopback.
 test-model: $(READY)

@@ -29,6 +29,10 @@ tests:
 source:
   paths: ["shop/**"]            # default: src/** and files in common programming languages
 
+voice:
+  # With the semantic extra, the embedding model that reads comments: a name on the hub, a folder, or none.
+  model: Xenova/all-MiniLM-L6-v2
+
 # Failed review rounds in a row before a person must decide.
 limits:
   "1c": 3

@@ -22,6 +22,9 @@ def isolated_environment(monkeypatch):
         if name.startswith(_OUTSIDE_SETTINGS) or name.endswith(("_API_KEY", "_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    # The semantic extra is installed here, and would fetch its model.
+    monkeypatch.setenv("VCSDD_VOICE_MODEL", "none")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     # Tests edit a module twice within a second, which a cached .pyc would hide.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")

@@ -90,6 +90,10 @@ class SourceConfig(Typed):
     paths: Globs = Field(default=list(SOURCE_PATHS))
 
 
+class VoiceConfig(Typed):
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
 class Config(Typed):
     """vcsdd's settings. `Config()` gives the defaults; `Config.load(folder)` reads a project's."""
 
@@ -98,6 +102,7 @@ class Config(Typed):
     verification: VerificationConfig = Field(default_factory=VerificationConfig)
     tests: TestsConfig = Field(default_factory=TestsConfig)
     source: SourceConfig = Field(default_factory=SourceConfig)
+    voice: VoiceConfig = Field(default_factory=VoiceConfig)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     routing: dict[str, Phase] = Field(default_factory=dict)
 
