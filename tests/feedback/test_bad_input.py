@@ -83,9 +83,13 @@ def test_a_named_review_with_no_verdict_is_no_all_clear_for_a_bare_spec(project)
 
 
 def test_the_report_says_when_a_review_contradicts_itself(at_review, project):
-    project.write(
-        f"{ROUND}/verdict.json", {"overallVerdict": "PASS", "dimensions": {"spec_fidelity": "FAIL"}}
-    )
+    verdict = {"overallVerdict": "PASS", "dimensions": {"spec_fidelity": "FAIL"}}
+    project.write(f"{ROUND}/verdict.json", verdict)
+    refused = at_review.run("feedback")
+    assert refused.code == 2
+    assert "the verdict is PASS although spec_fidelity failed" in refused.stderr
+
+    project.write(f"{ROUND}/verdict.json", verdict | {"humanOverride": True})
     assert "Note: the verdict is PASS although spec_fidelity failed" in at_review.run("feedback").stdout
 
 

@@ -117,16 +117,17 @@ def stage_results(
     report: VerifyReport | None = None,
     tests: Sequence[TestCase] | None = None,
     is_early: bool = False,
+    spec: Spec | None = None,
 ) -> None:
     """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
 
     A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
-    failures count but its passes verify nothing new.
+    new failures count but its passes verify nothing new.
     """
     path = results_path(target)
     old = transaction.read(path)
     earlier = _recovered(old, path)
-    requirements = Spec.load(target.spec_dir).requirements if target.spec_dir.is_dir() else ()
+    requirements = (spec or Spec.load(target.spec_dir)).requirements if target.spec_dir.is_dir() else ()
     digests = {requirement.id: requirement.digest for requirement in requirements}
     ran = report.results if report else ()
     checks = {
@@ -159,13 +160,17 @@ def stage_results(
 def _vouching_for_nothing_new(
     fresh: dict[str, _Outcome], earlier: dict[str, _Outcome]
 ) -> dict[str, _Outcome]:
-    """Each pass keeps the digests of the pass before it, or has none if that was no pass."""
-    vouched = {name: outcome.digests for name, outcome in earlier.items() if has_passed(outcome)}
+    """An outcome that repeats the one before it keeps that one's digests, and a new pass has none."""
     nothing: dict[str, str] = {}
-    return {
-        name: replace(outcome, digests=vouched.get(name, nothing)) if has_passed(outcome) else outcome
-        for name, outcome in fresh.items()
-    }
+
+    def digests(name: str, outcome: _Outcome) -> Mapping[str, str]:
+        before = earlier.get(name)
+        if has_passed(outcome):
+            return before.digests if before and has_passed(before) else nothing
+        is_repeat = before and replace(before, digests=outcome.digests) == outcome
+        return before.digests if before and is_repeat else outcome.digests
+
+    return {name: replace(outcome, digests=digests(name, outcome)) for name, outcome in fresh.items()}
 
 
 def _still_written(
