@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.agents.hooks import start_feature, tool_event
-from vcsdd.agents.install import json_text
+from vcsdd.workspace import json_text
 
 SETTINGS = ".claude/settings.json"
 SKILL = ".claude/skills/vcsdd/SKILL.md"

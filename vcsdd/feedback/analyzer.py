@@ -10,7 +10,7 @@ from vcsdd.feedback.finding_rules import explain_finding
 from vcsdd.feedback.problems import FailedChecks, Problem, problems_in
 from vcsdd.feedback.records import AnalysisInput, FailureAnalysis, FeedbackResult
 from vcsdd.llm import Model, ModelError
-from vcsdd.llm.choose import HOW_TO_CONFIGURE, configured_model
+from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.routing import Router
 from vcsdd.pipeline.text import count
@@ -83,26 +83,17 @@ def analyse(
     result.estimated_effort = _effort(result)
     if explained and analyzer != "rules":
         try:
-            if model := model or _model(analyzer, config, case.root):
+            if model := model or model_for(analyzer, config, case.root):
                 from vcsdd.feedback.consult import Consultation
 
                 Consultation(model, explained, spec, workspace, config).improve(result, save)
+            else:
+                _logger.info("Analysing with the rules analyser: no model is configured.")
         except ModelError as error:
-            if analyzer == "llm":
-                raise
-            _logger.warning("%s Using the rules analyser instead.", error)
+            fall_back_to_rules(analyzer, error)
             result.total_cost, result.cost_known = error.cost or 0.0, error.cost is not None
     result.summary = result.summary or _summary(result)
     return result
-
-
-def _model(analyzer: str, config: Config, root: Path) -> Model | None:
-    model = configured_model(config, root)
-    if model is None and analyzer == "llm":
-        raise ModelError("`--analyzer llm` needs a model, and none is configured.", HOW_TO_CONFIGURE)
-    if model is None:
-        _logger.info("Analysing with the rules analyser: no model is configured.")
-    return model
 
 
 def _explain(problem: Problem, spec: Spec, code: Code, workspace: Workspace, config: Config) -> Explained:

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from vcsdd.feedback.explained import Explained, tasks_of
 from vcsdd.pipeline.text import fenced
+from vcsdd.specs.document import Document
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import read_text
@@ -18,7 +20,6 @@ _REPORTS_SHARE = MAX_PROMPT_CHARACTERS // 3
 _LONGEST_REPORT = 8000
 _LONGEST_NOTE = 2500
 _OTHER_REQUIREMENTS_SHARE = 8000
-_SECTION_START = re.compile(r"(?m)^(?=#{1,6} )")
 _WORD = re.compile(r"[^\W\d_]{4,}")
 
 _INSTRUCTIONS = """\
@@ -108,9 +109,11 @@ def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
     for path in spec.architecture_files:
         if path.suffix.lower() in (".yaml", ".yml"):
             continue
-        text = read_text(path)
-        is_short = len(text) <= _LONGEST_NOTE
-        for section in [text] if is_short else _SECTION_START.split(text):
+        document = Document(read_text(path), path)
+        is_short = len(document.text) <= _LONGEST_NOTE
+        starts = [] if is_short else [heading.first for heading in document.sections]
+        for first, last in pairwise([0, *starts, len(document.lines)]):
+            section = document.between(first, last)
             is_named = any(name and name in section for name in names)
             if is_short or is_named or any(cited.id in ids for cited in spec.cited_in(section)):
                 yield _note(f"Design: {path.name}", section)

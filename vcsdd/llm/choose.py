@@ -1,5 +1,6 @@
 """Which model the config asks for, and where its key may go."""
 
+import logging
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,10 +12,28 @@ from vcsdd.workspace.config import Config, LlmConfig
 
 HOW_TO_CONFIGURE = "Set OPENAI_API_KEY, or `llm.model` or `llm.command` in .vcsdd/config.yaml."
 
+logger = logging.getLogger(__name__)
+
+
+def model_for(analyzer: str, config: Config, root: Path) -> Model | None:
+    """Choose the model that `--analyzer` asks for, or None where the rules work alone."""
+    model = None if analyzer == "rules" else configured_model(config, root)
+    if model is None and analyzer == "llm":
+        raise ModelError("`--analyzer llm` needs a model, and none is configured.", HOW_TO_CONFIGURE)
+    return model
+
+
+def fall_back_to_rules(analyzer: str, error: ModelError) -> None:
+    """Deal with a model's failure: `llm` insists on the model and raises it, while `auto` only warns."""
+    if analyzer == "llm":
+        raise error
+    logger.warning("%s Using the rules analyser instead.", error)
+
 
 def configured_model(config: Config, root: Path | None = None) -> Model | None:
-    """None when nothing asks for a model. Settings that ask for one but cannot work raise ModelError.
+    """Build the model that the config names, or return None if it names none.
 
+    Settings that ask for a model but cannot work raise ModelError.
     `llm.command` runs in `root`, which is the working folder unless given.
     """
     llm = config.llm

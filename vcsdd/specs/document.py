@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import shown
+from vcsdd.workspace.front_matter import front_matter_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -23,9 +24,8 @@ MAX_LIST_DEPTH = 16
 
 NEWLINE = re.compile(r"\r\n|\r|\n")
 LIST_MARKER = re.compile(r"[ \t\xa0]*(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\n(?=\n?(?:#.*\n)*[\w\"-]+ ?[:=])(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\n"
-)
+# Two rules around prose look like front matter too, but do not begin with a key.
+_FIRST_KEY = re.compile(r"\n?(?:#.*\n)*[\w\"-]+ ?[:=]")
 
 BlockKind = Literal[
     "heading", "paragraph", "list", "item", "table", "row", "code", "comment", "rule", "quote"
@@ -72,8 +72,8 @@ class Document:
             raise InputError(f"{shown(path)} has over {MAX_TABLE_CELLS:,} table cells.", "Split it.")
         self.lines = self.text.split("\n")[:-1]
         self.offsets = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        found = _FRONT_MATTER.match(self.text)
-        self.front_matter = found[0] if found else ""
+        found = front_matter_of(self.text, any_fence=True)
+        self.front_matter = found.block if found and _FIRST_KEY.match(found.settings) else ""
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.offsets, offset) - 1

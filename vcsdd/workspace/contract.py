@@ -8,8 +8,10 @@ from pathlib import Path
 from vcsdd.pipeline.phases import Phase
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import read_text
+from vcsdd.workspace.front_matter import front_matter_of
 
-_FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)\n--- *(?=\n|\Z)", re.DOTALL)
+# Part of a stored format: the plugin's digest is defined by this very pattern.
+_DIGESTED_BLOCK = re.compile(r"\s*--- *\n(.*?)\n--- *(?=\n|\Z)", re.DOTALL)
 _STATUS = re.compile(r"^status:(.*)\n?", re.MULTILINE | re.IGNORECASE)
 _DEFINED_CRITERION = re.compile(
     r"""^(?:[\s#*+|>`_\d.)-]|\[[ xX]\])*(?:id:\s*["']?)?(CRIT-\d+)(?![^\W_])""", re.MULTILINE
@@ -42,13 +44,17 @@ def contract_in_force(feature: Feature) -> Contract | None:
 
 
 def _read(path: Path, sprint: int) -> Contract:
-    text = judged_text = read_text(path)
-    status = ""
-    if front := _FRONT_MATTER.match(text):
-        if found := _STATUS.search(front[1]):
-            status = found[1].partition("#")[0].strip(" \t\"'").lower()
-        # The plugin's digest: approving a contract must not change it.
-        judged_text = f"---\n{_STATUS.sub('', front[1]).rstrip()}\n---{text[front.end() :]}"
+    text = read_text(path)
+    front = front_matter_of(text)
+    stated = _STATUS.search(front.settings) if front else None
+    status = stated[1].partition("#")[0].strip(" \t\"'").lower() if stated else ""
     lines = "\n".join(line for line in text.split("\n") if "CRIT-" in line)
     criteria = tuple(dict.fromkeys(_DEFINED_CRITERION.findall(lines)))
-    return Contract(path, sprint, status, criteria, hashlib.sha256(judged_text.encode()).hexdigest())
+    return Contract(path, sprint, status, criteria, _digest(text))
+
+
+def _digest(text: str) -> str:
+    """Digest a contract as the plugin does: without its status, so that approving it changes nothing."""
+    if block := _DIGESTED_BLOCK.match(text):
+        text = f"---\n{_STATUS.sub('', block[1]).rstrip()}\n---{text[block.end() :]}"
+    return hashlib.sha256(text.encode()).hexdigest()

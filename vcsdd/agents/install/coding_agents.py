@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from vcsdd.agents.install import json_text
 from vcsdd.agents.install.installer import Installer, template
-from vcsdd.agents.install.json_text import JsonPath
 from vcsdd.pipeline.errors import InputError
+from vcsdd.workspace import json_text
 from vcsdd.workspace.files import shown
+from vcsdd.workspace.json_text import JsonPath
 
 _HOOK = "vcsdd-hook"
 _HOOK_SECONDS = 30

@@ -12,10 +12,10 @@ from typing import Any
 from vcsdd.pipeline.errors import InputError
 from vcsdd.sources.reviews.words import is_about_earlier_round
 from vcsdd.workspace.files import MAX_YAML_BYTES, parse_yaml, shown
+from vcsdd.workspace.front_matter import front_matter_of
 
 MAX_LINES = 250_000
 
-_FRONT_MATTER = re.compile(r"\s{0,20}---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u00a0\u3000](.*)")
 _FENCE = re.compile(r"\s{0,12}(?:[-*+] )?(`{3,}+(?!.*`)|~{3,}|<!--(?!.*-->))")
 _LABEL = re.compile(
@@ -113,12 +113,12 @@ def _marked_lines(body: str, path: Path, first_number: int) -> Iterator[tuple[st
 
 
 def _split_front_matter(text: str, path: Path) -> tuple[dict[Any, Any], str]:
-    found = _FRONT_MATTER.match(text, 0, MAX_YAML_BYTES)
+    found = front_matter_of(text[:MAX_YAML_BYTES])
     if not found:
         return {}, text
     try:
-        front_matter = parse_yaml(found[1].encode(), path)
+        front_matter = parse_yaml(found.settings.encode(), path)
     except InputError:
         # An unquoted colon in a title is common. The lines still read as labels.
         return {}, text
-    return (front_matter, text[found.end() :]) if isinstance(front_matter, dict) else ({}, text)
+    return (front_matter, text[len(found.block) :]) if isinstance(front_matter, dict) else ({}, text)

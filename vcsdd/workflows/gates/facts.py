@@ -1,11 +1,12 @@
 """Look up what the gates ask about a feature."""
 
-import re
 from pathlib import Path
 
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.gates import ContractFacts, Gap, SpecFacts
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.text import one_line
+from vcsdd.specs.document import Document
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workspace.contract import contract_in_force, contract_path
 from vcsdd.workspace.files import read_text
@@ -66,14 +67,11 @@ def hand_edit_gaps(loaded: LoadedFeature) -> list[Gap]:
 
 
 def _missing_sections(path: Path, sections: tuple[str, ...]) -> list[str]:
-    """A section counts once there is text under its heading, or under one of its subheadings."""
-    above: dict[int, str] = {}
-    filled: set[str] = set()
-    for line in read_text(path).split("\n") if path.is_file() else ():
-        if heading := re.match(r" {0,3}(#{1,6})\s", line):
-            level = len(heading[1])
-            above = {at: title for at, title in above.items() if at < level}
-            above[level] = " ".join(line.lower().split())
-        elif line.strip():
-            filled.update(above.values())
+    """List the sections that have no text under their heading, nor under one of its subheadings."""
+    document = Document(read_text(path) if path.is_file() else "", path)
+    filled = [
+        one_line(heading.title).lower()
+        for heading, blocks in document.sections.items()
+        if any(block.kind != "heading" for block in blocks)
+    ]
     return [section for section in sections if not any(section.lower() in title for title in filled)]

@@ -1,7 +1,6 @@
 """The strict view of a workspace: every file against its schema, and every review through the reader."""
 
 import io
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -28,12 +27,12 @@ from vcsdd.workspace.files import (
     read_yaml,
     shown,
 )
+from vcsdd.workspace.front_matter import front_matter_of
 from vcsdd.workspace.ledger import LEDGER_FILE
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n.*?\n(?=---[ \t]*(?:\n|\Z))", re.DOTALL)
 _read_record = partial(read_json, limit=MAX_RECORD_BYTES)
 
 
@@ -190,11 +189,13 @@ class _Inspection:
 
 
 def _read_front_matter(path: Path) -> Any:
-    found = _FRONT_MATTER.match(read_text(path, 2**20))
+    found = front_matter_of(read_text(path, 2**20))
     if not found:
         fix = "Begin it with sprintNumber, feature and criteria, between two lines of ---."
         raise InputError(f"{shown(path)} has no front matter.", fix)
-    return parse_yaml(found[0].encode(), path)
+    # Blank lines stand in for the opening, so that an error names the file's own line.
+    opening = "\n" * (found.block.count("\n", 0, found.block.index("---")) + 1)
+    return parse_yaml((opening + found.settings).encode(), path)
 
 
 def _filled(value: Any) -> Any:
