@@ -1,9 +1,10 @@
-"""Find the project's file behind a path, module or package that a tool names, here or on another machine."""
+"""Find the project's file behind a path, module or package that a tool or a reviewer names."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -18,6 +19,8 @@ _DEEPEST_MODULE = 32
 
 
 class ProjectPaths:
+    """Resolves paths that were written here, in a subfolder or on another machine."""
+
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         # Reports name the same few files thousands of times.
@@ -29,12 +32,32 @@ class ProjectPaths:
         """The text with paths given from the project, so that it reads the same in any checkout."""
         return text.replace(f"file://{self.root}/", "").replace(f"{self.root}/", "")
 
+    def cited(self, written: str, folders: Iterable[Path] = (), within: Path | None = None) -> Path | None:
+        """The existing file that a reviewer's path means, with links followed.
+
+        The path is tried from the project, then from each of `folders`, and then by its ending. The file must
+        lie inside `within`, which is the project unless it is given.
+        """
+        path = self._normalised(written)
+        places = [folder / path for folder in (self.root, *folders)]
+        if "/.vcsdd/" in path:
+            places.append(self.root / ".vcsdd" / path.rpartition("/.vcsdd/")[2])
+        for place in places:
+            if (real := inside(within or self.root, place)) and os.path.isfile(real):
+                return real
+        alike = self.file(path)
+        return inside(self.root, alike) if alike and self._existing(alike) else None
+
+    def _normalised(self, written: str) -> str:
+        path = self.shortened(written.strip().replace("\\", "/"))
+        return posixpath.normpath(path.removeprefix("file://"))
+
     def _file(self, written: str, near: str | None = None) -> str | None:
         """None for a library or a place outside. A source file that is gone is kept as it was written.
 
         A bare file name is looked for beside the file `near` first.
         """
-        path = posixpath.normpath(self.shortened(written.replace("\\", "/")).removeprefix("file://"))
+        path = self._normalised(written)
         if _LIBRARY.search(path):
             return None
         if path.startswith(("/", "../")) or path[1:3] == ":/":

@@ -4,12 +4,13 @@ import re
 from functools import cache
 from pathlib import Path
 
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import count, visible
 from vcsdd.sources.adversary.answer import QuotedPlace
 from vcsdd.sources.adversary.subject import is_private, text_of
 from vcsdd.sources.reviews.evidence import evidence_of
-from vcsdd.workspace.files import MAX_FILE_BYTES, inside
+from vcsdd.workspace.files import MAX_FILE_BYTES
 from vcsdd.workspace.secrets import mask_secrets
 
 _LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:  |$)")
@@ -26,7 +27,7 @@ class QuoteChecker:
     """A path may be given from any of `folders`, the first of which is the project."""
 
     def __init__(self, folders: list[Path], key_variable: str) -> None:
-        self._folders = folders
+        self._paths, self._folders = ProjectPaths(folders[0]), folders[1:]
         self._key_variable = key_variable
         self._read = cache(self._read_file)
 
@@ -53,13 +54,12 @@ class QuoteChecker:
         return Evidence(path, at, at)
 
     def _read_file(self, written: str) -> tuple[str, list[str] | None]:
-        root = self._folders[0]
-        for folder in self._folders:
-            if path := inside(root, folder / written):
-                name = path.relative_to(root).as_posix()
-                text = None if is_private(name) else text_of(root, name, MAX_FILE_BYTES)
-                if text is not None:
-                    return name, text.removesuffix("\n").split("\n")
+        root = self._paths.root
+        if path := self._paths.cited(written, self._folders):
+            name = path.relative_to(root).as_posix()
+            text = None if is_private(name) else text_of(root, name, MAX_FILE_BYTES)
+            if text is not None:
+                return name, text.removesuffix("\n").split("\n")
         return written, None
 
     def _quotes(self, snippet: str, text: str) -> bool:

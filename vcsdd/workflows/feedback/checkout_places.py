@@ -1,8 +1,6 @@
 """Find the file and line in this checkout behind a place that a finding cites."""
 
-import os
-import posixpath
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from vcsdd.codebase.paths import ProjectPaths
@@ -11,6 +9,7 @@ from vcsdd.sources.checks.acceptance import FILE_NAME
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside, read_bytes
+from vcsdd.workspace.project import repository_root
 from vcsdd.workspace.target import Target
 
 
@@ -20,9 +19,10 @@ class Checkout:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._root = root = target.workspace.root
-        self._top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        self._top = repository_root(root) or root
         self.paths = ProjectPaths(root)
-        self._file = cache(self._find_file)
+        folders = [*([target.feature.folder] if target.feature else []), target.spec_dir, self._top]
+        self._file = cache(partial(self.paths.cited, folders=folders, within=self._top))
         self._lines = cache(_lines_of)
         self._name = cache(lambda file: file.relative_to(self._top).as_posix())
 
@@ -60,23 +60,6 @@ class Checkout:
         files = (self._spec.requirements_file, *self._spec.files, feature and feature.folder / "state.json")
         here = (file for file in files if file and file.is_relative_to(self._top))
         return self._at(next(here, self._root))
-
-    def _find_file(self, written: str) -> Path | None:
-        """Reviewers cite from the project, the feature's folder, the spec or another machine's root."""
-        path = posixpath.normpath(written.strip().replace("\\", "/"))
-        feature = self._target.feature
-        bases = [self._root, *([feature.folder] if feature else []), self._target.spec_dir, self._top]
-        candidates = [base / path for base in bases]
-        if "/.vcsdd/" in path:
-            candidates.append(self._target.workspace.folder / path.rpartition("/.vcsdd/")[2])
-        if found := next(filter(None, map(self._existing, candidates)), None):
-            return found
-        alike = self.paths.file(path)
-        return self._existing(self._root / alike) if alike else None
-
-    def _existing(self, path: Path) -> Path | None:
-        real = inside(self._top, path)
-        return real if real and os.path.isfile(real) else None
 
     def _line_naming(self, file: Path, name: str) -> int | None:
         wanted = name.split()
