@@ -163,3 +163,46 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(project, content, me
     project.write("spec.md", content)
     outcome = project.run("spec", "list", "spec.md")
     assert (outcome.code, message in outcome.stderr) == (2, True)
+
+
+TOLD_APART = {
+    "a category called PROP": ("## Properties\n\n- [ ] **PROP-01**: Add a property\n", ["PROP-01"]),
+    "a proof obligation": ("- FR-1: Sort.\n\n## Proof obligations\n\n- PROP-001: Idempotent.\n", ["FR-1"]),
+    "translated stories": ("### ユーザーストーリー１ - 沸かす\n\n### 用户故事 2 — 保温\n", ["US1", "US2"]),
+    "technologies": ("- FR2: Sign in.\n- **FIDO2**: keys\n- MP3: audio\n- MP4: video\n", ["FR2"]),
+    "an unusual series": ("- SEC1: Encrypt.\n- SEC2: Sign.\n", ["SEC1", "SEC2"]),
+}
+
+
+@pytest.mark.parametrize(("content", "expected"), TOLD_APART.values(), ids=TOLD_APART)
+def test_ids_are_told_from_what_looks_like_them(project, content, expected):
+    assert [name for name, _, _ in listed(project, content)] == expected
+
+
+@pytest.mark.parametrize(
+    "checklist", ["## Launch\n\n- NFR1: soak", "### Verification\n\n- NFR1: soak", "- [ ] NFR1: soak"]
+)
+def test_a_checklist_only_restates_an_id(project, checklist):
+    content = f"## Requirements\n\n**NFR1:** It SHALL run for a week.\n\n{checklist}\n"
+    assert listed(project, content) == [("NFR1", 3, 3)]
+
+
+def test_an_openspec_change_removes_and_renames(project, tmp_path):
+    (tmp_path / "change.md").write_text(
+        "## RENAMED Requirements\n- FROM: `### Requirement: Cart tax`\n- TO: `### Requirement: Sales levy`\n"
+        "## ADDED Requirements\n### Requirement: Gift wrap\nIt SHALL wrap.\n\n"
+        "## REMOVED Requirements\n### Requirement: Old coupons\n**Reason**: Unused.\n"
+    )
+    spec = Spec.load(tmp_path / "change.md")
+    assert [(found.id, found.is_mandatory, found.is_removed) for found in spec.requirements] == [
+        ("Sales levy", False, False),
+        ("Gift wrap", True, False),
+        ("Old coupons", False, True),
+    ]
+    assert spec.cited_in("test_cart_tax, now the sales levy") == [spec.find("Cart tax")]
+
+
+def test_other_specs_may_use_openspecs_headings(project):
+    project.write("s/spec.md", "## Requirements\n\n- FR-1: Boil.\n\n## Removed requirements\n\nNone.\n")
+    assert project.run("spec", "amend", "add", "FR-2", "s", "-c", "Pour.", "--apply").code == 0
+    assert [found.start_line for found in Spec.load(project.root / "s").requirements] == [3, 4]

@@ -46,7 +46,7 @@ class SpecUpdater:
 
     def _amend(self, result: FeedbackResult, apply: bool, allow_weakening: bool) -> list[AmendmentPreview]:
         target = Target.open(self.spec_dir, self._project_dir)
-        spec, proposals = Spec.load(target.spec_dir), _proposals(result)
+        spec, proposals = Spec.of(target), _proposals(result)
         amending = Amending(target, spec, proposals, allow_weakening=allow_weakening, with_impact=False)
         return amending.run(target, apply).previews
 

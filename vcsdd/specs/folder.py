@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
 from vcsdd.pipeline.text import digest, one_line
-from vcsdd.specs import ids, layout
+from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
 from vcsdd.specs.document import MAX_SPEC_BYTES, Document
 from vcsdd.specs.mentions import Mentions
@@ -19,10 +20,12 @@ from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import decode, read_bytes
+from vcsdd.workspace.target import Target
 
 __all__ = ["Requirement", "Spec", "Task"]
 
 _TITLE_WIDTH = 100
+_ON_PROOFS = re.compile(r"(?i)\b(?:proofs?|provable|invariants?|correctness|verification|property.based)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +51,46 @@ class Requirement:
         """Its own words, without its id, title and criteria."""
         return statement(self._outline, self._definition)
 
+    @property
+    def is_user_story(self) -> bool:
+        """Whether it is a user story, such as US1."""
+        return obligation.is_user_story(self.id)
+
+    @property
+    def is_success_criterion(self) -> bool:
+        """Whether it is a success or acceptance criterion, such as SC-001."""
+        return obligation.is_success_criterion(self.id)
+
+    @property
+    def is_removed(self) -> bool:
+        """Whether it stands under an OpenSpec change's REMOVED, and so needs no test."""
+        return openspec.is_removed(self._outline, self._definition)
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether it is removed, or marked as deferred, withdrawn or out of scope."""
+        return self.is_removed or obligation.is_dropped(self.text)
+
+    @property
+    def asks_for_work(self) -> bool:
+        """Whether something is to be built for it. Criteria, notes and a mere rename ask for nothing."""
+        is_rename = (self._definition.scheme, self._definition.form) == ("named", "line")
+        is_note = obligation.is_note(self.id, self.text)
+        return not (self.is_success_criterion or is_note or is_rename or self.is_dropped)
+
+    @property
+    def is_mandatory(self) -> bool:
+        """Whether it asks for work that neither its priority nor its verb makes optional."""
+        return self.asks_for_work and obligation.is_firm(self.text)
+
 
 class Spec:
-    def __init__(self, directory: Path, only: Path | None = None) -> None:
+    """`only` is the one file to read. `defined_in` alone defines requirements, among the folder's files."""
+
+    def __init__(self, directory: Path, only: Path | None = None, defined_in: Path | None = None) -> None:
         self.directory = directory
         self._only = only
+        self._defined_in = defined_in
         self._outlines: dict[Path, Outline] = {}
         self._files_as_written: dict[str, Path | None] = {}
 
@@ -60,6 +98,11 @@ class Spec:
     def load(cls, path: Path) -> Self:
         """`path` is one file or a folder. A missing folder gives an empty spec."""
         return cls(path.parent, path) if path.is_file() else cls(path)
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        """The target's spec. Where one file was named, the others give tasks but no requirements."""
+        return cls(target.spec_dir, defined_in=target.spec_file)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -97,9 +140,9 @@ class Spec:
             outline, is_main = self._outline(path), layout.is_main(path)
             if is_main:
                 in_main.update(outline.by_key)
-            for definition in outline.definitions:
-                is_proof = definition.id.startswith("PROP-") and layout.may_define(self._name(path))
-                if not is_proof and (is_main or key_of(definition) not in in_main):
+            renamed = [new for _, new in openspec.renames(outline) if key_of(new) not in outline.by_key]
+            for definition in sorted([*outline.definitions, *renamed], key=attrgetter("first")):
+                if not self._is_proof(path, definition) and (is_main or key_of(definition) not in in_main):
                     found.append(_requirement(path, outline, definition))
         return found
 
@@ -132,7 +175,9 @@ class Spec:
         return outline.digest_of(found) if found else None
 
     def cited_in(self, text: str) -> list[Requirement]:
-        return [self.requirements[index] for index in self._mentions.found_in(text)]
+        """The requirements that a text mentions, by their ids or by the names that they had before."""
+        positions = (self._citable[index][1] for index in self._mentions.found_in(text))
+        return [self.requirements[position] for position in dict.fromkeys(positions)]
 
     def at(self, path: str, line: int) -> Requirement | None:
         """The innermost requirement at a place that a reviewer cites, perhaps from another machine."""
@@ -150,8 +195,8 @@ class Spec:
         return self._outline(file).document
 
     def tasks_for(self, requirement_ids: Iterable[str]) -> list[Task]:
-        known = (found.id if (found := self.find(each)) else each for each in requirement_ids)
-        positions = {position for each in known for position in self._task_positions.get(each, ())}
+        known = (found.id if (found := self.find(name)) else name for name in requirement_ids)
+        positions = {position for name in known for position in self._task_positions.get(name, ())}
         return [self.tasks[position] for position in sorted(positions)]
 
     def clarifications(self) -> list[tuple[Path, int, str]]:
@@ -178,6 +223,12 @@ class Spec:
             self._outlines[path] = outline_of(decode(read_bytes(path, MAX_SPEC_BYTES), path), path)
         return self._outlines[path]
 
+    def _is_proof(self, path: Path, definition: Definition) -> bool:
+        """PROP-001 is a proof obligation in VCSDD's files or under a heading on proofs, and else an id."""
+        if not definition.id.startswith("PROP-") or not layout.may_define(self._name(path)):
+            return False
+        return layout.is_vcsdd(path) or any(map(_ON_PROOFS.search, definition.headings))
+
     def _file_as_written(self, path: str) -> Path | None:
         """The folders before the file's name must agree, or another feature's spec.md would match."""
         written = [part for part in path.strip().replace("\\", "/").split("/") if part not in ("", ".", "..")]
@@ -191,22 +242,41 @@ class Spec:
 
     @cached_property
     def _defining_files(self) -> list[Path]:
-        return (
-            self.files if self._only else [path for path in self.files if layout.may_define(self._name(path))]
-        )
+        if self._only:
+            return self.files
+        files = [path for path in self.files if layout.may_define(self._name(path))]
+        if self._defined_in in files:
+            return [self._defined_in]
+        # GSD's other files number their decisions and review findings like requirements.
+        is_gsd = self.directory.name == ".planning" and files and layout.is_main(files[0])
+        return files[:1] if is_gsd else files
+
+    @cached_property
+    def _citable(self) -> list[tuple[str, int]]:
+        """Each id, and after them each former name, with its position in `requirements`."""
+        names = [(requirement.id, position) for position, requirement in enumerate(self.requirements)]
+        positions = {ids.key(name): position for name, position in names}
+        return names + [
+            (old, positions[key_of(new)])
+            for path in self._defining_files
+            for old, new in openspec.renames(self._outline(path))
+            if key_of(new) in positions and ids.key(old) not in positions
+        ]
 
     @cached_property
     def _mentions(self) -> Mentions:
         return Mentions(
-            [(requirement.id, requirement._definition.scheme) for requirement in self.requirements]
+            [(name, self.requirements[position]._definition.scheme) for name, position in self._citable]
         )
 
     @cached_property
     def _by_key(self) -> dict[str, list[Requirement]]:
         by_key = defaultdict(list)
-        for requirement in self.requirements:
-            for name in {key_of(requirement._definition), ids.key(requirement.id)}:
-                by_key[name].append(requirement)
+        for name, position in self._citable:
+            requirement = self.requirements[position]
+            own_key = key_of(requirement._definition) if name == requirement.id else ids.key(name)
+            for key in {own_key, ids.key(name)}:
+                by_key[key].append(requirement)
         return by_key
 
     @cached_property

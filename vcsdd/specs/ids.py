@@ -11,6 +11,10 @@ KEYWORD = (
     "|vaatimus|gereksinim|persyaratan|yêu cầu|требование|вимога|απαίτηση|要件|要求|需求|요구 ?사항"
     "|المتطلب|متطلب|דרישה|आवश्यकता|ข้อกำหนด)"
 )
+STORY = (
+    "(?i:user story|historia de usuario|história d[eo] usuário|récit utilisateur|пользовательская история"
+    "|ユーザー? ?ストーリー?|用户故事|用戶故事|使用者故事|(?:사용자|유저) ?스토리)"
+)
 _UPPER = "A-ZÀ-ÖØ-ÞΑ-ΩЀ-Я"
 _CODE = (
     rf"(?:[{_UPPER}]{{1,12}}(?:[-_][{_UPPER}\d]{{1,16}}){{0,4}}[-_][{_UPPER}]{{0,6}}|[{_UPPER}]{{2,4}}|R"
@@ -34,7 +38,7 @@ _OUTLINE_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3}){0,4}\.? +")
 _NUMBER = r"\d{1,4}(?:\.\d{1,3})?[a-z]?"
 _NUMBERED = re.compile(rf"{_ORNAMENT}\**(?P<id>{KEYWORD} {{0,3}}{_NUMBER})(?![\da-z])")
 _ANY_NUMBERED = re.compile(r"(?P<id>(?:[^\W\d][^\s\d]{0,24} ?){0,2}\d{1,4})(?=[:：.]\D|[:： ]|$)")
-_STORY = re.compile(r"(?i:user story) (?P<number>\d{1,3})\b(?!\.\d)")
+_STORY = re.compile(rf"(?P<word>{STORY}\s?)(?P<number>\d{{1,3}})(?![\da-z]|\.\d)")
 _NAMED = re.compile(rf"{KEYWORD} ?[:：]\s*(?P<id>\S.*)")
 _TITLE_PADDING = " \t\xa0\u3000*:：.—–-"
 # An id anywhere in a text. Names such as AES-256 are not ids, and their numbers mean something.
@@ -57,13 +61,19 @@ def heading_opening(title: str) -> Opening | None:
     if named := _NAMED.match(title):
         return Opening(named["id"].strip(), "named", named.start("id"))
     if story := _STORY.match(title):
-        return Opening(f"US{story['number']}", "code", story.end())
+        return Opening(key(story[0]).upper(), "code", story.end())
     outline = _OUTLINE_NUMBER.match(title)
     start = outline.end() if outline else 0
     if numbered := _NUMBERED.match(title, start):
         return Opening(" ".join(numbered["id"].split()), "numbered", numbered.end())
     found = _coded(title, start, len(title))
     return found and Opening(found["id"], "code", found.end())
+
+
+def story_word(title: str) -> str:
+    """How a heading spells "User Story ", or "US" if it does not spell it out."""
+    story = _STORY.match(title)
+    return story["word"] if story else "US"
 
 
 def any_numbered_opening(title: str) -> Opening | None:
@@ -120,7 +130,7 @@ def key(name: str) -> str:
     return plain
 
 
-_SPELLED_OUT = re.compile(rf"{KEYWORD} ?(?:(?P<number>{_NUMBER})|: ?(?P<name>.+))|user story (?P<story>\d+)")
+_SPELLED_OUT = re.compile(rf"{KEYWORD} ?(?:(?P<number>{_NUMBER})|: ?(?P<name>.+))|{STORY} ?(?P<story>\d+)")
 
 
 def split_number(requirement_id: str) -> tuple[str, str]:

@@ -78,6 +78,11 @@ def is_main(path: Path) -> bool:
     return is_markdown(path) and path.stem.lower() in _MAIN_NAMES
 
 
+def is_vcsdd(path: Path) -> bool:
+    """Whether the file is part of a spec in the VCSDD plugin's layout."""
+    return path.stem.endswith("behavioral-spec") or path.with_name("verification-architecture.md").exists()
+
+
 def is_architecture(name: Path) -> bool:
     return _matches(_ARCHITECTURE, name)
 

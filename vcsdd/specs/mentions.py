@@ -11,7 +11,11 @@ _NUMBER = re.compile(r"\d+")
 _REST_OF_NUMBER = re.compile(r"(?:[._]\d{1,4}){0,3}[a-zA-Z]?(?![a-z\d]|[A-Z](?![a-z]))")
 _RANGE = re.compile(r"[*`]{0,2} ?(?:[-–~〜]|\.\.\.?|to|through) ?[*`]{0,2}")
 _LONGEST_RANGE = 200
-_NUMBER_LIST = r"\d{1,4}(?:[._]\d{1,3})?(?!\d)(?: ?(?:[,、&–-]|, and|and) ?\d{1,4}\.\d{1,3}){0,200}"
+# A whole number goes on a list only after an ideographic comma: "Requirement 1, 20 users" cites one.
+_NUMBER_LIST = (
+    r"\d{1,4}(?:[._]\d{1,3})?(?!\d)"
+    r"(?: ?(?:[,，、&–-]|, and|and) ?\d{1,4}\.\d{1,3}|、 ?\d{1,4}(?!\d)){0,200}"
+)
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 

@@ -22,6 +22,10 @@ _REFERRING_TABLE = re.compile(
 )
 _STATEMENT_COLUMN = re.compile(rf"{ids.KEYWORD}|(?i:constraint|criterion|statement)")
 _TEXT_COLUMN = re.compile(r"(?i)descri\w+|beschreibung|user story|説明|内容|描述")
+_ON_CHECKING = re.compile(r"(?i)verif|validation|testing|acceptance|release|\bdone\b|検証|验证|验收")
+_CHECKBOX = re.compile(r"\[[ xX~-]\]")
+# Letters and a number with no dash between, as in CR2 and in MP3, unless the letters are usual in an id.
+_LIKE_A_TECHNOLOGY = re.compile(r"(?!(?:NFR|[A-Z]R|RN?F|REQ|U[SC]|[AS]C)\d)([A-Z]+)(\d+).*")
 
 DefinitionForm = Literal["heading", "item", "line", "row"]
 
@@ -42,6 +46,8 @@ class Definition:
     rank: int = 0
     # The heading of the summary, matrix or list of tests that it stands in, if any.
     referring: Block | None = None
+    # The titles of the headings over it, outermost first, without the file's own title.
+    headings: tuple[str, ...] = ()
     parent: "Definition | None" = None
     nested: list["Definition"] = field(default_factory=list)
 
@@ -51,13 +57,13 @@ class Outline:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        found = list(_candidates(document, ids.heading_opening))
+        found = _without_technologies(list(_candidates(document, ids.heading_opening)))
         if not found:
             numbered = _candidates(document, ids.any_numbered_opening)
             found = [
                 definition for definition in numbered if _has_numbered_criteria(document, definition.block)
             ]
-        self.definitions = _without_citations(found)
+        self.definitions = _without_citations(document, found)
         self.by_key: dict[str, list[Definition]] = defaultdict(list)
         for definition in self.definitions:
             self.by_key[key_of(definition)].append(definition)
@@ -120,6 +126,9 @@ def _candidates(document: Document, read: Callable[[str], ids.Opening | None]) -
             found = list(_items(document, block))
         for definition in found:
             definition.referring = referring
+            definition.headings = tuple(
+                heading.title for heading, _ in above if heading.level > 1 and heading is not block
+            )
             yield definition
 
 
@@ -224,7 +233,25 @@ def is_numbered(document: Document, block: Block) -> bool:
     return block.kind == "list" and document.lines[block.first].lstrip()[:1].isdigit()
 
 
-def _without_citations(found: list[Definition]) -> list[Definition]:
+def _without_technologies(found: list[Definition]) -> list[Definition]:
+    """FIDO2 and ARM64 look like ids, but ids come in a series: one that starts at 1, or has three members."""
+    suspects = {
+        definition: parts
+        for definition in found
+        if definition.scheme == "code" and (parts := _LIKE_A_TECHNOLOGY.fullmatch(definition.id))
+    }
+    members = Counter(letters for letters, _ in {parts.groups() for parts in suspects.values()})
+    series = {
+        letters
+        for letters, number in (parts.groups() for parts in suspects.values())
+        if number == "1" or number.startswith("0") or members[letters] >= 3
+    }
+    return [
+        definition for definition in found if definition not in suspects or suspects[definition][1] in series
+    ]
+
+
+def _without_citations(document: Document, found: list[Definition]) -> list[Definition]:
     _nest(found)
     rivals = defaultdict(list)
     for definition in found:
@@ -236,12 +263,14 @@ def _without_citations(found: list[Definition]) -> list[Definition]:
         parents = {winner.parent for winner in winners}
         # A label such as AC1, which each requirement counts afresh, belongs to its parent's text.
         is_local = None not in parents and len(parents) > 1 and winners[0].form != "heading"
-        citing.update(definition for definition in group if is_local or _standing(definition) != best)
+        signs = {winner: _signs_of_a_checklist(document, winner) for winner in winners}
+        fewest = min(signs.values())
+        citing.update(definition for definition in group if is_local or signs.get(definition) != fewest)
     # A table or a summary that mostly cites is an index, and its other entries define nothing either.
     balance: Counter[tuple[Block, str]] = Counter()
-    for each in found:
-        if index := _possible_index(each):
-            balance[index] += 1 if each in citing else -1
+    for definition in found:
+        if index := _possible_index(definition):
+            balance[index] += 1 if definition in citing else -1
     indexes = {index for index, lead in balance.items() if lead >= 0}
     kept = [
         definition
@@ -262,6 +291,16 @@ def _standing(definition: Definition) -> tuple[bool, bool, int]:
     """A list item within one requirement that opens with another's id refers to it."""
     is_inside = definition.form != "heading" and definition.parent is not None
     return definition.referring is not None, is_inside, definition.rank
+
+
+def _signs_of_a_checklist(document: Document, definition: Definition) -> int:
+    """Between places that stand equal, the one that looks more like a checklist only restates the id."""
+    if definition.form == "heading":
+        return 0
+    has_box = bool(_CHECKBOX.match(document.text, document.after_marker(definition.first)))
+    is_on_checking = any(map(_ON_CHECKING.search, definition.headings[-1:]))
+    is_among_requirements = any(re.search(ids.KEYWORD, title) for title in definition.headings)
+    return has_box + is_on_checking + (not is_among_requirements)
 
 
 def _nest(definitions: list[Definition]) -> None:

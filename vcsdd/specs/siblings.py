@@ -3,7 +3,7 @@
 import re
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.specs import ids
+from vcsdd.specs import ids, openspec
 from vcsdd.specs.append import next_marker
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import Document, cell_spans
@@ -40,10 +40,9 @@ def new_requirement(outline: Outline, name: str, content: AmendmentContent, near
 
 def _section_of_change(outline: Outline) -> Definition | None:
     """In an OpenSpec change, the section that a requirement stands in says what becomes of it."""
-    sections = outline.sections_by_key
-    if fitting := sections.get("added requirements") or sections.get("modified requirements"):
-        return fitting[0]
-    if "removed requirements" in sections or "renamed requirements" in sections:
+    if fitting := openspec.section(outline, "ADDED") or openspec.section(outline, "MODIFIED"):
+        return fitting
+    if openspec.section(outline, "REMOVED") or openspec.section(outline, "RENAMED"):
         problem = f"{outline.document.path.name} has no section for new requirements."
         raise InputError(problem, "Give it the heading `## ADDED Requirements`.")
     return None
@@ -118,7 +117,7 @@ def _heading(sibling: Definition, name: str, content: AmendmentContent) -> str:
     elif sibling.scheme == "numbered" and (ids.key(name).isdigit() or not opening):
         name = ids.split_number(sibling.id)[0] + ids.split_number(name)[1]
     elif name.startswith("US") and not title.startswith("US") and sibling.id.startswith("US"):
-        name = f"User Story {name[2:]}"
+        name = ids.story_word(title) + name[2:]
     body = content.body if content.id else content.text
     if content.form == "heading":
         if not re.match(r"(?i)scenario|accept", content.heading):

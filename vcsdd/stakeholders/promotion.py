@@ -66,7 +66,7 @@ class Synthesis:
 
 def synthesize(document: ProductDocument, options: SynthesisOptions) -> Synthesis:
     target = _open_target(document, options)
-    spec = Spec.load(target.spec_dir)
+    spec = Spec.of(target)
     if spec.requirements_file is None:
         folder = target.workspace.relative(target.spec_dir)
         raise InputError(f"{folder} holds no spec to amend.", "Name the document's folder with --to.")

@@ -22,6 +22,8 @@ class Target:
     name: str
     spec_dir: Path
     feature: Feature | None
+    # The one file that was named, in a folder that belongs to no feature.
+    spec_file: Path | None = None
 
     @classmethod
     def open(cls, target: str | Path | None = None, project_dir: str | Path | None = None) -> Self:
@@ -34,8 +36,11 @@ class Target:
         if is_feature_folder_name(written):
             places.append(default_spec_dir(workspace, written))
         for place in places:
+            if os.path.isdir(place):
+                return cls._of_folder(workspace, place.resolve())
             if os.path.exists(place):
-                return cls._of_folder(workspace, (place if place.is_dir() else place.parent).resolve())
+                found = cls._of_folder(workspace, place.parent.resolve())
+                return found if found.feature else replace(found, spec_file=found.spec_dir / place.name)
         hint = did_you_mean(Path(written).name, workspace.feature_names())
         problem = f"{written} is neither a feature nor a spec folder."
         raise InputError(problem, hint or "Name one, or start a feature with `vcsdd init NAME`.")

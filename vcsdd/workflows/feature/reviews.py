@@ -32,7 +32,7 @@ def _masked(round_: Round, workspace: Workspace) -> Round:
 
 def router_for(target: Target) -> Router:
     folder = target.workspace.relative(target.spec_dir)
-    names = {path.name for path in Spec.load(target.spec_dir).files}
+    names = {path.name for path in Spec.of(target).files}
 
     def in_spec(written: str) -> bool:
         # Reviewers cite from the project, from the feature's folder, or from another machine's root.

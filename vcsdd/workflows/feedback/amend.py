@@ -109,7 +109,7 @@ def amend_spec(
     unattended: bool = False,
 ) -> Amended:
     """Preview or apply amendments. An empty `target_file` stands for the file that defines the section."""
-    spec = Spec.load(target.spec_dir)
+    spec = Spec.of(target)
     proposals = [(uuid4().hex, _with_file(spec, amendment)) for amendment in amendments]
     amending = Amending(target, spec, proposals, allow_weakening=allow_weakening, unattended=unattended)
     return amending.run(target, apply)

@@ -74,11 +74,7 @@ def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round
     }
     bases = [workspace.root, *([target.spec_dir] if target else []), *([feature.folder] if feature else [])]
     cited = {place.path for round_ in rounds for finding in round_.findings for place in finding.evidence}
-    reader = (
-        CitationReader(Spec.load(target.spec_dir))
-        if target and any(round_.findings for round_ in rounds)
-        else None
-    )
+    reader = CitationReader(Spec.of(target)) if target and any(round_.findings for round_ in rounds) else None
     return Listing(
         feature.name if feature else None,
         feature.phase if feature else None,

@@ -72,7 +72,7 @@ class FeedbackRun:
         ]
         if not shown:
             return {}
-        reader = CitationReader(Spec.load(self.target.spec_dir))
+        reader = CitationReader(Spec.of(self.target))
         return {tracked.key: reader.undefined_in_finding(tracked.finding) for tracked in shown}
 
     def exit_code(self, fail_on: Severity | None = None) -> int:

@@ -69,7 +69,7 @@ def settle(
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
-    case, spec = _case(target, findings, report), Spec.load(target.spec_dir)
+    case, spec = _case(target, findings, report), Spec.of(target)
     analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
     run = FeedbackRun(target, options, analysis, findings, report, incoming.review)
     amending = _amending(run, spec)
@@ -109,7 +109,7 @@ def _save(
             run.findings = _take_in(loaded, incoming)
             if [tracked.key for tracked in run.findings] != analysed:
                 # Another command opened or closed a finding during the analysis.
-                amending = _amending(run, Spec.load(target.spec_dir))
+                amending = _amending(run, Spec.of(target))
             _act(run, amending, transaction, loaded)
         return loaded
 

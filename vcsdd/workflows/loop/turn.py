@@ -167,7 +167,7 @@ def dropped_tests(before: VerifyReport | None, after: VerifyReport | None) -> li
 
 def _digests(target: Target) -> dict[str, bytes]:
     root = target.workspace.root
-    files = [*(root / name for name in project_files(root)), *Spec.load(target.spec_dir).files]
+    files = [*(root / name for name in project_files(root)), *Spec.of(target).files]
     for folder in _AGENTS_FOLDERS if target.feature else ():
         files += (file for file in (target.require_feature().folder / folder).rglob("*") if file.is_file())
     digests = {}

@@ -22,7 +22,7 @@ def touched_features(workspace: Workspace, ref: str) -> list[str]:
     for name in workspace.feature_names():
         try:
             target = Target.of_feature(workspace, name)
-            cited = codebase.links(target, Spec.load(target.spec_dir)).own if code else []
+            cited = codebase.links(target, Spec.of(target)).own if code else []
         except InputError:
             # Reading it again reports the fault.
             touched.add(name)
