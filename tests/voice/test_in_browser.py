@@ -19,10 +19,12 @@ class _Site(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.server.posted.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        self.server.may_answer.wait(10)
         self._answer(self.server.status, b"")
 
     def _answer(self, status, body):
         self.send_response(status)
+        self.send_header("Location", "/login")
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -60,7 +62,8 @@ class Survey:
 @pytest.fixture
 def survey(project, page):  # noqa: F811
     with ThreadingHTTPServer(("127.0.0.1", 0), _Site) as server:
-        server.posted, server.status = [], 200
+        server.posted, server.status, server.may_answer = [], 200, threading.Event()
+        server.may_answer.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield Survey(project, page, server)
         server.shutdown()
@@ -121,16 +124,47 @@ def test_the_keyboard_is_enough_and_nothing_is_sent_without_consent(survey):
     assert (posted["score"], posted["consent"]) == (9, True)
 
 
-def test_a_failed_post_keeps_the_answer_and_its_retry_counts_once(survey):
+def test_a_failed_post_keeps_the_answer_and_its_edited_retry_counts_once(survey):
     tab = survey.open("nps")
     survey.server.status = 503
     survey.send("8", "Kept")
     assert "could not be sent" in tab.get_by_role("alert").inner_text()
     assert tab.locator("textarea").input_value() == "Kept"
     survey.server.status = 200
+    tab.get_by_role("radio", name="10").check()
     tab.get_by_role("button").click()
     tab.locator("#thanks").wait_for()
-    assert (len(survey.server.posted), survey.report()["responses"]) == (2, 1)
+    report = survey.report()
+    assert (len(survey.server.posted), report["responses"], report["nps"]["score"]) == (2, 1, 100)
+
+
+def test_a_redirect_to_a_login_page_is_a_failure_that_a_phone_shows(survey):
+    survey.tab.set_viewport_size({"width": 320, "height": 480})
+    tab = survey.open("exit")
+    survey.server.status = 302
+    tab.get_by_role("checkbox").check()
+    tab.get_by_role("radio").first.check()
+    tab.keyboard.press("Enter")
+    error = tab.locator("[role=alert]:not(:empty)").bounding_box()
+    assert 0 <= error["y"] <= 480 - error["height"]
+    assert not tab.locator("#thanks").is_visible()
+
+
+def test_a_message_of_spaces_is_refused_and_a_slow_post_shows_that_it_is_sending(survey):
+    tab = survey.open("widget")
+    tab.get_by_role("radio").first.check()
+    tab.get_by_role("checkbox").check()
+    tab.locator("textarea").fill(" \n\u3000")
+    tab.get_by_role("button").click()
+    assert tab.evaluate("document.activeElement.validationMessage") == "Please write a message."
+    survey.server.may_answer.clear()
+    tab.locator("textarea").fill("Sync is broken")
+    tab.get_by_role("button").click()
+    assert tab.get_by_role("button").inner_text() == "Sending…"
+    tab.keyboard.press("Enter")
+    survey.server.may_answer.set()
+    tab.locator("#thanks").wait_for()
+    assert len(survey.server.posted) == 1
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
@@ -161,7 +195,11 @@ def test_the_report_draws_its_charts_and_fits_a_phone(survey, language):
     )
     people = list(voice(survey.project, *EXAMPLES)["nps"]["distribution"].values())
     assert [bar / max(bars) for bar in bars] == pytest.approx(
-        [each / max(people) for each in people], abs=0.01
+        [count / max(people) for count in people], abs=0.01
     )
     assert tab.locator("#change").get_by_role("img").count() == 4
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    overflows = tab.locator(".table").evaluate_all(
+        "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+    )
+    assert set(overflows) == {0}

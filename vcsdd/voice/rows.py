@@ -24,6 +24,7 @@ _UNIT = re.compile(
 _RULE = re.compile(r":?[-–—=]+:?")
 _ID = re.compile(r"(?=\D*\d)[!-~]{1,64}")
 _FOOTER_ROWS = 10
+_FORM_KEYS = ("responseId", "timestamp", "survey", "consent")
 _TEST_STATUSES = ("survey preview", "survey test", "spam", "preview")
 
 
@@ -37,6 +38,7 @@ def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str
     remarks = _remarks(table)
     summaries = _summary_rows([row for row in table.rows if row[0] not in remarks], table.headings)
     dropped = defaultdict(list, blank=table.blank_rows, overlong=table.overlong_rows)
+    replaced = _replaced_answers(table)
     kept = []
     for row in table.rows:
         number, cells = row
@@ -50,12 +52,24 @@ def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str
             dropped["no_consent"].append(number)
         elif status and cells[status.number - 1].lower() in _TEST_STATUSES:
             dropped["preview"].append(number)
-        elif identity and _is_repeated(cells, identity, seen):
+        elif number in replaced or (identity and _is_repeated(cells, identity, seen)):
             dropped["duplicate"].append(number)
         else:
             kept.append(row)
     first, *others = _by_survey(replace(table, rows=kept))
     return [(first, {why: rows for why, rows in dropped.items() if rows}), *((other, {}) for other in others)]
+
+
+def _replaced_answers(table: Table) -> set[int]:
+    """Rows from vcsdd's own forms that were sent again, perhaps edited. The last one sent is the answer.
+
+    In other exports, rows that share an id may be a ticket's comments or one respondent's questions.
+    """
+    if not set(_FORM_KEYS) <= set(table.headings):
+        return set()
+    at = table.headings.index(_FORM_KEYS[0])
+    last = {cells[at]: number for number, cells in table.rows}
+    return {number for number, cells in table.rows if cells[at] and last[cells[at]] != number}
 
 
 def _is_repeated(cells: list[str], identity: Column, seen: set[tuple[str, ...]]) -> bool:

@@ -1,10 +1,24 @@
 const form = document.querySelector("form");
 const failed = document.querySelector("#failed");
 const thanks = document.querySelector("#thanks");
-// The same id goes with a retry, so an answer that was stored twice is counted once.
+const button = form.querySelector("button");
+const comment = form.elements.feedback;
+// The same id goes with a retry, so of an answer that was stored twice only the last is counted.
 const responseId = Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 let timestamp;
 let sending = false;
+
+// The browser's own `required` lets a message of spaces through.
+comment.addEventListener("input", () => {
+  comment.setCustomValidity(comment.required && !comment.value.trim() ? comment.dataset.blank : "");
+});
+
+// A button that is really disabled would lose the keyboard's focus.
+function setSending(isSending) {
+  sending = isSending;
+  button.setAttribute("aria-disabled", isSending);
+  button.textContent = isSending ? button.dataset.sending : button.dataset.send;
+}
 
 form.addEventListener("change", ({ target }) => {
   if (target.dataset.followUp) document.querySelector("#follow-up").textContent = target.dataset.followUp;
@@ -33,20 +47,23 @@ function answers() {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending) return;
-  sending = true;
+  setSending(true);
   failed.textContent = "";
   const response = await fetch(form.dataset.postTo, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(answers()),
+    // A login page at the end of a redirect answers 200, though nothing was stored.
+    redirect: "error",
     signal: AbortSignal.timeout(30000),
   }).catch(() => null);
-  sending = false;
+  setSending(false);
   if (response?.ok) {
     form.hidden = true;
     thanks.hidden = false;
     thanks.focus();
   } else {
     failed.textContent = failed.dataset.message;
+    document.querySelector("#ending").scrollIntoView({ block: "nearest" });
   }
 });
