@@ -42,7 +42,7 @@ describe.skip('cart', () => {
   it.todo('later')
 })
 """,
-        ["cart/it's a sum", "cart/takes %i", "cart/has ${...}", "cart/has ${...}/row ${...}", "cart/later"],
+        ["cart/it's a sum", "cart/takes %i", "cart/has ${b}", "cart/has ${b}/row ${...}", "cart/later"],
         ["view"],
         [6, 7],
         (2, 2),

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.feedback.code import Code, Passage
+from vcsdd.codebase.passages import Code, Passage
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.sources.checks.diagnostics import Diagnostic

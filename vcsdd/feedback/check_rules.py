@@ -2,8 +2,8 @@
 
 import shlex
 
+from vcsdd.codebase.passages import Code
 from vcsdd.feedback.causes import Cause
-from vcsdd.feedback.code import Code
 from vcsdd.feedback.explained import Explained, concerned
 from vcsdd.feedback.problems import FailedChecks
 from vcsdd.feedback.records import FailureAnalysis, check_key

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vcsdd.feedback.code import Passage
+from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.records import FailureAnalysis
 from vcsdd.specs.folder import Requirement, Spec, Task
 

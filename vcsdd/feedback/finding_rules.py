@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from vcsdd.codebase.output import cleaned
-from vcsdd.feedback.code import Code
+from vcsdd.codebase.passages import Code
 from vcsdd.feedback.explained import MAX_LOCATIONS, Explained, concerned
 from vcsdd.feedback.records import FailureAnalysis, RoutedFinding
 from vcsdd.pipeline.findings import Evidence, Finding, SpecAmendment

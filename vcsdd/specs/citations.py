@@ -5,19 +5,19 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from pathlib import PurePosixPath
 
+from vcsdd.codebase.syntax import Definition, Source
+from vcsdd.codebase.written_tests import WrittenTests, name_in_file
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
 from vcsdd.specs import ids
-from vcsdd.specs.declarations import COMMENT, Declaration, declarations
 from vcsdd.specs.folder import Spec
 
 MAX_CITATIONS = 100_000
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _USUAL_PREFIXES = ("FR-", "NFR-", "REQ-")
-_HEADER = re.compile(r"""(?s)(?:\s|#[^\n]*)*+(?:r?("{3}|'{3}).*?\1|/\*.*?\*/)""")
-_LONGEST_HEADER = 200
 _PROMISE = re.compile(r"\b(?:TODO|FIXME)\b")
 # Minified code and embedded data cite nothing.
 _LONGEST_LINE = 2000
@@ -33,8 +33,9 @@ class Citation:
     context: str
     is_defined: bool = True
     in_tests: bool = False
-    # None in source, and where a test file declares its tests in a way that is not recognised.
-    test: Declaration | None = None
+    # The test's id. It is None in source, and where a file's tests are not recognised.
+    test: str | None = None
+    groups: tuple[str, ...] = ()
 
     @property
     def location(self) -> str:
@@ -42,13 +43,8 @@ class Citation:
 
     @property
     def label(self) -> str:
-        """The test's id, as pytest and the JavaScript runners give it, or else the file."""
-        if self.test is None:
-            return self.file
-        joint = " > " if re.search(r"\.[cm]?[jt]sx?$", self.file) else "::"
-        return f"{self.file}::" + joint.join(
-            declaration.name for declaration in (*self.test.groups, self.test)
-        )
+        """The test's id, or else the file."""
+        return self.test or self.file
 
 
 def family(requirement_id: str) -> str:
@@ -105,67 +101,68 @@ class CitationReader:
         spaced = _WORD_BREAK.sub(" ", text) if self._has_names else text
         return [requirement.id for requirement in self._spec.cited_in(spaced)]
 
-    def in_file(self, file: str, text: str, is_test_file: bool) -> list[Citation]:
+    def in_file(self, file: str, text: str, is_test_file: bool, written: WrittenTests) -> list[Citation]:
+        """The citations in a file. It is parsed only if it cites something and may hold tests."""
         lines = text.split("\n")
         found: list[Citation] = []
         cited: dict[int, list[str]] = {}
-        for at, line in enumerate(lines):
+        for at, line in enumerate(lines, 1):
             if len(line) <= _LONGEST_LINE and self._likely.search(line.lower()):
                 found += (
-                    Citation(name, file, at + 1, line, is_defined=False) for name in self.undefined_in(line)
+                    Citation(name, file, at, line, is_defined=False) for name in self.undefined_in(line)
                 )
                 if (names := self.defined_in(line)) and not _PROMISE.search(line):
                     cited[at] = names
         in_name = self.defined_in(PurePosixPath(file).name)
         if not cited and not in_name:
             return found
-        declared = declarations(lines, is_test_file)
-        tests = [declaration for declaration in declared if declaration.kind == "test"]
-        subjects = (
-            _subjects(list(cited), lines, declared, is_test_file) if tests else ((at, None) for at in cited)
-        )
-        for at, test in subjects:
-            place, in_tests = (test.line, True) if test else (at, is_test_file)
-            found += (Citation(name, file, place + 1, lines[at], True, in_tests, test) for name in cited[at])
+        source = written.sources.source(file)
+        tests = source.tests if is_test_file or source.may_mark_tests else []
+
+        def citation(name: str, at: int, context: str, test: Definition | None) -> Citation:
+            if test is None:
+                return Citation(name, file, at, context, True, is_test_file)
+            test_id = f"{file}::{name_in_file(file, test)}"
+            return Citation(name, file, test.line, context, True, True, test_id, test.names[:-1])
+
+        for at, test in _subjects(list(cited), source) if tests else ((at, None) for at in cited):
+            found += (citation(name, at, lines[at - 1], test) for name in cited[at])
             if len(found) > MAX_CITATIONS:
                 raise InputError(f"{file} links over {MAX_CITATIONS:,} tests to requirements.", "Split it.")
         for name in in_name:
-            found += [Citation(name, file, test.line + 1, file, True, True, test) for test in tests]
-            found += [] if tests else [Citation(name, file, 1, file, True, is_test_file)]
+            found += [citation(name, 1, file, test) for test in tests] or [citation(name, 1, file, None)]
         return found
 
 
-def _subjects(
-    cited: list[int], lines: list[str], declared: list[Declaration], is_test_file: bool
-) -> Iterator[tuple[int, Declaration | None]]:
+def _subjects(cited: list[int], source: Source) -> Iterator[tuple[int, Definition | None]]:
     """Each citing line with each test that it speaks for, or with None when it stands in source."""
-    starts = [declaration.first for declaration in declared]
-    header_end = _header_end(lines)
-    own: dict[int, list[int]] = defaultdict(list)
-    # Free-standing comments, each with the end of the group that holds it.
-    headings: deque[tuple[int, int]] = deque()
+    around_tests = {parent for test in source.tests for parent in test.parents}
+    # Whatever is declared within a test, or within a helper that declares none, is a part of it.
+    outline = [
+        definition
+        for definition in source.definitions
+        if not definition.parents or definition.parents[-1] in around_tests
+    ]
+    starts = [definition.first_line for definition in outline]
+    own: dict[Definition, list[int]] = defaultdict(list)
+    # Free-standing comments, each with the last line of the group that holds it.
+    headings: deque[tuple[int, float]] = deque()
     for at in cited:
-        above = declared[index - 1] if (index := bisect_right(starts, at)) else None
-        around = (
-            [declaration for declaration in (*above.groups, above) if at < declaration.last] if above else []
-        )
-        is_comment = lines[at].lstrip().startswith((*COMMENT, "pytestmark"))
-        if not is_test_file and not (around and around[-1].kind == "test"):
+        above = outline[index - 1] if (index := bisect_right(starts, at)) else None
+        around = [part for part in (*above.parents, above) if at <= part.last_line] if above else []
+        inner = around[-1] if around else None
+        if not source.is_test_file and not (inner and inner.kind == "test"):
             yield at, None
-        elif around and around[-1] is above and (above.kind != "group" or at <= above.line or not is_comment):
-            own[above.line].append(at)
-        elif is_comment or at < header_end:
-            headings.append((at, around[-1].last if around else len(lines)))
+        elif inner and inner is above and (inner not in around_tests or at <= inner.line):
+            own[inner].append(at)
+        elif at in source.note_lines:
+            headings.append((at, inner.last_line if inner else inf))
+        elif inner and inner is above:
+            own[inner].append(at)
     # A heading covers the tests below it that cite nothing themselves, up to the next heading.
-    current: list[tuple[int, int]] = []
-    for test in (declaration for declaration in declared if declaration.kind == "test"):
-        passed = [headings.popleft() for _ in range(bisect_right(headings, (test.first, 0)))]
+    current: list[tuple[int, float]] = []
+    for test in source.tests:
+        passed = [headings.popleft() for _ in range(bisect_right(headings, (test.first_line, 0)))]
         current = passed or current
-        direct = [at for declaration in (*test.groups, test) for at in own.get(declaration.line, ())]
-        yield from ((at, test) for at in direct or [at for at, end in current if test.line < end])
-
-
-def _header_end(lines: list[str]) -> int:
-    """The line past the docstring or block comment that opens the file."""
-    opening = _HEADER.match("\n".join(lines[:_LONGEST_HEADER]))
-    return opening[0].count("\n") + 1 if opening else 0
+        direct = [at for definition in (*test.parents, test) for at in own.get(definition, ())]
+        yield from ((at, test) for at in direct or [at for at, end in current if test.line <= end])

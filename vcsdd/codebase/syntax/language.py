@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from vcsdd.codebase.syntax.source import Definition, Kind
 
@@ -49,6 +49,12 @@ class Language:
     suffixes: tuple[str, ...]
     # The grammar's module, and the function in it that gives the grammar.
     grammar: tuple[str, str]
+    # What stands between a group's name and a test's in the id of a test.
+    name_joint: str = "::"
+    # One error stops every test in this much of the code from running.
+    built_together: Literal["file", "folder", "project"] = "file"
+    # Whether unit tests are usually kept in the file that they test.
+    tests_in_source: bool = False
     # Respells valid code that the grammar cannot read, and keeps every byte's position.
     respell: Callable[[bytes], bytes] = bytes
     definitions: Mapping[str, Callable[[Node, Parents], Declared | None]]
@@ -60,6 +66,8 @@ class Language:
     asserting_statements: Collection[str] = ()
     is_import: Callable[[Node], bool]
     comments: Collection[str] = ("comment",)
+    # A statement that says something of all the tests in its file, such as a docstring.
+    is_note: Callable[[Node], bool] | None = None
     # A comment that changes what runs.
     directive: re.Pattern[str] = NOTHING
     decorators: Collection[str] = ()

@@ -68,7 +68,7 @@ def is_one_of(*types: str) -> Callable[[Node], bool]:
 
 
 def title(argument: Node) -> str:
-    """The title that a test's first argument gives, with `${...}` for whatever is computed."""
+    """The title that a test's first argument gives, with a placeholder for whatever is computed."""
     pieces = []
     for operand in flattened(
         argument, lambda link: operator_of(link) == "+" or link.type == "chained_string"
@@ -76,9 +76,16 @@ def title(argument: Node) -> str:
         is_string = "string" in operand.type
         for piece in operand.named_children if is_string else [operand]:
             is_computed = not is_string or piece.type in ("template_substitution", "interpolation")
-            pieces.append("${...}" if is_computed else _ESCAPE.sub(_escaped_character, text(piece)))
+            pieces.append(
+                _placeholder(piece) if is_computed else _ESCAPE.sub(_escaped_character, text(piece))
+            )
     # JavaScript escapes a character beyond the first plane as two halves.
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _placeholder(computed: Node) -> str:
+    """A plain name is kept, since it tells two titles apart. A formatter might respell anything else."""
+    return text(computed) if re.fullmatch(r"\$\{[\w.]+\}", text(computed)) else "${...}"
 
 
 def _escaped_character(escape: re.Match[str]) -> str:

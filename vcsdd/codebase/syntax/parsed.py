@@ -86,6 +86,12 @@ class ParsedSource(Source):
         heads = [self._head(parent) for parent in part.parents if parent.kind == "group"]
         return digest("\0".join([*heads, self._form(part.nodes, omitted)]))
 
+    @property
+    def _file_notes(self) -> list[Part]:
+        is_note = self.language.is_note
+        statements = self.root.named_children
+        return [Part(**self._place([node], ())) for node in statements if is_note and is_note(node)]
+
     def _form(self, nodes: Sequence[Node], omitted: set[int]) -> str:
         # In or just after a syntax error, what the grammar takes for a comment may be a line of a string.
         is_unsure = self.has_errors and (nodes[-1].has_error or nodes[-1].type in self.language.comments)

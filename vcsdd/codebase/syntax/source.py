@@ -21,6 +21,7 @@ _SKIP = re.compile(
     rb"|#\[.{0,200}\bignore\b",
     re.IGNORECASE,
 )
+_TEST_MARK = re.compile(rb"[@\[][\w:.]{0,80}(?:[Tt]est|Fact|Theory)")
 
 
 class Extent(TypedDict):
@@ -65,7 +66,7 @@ class Call(Part):
 class Definition(Part):
     """A function, group or test. Its range includes the comments and decorators above it; `line` is its own.
 
-    Where a title is computed, the name holds `${...}` in place of each computed piece.
+    Where a title is computed, the name holds `${name}` or `${...}` in place of each computed piece.
     """
 
     kind: Kind
@@ -173,6 +174,29 @@ class Source(ABC):
         starts = [0, *(comment.end_byte for comment in self.comments)]
         ends = [*(comment.start_byte for comment in self.comments), len(self.data)]
         return any(_SKIP.search(self.data, start, end) for start, end in zip(starts, ends, strict=True))
+
+    @property
+    def may_mark_tests(self) -> bool:
+        """A quick look, with no parsing, for an attribute that makes a test outside a test file."""
+        return _TEST_MARK.search(self.data) is not None
+
+    @cached_property
+    def note_lines(self) -> set[int]:
+        """The lines that speak about the code below them: whole comments, and notes on the whole file."""
+        comments = (
+            comment
+            for comment in self.comments
+            if not self.data[self._line_starts[comment.first_line - 1] : comment.start_byte].strip()
+        )
+        return {
+            line
+            for part in (*comments, *self._file_notes)
+            for line in range(part.first_line, part.last_line + 1)
+        }
+
+    @property
+    def _file_notes(self) -> list[Part]:
+        return []
 
     @cached_property
     def _line_starts(self) -> list[int]:

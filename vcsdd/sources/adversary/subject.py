@@ -1,10 +1,11 @@
 """The files that a reviewer is shown: what is being judged first, then the rest as far as there is room."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from vcsdd.codebase.imports import imported_names, module_name
+from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
@@ -18,7 +19,6 @@ from vcsdd.workspace.files import inside, read_bytes
 MAX_SHOWN_CHARACTERS = 240_000
 MAX_FILES_RANKED = 5000
 _LARGEST_FILE_BYTES = 2 * MAX_SHOWN_CHARACTERS
-_PACKAGE_FILES = ("__init__", "index", "lib", "main", "mod")
 
 
 @dataclass
@@ -111,16 +111,6 @@ def _ranked(
     return list(own), [name for name in code if name not in own]
 
 
-def _imported(importers: list[str], code: dict[str, str]) -> Iterator[str]:
-    lines = (
-        line
-        for name in importers
-        for line in re.findall(r"\b(?:import|from|use|require)\b.{1,200}", code[name])
-    )
-    words = {word for line in lines for word in re.findall(r"[\w-]+", line)}
-    # Go's tests import nothing of their own package.
-    words.update(PurePosixPath(name).stem.removesuffix("_test") for name in importers if name.endswith(".go"))
-    for name in code:
-        path = PurePosixPath(name)
-        if (path.parent.name if path.stem in _PACKAGE_FILES else path.stem) in words:
-            yield name
+def _imported(importers: list[str], code: dict[str, str]) -> list[str]:
+    words = {word for name in importers for word in imported_names(name, parse(name, code[name]))}
+    return [name for name in code if module_name(name) in words]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vcsdd.feedback.code import Code
+from vcsdd.codebase.passages import Code
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence, Finding, Round
 from vcsdd.pipeline.ledger import JudgedRound

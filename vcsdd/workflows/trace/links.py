@@ -1,13 +1,14 @@
 """The citations in a project that belong to one spec."""
 
 import logging
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.files import Roles
+from vcsdd.codebase.sources import MAX_SOURCE_BYTES, ProjectSources, is_code
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, CitationReader
@@ -17,12 +18,6 @@ from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
-
-MAX_SOURCE_BYTES = 2**20
-_NOT_CODE = re.compile(
-    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log|jsonl?|sarif|xml|[ct]sv|lock|snap|map|svg|diff|patch|min\.js"
-    r"|png|jpe?g|gif|ico|pdf|zip|gz|woff2?)$"
-)
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +36,17 @@ class ProjectLinks:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self.tests = WrittenTests(ProjectSources(workspace.root, workspace.config))
         self._bare_specs: dict[Path, Claimant] = {}
 
     def links(self, target: Target, spec: Spec) -> Links:
-        links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec)
+        links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec, self.tests)
         ownership = Ownership(ours, lambda: self._rivals(target))
         for file, is_test_file in self._files.items() if spec.requirements else ():
             text = self._text(file)
-            for citation, others in ownership.claims(reader.in_file(file, text, is_test_file), text):
+            for citation, others in ownership.claims(
+                reader.in_file(file, text, is_test_file, self.tests), text
+            ):
                 is_shared = any(other.defines(citation.id) for other in others)
                 if citation.is_defined:
                     (links.ambiguous if is_shared else links.own).append(citation)
@@ -73,7 +71,7 @@ class ProjectLinks:
         """Each file that may hold code, and whether it is a test file."""
         config = self._workspace.config
         roles, lists_source = Roles(config), "paths" in config.source.model_fields_set
-        listed = (file for file in project_files(self._workspace.root) if not _NOT_CODE.search(file))
+        listed = (file for file in self.tests.sources.files if is_code(file))
         return {
             file: role == "test"
             for file in listed
@@ -88,7 +86,7 @@ class ProjectLinks:
         for folder in sorted(path.resolve() for home in homes for path in home.glob("*/")):
             if folder not in self._features and folder not in self._bare_specs:
                 bare = Target(self._workspace, folder.name, folder, None)
-                self._bare_specs[folder] = Claimant(bare, Spec.load(folder))
+                self._bare_specs[folder] = Claimant(bare, Spec.load(folder), self.tests)
         return [
             claimant
             for folder, claimant in (self._features | self._bare_specs).items()
@@ -104,5 +102,7 @@ class ProjectLinks:
             # Another feature's damaged state is no reason to refuse this one.
             with suppress(InputError):
                 target = Target.of_feature(self._workspace, name)
-                claimants[target.spec_dir.resolve()] = Claimant(target, Spec.load(target.spec_dir))
+                claimants[target.spec_dir.resolve()] = Claimant(
+                    target, Spec.load(target.spec_dir), self.tests
+                )
         return claimants

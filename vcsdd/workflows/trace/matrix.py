@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.findings import Finding, Source, Status
 from vcsdd.pipeline.ledger import TrackedFinding
@@ -17,7 +19,6 @@ from vcsdd.workflows.checks.results import CheckOutcome, Results, TestOutcome, h
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.trace.beads import TracedBead, bead_chains
 from vcsdd.workflows.trace.links import ProjectLinks
-from vcsdd.workflows.trace.outcomes import Outcomes
 from vcsdd.workspace.target import Target
 
 TraceStatus = Literal["verified", "failing", "stale", "untested"]
@@ -100,7 +101,7 @@ def trace(target: Target, codebase: ProjectLinks | None = None) -> Trace:
     spec, checks = Spec.load(target.spec_dir), load_checks(target.spec_dir) or []
     links, results = codebase.links(target, spec), latest_results(target)
     chains = _Chains(target, spec, results)
-    chains.add_citations(links.own)
+    chains.add_citations(links.own, codebase.tests)
     chains.add_checks(checks)
     findings = LoadedFeature.load(target.reloaded()).ledger.findings if target.feature else []
     chains.add_findings(findings)
@@ -146,8 +147,8 @@ class _Chains:
         for test in results.tests.values():
             self._tests_of[test.check].append(test)
 
-    def add_citations(self, citations: list[Citation]) -> None:
-        outcomes, reader = Outcomes(self._results.tests.values()), CitationReader(self._spec)
+    def add_citations(self, citations: list[Citation], written: WrittenTests) -> None:
+        reported, reader = ReportedTests(written, self._results.tests.values()), CitationReader(self._spec)
         places = {
             (
                 citation.id,
@@ -161,7 +162,7 @@ class _Chains:
             if not place.in_tests:
                 chain.code.append(place.location)
                 continue
-            found = outcomes.of(place)
+            found = reported.cases_of(place.file, place.test)
             if len(found) > 1:
                 # The rows of a table of cases may each name a requirement of their own.
                 found = [test for test in found if place.id in reader.defined_in(test.name)] or found

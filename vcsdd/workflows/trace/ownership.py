@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
+from vcsdd.codebase.reported_tests import tests_on_record
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.specs.citations import Citation, family
@@ -24,12 +26,14 @@ logger = logging.getLogger(__name__)
 class Claimant:
     """A spec, and the signs by which a citation is known to mean it."""
 
-    def __init__(self, target: Target, spec: Spec) -> None:
+    def __init__(self, target: Target, spec: Spec, written: WrittenTests) -> None:
         self.name = target.name
         # Spec Kit numbers its folders: 001-login is called login everywhere else.
         self.words = _words(_unnumbered(target.name))
         self._target = target
         self._spec = spec
+        self._written = written
+        self._gated = cache(self._gated_in)
 
     @cached_property
     def families(self) -> set[str]:
@@ -58,18 +62,15 @@ class Claimant:
             yield from (str(bead.get("artifactPath")) for bead in feature.state.beads)
 
     def wrote(self, citation: Citation) -> bool:
-        """Whether this feature's gates saw the test fail. Go and cargo put no file in a test's id."""
-        if citation.test and citation.file.endswith((".go", ".rs")):
-            return citation.test.name in self._gated_tests
-        return citation.label in self._gated_tests
+        """Whether this feature's gates saw the test fail."""
+        return citation.test in self._gated(citation.file)
 
-    @cached_property
-    def _gated_tests(self) -> set[str]:
+    def _gated_in(self, file: str) -> set[str]:
         if self._target.feature is None:
             return set()
         ledger = self._target.feature.ledger
-        tests = [*ledger.own_tests, *(ledger.expectations.owed if ledger.expectations else ())]
-        return {each for test in tests for each in (test, test.partition("[")[0], test.rpartition("::")[2])}
+        case_ids = [*ledger.own_tests, *(ledger.expectations.owed if ledger.expectations else ())]
+        return tests_on_record(self._written, file, case_ids)
 
 
 class Ownership:
@@ -127,9 +128,8 @@ def _test_owners(citation: Citation, claimants: list[Claimant]) -> list[Claimant
     if len(claimants) == 1:
         return claimants
     before = _words(citation.context).partition(" " + _words(citation.id).split()[0])[0] + " "
-    groups = " ".join(group.name for group in citation.test.groups) if citation.test else ""
     adjacent = _longest([claimant for claimant in claimants if before.endswith(claimant.words)])
-    named = adjacent or _named_in(_words(groups), claimants)
+    named = adjacent or _named_in(_words(" ".join(citation.groups)), claimants)
     return named or [claimant for claimant in claimants if claimant.wrote(citation)] or claimants
 
 

@@ -23,6 +23,7 @@ _LITERALS = ("string_literal", "verbatim_string_literal", "raw_string_literal", 
 LANGUAGES = [
     Language(
         family="csharp",
+        built_together="project",
         suffixes=(".cs",),
         grammar=("tree_sitter_c_sharp", "language"),
         definitions={

@@ -62,6 +62,7 @@ _SIGNATURES = ("method_declaration", "method_elem", "func_literal", "function_ty
 LANGUAGES = [
     Language(
         family="go",
+        built_together="folder",
         suffixes=(".go",),
         grammar=("tree_sitter_go", "language"),
         definitions={

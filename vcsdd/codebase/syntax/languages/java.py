@@ -32,6 +32,7 @@ _TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "rec
 LANGUAGES = [
     Language(
         family="java",
+        built_together="project",
         suffixes=(".java",),
         grammar=("tree_sitter_java", "language"),
         definitions={

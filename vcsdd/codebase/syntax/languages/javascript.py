@@ -172,6 +172,7 @@ _KEYED = ("pair", "pair_pattern", "method_definition", "method_signature", "prop
 _FIELDS = ("field_definition", "public_field_definition")
 _JAVASCRIPT = Language(
     family="javascript",
+    name_joint=" > ",
     suffixes=(".js", ".jsx", ".mjs", ".cjs"),
     grammar=("tree_sitter_javascript", "language"),
     respell=_respell,

@@ -46,6 +46,10 @@ def _prose(statement: Node) -> str | None:
     return cleandoc("\n".join(line.rstrip() for line in content.split("\n"))).strip()
 
 
+def _is_note(statement: Node) -> bool:
+    return nodes.text(statement).startswith("pytestmark") or _prose(statement) is not None
+
+
 def _content(string: Node) -> bytes:
     written = string.text or b""
     opening = string.children[0].text or b""
@@ -135,6 +139,7 @@ def _with_items(node: Node) -> Piece:
 LANGUAGES = [
     Language(
         family="python",
+        is_note=_is_note,
         suffixes=(".py", ".pyi"),
         grammar=("tree_sitter_python", "language"),
         definitions={"function_definition": _function, "class_definition": _class},

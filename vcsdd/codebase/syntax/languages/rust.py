@@ -105,6 +105,8 @@ def _macro_arguments(node: Node) -> Piece:
 LANGUAGES = [
     Language(
         family="rust",
+        built_together="project",
+        tests_in_source=True,
         suffixes=(".rs",),
         grammar=("tree_sitter_rust", "language"),
         definitions={

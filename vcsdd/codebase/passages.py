@@ -1,0 +1,170 @@
+"""Show the code around a place in the project, and find the functions that a failing test calls."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import PurePosixPath
+
+from vcsdd.codebase.imports import imported_names, module_name
+from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.syntax import Definition, language_of
+from vcsdd.pipeline.findings import Evidence
+
+MAX_FILES_SEARCHED = 5000
+MAX_PASSAGE_LINES = 120
+MAX_LINE_CHARACTERS = 400
+MAX_CALLED_FUNCTIONS = 5
+_MAX_NAMES = 40
+_LINES_AROUND = 8
+# A project's own `get` or `append` is seldom the one that a test calls.
+_COMMON_NAMES = frozenset({*dir(str), *dir(list), *dir(dict), "len", "list", "new", "print", "run", "test"})
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Lines of a file, from line `start`. `name` is that of the definition, when the passage is one."""
+
+    path: str
+    start: int
+    lines: tuple[str, ...]
+    name: str = ""
+
+    @property
+    def location(self) -> str:
+        return f"{self.path}:{self.start}"
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    def holds(self, place: Evidence) -> bool:
+        return place.path == self.path and 0 <= (place.start_line or 0) - self.start < len(self.lines)
+
+    @property
+    def numbered(self) -> str:
+        return "\n".join(
+            f"{number:>4}  {line}".rstrip() for number, line in enumerate(self.lines, self.start)
+        )
+
+
+class Code(ProjectSources):
+    """The project's code, as the passages that explain a failure or a finding."""
+
+    def has_module(self, module: str) -> bool:
+        """Whether an import's first name is that of one of the project's own files or folders."""
+        name = re.split(r"[./:]", module)[0]
+        return any(f"/{name}/" in f"/{path.rpartition('.')[0]}/" for path in self.files)
+
+    def resolve(self, written: str) -> str | None:
+        """The project's file that a path means, even an absolute one from another machine."""
+        parts = written[-1000:].replace("\\", "/").removeprefix("./").split("/")
+        is_absolute = not parts[0] or parts[0].endswith(":")
+        endings = ("/".join(parts[start:]) for start in range(len(parts) if is_absolute else 1))
+        return next((ending for ending in endings if ending in self.files), None)
+
+    def cited(self, place: Evidence) -> Passage | None:
+        """Just the lines that `place` names."""
+        if not place.start_line:
+            return None
+        return self._passage(place.path, place.start_line - 1, place.end_line or place.start_line)
+
+    def around(self, place: Evidence) -> Passage | None:
+        """The definition that holds `place`, or else the lines near it."""
+        line = place.start_line or 1
+        if not 0 < line <= len(self._lines(place.path)):
+            return None
+        end = max(line, place.end_line or 0)
+        holder = self._holder(place)
+        if holder is None or line - holder.line >= MAX_PASSAGE_LINES:
+            return self._passage(place.path, line - 1 - _LINES_AROUND, end + _LINES_AROUND)
+        name = holder.name if holder.name.isidentifier() else ""
+        return self._passage(place.path, min(line, holder.line) - 1, max(end, holder.last_line), name)
+
+    def comments_above(self, passage: Passage) -> str:
+        """The comments and decorators of a definition, where it often names its requirement."""
+        for definition in self.source(passage.path).definitions:
+            if definition.line == passage.start:
+                return "\n".join([definition.comments, *definition.decorators])
+        return ""
+
+    def called_from(self, place: Evidence) -> list[Passage]:
+        """The project's functions that the test at `place` calls, those nearest before the failure first."""
+        test = self.around(place)
+        if test is None:
+            return []
+        failing = place.start_line or test.start
+        names = self._calls(test.path, failing, test.start, test.start + len(test.lines) - 1)
+        names = [name for name in names if name != test.name]
+        imported = imported_names(test.path, self.source(test.path))
+        found: list[tuple[str, Definition]] = []
+        # `names` grows as it is walked: a helper of the test is looked through, to what it calls.
+        for name in names:
+            for path, definition in self._nearest_definition(name, test.path, imported):
+                if self.is_test(path):
+                    calls = self._calls(path, 0, definition.line, definition.last_line)
+                    names += [call for call in calls if call not in names][: _MAX_NAMES - len(names)]
+                else:
+                    found.append((path, definition))
+        # A test builds its objects in order to call their methods.
+        found.sort(key=lambda called: called[1].kind == "group")
+        return [
+            passage
+            for path, definition in found[:MAX_CALLED_FUNCTIONS]
+            if (passage := self._passage(path, definition.line - 1, definition.last_line, definition.name))
+        ]
+
+    def _holder(self, place: Evidence) -> Definition | None:
+        """The innermost definition around a line. A subtest is shown with the test that sets it up."""
+        line = place.start_line or 0
+        for definition in reversed(self.source(place.path).definitions):
+            if definition.kind != "subtest" and definition.first_line <= line <= definition.last_line:
+                return definition
+        return None
+
+    def _calls(self, path: str, failing: int, first: int, last: int) -> list[str]:
+        """The names that these lines call: from the failing line upward, and then those after it."""
+        calls = [call for call in self.source(path).calls if first <= call.first_line <= last]
+        calls.sort(key=lambda call: (call.first_line > failing, abs(call.first_line - failing)))
+        return list(dict.fromkeys(call.name for call in calls if call.name))[:_MAX_NAMES]
+
+    def _nearest_definition(self, name: str, caller: str, imported: set[str]) -> list[tuple[str, Definition]]:
+        """The definition in the file closest to the caller, or nothing when there is no telling which."""
+        folder = PurePosixPath(caller).parent
+        holders = [path for path in self._same_language(caller) if name in self.text(path)]
+        others = [path for path in holders if path != caller and not self.is_test(path)]
+        circles = [[caller], [path for path in others if module_name(path) in imported]]
+        if name not in _COMMON_NAMES:
+            circles += [[path for path in others if PurePosixPath(path).parent == folder], others]
+        for circle in circles:
+            defined = ((path, found) for path in circle if (found := self._definition_in(path, name)))
+            if nearest := list(islice(defined, 2)):
+                return nearest if len(nearest) == 1 else []
+        return []
+
+    def _definition_in(self, path: str, name: str) -> Definition | None:
+        for definition in self.source(path).definitions:
+            # A block of tests is often titled with the name of the function that it tests.
+            is_title = definition.kind != "function" and self.is_test(path)
+            if definition.name == name and not is_title:
+                return definition
+        return None
+
+    def _same_language(self, caller: str) -> list[str]:
+        return [path for path in self.files if _family(path) == _family(caller)][:MAX_FILES_SEARCHED]
+
+    def _passage(self, path: str, start: int, end: int, name: str = "") -> Passage | None:
+        start = max(0, start)
+        lines = self._lines(path)[start : min(end, start + MAX_PASSAGE_LINES)]
+        shown = tuple(line[:MAX_LINE_CHARACTERS].rstrip() for line in lines)
+        return Passage(path, start + 1, shown, name) if lines else None
+
+    def _lines(self, path: str) -> list[str]:
+        return self.text(path).rstrip().split("\n") if self.text(path) else []
+
+
+@cache
+def _family(path: str) -> str:
+    """What files share when one can call into the other. A component's script has no grammar of its own."""
+    language = language_of(re.sub(r"\.(?:vue|svelte)$", ".js", path))
+    return language.family if language else PurePosixPath(path).suffix or path

@@ -1,0 +1,59 @@
+"""Read and parse the project's own files on demand, each at most once."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.syntax import Source, parse
+from vcsdd.pipeline.errors import InputError
+from vcsdd.workspace.config import Config
+from vcsdd.workspace.encoding import source_text
+from vcsdd.workspace.files import read_bytes
+
+MAX_SOURCE_BYTES = 2**20
+_NOT_CODE = re.compile(
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log|jsonl?|sarif|xml|[ct]sv|lock|snap|map|svg|diff|patch|min\.js"
+    r"|png|jpe?g|gif|ico|pdf|zip|gz|woff2?)$"
+)
+
+
+def is_code(path: str) -> bool:
+    """Whether a file's name allows that it holds code that someone wrote, and not prose, data or media."""
+    return not _NOT_CODE.search(path)
+
+
+class ProjectSources:
+    """The project's code. What git ignores, and any `.env` file, is never read."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root = root
+        self._roles = Roles(config)
+        self._texts: dict[str, str] = {}
+        self._sources: dict[str, Source] = {}
+
+    @cached_property
+    def files(self) -> dict[str, None]:
+        """The paths that may be read, as an ordered set."""
+        own = project_files(self.root)
+        return dict.fromkeys(path for path in own if not path.rpartition("/")[2].startswith(".env"))
+
+    def is_test(self, path: str) -> bool:
+        """Whether the settings class this path as a test file."""
+        return self._roles.of(path) == "test"
+
+    def text(self, path: str) -> str:
+        """A file's text. It is empty for a file that is too large, unreadable or not the project's."""
+        if path not in self._texts:
+            try:
+                data = read_bytes(self.root / path, MAX_SOURCE_BYTES) if path in self.files else b""
+            except InputError:
+                data = b""
+            self._texts[path] = source_text(data)
+        return self._texts[path]
+
+    def source(self, path: str) -> Source:
+        """A file's syntax."""
+        if path not in self._sources:
+            self._sources[path] = parse(path, self.text(path), is_test_file=self.is_test(path))
+        return self._sources[path]

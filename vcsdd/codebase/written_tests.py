@@ -1,0 +1,74 @@
+"""The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from vcsdd.codebase.sources import ProjectSources, is_code
+from vcsdd.codebase.syntax import Definition, Source, language_of
+
+# What a runner fills in for each row of a table, and what a title computes.
+PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
+
+
+def name_in_file(path: str, test: Definition) -> str:
+    """A test's name after those of its groups, joined as the runners of its language join them."""
+    language = language_of(path)
+    return (language.name_joint if language else "::").join(test.names)
+
+
+@dataclass(frozen=True)
+class WrittenTest:
+    """One test as its file declares it. A runner may report it many times, once for each row or subtest."""
+
+    file: str
+    definition: Definition
+    source: Source
+
+    @cached_property
+    def id(self) -> str:
+        """`path::name`, as the trace shows it."""
+        return f"{self.file}::{name_in_file(self.file, self.definition)}"
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The names of the classes, modules or blocks around it, outermost first."""
+        return self.definition.names[:-1]
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint that changes when the test is edited, but not when it is reformatted."""
+        return self.source.digest(self.definition)
+
+
+class WrittenTests:
+    """A project's tests. A file is parsed only when one of its tests is asked for."""
+
+    def __init__(self, sources: ProjectSources) -> None:
+        self.sources = sources
+        self._by_file: dict[str, list[WrittenTest]] = {}
+
+    def __iter__(self) -> Iterator[WrittenTest]:
+        return (test for file in self.files for test in self.in_file(file))
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The test files, and the source files of a language that keeps tests beside the code."""
+        return [
+            file
+            for file in self.sources.files
+            if (self.sources.is_test(file) and is_code(file))
+            or ((language := language_of(file)) and language.tests_in_source)
+        ]
+
+    def in_file(self, file: str) -> list[WrittenTest]:
+        """The tests of one file, in order. A file that is missing has none."""
+        if file not in self._by_file:
+            source = self.sources.source(file)
+            self._by_file[file] = [WrittenTest(file, test, source) for test in source.tests]
+        return self._by_file[file]
+
+    def find(self, test_id: str) -> WrittenTest | None:
+        """The test that has this id, if it is still written."""
+        return next((test for test in self.in_file(test_id.partition("::")[0]) if test.id == test_id), None)
