@@ -19,6 +19,8 @@ class Reported(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def outcome(self) -> str: ...
+    @property
     def file(self) -> str | None: ...
     @property
     def is_load_error(self) -> bool: ...
@@ -31,7 +33,7 @@ class ReportedTests(Generic[_Case]):
     """Reported cases joined to the written tests. Only the files that are asked about are parsed."""
 
     def __init__(self, written: WrittenTests, cases: Iterable[_Case]) -> None:
-        self._written = written
+        self.written = written
         self._by_file: dict[str | None, list[_Case]] = defaultdict(list)
         self._load_errors: list[_Case] = []
         for case in cases:
@@ -55,6 +57,14 @@ class ReportedTests(Generic[_Case]):
             found = self._by_test(file).get(test_id) or self._by_test(None).get(test_id, [])
         return found or [error for error in self._load_errors if _stops_build_of(error, file)]
 
+    def may_be_written(self, case: Reported) -> bool:
+        """False only when the case's file shows that its test was renamed or removed."""
+        if case.file is None or self.test_of(case):
+            return True
+        # The test may be inherited from another class, or be declared in a way that is not recognised.
+        names = {test.definition.name for test in self.written.in_file(case.file)}
+        return own_name(case) in names if names else case.file in self.written.sources.files
+
     def _grouped_by_test(self, file: str | None) -> dict[str, list[_Case]]:
         grouped = defaultdict(list)
         for case in self._by_file.get(file, ()):
@@ -77,8 +87,8 @@ class ReportedTests(Generic[_Case]):
     def _files_by_word(self) -> dict[str, list[str]]:
         """This spares parsing the files that cannot hold a test."""
         files = defaultdict(list)
-        for file in self._written.files:
-            for word in set(re.findall(r"\w+", self._written.sources.text(file))):
+        for file in self.written.files:
+            for word in set(re.findall(r"\w+", self.written.sources.text(file))):
                 files[word].append(file)
         return files
 
@@ -103,7 +113,7 @@ class _FileIndex:
         titles = case.name.split(" > ")
         for length in range(len(titles), 0, -1):
             title = " ".join(titles[:length])
-            if len(titles) > 1 or " " in title:
+            if " " in title:
                 fitting = (template for template in self._templates if fits(template, title))
                 if test := self._by_title.get(title) or self._by_title.get(next(fitting, "")):
                     return test
@@ -120,6 +130,7 @@ class _Recorded(NamedTuple):
     id: str
     name: str
     file: str
+    outcome: str = ""
     is_load_error: bool = False
 
 

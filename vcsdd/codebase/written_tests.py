@@ -1,12 +1,16 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
+from vcsdd.pipeline.cases import TestKey
+from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
 PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
@@ -25,6 +29,7 @@ class WrittenTest:
     file: str
     definition: Definition
     source: Source
+    namesakes_above: int = 0
 
     @cached_property
     def id(self) -> str:
@@ -37,6 +42,11 @@ class WrittenTest:
         return self.definition.names[:-1]
 
     @property
+    def key(self) -> TestKey:
+        """The test as the gates' rules know it."""
+        return TestKey(self.id, self.file, self.definition.name, self.namesakes_above)
+
+    @property
     def digest(self) -> str:
         """A fingerprint that changes when the test is edited, but not when it is reformatted."""
         return self.source.digest(self.definition)
@@ -45,8 +55,8 @@ class WrittenTest:
 class WrittenTests:
     """A project's tests. A file is parsed only when one of its tests is asked for."""
 
-    def __init__(self, sources: ProjectSources) -> None:
-        self.sources = sources
+    def __init__(self, workspace: Workspace) -> None:
+        self.sources = ProjectSources(workspace.root, workspace.config)
         self._by_file: dict[str, list[WrittenTest]] = {}
 
     def __iter__(self) -> Iterator[WrittenTest]:
@@ -54,20 +64,24 @@ class WrittenTests:
 
     @cached_property
     def files(self) -> list[str]:
-        """The test files, and the source files of a language that keeps tests beside the code."""
-        return [
-            file
-            for file in self.sources.files
-            if (self.sources.is_test(file) and is_code(file))
-            or ((language := language_of(file)) and language.tests_in_source)
-        ]
+        """The test files, and the source files that may mark a test with an attribute, as Rust's do."""
+        sources = self.sources
+        code = filter(is_code, sources.files)
+        return [file for file in code if sources.is_test(file) or sources.source(file).may_mark_tests]
 
     def in_file(self, file: str) -> list[WrittenTest]:
         """The tests of one file, in order. A file that is missing has none."""
         if file not in self._by_file:
             source = self.sources.source(file)
-            self._by_file[file] = [WrittenTest(file, test, source) for test in source.tests]
+            seen: dict[str, Iterator[int]] = defaultdict(count)
+            self._by_file[file] = [
+                WrittenTest(file, test, source, next(seen[test.name])) for test in source.tests
+            ]
         return self._by_file[file]
+
+    def keys_in(self, file: str) -> list[TestKey]:
+        """The tests of one file, as the gates' rules know them."""
+        return [test.key for test in self.in_file(file)]
 
     def find(self, test_id: str) -> WrittenTest | None:
         """The test that has this id, if it is still written."""

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from vcsdd.feedback.code import Code
+from vcsdd.codebase.passages import Code
 from vcsdd.feedback.explained import Explained, link_to_spec
 from vcsdd.feedback.finding_rules import explain_finding
 from vcsdd.feedback.problems import FailedChecks, Problem, problems_in

@@ -1,10 +1,10 @@
 """The rules for test evidence: new tests fail first, and then those same tests pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.pipeline.cases import Case, files_behind, is_among, is_owed, is_touched, may_hold, own_name
+from vcsdd.pipeline.cases import Case, TestKey, is_owed, is_touched
 from vcsdd.pipeline.content import TestFile
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import Expectations
@@ -22,6 +22,7 @@ class Suite:
     command: str
     cases: Sequence[Case]
     files: dict[str, TestFile]
+    tests_in: Callable[[str], Sequence[TestKey]]
     # The files whose own text asks for a test to be skipped.
     skipping: frozenset[str] = frozenset()
     # What the project's other features expect of the same suite.
@@ -34,6 +35,12 @@ class Suite:
     @cached_property
     def failed(self) -> dict[str, Case]:
         return {case.id: case for case in self.cases if case.outcome == "failed"}
+
+    def is_written(self, test: str) -> bool:
+        """Whether a test is still in the files. Format 1 recorded only a test's own name."""
+        if (path := test.partition("::")[0]) in self.files:
+            return any(written.id == test for written in self.tests_in(path))
+        return any(test in file.tests for file in self.files.values())
 
     def awaited_by_others(self, own: Expectations | None) -> set[str]:
         """The cases that failed at another feature's red gate, and are no duty of this one."""
@@ -95,12 +102,11 @@ def judge_red(
     # With no passes on record, nothing can be shown to have regressed; green will still demand them.
     broken = [n for n, case in untouched.items() if n in passed_before or (case.is_load_error and known)]
     absent = sorted((passed_before | still_owed) - suite.passed - suite.failed.keys())
-    waiting = {name for name in absent if any(may_hold(case, name) for case in unloaded)}
+    waiting = {name for name in absent if any(case.may_hide(name) for case in unloaded)}
     dropped = [name for name in absent if name not in waiting]
     if before and not passed_before:
         dropped += _gone_from_files(suite, before)
-    written = {name for file in suite.files.values() for name in file.tests}
-    dropped += [name for name in (last.owed_names if last else ()) if name not in written]
+    dropped += [name for name in (last.owed_names if last else ()) if not suite.is_written(name)]
 
     gaps = []
     if not red and not excuses.no_new_tests:
@@ -119,7 +125,7 @@ def judge_red(
         suite.files,
         passing=sorted(suite.passed),
         owed=sorted(owed),
-        owed_names=sorted({name for case in unloaded for name in _names_behind(case, suite, before)}),
+        owed_names=sorted({name for case in unloaded for name in _tests_behind(case, suite, before)}),
         unloaded=sorted(case.id for case in unloaded),
         tolerated=sorted(tolerated),
     )
@@ -154,13 +160,16 @@ def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened
 
 def _unrun(suite: Suite, red: Expectations) -> list[str]:
     """The tests that a load error hid at red and that did not run, unless they were written to be skipped."""
-    ran = {own_name(case) for case in suite.cases if case.outcome != "skipped"}
-    if any(is_among(name, ran) for name in red.owed_names):
-        as_written = {
-            path for path in suite.skipping if suite.files[path].keeps(red.files.get(path, TestFile()))
-        }
-        ran.update(own_name(case) for case in suite.cases if case.file in as_written)
-    return [name for name in red.owed_names if not is_among(name, ran)]
+
+    def unrun(cases: list[Case]) -> list[str]:
+        return [test for test in red.owed_names if not any(case.is_of(test) for case in cases)]
+
+    ran = [case for case in suite.cases if case.outcome != "skipped"]
+    missing = unrun(ran)
+    if not missing or missing == red.owed_names:
+        return missing
+    as_written = {path for path in suite.skipping if suite.files[path].keeps(red.files.get(path, TestFile()))}
+    return unrun(ran + [case for case in suite.cases if case.file in as_written])
 
 
 def _no_failing_test(tolerated: list[str]) -> Gap:
@@ -177,25 +186,30 @@ def _dropped(names: list[str], fix: str) -> Gap:
 
 def _gone_from_files(suite: Suite, before: Expectations) -> list[str]:
     """With no run on record, as in a reopened feature, the files show what is removed or newly skipped."""
-    written = {name for file in suite.files.values() for name in file.tests}
-    skipped = {own_name(case) for case in suite.cases if case.outcome == "skipped"}
+    skipped = {
+        (test.file, test.name) for case in suite.cases if case.outcome == "skipped" and (test := case.test)
+    }
     return [
         name
         for path, old in before.files.items()
         for name in suite.files.get(path, TestFile()).lost_tests(old)
-        if name not in written or is_among(name, skipped)
+        if not suite.is_written(name) or (path, name) in skipped
     ]
 
 
-def _names_behind(error: Case, suite: Suite, before: Expectations | None) -> Iterator[str]:
+def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Iterator[str]:
     """The new and edited tests that a load error hides, less those that another feature waits for."""
-    theirs = {name for other in suite.others for name in other.owed_names}
-    for path in files_behind(error, suite.files):
-        old = before.files.get(path, TestFile()) if before else TestFile()
-        for name, body in suite.files[path].tests.items():
-            pinned = (other.files.get(path, TestFile()).tests.get(name) for other in suite.others)
-            if old.tests.get(name) != body and not (name in theirs and body in pinned):
-                yield name
+    then = before.files if before else {}
+    # Only a file that changed needs to be parsed.
+    changed = (path for path in error.files_behind(suite.files) if suite.files[path] != then.get(path))
+    for test in (test for path in changed for test in suite.tests_in(path)):
+        is_theirs = any(
+            not {test.id, test.name}.isdisjoint(other.owed_names)
+            and test.is_same_in(other.files, suite.files)
+            for other in suite.others
+        )
+        if test.digest_in(suite.files) and not test.is_same_in(then, suite.files) and not is_theirs:
+            yield test.id
 
 
 def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> Iterator[Gap]:

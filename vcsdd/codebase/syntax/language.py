@@ -53,8 +53,6 @@ class Language:
     name_joint: str = "::"
     # One error stops every test in this much of the code from running.
     built_together: Literal["file", "folder", "project"] = "file"
-    # Whether unit tests are usually kept in the file that they test.
-    tests_in_source: bool = False
     # Respells valid code that the grammar cannot read, and keeps every byte's position.
     respell: Callable[[bytes], bytes] = bytes
     definitions: Mapping[str, Callable[[Node, Parents], Declared | None]]

@@ -2,23 +2,23 @@
 
 import json
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from vcsdd.codebase.changing_ids import ChangingIds
+from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.test_results import TestCase
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.folder import Spec
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import encode_like, inside, parse_json, read_bytes, shown
+from vcsdd.workspace.files import encode_like, parse_json, read_bytes, shown
 from vcsdd.workspace.settings import validated
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
@@ -153,7 +153,9 @@ def stage_results(
     kept_checks = {name: outcome for name, outcome in earlier.checks.items() if name in declared}
     standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
     unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
-    results = Results(kept_checks | checks, _still_written(unrun, target.workspace.root, fresh) | fresh)
+    results = Results(
+        kept_checks | checks, _still_written(unrun, WrittenTests(target.workspace), fresh) | fresh
+    )
     transaction.write(path, encode_like(_document(results), old))
 
 
@@ -174,24 +176,19 @@ def _vouching_for_nothing_new(
 
 
 def _still_written(
-    tests: list[TestOutcome], root: Path, fresh: Mapping[str, TestOutcome]
+    tests: list[TestOutcome], written: WrittenTests, fresh: Mapping[str, TestOutcome]
 ) -> dict[str, TestOutcome]:
     """A test that was renamed or deleted never runs again, and its last outcome must not stand for ever."""
     files_run = {test.file for test in fresh.values()}
-
-    @cache
-    def words(file: str) -> set[str]:
-        path = inside(root, file)
-        text = searchable_text(read_bytes(path)) if path and path.is_file() else ""
-        return set(re.findall(r"\w+", text))
+    replaced = ChangingIds(written, list(fresh.values())).since(test.id for test in tests)
+    reported = ReportedTests(written, tests)
 
     def stands(test: TestOutcome) -> bool:
         if test.is_load_error:
             return test.file not in files_run if test.file else not fresh
-        own_name = re.findall(r"\w+", re.split(r"[\[/]", test.name)[0])
-        return test.file is None or words(test.file).issuperset(own_name)
+        return reported.may_be_written(test)
 
-    return {test.id: test for test in tests if stands(test)}
+    return {test.id: test for test in tests if test.id not in replaced and stands(test)}
 
 
 def _document(results: Results) -> str:

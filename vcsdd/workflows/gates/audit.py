@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from vcsdd.codebase.changing_ids import ChangingIds
+from vcsdd.codebase.reported_tests import may_hide
 from vcsdd.codebase.test_results import TestRun
-from vcsdd.pipeline.cases import may_hold
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
@@ -18,7 +20,7 @@ from vcsdd.workflows.checks.verify import run_checks
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
 from vcsdd.workflows.gates.proofs import ProofRuns
-from vcsdd.workflows.gates.test_evidence import run_suite
+from vcsdd.workflows.gates.test_evidence import changing_ids, run_suite
 from vcsdd.workspace.files import inside, read_bytes
 from vcsdd.workspace.ledger import LEDGER_FILE
 from vcsdd.workspace.project import Workspace
@@ -108,17 +110,23 @@ class _Auditor:
             problem = self._suite.problem or "No test ran."
             yield Gap("tests_not_run", problem, "Correct tests.command, or install what it needs.")
             return
+        renamed = self._ids.since(claimed)
+        claimed = [renamed.get(name, name) for name in claimed]
         outcomes = {case.id: case.outcome for case in self._suite.cases}
         unloaded = [case for case in self._suite.cases if case.is_load_error]
 
         def is_retired(name: str) -> bool:
             """Later features may rename or remove a completed one's tests, but not break their file."""
-            is_gone = name not in outcomes and not any(may_hold(error, name) for error in unloaded)
+            is_gone = name not in outcomes and not any(may_hide(error, name) for error in unloaded)
             return is_gone and loaded.feature.phase is Phase.COMPLETE
 
         if failing := [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]:
             problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
             yield Gap("tests_failing", problem, "Fix the code.")
+
+    @cached_property
+    def _ids(self) -> ChangingIds:
+        return changing_ids(self._workspace, WrittenTests(self._workspace), self._suite)
 
     @cached_property
     def _suite(self) -> TestRun:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.fingerprint import asks_for_skips
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.resolved_cases import resolved
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.test_runs import run_tests
+from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import Expectations
@@ -30,6 +33,17 @@ def run_suite(workspace: Workspace) -> TestRun:
     return run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
 
 
+def changing_ids(workspace: Workspace, written: WrittenTests, run: TestRun) -> ChangingIds:
+    """Follows the rows of this run whose ids change. In doubt, it runs the tests once more."""
+
+    def run_again() -> set[str]:
+        logger.info("Some rows of a test have new ids. A second run will show whether they always change.")
+        again = run_suite(workspace)
+        return set() if again.problem else {case.id for case in again.cases}
+
+    return ChangingIds(written, () if run.problem else run.cases, run_again)
+
+
 @dataclass(frozen=True)
 class TestEvidence:
     """A run of the tests on the way into `phase`."""
@@ -39,6 +53,7 @@ class TestEvidence:
     suite: Suite
     code: str
     excuses: Excuses
+    ids: ChangingIds
 
     @classmethod
     def gather(cls, loaded: LoadedFeature, phase: Phase, excuses: Excuses) -> "TestEvidence | None":
@@ -53,10 +68,12 @@ class TestEvidence:
         skipping = frozenset(
             name for name in files if name in with_skips and asks_for_skips(workspace.root / name)
         )
-        suite = Suite(
-            workspace.config.tests.command_text, run.cases, files, skipping, list(_of_others(loaded))
-        )
-        return cls(phase, run, suite, code, excuses)
+        written = WrittenTests(workspace)
+        ids = changing_ids(workspace, written, run)
+        others = [_with_present_ids(theirs, ids) for theirs in _of_others(loaded)]
+        command = workspace.config.tests.command_text
+        suite = Suite(command, resolved(written, run.cases), files, written.keys_in, skipping, others)
+        return cls(phase, run, suite, code, excuses, ids)
 
     def gaps(self, loaded: LoadedFeature) -> list[Gap]:
         if self.phase is Phase.RED:
@@ -72,6 +89,8 @@ class TestEvidence:
         """Record the run. Gives the evidence log's digest and what the run showed."""
         ledger = loaded.ledger
         stage_results(transaction, loaded.target, tests=self.run.cases)
+        renamed = self.ids.since(ledger.own_tests)
+        ledger.own_tests = [renamed.get(name, name) for name in ledger.own_tests]
         if self.phase is Phase.RED:
             suite = replace(self.suite, cases=()) if self.run.problem else self.suite
             ledger.expectations = baseline_of(suite, ledger.expectations, ledger.own_tests)
@@ -101,12 +120,14 @@ class TestEvidence:
 
     def _judge(self, loaded: LoadedFeature) -> Judgement:
         ledger = loaded.ledger
+        last = ledger.expectations and _with_present_ids(ledger.expectations, self.ids)
         if self.phase is Phase.GREEN:
-            return judge_red(self.suite, _before_the_sprint(loaded), ledger.expectations, self.excuses)
+            before = _before_the_sprint(loaded)
+            return judge_red(self.suite, before and _with_present_ids(before, self.ids), last, self.excuses)
         sprint = loaded.feature.state.sprint
         hardened = any(move.target is Phase.HARDENING and move.sprint == sprint for move in ledger.moves)
         way_back = f"vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT"
-        return judge_green(self.suite, ledger.expectations, way_back, hardened)
+        return judge_green(self.suite, last, way_back, hardened)
 
     def _log(self, judgement: Judgement) -> str:
         """The first lines are the markers that the VCSDD plugin reads."""
@@ -126,6 +147,15 @@ class TestEvidence:
         lines += (f"target: {one_line(name)}" for name in judgement.target)
         lines += (f"dropped: {one_line(name)}" for name in judgement.dropped)
         return "\n".join([*lines, "", self.run.output.rstrip(), ""])
+
+
+def _with_present_ids(expected: Expectations, ids: ChangingIds) -> Expectations:
+    renamed = ids.since([*expected.passing, *expected.owed, *expected.tolerated])
+    passing, owed, tolerated = (
+        [renamed.get(name, name) for name in names]
+        for names in (expected.passing, expected.owed, expected.tolerated)
+    )
+    return replace(expected, passing=passing, owed=owed, tolerated=tolerated)
 
 
 def _of_others(loaded: LoadedFeature) -> Iterator[Expectations]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vcsdd.codebase.files import Roles
-from vcsdd.codebase.sources import MAX_SOURCE_BYTES, ProjectSources, is_code
+from vcsdd.codebase.sources import MAX_SOURCE_BYTES, is_code
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
@@ -36,7 +36,7 @@ class ProjectLinks:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.tests = WrittenTests(ProjectSources(workspace.root, workspace.config))
+        self.tests = WrittenTests(workspace)
         self._bare_specs: dict[Path, Claimant] = {}
 
     def links(self, target: Target, spec: Spec) -> Links:

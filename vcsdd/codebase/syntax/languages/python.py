@@ -47,6 +47,8 @@ def _prose(statement: Node) -> str | None:
 
 
 def _is_note(statement: Node) -> bool:
+    if statement.type != "expression_statement":
+        return False
     return nodes.text(statement).startswith("pytestmark") or _prose(statement) is not None
 
 

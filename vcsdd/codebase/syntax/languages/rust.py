@@ -106,7 +106,6 @@ LANGUAGES = [
     Language(
         family="rust",
         built_together="project",
-        tests_in_source=True,
         suffixes=(".rs",),
         grammar=("tree_sitter_rust", "language"),
         definitions={
