@@ -102,7 +102,5 @@ class ProjectLinks:
             # Another feature's damaged state is no reason to refuse this one.
             with suppress(InputError):
                 target = Target.of_feature(self._workspace, name)
-                claimants[target.spec_dir.resolve()] = Claimant(
-                    target, Spec.load(target.spec_dir), self.tests
-                )
+                claimants[target.spec_dir.resolve()] = Claimant(target, Spec.of(target), self.tests)
         return claimants

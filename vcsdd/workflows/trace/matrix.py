@@ -98,7 +98,7 @@ class Trace:
 def trace(target: Target, codebase: ProjectLinks | None = None) -> Trace:
     """Reads, and runs nothing. Pass one `codebase` to trace several features of a project."""
     codebase = codebase or ProjectLinks(target.workspace)
-    spec, checks = Spec.load(target.spec_dir), load_checks(target.spec_dir) or []
+    spec, checks = Spec.of(target), load_checks(target.spec_dir) or []
     links, results = codebase.links(target, spec), latest_results(target)
     chains = _Chains(target, spec, results)
     chains.add_citations(links.own, codebase.tests)
@@ -116,10 +116,11 @@ def trace(target: Target, codebase: ProjectLinks | None = None) -> Trace:
         if not codebase.is_defined_elsewhere(target, name) or FILE_NAME in place
     )
     unknown += _undefined_in_findings(spec, findings)
+    removed = {requirement.id for requirement in spec.requirements if requirement.is_removed}
     hints = {_unpadded(name): f"Did you mean {name}?" for name in chains.by_id}
     return Trace(
         target.name,
-        list(chains.by_id.values()),
+        [chain for name, chain in chains.by_id.items() if name not in removed],
         [Stray(name, place, hints.get(_unpadded(name), "")) for name, place in dict.fromkeys(unknown)],
         list(dict.fromkeys(Stray(citation.id, citation.location) for citation in links.ambiguous)),
         bool(results.checks or results.tests),
