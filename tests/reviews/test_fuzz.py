@@ -50,7 +50,11 @@ def test_a_round_that_is_read_has_distinct_described_findings(files):
             assert "sprint-1" in error.message
             return
         for round_ in rounds:
-            assert read_round(root, Path(round_.review)) == round_
+            named = read_round(root, Path(round_.review))
+            if round_.verdict == "UNKNOWN":
+                assert (named.digest, named.verdict != "PASS") == (round_.digest, True)
+            else:
+                assert named == round_
             assert len({finding.id.upper() for finding in round_.findings}) == len(round_.findings)
             assert all(finding.id.encode() and finding.description.encode() for finding in round_.findings)
 

@@ -8,8 +8,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import InputError
 from vcsdd.render.findings import findings_json, render_findings
-from vcsdd.workflows.feedback.findings import list_named_round, list_rounds
-from vcsdd.workspace.target import Target
+from vcsdd.workflows.feedback.findings import list_named_round, list_target_rounds
 
 
 @click.command("findings")
@@ -36,7 +35,7 @@ def command(
     if review:
         listing = list_named_round(review, target, project_dir)
     else:
-        listing = list_rounds(Target.open(target, project_dir), all_rounds)
+        listing = list_target_rounds(target, project_dir, all_rounds)
     if output_format == "json":
         emit_json(findings_json(listing))
     else:

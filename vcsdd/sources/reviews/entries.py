@@ -35,6 +35,7 @@ class Entry:
 
 
 def check_count(findings: int, origin: str) -> None:
+    """Refuse a round that has more findings than the limit."""
     if findings > MAX_FINDINGS:
         raise InputError(
             f"{origin} takes its round over the limit of {MAX_FINDINGS:,} findings.", "Split the review."
@@ -63,11 +64,13 @@ def fields_of(written: dict[Any, Any]) -> Fields:
 
 
 def entry_of(fields: Fields, file: str, default_id: str = "") -> Entry:
+    """An entry under the id that its fields give, or else under `default_id`."""
     written = one_line(text_of(fields["id"][0]), MAX_ID_LENGTH) if "id" in fields else ""
     return Entry(written or default_id, fields, file)
 
 
 def finding_of(entry: Entry) -> Finding:
+    """The finding that an entry describes, with a note for each thing that had to be inferred."""
     fields, notes = entry.fields, list(entry.notes)
     status, resolution_advice = _resolution(fields)
     return Finding(

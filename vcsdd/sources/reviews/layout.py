@@ -67,6 +67,7 @@ class RoundFiles:
 
     @property
     def review(self) -> str:
+        """The name by which the round is shown and recorded."""
         if self.shares_folder:
             return (self.verdicts or self.lists or self.topical)[0]
         return self.folder if self.suffix is None else f"{self.folder}#iter-{self.suffix}"
@@ -78,13 +79,16 @@ class RoundFiles:
 
     @property
     def sprint(self) -> int | None:
+        """The sprint that its path names, if any."""
         return _last_number(_SPRINT, self._place)
 
     @property
     def iteration(self) -> int | None:
+        """The iteration that its path names, if any."""
         return _last_number(_ITERATION, self._place)
 
     def says(self, words: re.Pattern[str]) -> bool:
+        """Whether its path below reviews/ holds the words."""
         return words.search(self._place) is not None
 
     @property
@@ -122,7 +126,13 @@ def find_rounds(root: Path, folder: Path, nested: bool = True) -> list[RoundFile
 
 
 def is_json(file: str) -> bool:
+    """Whether the file's name says that it is JSON."""
     return file[-5:].lower() == ".json"
+
+
+def is_yaml(file: str) -> bool:
+    """Whether the file's name says that it is YAML."""
+    return file.lower().endswith((".yml", ".yaml"))
 
 
 class _Scan:
@@ -231,7 +241,8 @@ class _Scan:
     def _refuse_other_formats(self, folder: str, entries: list[os.DirEntry[str]]) -> None:
         """Passing over a verdict.yaml would let an older round count in its place."""
         others = [entry for entry in entries if entry.name.lower().rpartition(".")[2] not in _SUFFIXES]
-        read = {each.name.lower().partition(".")[0] for each in set(entries) - set(others)} if others else ()
+        readable = set(entries) - set(others) if others else ()
+        read = {entry.name.lower().partition(".")[0] for entry in readable}
         for entry in others:
             stem = entry.name.lower().partition(".")[0]
             is_review = _FINDING.match(stem) or _split_iteration(stem)[0] == "verdict"

@@ -31,7 +31,7 @@ _SURELY_A_FINDING = re.compile(r"(?i:find)|F-?\d")
 _OTHER_ID = re.compile(r"(?:REQ|N?FR|PROP|CRIT|BEAD|EC|AC|TEST|UTF|SHA)(?![A-Z])")
 _TAG = re.compile(r"[(\[（]([^()\[\]（）]{1,80})[)\]）]")
 _SEPARATORS = " \t*:：—–-.]"
-_LIST_MARKER = re.compile(r"^(?:(?:\d{1,3}[.)]|[-*+]) )?(?:\*\*)?")
+_LIST_MARKER = re.compile(r"^(?:(?:\d{1,3}(?:[.)]|\.\d{1,3})|[-*+]) )?(?:\*\*)?")
 _FOLLOW_UP = re.compile(r"(?:resolution|disposition|follow-up|re-?check)\b|(?:status|verification)$", re.I)
 _SEVERAL_LABELS = re.compile(r" [|·/] (?=\*\*)|, (?=\*\*)| [|·] ")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
@@ -47,7 +47,8 @@ _ONLY_FINDINGS = re.compile(
     rf"[\W\d]*(?:(?:new|open|key|detailed) )?(?:{_NOUN}|指摘(?:事項)?)[\W\d]*", re.IGNORECASE
 )
 _NAMES_FINDINGS = re.compile(r"finding|issues|指摘", re.IGNORECASE)
-_NUMBERED_OR_TAGGED = re.compile(r"\d{1,3}[.)] |\[")
+_NUMBERED_OR_TAGGED = re.compile(r"\d{1,3}(?:[.)]|\.\d{1,3}) |\[")
+_TICKED = re.compile(r"\W*(?:yes\b|true\b|[✅✓✔☑]|\[x\])", re.IGNORECASE)
 _ONE_PARAGRAPH_FIELDS = ("place", "target", "reference", "requirements", "resolution")
 _ONE_LINE_FIELDS = (
     "id",
@@ -80,25 +81,37 @@ class Listed(NamedTuple):
 
 
 def listed_findings(document: Section, file: str, is_findings_file: bool) -> Listed:
+    """The findings of a document that holds several."""
     listed = Listed([], [], [])
+    last_number: tuple[int, ...] = ()
 
     def visit(section: Section, among_findings: bool, in_audit: bool, group: Fields) -> None:
-        lead = _lead_of_finding(section, among_findings)
+        nonlocal last_number
+        number = _number_of(section)
+        # Numbering that runs on from a finding's is more of the same list, under whatever heading.
+        is_listed = "severity" in group or () < last_number < number
+        lead = _lead_of_finding(section, among_findings, is_listed)
         if lead and (not in_audit or _is_rated(section)):
+            last_number = number
             listed.sections.append(entry_of({**group, **_fields(lead, section, section)}, file))
             return
-        if section.looks_back:
+        rating = severity_of_group(_TAG.sub("", section.heading))
+        closed = _closing_tag(section.heading) if rating else {}
+        if section.looks_back and not closed:
             return
         if section.level > 1:
             among_findings |= bool(_NAMES_FINDINGS.search(section.heading))
             in_audit |= is_audit(section.heading)
-            group = {"severity": [section.heading]} if severity_of(section.heading) else group
-        is_list = bool(severity_of_group(section.heading) or _ONLY_FINDINGS.fullmatch(section.heading))
+            if rating or severity_of(section.heading):
+                group = {"severity": [rating or section.heading], **closed}
+        is_list = bool(rating or _ONLY_FINDINGS.fullmatch(section.heading))
         rows = [] if in_audit else list(_rows(section))
+        has_numbered_items = any(line[0].isdigit() and _LIST_ITEM.match(line) for line in section.prose)
+        words = {"id", "description", "title"} if has_numbered_items else {"id", "description"}
         for row in rows:
             if among_findings or is_list or "route" in row:
                 listed.rows.append(entry_of({**group, **row}, file))
-            elif row.keys() & {"severity", "category"} and row.keys() & {"id", "description"}:
+            elif row.keys() & {"severity", "category"} and row.keys() & words:
                 listed.stray_rows.append(entry_of(row, file))
         if is_list and not rows and not in_audit:
             listed.stray_rows.extend(entry_of({**group, **row}, file) for row in _unmarked(section))
@@ -124,7 +137,20 @@ def still_open(document: Section, file: str) -> Iterator[Entry]:
                 yield entry_of(_fields(lead, section, section) if line is section.heading else lead, file)
 
 
+def applied_ids(document: Section) -> Iterator[str]:
+    """The ids that a row or a list item marks as fixed, other than in a report on an earlier round."""
+    for section in document.walk():
+        if section.looks_back and _TAG.sub("", section.heading).strip().lower() != "resolution":
+            continue
+        for line in section.prose:
+            first, *others = cells_of(line) or [line]
+            lead = lead_of(first) if others or _LIST_ITEM.match(line) else {}
+            if "id" in lead and any(map(is_closed, others or lead.get("title", []))):
+                yield lead["id"][0]
+
+
 def is_finding_id(id: str) -> bool:
+    """Whether an id such as FIND-001 or F-3 can only be a finding's."""
     return _SURELY_A_FINDING.match(id) is not None
 
 
@@ -139,8 +165,10 @@ def lead_of(text: str) -> Fields:
     last_bracket = max(title.rfind("("), title.rfind("["), 0)
     tags += (tag[1] for tag in (_TAG.match(title), _TAG.fullmatch(title, last_bracket)) if tag)
     # Not any first word: "Low stock is ignored" is no finding of low severity.
-    word = title.partition(" ")[0]
-    if (word.isupper() or word.endswith((":", "**"))) and severity_of(word):
+    word, _, rest = title.partition(" ")
+    if (word.isupper() or word.endswith((":", "**")) or rest.startswith(("- ", "—", "–"))) and severity_of(
+        word
+    ):
         tags.append(word)
         title = title.removeprefix(word) if "-" not in word else title
     for tag in tags:
@@ -160,17 +188,26 @@ def lead_of(text: str) -> Fields:
     return fields
 
 
-def _lead_of_finding(section: Section, among_findings: bool) -> Fields | None:
+def _lead_of_finding(section: Section, among_findings: bool, is_listed: bool) -> Fields | None:
     """What the heading says, if the section is a finding of this round."""
     lead = lead_of(section.heading)
     is_rated = _is_rated(section)
     id = lead.get("id", [""])[0]
+    if id and is_listed and not _OTHER_ID.match(id) and (closed := _closing_tag(section.heading)):
+        return {
+            **lead,
+            **closed,
+            "title": [_TAG.sub("", section.heading, 1).replace(id, "", 1).strip(_SEPARATORS)],
+        }
     if _is_follow_up(lead):
         # Written out in full, it is this round's all the same: perhaps resolved since, or raised again.
         return lead if is_rated and id else None
     if id and not _OTHER_ID.match(id):
-        return lead if is_rated or among_findings or "severity" in lead or is_finding_id(id) else None
-    is_rated |= "severity" in lead and bool(id or _NUMBERED_OR_TAGGED.match(section.heading))
+        is_placed = among_findings or is_listed
+        return lead if is_rated or is_placed or "severity" in lead or is_finding_id(id) else None
+    is_numbered = bool(_NUMBERED_OR_TAGGED.match(section.heading))
+    is_rated |= "severity" in lead and bool(id or is_numbered)
+    is_rated |= is_numbered and is_listed and not section.looks_back
     is_group = section.level < 2 or any("id" in lead_of(child.heading) for child in section.children)
     if not is_rated or is_group:
         return None
@@ -179,6 +216,18 @@ def _lead_of_finding(section: Section, among_findings: bool) -> Fields | None:
         if id
         else lead
     )
+
+
+def _closing_tag(heading: str) -> Fields:
+    """The status in a heading such as "Critical issues (fixed)" or "WR-01 [RESOLVED]: ..."."""
+    tags = [tag for tag in _TAG.findall(heading) if is_closed(tag)]
+    return {"status": tags} if tags else {}
+
+
+def _number_of(section: Section) -> tuple[int, ...]:
+    """(2, 1) for a subsection headed "2.1 Title"."""
+    found = _NUMBERED_OR_TAGGED.match(section.heading) if section.level > 2 else None
+    return tuple(map(int, re.findall(r"\d+", found[0]))) if found else ()
 
 
 def _is_rated(section: Section) -> bool:
@@ -268,10 +317,14 @@ def _table_rows(section: Section) -> Iterator[Fields]:
     for cells in (cells_of(line) if is_prose else [] for line, is_prose in section.lines):
         if not (header and cells):
             header = cells
-        elif not any(map(is_closed, cells[1:])):
+        elif not any(map(is_closed, cells[1:])) and not any(map(_is_ticked_off, header, cells)):
             columns = FINDING.pick(dict(zip(header, cells, strict=False)))
             lead = lead_of(columns.pop("id", cells)[0])
             yield {**columns, **lead} if "id" in lead else columns
+
+
+def _is_ticked_off(heading: str, cell: str) -> bool:
+    return is_closed(heading) and _TICKED.match(cell) is not None
 
 
 def _items(section: Section, every_item: bool = False) -> Iterator[Fields]:

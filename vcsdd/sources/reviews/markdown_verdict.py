@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.dissent import dissenting_line
-from vcsdd.sources.reviews.markdown import is_finding_id, listed_findings, still_open
+from vcsdd.sources.reviews.markdown import applied_ids, is_finding_id, listed_findings, still_open
 from vcsdd.sources.reviews.outline import Section, label_of
 from vcsdd.sources.reviews.verdicts import (
     LONGEST_SUMMARY,
@@ -34,6 +34,7 @@ class _Statement(NamedTuple):
 def markdown_judgement(
     front_matter: dict[Any, Any], document: Section, file: str, is_findings_file: bool = False
 ) -> StatedVerdict:
+    """The verdict and the findings that a Markdown file states. Its front matter speaks first."""
     judgement = json_judgement(front_matter, file)
     sections, rows, stray_rows = listed_findings(document, file, is_findings_file)
     judgement.described += sections
@@ -44,8 +45,10 @@ def markdown_judgement(
         (judgement.mentioned if row.id and is_own else judgement.doubtful).append(row)
     judgement.doubtful += stray_rows
     judgement.unsettled += still_open(document, file)
+    judgement.applied = set(applied_ids(document))
+    judgement.forbids_inference |= any(map(_recommends_a_pass, document.walk()))
     stated = list(_statements(document))
-    about = {each.field: each.value for each in reversed(stated) if each.depth == 1}
+    about = {name: value for name, depth, value in reversed(stated) if depth == 1}
     if not judgement.is_unclear:
         judgement.verdict = judgement.verdict or _ruling(stated)
         _check_agreement(judgement, stated)
@@ -57,6 +60,12 @@ def markdown_judgement(
     titled = (section for section in document.walk() if VERDICT.field(section.heading) == "summary")
     judgement.summary = judgement.summary or _opening_words(next(titled, document))
     return judgement
+
+
+def _recommends_a_pass(section: Section) -> bool:
+    """A recommendation is too weak to open a gate, but a FAIL must not be inferred against it."""
+    is_closing = section.level == 2 and section.heading.lower() in ("recommendation", "conclusion")
+    return is_closing and any(verdict_of(line) is Verdict.PASS for line in section.prose[:1])
 
 
 def _opening_words(section: Section) -> str:

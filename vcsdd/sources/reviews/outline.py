@@ -38,9 +38,11 @@ class Section:
 
     @property
     def prose(self) -> list[str]:
+        """Its own lines, less blank ones, code and comments."""
         return [line for line, is_prose in self.lines if is_prose and line.strip()]
 
     def walk(self) -> Iterator["Section"]:
+        """This section and all those below it, in reading order."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -79,6 +81,7 @@ def parse_outline(text: str, path: Path) -> tuple[dict[Any, Any], Section]:
 
 
 def label_of(line: str) -> Label | None:
+    """The label that a line or a table row opens with, if it has one."""
     if row := cells_of(line):
         return Label(row[0], row[1]) if len(row) > 1 else None
     found = _LABEL.match(line)

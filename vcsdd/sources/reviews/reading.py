@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.findings import Round, Verdict
+from vcsdd.pipeline.findings import Round, Severity, Status, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.entries import Entry, check_count, entry_of, fields_of, finding_of
 from vcsdd.sources.reviews.joining import joined, mark_leftovers
-from vcsdd.sources.reviews.layout import RoundFiles, is_json
+from vcsdd.sources.reviews.layout import RoundFiles, is_json, is_yaml
 from vcsdd.sources.reviews.markdown import single_finding
 from vcsdd.sources.reviews.markdown_verdict import markdown_judgement
 from vcsdd.sources.reviews.outline import Section, parse_outline
@@ -22,14 +22,16 @@ from vcsdd.sources.reviews.verdicts import (
     StatedVerdict,
     check_repeated_keys,
     finding_items,
+    gate_judgement,
     item_entry,
     json_judgement,
 )
 from vcsdd.sources.reviews.words import normalised_key
-from vcsdd.workspace.files import read_bytes, read_json, read_text, shown
+from vcsdd.workspace.files import read_bytes, read_json, read_text, read_yaml, shown
 
 MAX_MARKDOWN_BYTES = 8 * 2**20
 
+_FAILING_SEVERITIES = (Severity.CRITICAL, Severity.HIGH)
 _KINDS = (
     (ReviewKind.SPEC, re.compile(r"spec|(?:phase[-_ ]?)?1c")),
     (ReviewKind.CONTRACT, re.compile(r"(?:sprint[-_ ]?)?contract")),
@@ -39,9 +41,20 @@ _KINDS = (
 _KIND_IN_A_NAME = re.compile(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
 
 
-def read_files(root: Path, files: RoundFiles) -> Round:
-    """The round that the files make up, though they may turn out to judge nothing."""
-    return _read_with_topical(root, files)[0]
+def read_named(root: Path, files: RoundFiles) -> Round:
+    """A round that the user named. With no verdict, an open critical or high finding makes it a FAIL."""
+    round_, judgement = _read_with_topical(root, files, is_named=True)
+    if round_.verdict is not Verdict.UNKNOWN or judgement.forbids_inference:
+        return round_
+    serious = [
+        finding.id
+        for finding in round_.findings
+        if finding.is_open and finding.severity in _FAILING_SEVERITIES
+    ]
+    if not serious:
+        return round_
+    note = f"taken as FAIL, since critical or high findings are open: {some(serious)}"
+    return replace(round_, verdict=Verdict.FAIL, notes=(*round_.notes, note))
 
 
 def read_unless_paperwork(root: Path, files: RoundFiles) -> Round | None:
@@ -54,17 +67,24 @@ def read_unless_paperwork(root: Path, files: RoundFiles) -> Round | None:
     )
 
 
+def states_verdict(root: Path, files: RoundFiles) -> bool:
+    """Whether the files say PASS or FAIL themselves."""
+    return _read_with_topical(root, files)[0].verdict is not Verdict.UNKNOWN
+
+
 def _called_verdicts(files: list[str]) -> list[str]:
     return [file for file in files if "verdict" in _stem(file).lower()]
 
 
-def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
+def _read_with_topical(root: Path, files: RoundFiles, is_named: bool = False) -> tuple[Round, StatedVerdict]:
     """Topical files join a round only where they change its verdict, so that a recorded digest holds."""
-    round_, judgement = _read(root, files)
+    round_, judgement = _read(root, files, is_named)
     if not files.topical:
         return round_, judgement
     others = files.verdicts if judgement.verdict or judgement.is_unclear else _called_verdicts(files.verdicts)
-    whole, whole_judgement = _read(root, replace(files, verdicts=others + files.topical, is_guessed=True))
+    whole, whole_judgement = _read(
+        root, replace(files, verdicts=others + files.topical, is_guessed=True), is_named
+    )
     is_opposed = whole_judgement.is_unclear or whole_judgement.verdict not in (judgement.verdict, None)
     if judgement.verdict and not is_opposed:
         return round_, judgement
@@ -76,7 +96,7 @@ def _read_with_topical(root: Path, files: RoundFiles) -> tuple[Round, StatedVerd
     return replace(whole, review=files.review, kind=kind), whole_judgement
 
 
-def _read(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
+def _read(root: Path, files: RoundFiles, is_named: bool) -> tuple[Round, StatedVerdict]:
     reader = _Reader(root)
     verdicts = [reader.verdict(file) for file in files.verdicts]
     singles = [
@@ -90,7 +110,8 @@ def _read(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
         [*singles, *(holder.described for holder in holders)],
         [row for verdict in holders for row in verdict.mentioned],
     )
-    if judgement.verdict is Verdict.FAIL:
+    may_fail = is_named and judgement.verdict is None
+    if judgement.verdict is Verdict.FAIL or may_fail:
         unsettled = [entry for holder in holders for entry in holder.unsettled]
         entries = entries or joined([], [*(row for holder in holders for row in holder.doubtful), *unsettled])
         taken = {entry.id for entry in entries}
@@ -98,6 +119,10 @@ def _read(root: Path, files: RoundFiles) -> tuple[Round, StatedVerdict]:
             judgement.notes.append(
                 f"it calls the earlier {some(left)} unresolved, but does not raise it again"
             )
+    # Such a review is kept up to date as it is worked on, so its fixes are of its own findings.
+    for entry in entries if may_fail else ():
+        if entry.id in judgement.applied or judgement.is_resolved:
+            entry.fields.setdefault("status", [Status.FIXED])
     check_count(len(entries), files.review)
     notes = (*judgement.notes, *files.notes, *mark_leftovers(entries, judgement))
     summaries = [judgement.summary, *(verdict.summary for verdict in lists if not entries)]
@@ -148,6 +173,7 @@ def _together(files: RoundFiles, verdicts: list[StatedVerdict]) -> StatedVerdict
     """No file outranks another, as when each dimension has its own, so one FAIL fails the round."""
     best = min(verdicts, key=lambda verdict: (Verdict.FAIL, None, Verdict.PASS).index(verdict.verdict))
     best.is_unclear = any(judgement.is_unclear for judgement in verdicts)
+    best.forbids_inference = any(judgement.forbids_inference for judgement in verdicts)
     best.described = [entry for verdict in verdicts for entry in verdict.described]
     best.mentioned = [entry for verdict in verdicts for entry in verdict.mentioned]
     best.notes.append(
@@ -165,12 +191,14 @@ class _Reader:
         self._listed_so_far = 0
 
     def verdict(self, file: str) -> StatedVerdict:
-        if not is_json(file):
+        if not (is_json(file) or is_yaml(file)):
             return markdown_judgement(*self._outline(file), file)
-        written = self._json(file)
+        written = self._json(file) if is_json(file) else self._yaml(file)
         if not isinstance(written, dict):
             problem = f"{shown(self._path(file))} is not a verdict."
             raise InputError(problem, 'Write an object with "overallVerdict".')
+        if is_yaml(file):
+            return gate_judgement(written, file)
         judgement = json_judgement(written, file)
         if judgement.verdict is Verdict.PASS:
             with suppress(ValueError):
@@ -215,6 +243,11 @@ class _Reader:
         written = read_json(self._path(file))
         self.edition.add_values(written)
         return written
+
+    def _yaml(self, file: str) -> Any:
+        # Its digest is of its lines, as in the records of versions that read it as Markdown.
+        self._outline(file)
+        return read_yaml(self._path(file))
 
     def _outline(self, file: str) -> tuple[dict[Any, Any], Section]:
         path = self._path(file)

@@ -12,7 +12,7 @@ from typing import Any
 
 from vcsdd.pipeline.text import digest
 from vcsdd.sources.reviews.outline import Section, label_of
-from vcsdd.sources.reviews.words import normalised_key, status_of
+from vcsdd.sources.reviews.words import is_bookkeeping_status, normalised_key
 
 _BOOKKEEPING = frozenset(
     {"resolution", "resolutionapplied", "resolutionstatus", "resolvedat", "beadid", "bead"}
@@ -25,13 +25,16 @@ class RoundDigest:
         self._hash = hashlib.sha256()
 
     def add_values(self, value: Any) -> None:
+        """Take in a JSON document or front matter."""
         self._hash.update(_encode(_lasting_values(value)).encode())
 
     def add_lines(self, document: Section) -> None:
+        """Take in a Markdown document."""
         self._hash.update(_encode(list(_lasting_lines(document))).encode())
 
     @property
     def digest(self) -> str:
+        """The digest of all that has been taken in, in order."""
         return digest(self._hash.hexdigest())
 
 
@@ -43,7 +46,7 @@ def _lasting_values(value: Any) -> Any:
     return {
         name: part if isinstance(part := value[key], str) else _lasting_values(part)
         for name, key, is_status in _lasting_keys(tuple(value))
-        if not (is_status and status_of(str(value[key])))
+        if not (is_status and is_bookkeeping_status(str(value[key])))
     }
 
 
@@ -63,7 +66,7 @@ def _lasting_lines(section: Section) -> Iterator[str]:
         label = label_of(line) if is_prose else None
         if label or not line.strip():
             in_resolution = label is not None and normalised_key(label.name) in _BOOKKEEPING
-        is_status = label and normalised_key(label.name) == "status" and status_of(label.value)
+        is_status = label and normalised_key(label.name) == "status" and is_bookkeeping_status(label.value)
         if line.strip() and not in_resolution and not is_status:
             yield line.strip()
     for child in section.children:

@@ -8,8 +8,8 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Round, Severity, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import some
-from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
-from vcsdd.sources.reviews.reading import read_files, read_unless_paperwork
+from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json, is_yaml
+from vcsdd.sources.reviews.reading import read_named, read_unless_paperwork, states_verdict
 from vcsdd.workspace.files import inside, shown
 
 SUMMARY_FINDING = "SUMMARY"
@@ -32,24 +32,31 @@ def read_round(root: Path, path: Path) -> Round:
     root = root.resolve()
     named = re.fullmatch(r"(.*)#iter-(\d{1,6})", str(path), re.DOTALL)
     place = _existing(root, Path(named[1]) if named else path)
-    candidates = _rounds_at(root, place)
     if place.is_file():
-        file = place.relative_to(root).as_posix()
-        holding = (
-            files
-            for files in candidates
-            if file in (*files.verdicts, *files.topical, *files.lists, *files.singles)
-        )
-        return read_files(root, next(holding, RoundFiles(file, None, verdicts=[file])))
+        return read_named(root, _round_holding(root, place))
+    candidates = _rounds_at(root, place)
     chosen = [files for files in candidates if files.suffix == (int(named[2]) if named else None)]
     if not chosen and not named:
         chosen = candidates = candidates or find_rounds(root, place)
     if len(chosen) == 1 or (chosen and chosen[0].folder == place.relative_to(root).as_posix()):
-        return read_files(root, chosen[0])
+        return read_named(root, chosen[0])
     if candidates:
         choices = some([files.review for files in candidates])
         raise InputError(f"{path} does not name one review round.", f"Name one of {choices}.")
     raise InputError(f"{path} holds no review round.", "Name a folder with a verdict.json or a verdict.md.")
+
+
+def _round_holding(root: Path, place: Path) -> RoundFiles:
+    """The round that a file is part of, or else the file as a round of its own."""
+    file = place.relative_to(root).as_posix()
+    alone = RoundFiles(file, None, verdicts=[file])
+    for files in () if is_yaml(file) else _rounds_at(root, place):
+        if file in (*files.verdicts, *files.topical, *files.lists, *files.singles):
+            # Elsewhere in a project, unrelated reviews may lie side by side.
+            if files.lists or files.singles or file.startswith(".vcsdd/"):
+                return files
+            return files if states_verdict(root, files) else alone
+    return alone
 
 
 def _rounds_at(root: Path, place: Path) -> list[RoundFiles]:

@@ -33,8 +33,9 @@ VERDICT = Aliases(
     verdict="verdict 判定 "
     + combined("review gate adversary spec contract convergence sprint phase1c phase3 phase6", "verdict"),
     outcome="result status decision outcome 結果 " + combined("review gate convergence", "result status"),
-    summary="summary overallsummary narrative rationale judgment judgement reason conclusion notes 総評 概要",
-    dimensions="dimensions dimensionverdicts dimensionresults",
+    summary="summary overallsummary narrative rationale judgment judgement reason statusreason "
+    "conclusion notes 総評 概要",
+    dimensions="dimensions dimensionverdicts dimensionresults nfrvalidation",
     name="name dimension id",
     context="reviewcontext convergencesignals",
     review_type="reviewtype",
@@ -44,7 +45,9 @@ VERDICT = Aliases(
     contract_digest="contractdigest",
 )
 RULINGS = ("overall", "verdict", "outcome")
-_HOLDS_FINDINGS = re.compile(r"(?<!total)(?:findings|findingids|findingdetails)$|^(?:issues|blockers)$")
+_HOLDS_FINDINGS = re.compile(
+    r"(?<!total)(?:findings|findingids|findingdetails)$|^(?:(?:top)?issues|blockers)$"
+)
 _ABOUT_ITERATION = re.compile(r"iter(?:ation)?\d")
 _NOTHING = re.compile(r"\W*(?:none|n/?a|no (?:new )?(?:findings?|issues?))?\W*", re.IGNORECASE)
 _UNFILLED = re.compile(r"[\W_]*(?:(?:pass(?:[\s*`]*(?:[/|]|or)[\s*`]*fail)?|tbd|todo|pending)[\W_]*)?", re.I)
@@ -74,14 +77,20 @@ class StatedVerdict:
     notes: list[str] = field(default_factory=list)
     # It gives a verdict, but one that cannot be told, so it is more than a request for a review.
     is_unclear: bool = False
+    # It contradicts itself, waives its findings or recommends a pass, so no FAIL may be inferred from them.
+    forbids_inference: bool = False
+    # The ids that its own record of fixes closes, and whether that record closes the whole review.
+    applied: set[str] = field(default_factory=set)
+    is_resolved: bool = False
 
     def contradict(self, how: str) -> None:
         """Withdraw the verdict of a review that says both PASS and FAIL."""
-        self.verdict, self.is_unclear = None, True
+        self.verdict, self.is_unclear, self.forbids_inference = None, True, True
         self.notes.append(f"{CONTRADICTION}: {how}")
 
 
 def json_judgement(document: dict[Any, Any], file: str) -> StatedVerdict:
+    """The verdict and the findings that an object states."""
     fields = VERDICT.pick(document)
     for context in fields.get("context", ()):
         fields = {**VERDICT.pick(context), **fields} if isinstance(context, dict) else fields
@@ -112,10 +121,19 @@ def json_judgement(document: dict[Any, Any], file: str) -> StatedVerdict:
             judgement.contradict(mismatch)
     if key := _opposing_key(document, judgement.verdict):
         judgement.contradict(f"the verdict is {judgement.verdict}, but `{key}` says otherwise")
-    stated = (text_of(value) for name in RULINGS[:2] for value in fields.get(name, ()))
+    stated = [text_of(value) for name in RULINGS[:2] for value in fields.get(name, ())]
+    judgement.forbids_inference |= "waived" in map(str.lower, stated)
+    judgement.is_resolved = text_of(document.get("status")).lower() in ("resolved", "fixed", "all_fixed")
     judgement.is_unclear |= judgement.verdict is None and any(map(is_filled_in, stated))
     _take_findings(judgement, [("", document), *dimensions], file)
     return judgement
+
+
+def gate_judgement(document: dict[Any, Any], file: str) -> StatedVerdict:
+    """What a review in YAML says. BMAD's verdict is under `gate`, which elsewhere names a phase."""
+    if "gate" in document and VERDICT.pick(document).keys().isdisjoint(RULINGS[:2]):
+        document = {**document, "verdict": document["gate"]}
+    return json_judgement(document, file)
 
 
 def _take_findings(judgement: StatedVerdict, holders: list[tuple[str, dict[Any, Any]]], file: str) -> None:
@@ -157,6 +175,7 @@ def _is_rated(item: dict[Any, Any] | str) -> bool:
 
 
 def item_entry(item: dict[Any, Any] | str, file: str) -> Entry:
+    """A finding from one item of a list: an object, an id, a file's name or a sentence."""
     if isinstance(item, dict):
         return entry_of(fields_of(item) or {"description": [item]}, file)
     if _BARE_ID.fullmatch(item):

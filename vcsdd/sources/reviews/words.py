@@ -33,6 +33,7 @@ class Aliases:
         self._matches = lru_cache(maxsize=256)(self._match)
 
     def field(self, name: str) -> str | None:
+        """The field that a written key stands for, if it is known."""
         known = self._known.get(normalised_key(name))
         return known[1] if known else None
 
@@ -73,7 +74,7 @@ FINDING = Aliases(
     place="filepath file path artifactpath artifact location locations files fileevidence affectedfiles "
     "where 場所",
     lines="linerange lines line linerefs linenumber linenumbers",
-    evidence="evidence secondaryevidence tertiaryevidence supportingevidence additionalevidence 根拠",
+    evidence="evidence secondaryevidence tertiaryevidence supportingevidence additionalevidence refs 根拠",
     target="targets target affects 対象",
     reference="specreference specreferences specref specrefs",
     requirements="requirements requirement requirementid requirementids affectedrequirements "
@@ -95,7 +96,7 @@ FINDING = Aliases(
 _SEVERITIES = {
     **SEVERITY_WORDS,
     **dict.fromkeys(("p0", "fatal", "致命的"), Severity.CRITICAL),
-    **dict.fromkeys(("p1", "重大", "高"), Severity.HIGH),
+    **dict.fromkeys(("p1", "important", "重大", "高"), Severity.HIGH),
     **dict.fromkeys(("p2", "med", "moderate", "warning", "中"), Severity.MEDIUM),
     **dict.fromkeys(("p3", "info", "informational", "cosmetic", "nonblocking", "軽微", "低"), Severity.LOW),
 }
@@ -106,6 +107,8 @@ _STATUSES = {
     "duplicate": Status.DUPLICATE,
     "superseded": Status.SUPERSEDED,
 }
+# A round's digest leaves out the words of `_STATUSES`, so adding one there would change recorded digests.
+_LATER_STATUSES = dict.fromkeys(("applied", "fixapplied", "fixesapplied", "autofixed"), Status.FIXED)
 _WORD = re.compile(r"[^\W_]+")
 _GROUP_NOUN = re.compile(r"\d|severity|priority|(?:finding|issue|problem|concern|defect)s?|s(?=\d*$)")
 _NEGATED_BLOCKING = re.compile(r"no[nt][-_ ]block(?:ing|er)")
@@ -184,12 +187,23 @@ def severity_of_group(name: str) -> Severity | None:
 
 
 def status_of(text: str) -> Status | None:
-    phrase = _phrase(text)
-    status = _STATUSES.get(normalised_key(_AFTER_STATUS.split(phrase, maxsplit=1)[0]))
-    return Status.OPEN if status and "partial" in phrase else status
+    """The status that the text opens with. What is partly fixed is still open."""
+    word = _status_word(text)
+    status = _STATUSES.get(word) or _LATER_STATUSES.get(word)
+    return Status.OPEN if status and "partial" in _phrase(text) else status
+
+
+def is_bookkeeping_status(text: str) -> bool:
+    """Whether it is a status that a round's digest leaves out."""
+    return _status_word(text) in _STATUSES
+
+
+def _status_word(text: str) -> str:
+    return normalised_key(_AFTER_STATUS.split(_phrase(text), maxsplit=1)[0])
 
 
 def is_closed(text: str) -> bool:
+    """Whether the text opens with a status other than open."""
     return status_of(text) not in (None, Status.OPEN)
 
 

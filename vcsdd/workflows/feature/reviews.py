@@ -15,8 +15,13 @@ from vcsdd.workspace.target import Target
 
 
 def rounds_of(target: Target) -> list[Round]:
-    rounds = read_rounds(target.workspace.root, target.feature.folder) if target.feature else []
-    return [_masked(round_, target.workspace) for round_ in rounds]
+    """The rounds of the target's feature. A bare spec folder has none."""
+    return rounds_in(target.workspace, target.feature.folder) if target.feature else []
+
+
+def rounds_in(workspace: Workspace, feature_folder: Path) -> list[Round]:
+    """The rounds under a feature's folder, whether or not it has a state."""
+    return [_masked(round_, workspace) for round_ in read_rounds(workspace.root, feature_folder)]
 
 
 def named_round(workspace: Workspace, path: Path) -> Round:

@@ -13,8 +13,10 @@ from vcsdd.sources.reviews.rounds import findings_to_route
 from vcsdd.specs.citations import CitationReader
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.feature.loaded import LoadedFeature
-from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_of, router_for
+from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_in, rounds_of, router_for
+from vcsdd.workspace.feature import default_spec_dir
 from vcsdd.workspace.files import inside
+from vcsdd.workspace.index import active_feature
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 
@@ -49,6 +51,29 @@ def list_rounds(target: Target, all_rounds: bool = False) -> Listing:
     current = current_round(target, rounds)
     listing = _listing(target.workspace, target, [current] if current else [])
     return replace(listing, unlisted=len(rounds) - len(listing.rounds))
+
+
+def list_target_rounds(target: str | None, project_dir: Path | None, all_rounds: bool) -> Listing:
+    """As `list_rounds`. A feature with no state.json is at no gate, so all of its rounds are listed."""
+    workspace = Workspace.find(project_dir, near=target)
+    features = workspace.feature_names()
+    stateless = [
+        reviews.parent
+        for reviews in workspace.folder.glob("features/*/reviews/")
+        if reviews.parent.name not in features
+    ]
+    if written := target or active_feature(workspace):
+        named = [
+            folder for folder in stateless if folder.name == written or folder == Path(written).resolve()
+        ]
+    else:
+        named = [] if features else stateless
+    if len(named) != 1:
+        return list_rounds(Target.open(target, project_dir), all_rounds)
+    name = named[0].name
+    bare = Target(workspace, name, default_spec_dir(workspace, name), None)
+    listing = _listing(workspace, bare if bare.spec_dir.is_dir() else None, rounds_in(workspace, named[0]))
+    return replace(listing, feature=name)
 
 
 def list_named_round(review: Path, target: str | None, project_dir: Path | None) -> Listing:
