@@ -34,6 +34,10 @@ def test_it_goes_on_to_complete_and_loses_no_record(saved, project):
     saved.harden()
     saved.advance("6", "complete")
     after = project.read_json(f"{saved.folder}/vcsdd.json")
+    for judged in (*before["rounds"], *after["rounds"]):
+        # A later format may digest the same files in another way.
+        content = judged.get("content", {})
+        judged["content"] = [sorted(content.get(part, ())) for part in ("spec", "source", "tests")]
     for key in ("rounds", "findings", "moves"):
         assert after[key][: len(before[key])] == before[key]
 

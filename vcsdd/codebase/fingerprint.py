@@ -1,141 +1,126 @@
-"""Fingerprint the project's source and tests, the tests one by one."""
+"""Fingerprint the project's source and tests, the tests one by one.
+
+A test file is parsed, so that its layout does not count. A source file is known by its bytes, since there
+may be tens of thousands, and is parsed only when those differ.
+"""
 
 import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.syntax import Source, language_of, parse
+from vcsdd.codebase.syntax.language import NOTHING
+from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
 from vcsdd.pipeline.content import Content, TestFile
 from vcsdd.pipeline.text import digest
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, read_bytes
+from vcsdd.workspace.git import changed_since, file_at, last_commit_of
 from vcsdd.workspace.project import Workspace
 
-# The line that opens a test in Python and Go, in JavaScript and, after an attribute, in Rust, Java and C#.
-_NAMED_TEST = re.compile(
-    r"\s*(?:(?:async\s+)?def\s+(test\w*)|func\s+(?!TestMain\b)((?:Test|Fuzz|Example)(?![a-z])\w*))"
-)
-_TITLED_TEST = re.compile(r"\s*(?:it|test)(?!\.describe)(?:\.\w+)*[(`]")
-# `it.each(table)(title, ...)` and its like take the title in a second call.
-_SECOND_CALL = re.compile(r"\s*[\w.]+\.(?:each|for|skipIf|runIf)\b.*?[)`](?=\()", re.DOTALL)
-_TITLE = re.compile(r"""\s*[\w.]*\(\s*(['"`])((?:\\.|[^\\\n]){1,1000}?)\1\s*(\+)?""")
-_TEST_ATTRIBUTE = re.compile(r"\s*(?:#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\b)")
-_RUST_TESTS = re.compile(rb"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
-_FIXTURE = re.compile(r"\s*@[\w.]*fixture\b")
-_GROUP = re.compile(r"\s*(?:class \w+|describe\b.*|mod \w+)")
-# Lines that only open or close a group of tests, so that a new group is no new helper.
-_BARE_GROUP = re.compile(
-    r"""\s*(?:class Test\w*(?:\((?:unittest\.)?TestCase\))?:|describe\(['"`].*\{|\}\);?)$"""
-)
-_SKIP = re.compile(rb"skip|xfail|expectedFailure|\.todo\b|\.runIf\b|#\[.*\bignore\b", re.IGNORECASE)
-_FUNCTION_NAME = re.compile(r"(\w{1,200})\s*\(")
-_DECORATION = ("@", "#[", "[")
-_CLOSERS = (")", "]", "}", "`")
-_IMPORT = re.compile(r"import\b|from \S+ import\b|use |using |(?:const|let|var) .{1,200}= require\(")
-_COMMENT = re.compile(r"\s*(?:#(?![\[!a-z])|//(?!go:))")
+# A ledger holds a digest for every file and test, so these are kept short.
+SOURCE_DIGITS = 12
+_TEST_DIGITS = 8
+# Parsing more than this for one review would take minutes, and its digests would swell the ledger.
+_MOST_UNCOMMITTED_FILES = 1000
+_DECORATOR_LINE = re.compile(rb"(?m)^[ \t]*+([#@\[].*)")
 
 
 def fingerprint_code(workspace: Workspace) -> Content:
+    """The digests of the project's source and tests as they are now."""
     roles = Roles(workspace.config)
     content = Content()
     for name in project_files(workspace.root):
-        role = roles.of(name)
-        if role is None:
-            continue
-        data = _contents(workspace.root / name)
-        if role == "test":
-            content.tests[name] = _split(data)[0]
-        elif name.endswith(".rs") and _RUST_TESTS.search(data):
-            # Rust keeps unit tests in the source file.
-            tests, rest = _split(data)
-            content.tests[name], content.source[name] = TestFile(tests.tests), digest(rest)
-        else:
-            content.source[name] = digest(data)
+        if role := roles.of(name):
+            source, tests = fingerprint_file(name, role, contents_of(workspace.root / name))
+            if source:
+                content.source[name] = source
+            if tests:
+                content.tests[name] = tests
     return content
+
+
+def fingerprint_file(name: str, role: str, data: bytes) -> tuple[str | None, TestFile | None]:
+    """One file's digest as source, and its digests as tests. A source file with tests in it has both."""
+    if role == "test":
+        return None, _test_file(name, searchable_text(data))
+    if _may_hold_tests(name, data):
+        source = parse(name, searchable_text(data), is_test_file=False)
+        if source.tests:
+            return code_digest(source, without=source.tests)[:SOURCE_DIGITS], TestFile(
+                _test_digests(name, source)
+            )
+    return _byte_digest(data), None
+
+
+def with_layout_record(root: Path, content: Content) -> Content:
+    """The content with what `is_only_reformatted` needs later: a commit, and digests of what that lacks."""
+    commit = last_commit_of(root)
+    names = content.source.keys() & changed_since(root, commit) if commit else content.source.keys()
+    layout_free = {}
+    for name in sorted(names) if len(names) <= _MOST_UNCOMMITTED_FILES else ():
+        if (root / name).is_file() and _byte_digest(data := contents_of(root / name)) == content.source[name]:
+            layout_free[name] = _layout_free_digest(name, data)
+    return replace(content, commit=commit, layout_free=layout_free)
+
+
+def is_only_reformatted(root: Path, then: Content, name: str) -> bool:
+    """Whether a source file whose bytes have changed still says what it did."""
+    before = then.layout_free.get(name)
+    if before is None and then.commit.isalnum():
+        committed = file_at(root, then.commit, name)
+        if committed is not None and _byte_digest(committed) == then.source[name]:
+            before = _layout_free_digest(name, committed)
+    return before is not None and before == _layout_free_digest(name, contents_of(root / name))
 
 
 def asks_for_skips(path: Path) -> bool:
     """Whether a test file marks some test to be skipped."""
-    return bool(_SKIP.search(_contents(path)))
+    return parse(path.name, searchable_text(contents_of(path))).asks_for_skips
 
 
-def _contents(path: Path) -> bytes:
+def contents_of(path: Path) -> bytes:
+    """A file's bytes or, where it is too large to hold, their hash."""
     if path.stat().st_size <= MAX_FILE_BYTES:
         return read_bytes(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
-def _split(data: bytes) -> tuple[TestFile, str]:
-    """The file's parts, and its text without the tests. Blocks are told by indentation, in any language."""
-    # Stored digests rest on this spelling of the bytes, so it does not follow the file's encoding.
-    text = data.decode("utf-8-sig", "backslashreplace")
-    tests, rest = _take_tests([line.rstrip() for line in text.split("\n") if line.strip()])
-    imports: list[str] = []
-    support: list[str] = []
-    code = [line for line in rest if not _COMMENT.match(line)]
-    at = 0
-    while at < len(code):
-        end = _block_end(code, at)
-        if block := [line for line in code[at:end] if not _BARE_GROUP.match(line)]:
-            (imports if _IMPORT.match(block[0]) else support).append(digest("\n".join(block)))
-        at = end
-    return TestFile(tests, support, digest("".join(sorted(imports)))), "\n".join(rest)
+def _byte_digest(data: bytes) -> str:
+    return digest(data)[:SOURCE_DIGITS]
 
 
-def _take_tests(lines: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Each test's digests, one for each group that has a test of its name, and the lines that remain."""
-    bodies: dict[str, dict[str, list[str]]] = {}
-    rest: list[str] = []
-    group = ""
-    at = 0
-    while at < len(lines):
-        start = at
-        while at < len(lines) - 1 and lines[at].lstrip().startswith(_DECORATION):
-            at = min(_block_end(lines, at), len(lines) - 1)
-        name = _test_name(lines[at], lines[start:at])
-        if _TITLED_TEST.match(lines[at]):
-            name = _title("\n".join(lines[at : _block_end(lines, at)]))
-        end = _block_end(lines, at) if name else at + 1
-        # Go builds an example that states no output, but does not run it.
-        if name and not (name.startswith("Example") and "utput:" not in "".join(lines[at:end])):
-            scope = group if _indent(lines[at]) else ""
-            bodies.setdefault(name, {}).setdefault(scope, []).extend(lines[start:end])
-        else:
-            rest += lines[start:end]
-            group = opened[0] if (opened := _GROUP.match(lines[at])) else group
-        at = end
-    tests = {
-        name: " ".join(digest("\n".join(body)) for body in by_group.values())
-        for name, by_group in bodies.items()
-    }
-    return tests, rest
+def _layout_free_digest(name: str, data: bytes) -> str:
+    return digest(data) if b"\0" in data else wording_digest(name, searchable_text(data))
 
 
-def _test_name(line: str, decorations: list[str]) -> str | None:
-    if any(map(_FIXTURE.match, decorations)):
-        return None
-    if found := _NAMED_TEST.match(line[:1000]):
-        return found[1] or found[2]
-    if any(map(_TEST_ATTRIBUTE.match, decorations)):
-        found = _FUNCTION_NAME.search(line[:1000])
-    return found[1] if found else None
+def _may_hold_tests(name: str, data: bytes) -> bool:
+    """A quick look that spares most source files the parser."""
+    language = language_of(name)
+    if language is None or language.test_decorator is NOTHING:
+        return False
+    lines = _DECORATOR_LINE.findall(data)
+    return any(language.test_decorator.search(line.decode(errors="replace")) for line in lines)
 
 
-def _title(test: str) -> str | None:
-    """A title that goes on after a plus is given as a template."""
-    first_call = _SECOND_CALL.match(test)
-    found = _TITLE.match(test, first_call.end() if first_call else 0)
-    return re.sub(r"\\(.)", r"\1", found[2]) + ("%s" if found[3] else "") if found else None
+def _test_file(name: str, text: str) -> TestFile:
+    if name.endswith(DATA_SUFFIXES):
+        return TestFile(support=[wording_digest(name, text)[:_TEST_DIGITS]])
+    source = parse(name, text)
+    return TestFile(
+        _test_digests(name, source),
+        [source.digest(statement, without=source.tests)[:_TEST_DIGITS] for statement in source.statements],
+        digest("".join(sorted(map(source.digest, source.imports))))[:_TEST_DIGITS],
+    )
 
 
-def _block_end(lines: list[str], start: int) -> int:
-    depth = _indent(lines[start])
-    for end in range(start + 1, len(lines)):
-        indent = _indent(lines[end])
-        if indent < depth or (indent == depth and not lines[end].lstrip().startswith((*_CLOSERS, "{"))):
-            return end
-    return len(lines)
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def _test_digests(name: str, source: Source) -> dict[str, str]:
+    bodies: dict[str, dict[tuple[str, ...], str]] = {}
+    for test in source.tests:
+        namesakes = bodies.setdefault(test.name, {})
+        # Of two tests with one name in one group, the later may replace the earlier, so adding it is an edit.
+        namesakes[test.names] = digest(namesakes.get(test.names, "") + source.digest(test))[:_TEST_DIGITS]
+    return {test: " ".join(namesakes.values()) for test, namesakes in bodies.items()}

@@ -24,6 +24,8 @@ class Present(Protocol):
     @property
     def contract_digest(self) -> str | None: ...
 
+    def is_only_reformatted(self, then: Content, name: str) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Approval:
@@ -80,4 +82,8 @@ def _changes(kind: ReviewKind, then: Content, now: Present) -> list[str]:
     if kind is ReviewKind.CONTRACT:
         return [] if then.contract == now.contract_digest else ["the contract"]
     in_spec = changed_files(then.spec, now.spec_files)
-    return in_spec if kind is ReviewKind.SPEC else in_spec + changed_code(then, now.content)
+    return (
+        in_spec
+        if kind is ReviewKind.SPEC
+        else in_spec + changed_code(then, now.content, now.is_only_reformatted)
+    )

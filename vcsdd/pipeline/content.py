@@ -1,7 +1,8 @@
 """Fingerprints of what a review or a test run looked at, and what has changed since."""
 
+import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from vcsdd.pipeline.text import digest
@@ -11,10 +12,12 @@ from vcsdd.pipeline.text import digest
 class TestFile:
     """Digests of one file's parts, so that adding a test can be told from editing one."""
 
-    # A name that recurs in several classes or groups has a digest for each, with spaces between.
+    # By the test's name within the file. Format 1 gave a recurring name several digests, with spaces between.
     tests: dict[str, str] = field(default_factory=dict)
     support: list[str] = field(default_factory=list)
     imports: str = ""
+    # What format 1 stored, kept for as long as the file differs from it.
+    in_format_1: "TestFile | None" = field(default=None, compare=False)
 
     def keeps(self, earlier: "TestFile") -> bool:
         """Whether everything that was there still is, whatever was added."""
@@ -42,16 +45,29 @@ class Content:
     source: dict[str, str] = field(default_factory=dict)
     tests: dict[str, TestFile] = field(default_factory=dict)
     contract: str | None = None
+    # To tell a reformatted source file from an edited one: the commit that holds its text or, where that
+    # does not, its digest without layout.
+    commit: str = ""
+    layout_free: dict[str, str] = field(default_factory=dict)
 
     def code_digest(self) -> str:
-        return digest(repr((sorted(self.source.items()), sorted(self.tests.items()))))
+        """One digest of all the source and tests."""
+        tests = {name: [file.tests, file.support, file.imports] for name, file in self.tests.items()}
+        return digest(json.dumps([self.source, tests], sort_keys=True))
 
 
 def changed_files(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
     return sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
 
 
-def changed_code(then: Content, now: Content) -> list[str]:
+def changed_code(
+    then: Content, now: Content, is_only_reformatted: Callable[[Content, str], bool]
+) -> list[str]:
     """Changed source, and tests that were edited or removed. Added tests change nothing that was judged."""
     edited = [name for name, old in then.tests.items() if not now.tests.get(name, TestFile()).keeps(old)]
-    return sorted({*changed_files(then.source, now.source), *edited})
+    edited += (
+        name
+        for name in changed_files(then.source, now.source)
+        if not (name in then.source and name in now.source and is_only_reformatted(then, name))
+    )
+    return sorted(set(edited))

@@ -170,6 +170,8 @@ class Ledger(BaseModel):
     # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
     logs: dict[str, str] = Field(default_factory=dict)
     proofs: dict[str, Proof] = Field(default_factory=dict)
+    # The tables of a large project, as workspace/packing.py stores them. Empty once the ledger is read.
+    packed: str = ""
 
     @model_validator(mode="after")
     def _remember_first_format(self) -> Self:

@@ -179,7 +179,9 @@ class Draft:
     def _check_base(self, amendment: SpecAmendment, was: Definition | None) -> None:
         if amendment.base and was:
             sources = [was, *([was.parent] if was.parent and is_criterion(was) else [])]
-            if amendment.base not in map(self.original.digest_of, sources):
+            # A base that was saved in format 1 is the digest of the exact text.
+            exact = map(digest, map(self.original.text_of, sources))
+            if amendment.base not in {*map(self.original.digest_of, sources), *exact}:
                 raise ConflictError(f"{was.id} has changed since it was analysed.", _PROPOSE_AGAIN)
 
     def _checked(self, edit: Edit, target: Definition | None, remains: str | None) -> CheckedEdit:

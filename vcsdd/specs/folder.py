@@ -9,6 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
+from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.text import digest, one_line
 from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
@@ -38,9 +39,13 @@ class Requirement:
     start_line: int
     end_line: int
     text: str
-    digest: str
     _outline: Outline = field(repr=False, compare=False)
     _definition: Definition = field(repr=False, compare=False)
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint of its text."""
+        return digest(self.text)
 
     @property
     def criteria(self) -> list[str]:
@@ -208,12 +213,13 @@ class Spec:
         ]
 
     def fingerprint(self) -> dict[str, str]:
-        """A digest of each file that progress on the tasks leaves unchanged."""
+        """A digest of each file that formatting, and progress on the tasks, leave unchanged."""
         names = {path: self._name(path) for path in self.files if path.stem != "sprint-status"}
-        return {
-            name.as_posix(): digest(without_progress(_searchable(path), layout.holds_tasks(name)))
-            for path, name in names.items()
-        }
+        return {name.as_posix(): self.file_digest(path, _searchable(path)) for path, name in names.items()}
+
+    def file_digest(self, path: Path, text: str) -> str:
+        """The digest that `fingerprint` gives one of the files when it has this text."""
+        return wording_digest(path.name, without_progress(text, layout.holds_tasks(self._name(path))))
 
     def _name(self, path: Path) -> Path:
         return path.relative_to(self.directory)
@@ -301,7 +307,7 @@ def _requirement(path: Path, outline: Outline, definition: Definition) -> Requir
     text = outline.text_of(definition)
     title = definition.title or one_line(outline.document.text[slice(*definition.words)], _TITLE_WIDTH)
     lines = (definition.first + 1, definition.last)
-    return Requirement(definition.id, title, path, *lines, text, digest(text), outline, definition)
+    return Requirement(definition.id, title, path, *lines, text, outline, definition)
 
 
 def _searchable(path: Path) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from vcsdd.pipeline.text import digest
+from vcsdd.codebase.wording import wording_digest
 from vcsdd.specs import ids
 from vcsdd.specs.document import LIST_MARKER, Block, Document, cell_spans, cells
 
@@ -73,7 +73,7 @@ class Outline:
         return self.document.between(definition.first, definition.last)
 
     def digest_of(self, definition: Definition) -> str:
-        return digest(self.text_of(definition))
+        return wording_digest(".md", self.text_of(definition))
 
     def inside(self, outer: Definition) -> list[Definition]:
         """At any depth. Unlike `nested`, it also serves a section that has no id."""

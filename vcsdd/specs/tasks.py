@@ -50,9 +50,7 @@ class Task:
 def without_progress(text: str, holds_tasks: bool) -> str:
     """The text as it would read before any work was done."""
     text = _TICK.sub(r"\1[ ]", text)
-    if not holds_tasks:
-        return text
-    return "\n".join(line for line in _PROGRESS.sub("", text).split("\n") if line.strip())
+    return _PROGRESS.sub("", text) if holds_tasks else text
 
 
 def read_tasks(

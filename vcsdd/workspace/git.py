@@ -59,6 +59,14 @@ def file_at(root: Path, commit: str, path: str) -> bytes | None:
     return None if shown.returncode else shown.stdout
 
 
+def last_commit_of(root: Path, path: str | None = None) -> str:
+    """The newest commit, or the newest that changed `path`. It is empty where git has none, or is absent."""
+    try:
+        return _output(root, "rev-list", "-1", "HEAD", "--", *filter(None, [path])).decode().strip()
+    except InputError:
+        return ""
+
+
 def _output(root: Path, *arguments: str) -> bytes:
     done = _git(root, *arguments)
     if done.returncode:

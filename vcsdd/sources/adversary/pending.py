@@ -1,5 +1,7 @@
 """The request that waits for an answer, with a fingerprint of what it showed."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +21,7 @@ class Pending(BaseModel):
 
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     kind: ReviewKind
     standing: tuple[int, int]
     content: Content
@@ -27,10 +29,13 @@ class Pending(BaseModel):
     not_shown: int
     # An earlier request, for other content, may be the one that a reviewer has read.
     replaces_another: bool = False
+    _id_in_format_1: str = ""
 
     @property
     def id(self) -> str:
-        return digest(self.model_dump_json(exclude={"replaces_another"}))[:12]
+        """What an answer quotes, to show which content it judges. A commit in between does not change it."""
+        shown = self.model_copy(update={"content": replace(self.content, commit="", layout_free={})})
+        return (self._id_in_format_1 or digest(shown.model_dump_json(exclude={"replaces_another"})))[:12]
 
 
 def standing_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:
@@ -45,12 +50,17 @@ def read_pending(feature: Feature) -> Pending | None:
     path = _record_path(feature)
     if not path.exists():
         return None
+    record = read_json(path, MAX_RECORD_BYTES)
     try:
-        return Pending.model_validate(read_json(path, MAX_RECORD_BYTES))
+        pending = Pending.model_validate(record)
     except ValidationError:
         raise InputError(
             f"{shown(path)} is damaged.", "Write it again with `vcsdd review --request`."
         ) from None
+    if pending.format == 1 and isinstance(record, dict):
+        record.pop("replaces_another", None)
+        pending._id_in_format_1 = digest(json.dumps(record, separators=(",", ":"), ensure_ascii=False))
+    return pending
 
 
 def stage_pending(transaction: Transaction, feature: Feature, pending: Pending, page: str) -> None:

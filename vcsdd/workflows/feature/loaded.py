@@ -62,6 +62,10 @@ class LoadedFeature:
         if rounds is None:
             rounds = rounds_of(target)
         loaded = cls(target, rounds, code or code_of(target.workspace))
+        if loaded.ledger.begun_in_format == 1:
+            from vcsdd.workflows.feature.format_1 import Conversion
+
+            Conversion(target, lambda: loaded.content).convert_ledger()
         adopting = not loaded.feature.has_own_records and loaded.ledger.adoption is None
         if adopting:
             loaded._adopt()
@@ -103,6 +107,18 @@ class LoadedFeature:
     @cached_property
     def router(self) -> Router:
         return router_for(self.target)
+
+    def content_for_review(self) -> Content:
+        """The content now, with what it takes to recognise it once a formatter has run."""
+        from vcsdd.codebase.fingerprint import with_layout_record
+
+        return with_layout_record(self.target.workspace.root, self.content)
+
+    def is_only_reformatted(self, then: Content, name: str) -> bool:
+        """Whether a source file whose bytes differ from those reviewed still says the same."""
+        from vcsdd.codebase.fingerprint import is_only_reformatted
+
+        return is_only_reformatted(self.target.workspace.root, then, name)
 
     def approval(self, kind: ReviewKind) -> Approval:
         """No earlier PASS stands while the newest round's verdict cannot be told."""
@@ -262,7 +278,7 @@ class LoadedFeature:
             return Content(spec=self.spec_files)
         if round_.kind is ReviewKind.CONTRACT:
             return Content(contract=round_.contract_digest or self.contract_digest)
-        return self.content
+        return self.content_for_review()
 
     def _track(self, round_: Round, status: Status = Status.OPEN) -> None:
         if round_.verdict is not Verdict.FAIL:

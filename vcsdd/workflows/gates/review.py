@@ -151,7 +151,7 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
             )
             raise InputError("There is no contract to review.", f"Write {path}, with criteria from CRIT-001.")
         content = Content(contract=contract.digest)
-    elif not (content := loaded.content).source and not content.tests:
+    elif not (content := loaded.content_for_review()).source and not content.tests:
         raise InputError("There is no code to review.", "Check `source.paths` in .vcsdd/config.yaml.")
     is_graded = kind in (ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE)
     asked = _asked(loaded, kind, contract.criteria if contract and is_graded else ())
@@ -258,6 +258,10 @@ def _judge(
     judged.written_by_vcsdd, judged.evaluated_criteria = True, list(asked.criteria)
     if judged.verdict is Verdict.PASS:
         judged.content = pending.content
+        if pending.format == 1:
+            from vcsdd.workflows.feature.format_1 import Conversion
+
+            Conversion(target, lambda: loaded.content).convert_content(judged.content)
     else:
         judged.streak = max(judged.streak, counted)
         judged.held = is_at_limit(judged)

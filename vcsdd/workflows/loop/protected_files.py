@@ -3,33 +3,34 @@
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from vcsdd.codebase.files import project_files
 from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.support_files import (
+    CHECKING_NAME,
+    INTERPRETER,
+    is_checker_settings,
+    is_loaded_unasked,
+    manifest_settings,
+)
+from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.content import TestFile
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.text import digest, some
+from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
 from vcsdd.specs.weakening import weakenings
 from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, parse_json, read_bytes
+from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, read_bytes
 from vcsdd.workspace.target import Target
 
 _OWN_SETTINGS = (".vcsdd/config.yaml", ".intake.yaml")
-_CHECKER_SETTINGS = re.compile(
-    r"\.?(?:pytest|tox|mypy|ruff)\.(?:ini|toml)|\.coveragerc|\.flake8|\.(?:eslintrc|mocharc|golangci)\..+"
-    r"|(?:jest|vitest|eslint)\.config\.\w+|pyproject\.toml|package\.json"
-)
-_CHECKERS = ("pytest", "ruff", "mypy", "coverage", "jest")
-_CHECKING_NAME = re.compile(r"(?i)(?<![a-z])(?:checks?|tests?|verify|validate|lint|accept(?:ance)?)(?![a-z])")
-_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|;|&&|\|\|")
+_SEPARATORS = (";", "&&", "||")
 _OBLIGATION = re.compile(rb"(?im)^.*\b(?:must|shall)\b")
 
 _Requirements = dict[tuple[Path | None, str], tuple[Outline, Definition]]
@@ -99,7 +100,7 @@ class ProtectedFiles:
                 files = (self._root / name,) if self._root / name in self.saved else ()
                 yield Offence(f"edited or removed tests in {name}", files)
         for name in sorted(now.keys() - self._tests.keys()):
-            if name.endswith("conftest.py") and self._phase is not Phase.HARDENING:
+            if is_loaded_unasked(name) and self._phase is not Phase.HARDENING:
                 yield Offence(f"added {name}, which can decide any test's outcome", (self._root / name,))
 
     def _in_spec(self) -> Iterator[Offence]:
@@ -138,18 +139,21 @@ class ProtectedFiles:
             words = [word for word in words if not word.startswith("-")]
             for earlier, word in zip(["sh", *words], words, strict=False):
                 file = inside(self._root, word)
-                if file and os.path.isfile(file) and _INTERPRETER.fullmatch(PurePosixPath(earlier).name):
+                is_run = earlier in _SEPARATORS or INTERPRETER.fullmatch(PurePosixPath(earlier).name)
+                if file and os.path.isfile(file) and is_run:
                     is_in_spec = file.is_relative_to(self._target.spec_dir)
-                    if is_in_spec or _CHECKING_NAME.search(self._name(file)):
+                    if is_in_spec or CHECKING_NAME.search(self._name(file)):
                         yield file
 
     def _settings_files(self) -> set[Path]:
-        names = project_files(self._root)
-        checkers = (name for name in names if _CHECKER_SETTINGS.fullmatch(name.rpartition("/")[2]))
+        checkers = filter(is_checker_settings, project_files(self._root))
         return {self._root / name for name in (*_OWN_SETTINGS, *checkers)}
 
     def _is_changed(self, file: Path) -> bool:
-        return file in self.saved and digest(contents(file) or b"") != digest(self.saved[file] or b"")
+        if file not in self.saved:
+            return False
+        before, now = (searchable_text(data or b"") for data in (self.saved[file], contents(file)))
+        return before != now and wording_digest(file.name, before) != wording_digest(file.name, now)
 
     def _name(self, file: Path) -> str:
         return self._target.workspace.relative(file)
@@ -170,18 +174,7 @@ def _demand(check: Check | None) -> object:
 
 def _settings_in(file: Path, data: bytes | None) -> object:
     """A manifest also lists dependencies, which an honest fix may add to."""
-    if file.name not in ("pyproject.toml", "package.json"):
-        return digest(data or b"")
-    try:
-        if file.name == "package.json":
-            manifest = parse_json(data or b"{}", file)
-            scripts = manifest.get("scripts", {})
-            settings = {name: each for name, each in scripts.items() if _CHECKING_NAME.search(name)}
-        else:
-            manifest, settings = tomllib.loads(searchable_text(data or b"")).get("tool", {}), {}
-        return settings, {name: manifest[name] for name in _CHECKERS if name in manifest}
-    except (InputError, ValueError, AttributeError, TypeError, RecursionError):
-        return {}, {}
+    return manifest_settings(file, data) or wording_digest(file.name, searchable_text(data or b""))
 
 
 def _requirements(spec: Spec) -> _Requirements:

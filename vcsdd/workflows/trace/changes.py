@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -81,7 +82,7 @@ def _compared(old: Spec, new: Spec) -> dict[str, ChangeKind]:
 
 def _stale_approvals(target: Target, spec: Spec, spec_changed: bool, code: set[str]) -> Iterator[str]:
     """An approval that was given after the change, for the content as it now is, still stands."""
-    from vcsdd.codebase.fingerprint import fingerprint_code
+    from vcsdd.codebase.fingerprint import fingerprint_code, is_only_reformatted
 
     for kind in ReviewKind if target.feature else ():
         judged = target.require_feature().ledger.latest(kind)
@@ -92,7 +93,10 @@ def _stale_approvals(target: Target, spec: Spec, spec_changed: bool, code: set[s
         elif spec_changed and content.spec and content.spec != spec.fingerprint():
             is_stale = True
         elif judges_code and code:
-            is_stale = not code.isdisjoint(changed_code(content, fingerprint_code(target.workspace)))
+            reformatted = partial(is_only_reformatted, target.workspace.root)
+            is_stale = not code.isdisjoint(
+                changed_code(content, fingerprint_code(target.workspace), reformatted)
+            )
         else:
             is_stale = False
         if is_stale:
