@@ -1,11 +1,9 @@
 """A failure that the shell loses is still a failure, and a test's own words are not one."""
 
-import os
-import shutil
-
 import pytest
 
 from tests.checks.test_verify import result_of
+from tests.toolchains import provide_toolchain
 from vcsdd.codebase.test_runs import run_tests
 
 PYTEST = "python -m pytest -q -p no:cacheprovider"
@@ -55,11 +53,7 @@ RUNNERS = {
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_the_runners_summary_decides_a_piped_check(project, runner):
     files, command, lines = RUNNERS[runner]
-    if "package.json" in files:
-        installed = os.environ.get("NODE_MODULES") or pytest.skip("NODE_MODULES is not set")
-        (project.root / "node_modules").symlink_to(installed)
-    elif not shutil.which(command.split()[0]):
-        pytest.skip(f"{runner} is not installed")
+    provide_toolchain(project.root, files)
 
     def error_of(total, pipe):
         for name, text in files.items():

@@ -1,15 +1,11 @@
-"""The proposed commands, against the real runners where they are installed.
-
-For vitest and jest, set NODE_MODULES to a folder that holds both.
-"""
-
-import os
-import shutil
+"""The proposed commands, against the real runners where they are installed."""
 
 import pytest
 
 from tests.checks.sample_projects import CARGO, CARGO_BROKEN, GO, JEST, PYTHON, VITEST, lay_out
-from vcsdd.codebase.test_runs import propose_test_command, run_tests
+from tests.toolchains import provide_toolchain
+from vcsdd.codebase.runners.detection import propose_test_command
+from vcsdd.codebase.test_runs import run_tests
 
 JAVASCRIPT = {
     ("tests/cart.test.js", "cart > adds prices", "failed"),
@@ -61,11 +57,7 @@ def run(project, command=None, timeout=120):
 @pytest.mark.parametrize("suite", SUITES)
 def test_the_proposed_command_lists_each_test_and_load_error(project, suite):
     files, tests, unloaded = SUITES[suite]
-    if "package.json" in files:
-        installed = os.environ.get("NODE_MODULES") or pytest.skip("NODE_MODULES is not set")
-        (project.root / "node_modules").symlink_to(installed)
-    elif not shutil.which(suite.split()[0]):
-        pytest.skip(f"{suite.split()[0]} is not installed")
+    provide_toolchain(project.root, files)
     lay_out(files, project.root)
 
     done = run(project)

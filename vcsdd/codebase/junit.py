@@ -4,7 +4,8 @@ import io
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
@@ -12,6 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import node_packages
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import some
@@ -24,6 +26,7 @@ MAX_TESTS = 200_000
 MAX_ELEMENTS = 1_000_000
 _ROOTS = ("testsuites", "testsuite")
 _FAULTS = ("failure", "error")
+_EARLIER_FAULTS = ("flakyfailure", "flakyerror")
 _LOAD_ERRORS = ("collection failure", "Build error", "[build failed]", "Test suite failed to run")
 
 
@@ -35,14 +38,22 @@ def read_junit(path: Path, paths: ProjectPaths) -> list[TestCase]:
     """The cases of a report, or of every report in a folder and its subfolders."""
     if not path.is_dir():
         return parse_junit(read_bytes(path), path, paths)
+    return read_junit_files(_xml_files(path), paths, path)
+
+
+def read_junit_files(
+    files: Iterable[Path], paths: ProjectPaths, folder: Path | None = None
+) -> list[TestCase]:
+    """The cases of those files that are JUnit reports. A warning names the others, if a `folder` is given."""
     cases, others = [], []
-    for file in _xml_files(path):
+    for file in files:
         try:
             cases += parse_junit(read_bytes(file), file, paths)
         except _NotJunitError:
-            others.append(file.relative_to(path).as_posix())
-    if others:
-        logger.warning("Not JUnit, so not read in %s: %s.", shown(path), some(others))
+            others.append(file)
+    if others and folder:
+        names = [file.relative_to(folder).as_posix() for file in others]
+        logger.warning("Not JUnit, so not read in %s: %s.", shown(folder), some(names))
     return cases
 
 
@@ -132,16 +143,27 @@ def _case(element: Element, suite: Element, paths: ProjectPaths) -> TestCase:
         message in _LOAD_ERRORS or any(words in name for words in _LOAD_ERRORS[2:])
     )
     test_id, file = _identity(owner, name, suite, paths)
-    file = file or _named_file(element.get("file") or suite.get("file") or suite.get("name", ""), paths)
+    former_id = ""
+    if not file:
+        written = element.get("file") or suite.get("file") or suite.get("name", "")
+        file = _named_file(written, paths) or _class_file(owner, paths)
+        if file and file.endswith(node_packages.SUFFIXES) and not test_id.startswith(f"{file}::"):
+            # These runners put titles in place of a class, and two files may have the same titles.
+            former_id, test_id = test_id, f"{file}::{name if owner in ('', name) else test_id}"
+    case = TestCase(test_id, name, "passed", file, former_id=former_id)
+    # node:test writes a failing `todo` as both skipped and failed.
+    if element.find("skipped[@type='todo']") is not None:
+        return replace(case, outcome="skipped")
     if not faults and not element.get("status", "").lower().startswith(("fail", "error")):
         skipped = element.find("skipped") is not None or element.get("status") in ("notrun", "disabled")
-        return TestCase(test_id, name, "skipped" if skipped else "passed", file)
+        is_flaky = any(child.tag in _EARLIER_FAULTS for child in element)
+        return replace(case, outcome="skipped" if skipped else "passed", is_flaky=is_flaky)
     details = "\n".join(fault.text.strip("\n").rstrip() for fault in faults if fault.text)
     if not details.strip():
         details = "\n".join(filter(None, map(element.findtext, ("system-err", "system-out"))))
     # Vitest stands a case named after the file in for one that did not load.
     is_load_error = is_load_error or (name == owner and test_id == file)
-    return TestCase(test_id, name, "failed", file, message, details, is_load_error)
+    return replace(case, outcome="failed", message=message, details=details, is_load_error=is_load_error)
 
 
 def _identity(owner: str, name: str, suite: Element, paths: ProjectPaths) -> tuple[str, str | None]:
@@ -162,3 +184,12 @@ def _identity(owner: str, name: str, suite: Element, paths: ProjectPaths) -> tup
 
 def _named_file(written: str, paths: ProjectPaths) -> str | None:
     return paths.file(written) if re.search(r"\.[a-z]{1,6}$", written) else None
+
+
+def _class_file(owner: str, paths: ProjectPaths) -> str | None:
+    """The file of a class such as `shop.CartTest$Empty`, in a language that names files after classes."""
+    if not re.fullmatch(r"(?:\w+\.)*[A-Z][\w$]*", owner):
+        return None
+    stem = owner.partition("$")[0].replace(".", "/")
+    files = (paths.file(stem + suffix) for suffix in (".java", ".kt"))
+    return next((file for file in files if file and (paths.root / file).is_file()), None)

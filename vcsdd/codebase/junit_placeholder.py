@@ -5,8 +5,8 @@ import shlex
 from pathlib import Path
 
 from vcsdd.codebase.lost_exit_code import LOOP
+from vcsdd.codebase.runners.runner import JUNIT
 
-JUNIT = "{junit}"
 REPORT_NAME = "junit.xml"
 _QUOTED_OR_PLACEHOLDER = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\{junit\}"""
 

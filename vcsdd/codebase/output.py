@@ -59,15 +59,20 @@ def cleaned(texts: Sequence[str], key_variable: str = "", keep_bytes: int = KEEP
 
 
 def settled(cases: Iterable[TestCase], key_variable: str = "") -> tuple[TestCase, ...]:
-    """The cases cleaned, with each test listed once: failed if any of its listings failed."""
+    """The cases cleaned, with each test listed once: failed if any of its listings failed.
+
+    A test that failed and then passed is flaky. It stays failed, since two tests may share a name.
+    """
     listed = list(cases)
     fields = [text for case in listed for text in (case.id, case.name, case.message, case.details)]
     texts = iter(cleaned(fields, key_variable, _DETAIL_BYTES))
     by_id: dict[str, TestCase] = {}
     for written in listed:
         case = replace(written, id=next(texts), name=next(texts), message=next(texts), details=next(texts))
-        if case.id not in by_id or _weight(case) > _weight(by_id[case.id]):
-            by_id[case.id] = case
+        earlier = by_id.get(case.id, case)
+        has_recovered = (earlier.outcome, case.outcome) == ("failed", "passed")
+        kept = max(earlier, case, key=_weight)
+        by_id[case.id] = replace(kept, is_flaky=True) if has_recovered or case.is_flaky else kept
     return tuple(by_id.values())
 
 

@@ -1,6 +1,7 @@
 """What a run of tests gives, whichever runner or report it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -16,6 +17,10 @@ class TestCase:
     details: str = ""
     # Not a test, but a file or package that could not be imported or built.
     is_load_error: bool = False
+    # An attempt failed, and then a later one passed.
+    is_flaky: bool = False
+    # The id that format 1 recorded for this test, where that was another.
+    former_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +31,9 @@ class TestRun:
     exit_code: int | None
     output: str
     problem: str = ""
+
+
+def under_recorded_ids(run: TestRun, recorded: Collection[str]) -> TestRun:
+    """The run with each test under its former id, where a gate in format 1 recorded it so."""
+    cases = (replace(case, id=case.former_id) if case.former_id in recorded else case for case in run.cases)
+    return replace(run, cases=tuple(cases))

@@ -4,32 +4,29 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from glob import iglob
 from pathlib import Path
 
-from vcsdd.codebase.junit_placeholder import JUNIT, REPORT_NAME, fill_placeholder, written_reports
+from vcsdd.codebase.junit_placeholder import REPORT_NAME, fill_placeholder, written_reports
 from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_code
-from vcsdd.codebase.output import cleaned, settled
+from vcsdd.codebase.output import cleaned, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import cases_by_runner, go, pytest
-from vcsdd.codebase.test_commands import propose_test_command
+from vcsdd.codebase.runners import RUNNERS, cases_by_runner
+from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import JUNIT, Invocation
 from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.process import KEEP_BYTES, Finished, head_and_tail, run_shell
 from vcsdd.workspace.secrets import environment_without_keys
 
-__all__ = ["JUNIT", "drop_stale_bytecode", "propose_test_command", "run_command", "run_tests", "stopped"]
+__all__ = ["JUNIT", "drop_stale_bytecode", "ran_no_test", "run_command", "run_suite", "run_tests", "stopped"]
 
 MAX_LISTING_BYTES = 32 * 2**20
 _NOT_FOUND = 127
-_NO_TESTS = (
-    r"no tests ran|collected 0 items|\d deselected|NO TESTS RAN|Ran 0 tests|No tests found"
-    r"|No test files found|no test files|no tests to run|no packages to test|running 0 tests"
-    r"|\"numTotalTests\":0"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +39,18 @@ class CommandRun:
     unread: str = ""
     # What a runner said of a failure that the exit code does not show.
     hidden_failure: str = ""
+    # Whether the cases come from a report, which lists every test.
+    has_report: bool = False
 
 
-def run_tests(command: str | Sequence[str], root: Path, timeout: float, key_variable: str) -> TestRun:
+def run_tests(
+    command: str | Sequence[str], root: Path, timeout: float, key_variable: str, reports: Sequence[str] = ()
+) -> TestRun:
     """Run every suite, each within `timeout`. The cases can be believed only when `problem` is empty."""
     drop_stale_bytecode(root)
     commands = [command] if isinstance(command, str) else command
-    runs = [_run_suite(suite, root, timeout, key_variable) for suite in commands]
+    env = environment_without_keys(key_variable)
+    runs = [run_suite(suite, root, timeout, env, key_variable, reports) for suite in commands]
     if len(runs) == 1:
         return runs[0]
     labelled = list(zip(cleaned(commands, key_variable), runs, strict=True))
@@ -60,21 +62,30 @@ def run_tests(command: str | Sequence[str], root: Path, timeout: float, key_vari
     )
 
 
-def _run_suite(command: str, root: Path, timeout: float, key_variable: str) -> TestRun:
-    env = environment_without_keys(key_variable)
-    # One file that does not import must not hide the outcome of every other test.
-    env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip()
+def run_suite(
+    command: str,
+    root: Path,
+    timeout: float,
+    env: Mapping[str, str],
+    key_variable: str = "",
+    reports: Sequence[str] = (),
+) -> TestRun:
+    """Run one suite in this folder and environment. The command may come from `Invocation.command_for`."""
+    env = dict(env)
+    for runner in RUNNERS.values():
+        env |= {name: f"{env.get(name, '')} {options}".strip() for name, options in runner.keep_going.items()}
     keep_bytes = KEEP_BYTES if JUNIT in command else MAX_LISTING_BYTES
-    run = run_command(command, root, timeout, env, keep_bytes)
+    run = run_command(command, root, timeout, env, keep_bytes, reports=reports)
     finished, cases = run.finished, run.cases
     problem = stopped(finished, timeout)
-    found_none = not cases and finished.exit_code in (0, 1, 5) and re.search(_NO_TESTS, finished.output)
+    found_none = not cases and finished.exit_code in (0, 1, 5) and _says_none_ran(finished.output)
     if not problem and (run.hidden_failure or not found_none):
-        problem = run.unread or _unexplained(command, run)
+        problem = run.unread or _unexplained(run)
     output, problem = cleaned([head_and_tail(finished.output, 2 * KEEP_BYTES), problem], key_variable)
-    if not cases and (unloaded := pytest.unloaded_conftest(output)):
-        return TestRun((unloaded,), finished.exit_code, output)
-    return TestRun(settled([*cases, *go.cut_short(cases)], key_variable), finished.exit_code, output, problem)
+    hidden = [case for runner in RUNNERS.values() for case in runner.hidden(cases, output)]
+    # A load error explains why there is no report.
+    problem = "" if hidden and not cases else problem
+    return TestRun(settled([*cases, *hidden], key_variable), finished.exit_code, output, problem)
 
 
 def run_command(
@@ -84,32 +95,92 @@ def run_command(
     env: dict[str, str],
     keep_bytes: int = KEEP_BYTES,
     cancel: threading.Event | None = None,
+    reports: Sequence[str] = (),
 ) -> CommandRun:
-    """Run one command, and read its tests from its `{junit}` reports or else from what it prints."""
+    """Run one command, and read its tests from the reports that it writes, or else from what it prints.
+
+    `reports` are globs for folders of JUnit reports. Only the files that this run writes there count.
+    """
     paths = ProjectPaths(root)
+    invocations = recognise(command, root)
     env = env | {"PYTHONDONTWRITEBYTECODE": "1"}
     if loses_exit_code(command):
         # Otherwise what the tests print comes after unittest's summary, and `tail` keeps that instead.
         env["PYTHONUNBUFFERED"] = "1"
     with tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        recorded = folder / "exit-code"
-        filled = fill_placeholder(recording_exit_code(command, recorded), folder)
+        scratch = Path(name)
+        for runner in RUNNERS.values():
+            if starts := [invocation for invocation in invocations if invocation.runner is runner]:
+                env |= runner.reporting(starts, env, scratch)
+        recorded = scratch / "exit-code"
+        filled = fill_placeholder(recording_exit_code(command, recorded), scratch)
+        stale = _report_times(root, reports, invocations)
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
-        finished = replace(finished, output=finished.output.replace(str(folder / REPORT_NAME), JUNIT))
+        finished = replace(finished, output=finished.output.replace(str(scratch / REPORT_NAME), JUNIT))
         run = _from_output(
             command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
         )
-        if JUNIT not in command:
-            return run
-        if not (reports := written_reports(folder)):
-            return CommandRun(finished, [], f"The command wrote no report to {JUNIT}{_last_words(finished)}")
-        from vcsdd.codebase.junit import read_junit
-
+        fresh = [
+            file
+            for file, time in _report_times(root, reports, invocations).items()
+            if stale.get(file) != time
+        ]
         try:
-            return replace(run, cases=[case for report in reports for case in read_junit(report, paths)])
+            return _with_reports(run, command, invocations, scratch, fresh, paths)
         except InputError as error:
             return CommandRun(finished, [], re.sub(r"^.*?junit\.xml", f"The {JUNIT} report", error.message))
+
+
+def _report_times(root: Path, globs: Sequence[str], invocations: list[Invocation]) -> dict[Path, int]:
+    """When each file in the folders of reports was last written."""
+    folders = [Path(folder) for glob in globs for folder in iglob(glob, root_dir=root, recursive=True)]
+    known = (folder for found in invocations for folder in found.runner.report_folders(root / found.folder))
+    places = [root / folder for folder in (*folders, *known)]
+    files = (file for place in places for file in (place, *sorted(place.rglob("*.xml"))))
+    return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
+
+
+def _with_reports(
+    run: CommandRun,
+    command: str,
+    invocations: list[Invocation],
+    scratch: Path,
+    fresh: list[Path],
+    paths: ProjectPaths,
+) -> CommandRun:
+    """The run with the tests from its reports, which outrank what it printed."""
+    runners = {invocation.runner.name: invocation.runner for invocation in invocations}.values()
+    reported = [case for runner in runners for case in runner.collect(scratch, paths)]
+    if not (reported or fresh or JUNIT in command):
+        return run
+    from vcsdd.codebase.junit import read_junit, read_junit_files
+
+    reported += read_junit_files(fresh, paths)
+    if JUNIT not in command:
+        return replace(run, cases=[*reported, *run.cases], has_report=True)
+    unbuilt = [case for case in run.cases if case.is_load_error and not case.file]
+    # A copy of the runner's own reports at `{junit}` adds nothing, and may hold stale ones.
+    if len(runners) == 1 and (reported or (unbuilt and next(iter(runners)).report_folders(paths.root))):
+        return replace(run, cases=[*reported, *unbuilt], has_report=True)
+    if written := written_reports(scratch):
+        cases = [case for report in written for case in read_junit(report, paths)]
+        return replace(run, cases=cases or unbuilt, has_report=True)
+    if unbuilt:
+        return replace(run, cases=unbuilt, has_report=True)
+    return CommandRun(run.finished, [], f"The command wrote no report to {JUNIT}{_last_words(run.finished)}")
+
+
+def ran_no_test(output: str) -> bool:
+    """Whether the runners say that they tested nothing. Most of them exit 0 all the same."""
+    text = uncoloured(output)
+    return _says_none_ran(text) and not any(
+        re.search(runner.ran_some, text, re.M) for runner in RUNNERS.values()
+    )
+
+
+def _says_none_ran(output: str) -> bool:
+    text = uncoloured(output)
+    return any(re.search(runner.ran_none, text, re.M) for runner in RUNNERS.values())
 
 
 def _from_output(command: str, finished: Finished, paths: ProjectPaths, runner_exit_code: str) -> CommandRun:
@@ -133,14 +204,14 @@ def stopped(finished: Finished, timeout: float) -> str:
     return f"Command not found{_last_words(finished)}" if finished.exit_code == _NOT_FOUND else ""
 
 
-def _unexplained(command: str, run: CommandRun) -> str:
+def _unexplained(run: CommandRun) -> str:
     finished, cases = run.finished, run.cases
     outcomes = {case.outcome for case in cases}
     if run.hidden_failure and "failed" not in outcomes:
         return run.hidden_failure
     if finished.exit_code and "failed" not in outcomes:
         return f"The command exited with {finished.exit_code}, but no test failed{_last_words(finished)}"
-    if JUNIT in command:
+    if run.has_report:
         return ""
     if finished.truncated:
         return f"The output is over the limit of {MAX_LISTING_BYTES // 2**20} MiB. Use a {JUNIT} report."
@@ -148,7 +219,10 @@ def _unexplained(command: str, run: CommandRun) -> str:
         r"\b[1-9]\d{0,9} passed\b|(?m:^ok  \t)", finished.output
     )
     if not cases or (passes_unlisted and "skipped" not in outcomes):
-        return f"The command does not list each test. Make it verbose, or have it write a {JUNIT} report."
+        return (
+            f"The command does not list each test. Make it verbose, have it write a {JUNIT} report, "
+            "or name its folder of JUnit reports in tests.reports."
+        )
     return ""
 
 

@@ -1,44 +1,31 @@
-"""Read tests from what each runner prints, so that none of them needs a reporter installed."""
+"""The test runners that vcsdd knows. To add one, describe it in one module and list it here.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+`detection` proposes a project's test command, and `invocations` recognises the runner behind a command.
+"""
 
 from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import cargo, go, javascript, maven, node, pytest, unittest
-from vcsdd.codebase.runners.summaries import Summary
+from vcsdd.codebase.runners import cargo, go, jest, maven, node, pytest, unittest, vitest
+from vcsdd.codebase.runners.runner import Runner
 from vcsdd.codebase.test_results import TestCase
 
-
-@dataclass(frozen=True, slots=True)
-class Runner:
-    """`command` is a pattern for the words that start it. With no `read`, its tests come from JUnit."""
-
-    command: str
-    summaries: Callable[[list[str]], list[Summary]]
-    read: Callable[[list[str], ProjectPaths], list[TestCase]] | None = None
-
-
-RUNNERS = {
-    "pytest": Runner(pytest.COMMAND, pytest.summaries, pytest.read),
-    "unittest": Runner(unittest.COMMAND, unittest.summaries, unittest.read),
-    "vitest": Runner(javascript.VITEST_COMMAND, javascript.vitest_summaries, javascript.read_vitest),
-    "jest": Runner(javascript.JEST_COMMAND, javascript.jest_summaries, javascript.read_jest),
-    "node:test": Runner(node.COMMAND, node.summaries),
-    "go": Runner(go.COMMAND, go.summaries, go.read),
-    "cargo": Runner(cargo.COMMAND, cargo.summaries, cargo.read),
-    "Maven": Runner(maven.COMMAND, maven.summaries),
+# Of two runners for one language, the first that is detected is the project's.
+RUNNERS: dict[str, Runner] = {
+    module.RUNNER.name: module.RUNNER for module in (vitest, jest, node, go, cargo, maven, unittest, pytest)
 }
 
 
 def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[TestCase]]:
-    """One command, such as `make test`, may start several runners. A test may be listed more than once."""
+    """The tests in a command's output. It may start several runners, and list a test more than once."""
     text = uncoloured(output)
-    if cases := javascript.read_jest_json(text, paths):
-        return {"jest": cases}
+    for name, runner in RUNNERS.items():
+        if cases := runner.read_json(text, paths):
+            return {name: cases}
     lines = lines_of(text)
-    return {
-        name: cases
-        for name, runner in RUNNERS.items()
-        if runner.read and (cases := runner.read(lines, paths))
-    }
+    return {name: cases for name, runner in RUNNERS.items() if (cases := runner.read(lines, paths))}
+
+
+def install_advice(file: str) -> str:
+    """How to provide a dependency that this source file imports."""
+    fitting = (runner.install_advice for runner in RUNNERS.values() if file.endswith(runner.suffixes))
+    return next(fitting, "add the package that provides it to the project's dependencies, and install it")

@@ -2,15 +2,17 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
 from vcsdd.codebase.test_results import TestCase
 
-COMMAND = r"cargo (?:\+\S+ )?(?:test|t)"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "ok": "passed",
     "FAILED": "failed",
@@ -93,3 +95,38 @@ def summaries(lines: list[str]) -> list[Summary]:
         started=r"running \d+ tests?$",
         ended=r"^(?:test .* \.\.\. )?ok$",
     )
+
+
+def _detect(folder: Folder) -> Detected | None:
+    return Detected("cargo test --workspace --no-fail-fast") if "Cargo.toml" in folder.files else None
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    """Cargo filters by name alone, so a chosen file runs every test. It can stop only between binaries."""
+    words = invocation.arguments
+    before_dashes = replace(invocation, arguments=words[: words.index("--")] if "--" in words else words)
+    options = before_dashes.options(
+        valued="--(?:manifest-path|target-dir|features|config)|-F", without="-q|--quiet"
+    )
+    options = [option for option in options if option != "--no-fail-fast"]
+    options += ["--no-fail-fast"] * (not selection.stops_at_first_failure)
+    if not selection.is_by_name or any(" - " in test.id for test in selection.tests):
+        return options
+    names = dict.fromkeys(test.id.partition("::")[2] or test.id for test in selection.tests)
+    return [*options, "--", "--exact", *map(shlex.quote, names)]
+
+
+RUNNER = Runner(
+    name="cargo",
+    command=r"cargo (?:\+\S+ )?(?:test|t)",
+    suffixes=(".rs",),
+    manifests=("Cargo.toml",),
+    detect=_detect,
+    setup=lambda folder: Setup("rust", "cargo", "cargo fetch", folder.name),
+    install_advice="add its crate with `cargo add`",
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    ran_none=r"^test result: ok\. 0 passed",
+    ran_some=r"\b[1-9]\d{0,9} (?:passed|measured)",
+)

@@ -1,16 +1,18 @@
 """`go test`, with or without `-v`. A package's name comes after its tests."""
 
+import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.runner import Detected, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
 from vcsdd.codebase.test_results import TestCase
 
-COMMAND = "go test|gotestsum"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASS": "passed",
     "FAIL": "failed",
@@ -40,7 +42,7 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
     return cases
 
 
-def cut_short(cases: list[TestCase]) -> list[TestCase]:
+def _cut_short(cases: list[TestCase], output: str) -> list[TestCase]:
     """A panic ends its package's run. The tests after it are hidden, as by a bad build, not dropped."""
     crashed = (
         case
@@ -79,3 +81,38 @@ def summaries(lines: list[str]) -> list[Summary]:
         started="=== RUN ",
         ended="--- (?:PASS|SKIP): ",
     )
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    """Go runs packages, so a chosen file brings its package's other tests with it."""
+    options = invocation.options(
+        valued=r"--?(?:run|skip|tags|cover(?:profile|pkg)|\w+flags|exec|modfile|timeout|junitfile)",
+        without=r"--?(?:run|json|count|junitfile)" + r"|--?cover\w*" * selection.silences_coverage,
+    )
+    if invocation.launcher[-1].endswith("gotestsum"):
+        go_options = options[options.index("--") + 1 :] if "--" in options else []
+        options = ["--format=standard-verbose", "--", *go_options]
+    options += ["-v", "-count=1", *["-failfast"] * selection.stops_at_first_failure]
+    if selection.is_by_name:
+        names = dict.fromkeys(test.name.partition("/")[0] for test in selection.tests)
+        options += ["-run", shlex.quote(f"^({'|'.join(names)})$")]
+    packages = [f"./{posixpath.dirname(invocation.local(file))}" for file in selection.all_files]
+    packages += (test.id.partition("::")[0] for test in selection.tests if not test.file)
+    return [*options, *map(shlex.quote, dict.fromkeys(packages))]
+
+
+RUNNER = Runner(
+    name="go",
+    command="go test|gotestsum",
+    suffixes=(".go",),
+    manifests=("go.mod",),
+    detect=lambda folder: Detected("go test -v ./...") if "go.mod" in folder.files else None,
+    setup=lambda folder: Setup("go", "go", "go mod download", folder.name),
+    install_advice="run `go get` for it, then `go mod tidy`",
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    hidden=_cut_short,
+    ran_none=r"\[no (?:test files|tests to run)\]$|no packages to test",
+    ran_some=r"^ok  \t(?!.*\[no tests to run\]$)|^Benchmark",
+)

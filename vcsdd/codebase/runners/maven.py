@@ -1,8 +1,17 @@
-"""Maven's closing lines. Its tests are read from Surefire's JUnit reports."""
+"""Maven: its tests are in Surefire's JUnit reports, and what did not compile is in its output."""
 
+import re
+import shlex
+from pathlib import Path
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
+from vcsdd.codebase.test_results import TestCase
 
-COMMAND = r"mvn[wd]?"
+_DEEPEST_MODULE = 3
+# Surefire 2 otherwise cuts the code under test out of each stack trace.
+_WHOLE_TRACES = "-DtrimStackTrace=false"
 _FAILURE = (
     r"\[ERROR\] (?:Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$"
     r"|Failed to execute goal |\[Help \d+\] http|  mvn <\w+> -rf )|\[INFO\] BUILD FAILURE$"
@@ -12,3 +21,83 @@ _FAILURE = (
 def summaries(lines: list[str]) -> list[Summary]:
     """A build that is told to ignore its failed tests ends in success, as it would with no pipe."""
     return summary_lines(lines, rf"{_FAILURE}|\[INFO\] BUILD SUCCESS$", _FAILURE)
+
+
+def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """A module that does not compile writes no report, so one load error stands for all its tests."""
+    if not any(
+        re.match(r"\[ERROR\] (?:COMPILATION ERROR|Failed to .* Compilation failure)", line) for line in lines
+    ):
+        return []
+    errors = dict.fromkeys(line for line in lines if re.match(r"\[ERROR\] .*:\[\d+,\d+\] |  symbol: ", line))
+    return [
+        TestCase("compilation", "compilation", "failed", None, "Compilation failure", "\n".join(errors), True)
+    ]
+
+
+def _skipped_modules(cases: list[TestCase], output: str) -> list[TestCase]:
+    """Maven leaves out the modules that depend on one whose tests failed."""
+    is_skipped = re.search(r"(?m)^\[INFO\] .* SKIPPED$", output)
+    if not is_skipped or not any(case.outcome == "failed" for case in cases):
+        return []
+    message = "A failure kept the tests of later modules from running."
+    return [TestCase("later modules", "later modules", "failed", None, message, is_load_error=True)]
+
+
+def _report_folders(folder: Path) -> list[Path]:
+    targets = (
+        target for depth in range(_DEEPEST_MODULE + 1) for target in folder.glob("*/" * depth + "target")
+    )
+    return [target / name for target in targets for name in ("surefire-reports", "failsafe-reports")]
+
+
+def _program(folder: Folder) -> str:
+    return "./mvnw" if (folder.path / "mvnw").is_file() else "mvn"
+
+
+def _detect(folder: Folder) -> Detected | None:
+    return (
+        Detected(f"{_program(folder)} -B --fail-at-end {_WHOLE_TRACES} test")
+        if "pom.xml" in folder.files
+        else None
+    )
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    methods: dict[str, list[str]] = {}
+    for test in selection.tests:
+        owner = test.id.partition("::")[0].rpartition(".")[2]
+        methods.setdefault(owner, []).append(re.split(r"[\[(]", test.name)[0])
+    # A display name is not the method's name, so its whole class is run.
+    classes = [
+        f"{owner}#{'+'.join(f'{name}*' for name in dict.fromkeys(names))}"
+        if all(name.isidentifier() for name in names)
+        else owner
+        for owner, names in methods.items()
+    ]
+    classes += (Path(file).stem for file in selection.files)
+    options = [word for word in invocation.arguments if not word.startswith("-Dtest=")]
+    if not any(test.is_load_error for test in selection.tests):
+        options.append(shlex.quote(f"-Dtest={','.join(classes)}"))
+    # The other modules of a build have none of the chosen tests.
+    options += [_WHOLE_TRACES, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
+    options += ["-Dsurefire.skipAfterFailureCount=1"] * selection.stops_at_first_failure
+    return options + ["-Djacoco.skip=true"] * selection.silences_coverage
+
+
+RUNNER = Runner(
+    name="Maven",
+    command="mvn[wd]?",
+    suffixes=(".java", ".kt"),
+    manifests=("pom.xml",),
+    detect=_detect,
+    setup=lambda folder: Setup("java", "maven", "", folder.name),
+    install_advice="add its artifact to pom.xml",
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    hidden=_skipped_modules,
+    ran_none=r"^\[INFO\] No tests to run\.$",
+    ran_some=r"Tests run: [1-9]",
+    report_folders=_report_folders,
+)

@@ -1,10 +1,22 @@
-"""The closing lines of `node --test`. Its tests are read from its JUnit reporter."""
+"""`node --test`. None of its own reporters names a test's file, so vcsdd adds one that does."""
 
+import json
 import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.summaries import Summary
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
-COMMAND = r"(?:node|tsx) (?:\S+ )*?--test"
+_COMMAND = r"(?:node|tsx) (?:\S+ )*?--test"
+_RESULTS = "node-tests.jsonl"
+_MOST_FILES_READ = 20
 
 
 def summaries(lines: list[str]) -> list[Summary]:
@@ -19,3 +31,90 @@ def summaries(lines: list[str]) -> list[Summary]:
         ):
             found[-1:] = [Summary(line, True)]
     return found
+
+
+def _reporting(starts: Sequence[Invocation], env: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """Add our reporter to the command's own. Node wants a destination for each once there are two."""
+    inherited = env.get("NODE_OPTIONS", "")
+    given = (" ".join([inherited, *start.launcher, *start.arguments]) for start in starts)
+    shapes = {("--test-reporter" in words, "--test-reporter-destination" in words) for words in given}
+    if len(shapes) > 1:
+        # The variable reaches every start, and one value cannot suit them all.
+        return {}
+    has_reporter, has_destination = shapes.pop()
+    destinations = 2 if has_reporter and not has_destination else 1
+    reporter = Path(__file__).with_name("node_reporter.mjs").as_uri()
+    options = f"--test-reporter={reporter}" + " --test-reporter-destination=stdout" * destinations
+    return {
+        "NODE_OPTIONS": f"{inherited} {options}".strip(),
+        "VCSDD_NODE_RESULTS": str(scratch / _RESULTS),
+        "VCSDD_NODE_PRINTS": "" if has_reporter else "1",
+    }
+
+
+def _collect(scratch: Path, paths: ProjectPaths) -> list[TestCase]:
+    if not (scratch / _RESULTS).exists():
+        return []
+    cases = []
+    # A run that was killed may have left its last line unfinished.
+    for line in (scratch / _RESULTS).read_text("utf-8").split("\n")[:-1]:
+        test = json.loads(line)
+        outcome, is_whole = test["outcome"], test["isFile"] or test["isGroup"]
+        if is_whole and (outcome != "failed" or test["failedInSubtest"]):
+            continue
+        file = paths.file(test["file"])
+        place, title = file or test["file"], " > ".join(test["titles"])
+        message, details = (test["message"], test["details"]) if outcome == "failed" else ("", "")
+        test_id, name = (place, place) if test["isFile"] else (f"{place}::{title}", title)
+        former_id = f"test::{test['titles'][-1]}"
+        cases.append(TestCase(test_id, name, outcome, file, message, details, is_whole, former_id=former_id))
+    return cases
+
+
+def _detect(folder: Folder) -> Detected | None:
+    if re.search(rf"\b{_COMMAND}(?!\S)", node_packages.script_for_tests(folder)):
+        return Detected(f"{node_packages.package_manager(folder)} test")
+    tests = folder.matching(r"^(?:test/.*|(?:(?:src|lib|tests)/.*|[^/]*)[._-]test)\.[cm]?[jt]s$")
+    if any(_imports_runner(folder, file) for file in tests[:_MOST_FILES_READ]):
+        return Detected("node --test")
+    return None
+
+
+def _imports_runner(folder: Folder, file: str) -> bool:
+    from vcsdd.codebase.syntax import parse
+
+    source = parse(file, searchable_text(read_bytes(folder.path / file)))
+    return any(b"node:test" in source.data[part.start_byte : part.end_byte] for part in source.imports)
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    """Node has no option to stop at the first failure."""
+    options = invocation.options(
+        valued=r"-r|--(?:import|require|(?:experimental-)?loader|env-file|test-reporter.*|test-\w+-pattern)",
+        without="--test-reporter.*|--test-name-pattern|--watch"
+        + "|--.*coverage.*" * selection.silences_coverage,
+    )
+    if selection.is_by_name:
+        # A subtest runs only if the test around it does, so the outermost title chooses.
+        titles = dict.fromkeys(
+            node_packages.literal(test.name.partition(" > ")[0]) for test in selection.tests
+        )
+        options.append(shlex.quote(f"--test-name-pattern=^(?:{'|'.join(titles)})(?:$| > )"))
+    return [*options, *(shlex.quote(invocation.local(file)) for file in selection.all_files)]
+
+
+RUNNER = Runner(
+    name="node:test",
+    command=_COMMAND,
+    detect=_detect,
+    suffixes=node_packages.SUFFIXES,
+    manifests=node_packages.MANIFESTS,
+    setup=node_packages.setup,
+    install_advice=node_packages.INSTALL_ADVICE,
+    choose=_choose,
+    summaries=summaries,
+    ran_none="^[#ℹ] pass 0$",
+    ran_some="^[#ℹ] pass [1-9]",
+    reporting=_reporting,
+    collect=_collect,
+)

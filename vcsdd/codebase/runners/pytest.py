@@ -1,16 +1,18 @@
 """pytest: the lines of `-v` and of the short summary, joined to the tracebacks above them."""
 
 import re
+import shlex
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import python_packages
+from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
 from vcsdd.codebase.test_results import TestCase
 
-COMMAND = r"py\.?test"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASSED": "passed",
     "XPASS": "passed",
@@ -81,8 +83,53 @@ def summaries(lines: list[str]) -> list[Summary]:
     return summary_lines(lines, shape, r"\b[1-9]\d* (?:subtests )?(?:failed|errors?)\b")
 
 
-def unloaded_conftest(output: str) -> TestCase | None:
+def _unloaded_conftest(cases: list[TestCase], output: str) -> list[TestCase]:
     """pytest stops before it can report anything when its first conftest.py does not load."""
-    if not re.search(r"(?m)^ImportError while loading conftest ", output):
+    if cases or not re.search(r"(?m)^ImportError while loading conftest ", output):
+        return []
+    return [TestCase("conftest.py", "conftest.py", "failed", None, "", output, is_load_error=True)]
+
+
+def _detect(folder: Folder) -> Detected | None:
+    has_tests = python_packages.own_test_files(folder) or folder.matching(r"^(?:pytest\.ini|conftest\.py)$")
+    if not has_tests and not folder.matching(
+        r"^(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|requirements.*txt)$"
+    ):
         return None
-    return TestCase("conftest.py", "conftest.py", "failed", None, "", output, is_load_error=True)
+    return Detected(f"{python_packages.interpreter(folder)} -m pytest --junitxml={JUNIT}", not has_tests)
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    replaced = "-k|--junit-?xml" + "|--cov.*|--no-cov" * selection.silences_coverage
+    options = invocation.options(
+        valued=r"-[kmcopW]|--(?:junit-?xml|ignore.*|deselect|rootdir|confcutdir|basetemp|cov(?:-config|-report)?|ds)",
+        without=replaced,
+    )
+    # `--no-cov` is an error without its plugin, so it is given only where the settings use that plugin.
+    settings = python_packages.settings_text(Folder(invocation.root, invocation.folder))
+    if selection.silences_coverage and re.search(r"""addopts *=(?:.|\n[ \t"'])*?--cov""", settings):
+        options.append("--no-cov")
+    nodes = [invocation.local(file) for file in selection.files]
+    for test in selection.tests:
+        if test.file and test.file not in selection.files:
+            # Every row of a table is run, since a parameter's id may differ between runs.
+            nodes.append(invocation.local(test.file) + test.id.removeprefix(test.file).partition("[")[0])
+    stop = ["-x"] * selection.stops_at_first_failure
+    return [*options, *stop, f"--junitxml={JUNIT}", *map(shlex.quote, dict.fromkeys(nodes))]
+
+
+RUNNER = Runner(
+    name="pytest",
+    command=r"py\.?test",
+    suffixes=python_packages.SUFFIXES,
+    manifests=python_packages.MANIFESTS,
+    detect=_detect,
+    setup=lambda folder: python_packages.setup(folder, "pytest"),
+    install_advice=python_packages.INSTALL_ADVICE,
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    hidden=_unloaded_conftest,
+    ran_none=r"^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in ",
+    keep_going={"PYTEST_ADDOPTS": "--continue-on-collection-errors"},
+)

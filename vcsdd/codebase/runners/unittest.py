@@ -1,16 +1,23 @@
 """`python -m unittest`: the lines of `-v`, and the failures that follow with or without it."""
 
+import posixpath
 import re
+import shlex
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import python_packages
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
 from vcsdd.codebase.test_results import TestCase
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
-COMMAND = "unittest"
 _TEST = r"([\w.]+) \(([\w.]+\.\w+|\w+(?=\)$))\)"
+_MOST_FILES_READ = 20
 _UNLOADED = "unittest.loader."
 
 
@@ -46,3 +53,59 @@ def summaries(lines: list[str]) -> list[Summary]:
     verdicts = [line for above, line in pairwise(written) if re.match(r"Ran \d+ tests? in ", above)]
     shape = r"OK(?: \(.*\))?$|FAILED \((?:[a-z ]+=\d+(?:, )?)+\)$"
     return summary_lines(verdicts or written, shape, "^FAILED")
+
+
+def _detect(folder: Folder) -> Detected | None:
+    """pytest runs these tests too, so unittest is the runner only where nothing asks for pytest."""
+    tests = python_packages.own_test_files(folder)
+    if not tests or folder.matching(r"(?:^|/)conftest\.py$|^pytest\.ini$"):
+        return None
+    if "pytest" in python_packages.settings_text(folder):
+        return None
+    if not all(_is_for_unittest(folder, file) for file in tests[:_MOST_FILES_READ]):
+        return None
+    top = posixpath.commonpath([posixpath.dirname(file) for file in tests])
+    # Discovery enters only packages.
+    is_package = all(
+        f"{parent}/__init__.py" in folder.files for parent in [Path(top), *Path(top).parents][:-1]
+    )
+    start = "" if is_package else f" discover -s {shlex.quote(top)}"
+    return Detected(f"{python_packages.interpreter(folder)} -m unittest{start} -v")
+
+
+def _is_for_unittest(folder: Folder, file: str) -> bool:
+    from vcsdd.codebase.syntax import parse
+
+    source = parse(file, searchable_text(read_bytes(folder.path / file)))
+    imports = b" ".join(source.data[part.start_byte : part.end_byte] for part in source.imports)
+    is_found = posixpath.basename(file).startswith("test") and all(test.parents for test in source.tests)
+    return is_found and b"unittest" in imports and b"pytest" not in imports
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    """The command's own discovery stays, since it decides how modules are named. `-k` narrows it."""
+    arguments = list(invocation.arguments)
+    while "-k" in arguments:
+        del arguments[arguments.index("-k") : arguments.index("-k") + 2]
+    patterns = [f"*{Path(file).stem}.*" for file in selection.files]
+    for test in selection.tests:
+        file, *names = test.id.split("::")
+        patterns.append("*" + ".".join([Path(file).stem, *(names or "*")]))
+    stop = ["-f"] * selection.stops_at_first_failure
+    return [*arguments, "-v", *stop, *(f"-k {shlex.quote(pattern)}" for pattern in patterns)]
+
+
+RUNNER = Runner(
+    name="unittest",
+    command="unittest",
+    suffixes=python_packages.SUFFIXES,
+    manifests=python_packages.MANIFESTS,
+    detect=_detect,
+    setup=python_packages.setup,
+    install_advice=python_packages.INSTALL_ADVICE,
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    ran_none="^Ran 0 tests in ",
+    ran_some="^Ran [1-9]",
+)

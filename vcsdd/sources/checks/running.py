@@ -1,29 +1,20 @@
 """Run one acceptance check."""
 
-import re
 import threading
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from vcsdd.codebase.lost_exit_code import loses_exit_code
-from vcsdd.codebase.output import settled, uncoloured
+from vcsdd.codebase.output import settled
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.codebase.test_runs import JUNIT, run_command, stopped
+from vcsdd.codebase.test_runs import JUNIT, ran_no_test, run_command, stopped
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import Check
 from vcsdd.sources.checks.reports import cleaned_results
 from vcsdd.sources.checks.results import CheckResult
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.secrets import environment_without_keys
-
-# unittest, pytest, Go, cargo and the JavaScript runners can all exit 0 having tested nothing.
-_RAN_NONE = (
-    r"(?m)^Ran 0 tests in |^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in "
-    r"|\[no (?:test files|tests to run)\]$|^No tests? (?:files )?found, exiting with code 0"
-    r"|^test result: ok\. 0 passed|^ *Tests:? +\d+ skipped(?:, \d+ total| \(\d+\))$"
-)
-_RAN_SOME = r"(?m)^Ran [1-9]|\b[1-9]\d{0,9} (?:passed|measured)|^ok  \t(?!.*\[no tests to run\]$)|^Benchmark"
 
 
 def run_check(check: Check, root: Path, config: Config, cancel: threading.Event) -> CheckResult | None:
@@ -70,14 +61,9 @@ def _command(
         error = "No test ran: every test was skipped." if cases else "No test ran: the report lists none."
     if not error and finished.exit_code:
         error = f"Exited with {finished.exit_code}."
-    if not error and JUNIT not in command and not finished.truncated and _ran_no_test(finished.output):
+    if not error and JUNIT not in command and not finished.truncated and ran_no_test(finished.output):
         error = "No test ran: the test runner found none, or skipped them all."
     return replace(blank, command=command, output=finished.output, error=error, tests=cases)
-
-
-def _ran_no_test(output: str) -> bool:
-    text = uncoloured(output)
-    return bool(re.search(_RAN_NONE, text)) and not re.search(_RAN_SOME, text)
 
 
 def _failed_tests(cases: tuple[TestCase, ...]) -> str:

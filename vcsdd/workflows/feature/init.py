@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vcsdd.codebase.test_commands import propose_test_command
+from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.phases import Mode
@@ -69,9 +69,12 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
         raise InputError(f"{name!r} cannot name a feature.", fix)
     workspace = Workspace.find(project_dir)
     spec_dir = _chosen_folder(workspace, spec) if spec else default_spec_dir(workspace, name)
-    proposed, in_use = propose_test_command(workspace.root), workspace.config.tests.command_text
-    configured = workspace.config.tests.command
-    example = proposed or (configured if isinstance(configured, str) else configured[0])
+    detected, in_use = propose_test_command(workspace.root), workspace.config.tests.command_text
+    commands = detected or workspace.config.tests.command
+    example = commands if isinstance(commands, str) else commands[0]
+    proposed = (
+        workspace.config.tests.model_copy(update={"command": detected}).command_text if detected else None
+    )
     with workspace.transaction() as transaction:
         _refuse_if_taken(workspace, name, spec_dir)
         files = _spec_scaffold(name, spec_dir, example)
@@ -79,7 +82,7 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
         # A new config.yaml would hide the settings in .intake.yaml.
         if not config.exists() and not (workspace.root / ".intake.yaml").exists():
             in_use = proposed or in_use
-            files[config] = _CONFIG.format(command=json.dumps(in_use))
+            files[config] = _CONFIG.format(command=json.dumps(commands))
         for path, text in files.items():
             transaction.note_read(path, None)
             transaction.write(path, text.encode())

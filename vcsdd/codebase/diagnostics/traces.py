@@ -3,11 +3,11 @@
 import re
 from itertools import takewhile
 
+from vcsdd.codebase.diagnostics.record import Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.output import lines_of
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.sources.checks.diagnostics.record import Diagnostic, DiagnosticKind, diagnostic
 
 _MOST_PLACES = 6
 _PYTHON_FRAME = r'(?:E)?[ |]*File "([^"]+)", line (\d{1,9})|([^\s:>][^:]{0,300}\.py):(\d{1,9}):(?: |$)'

@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from vcsdd.codebase.diagnostics.compilers import from_messages, tool_named_in
+from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
+from vcsdd.codebase.diagnostics.traces import from_test, from_trace, places_in
 from vcsdd.codebase.output import lines_of, settled, uncoloured, without_noise
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import cases_by_runner
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.sources.checks.diagnostics.compilers import from_messages
-from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
-from vcsdd.sources.checks.diagnostics.traces import from_test, from_trace, places_in
 from vcsdd.sources.checks.results import CheckResult
 
 __all__ = ["Diagnostic", "diagnose", "without_noise"]
 
 MAX_DIAGNOSTICS = 500
-_TOOLS = r"\b(pytest|unittest|vitest|jest|cargo|ruff|mypy|tsc|go)\b"
 _FILE_KINDS: dict[str, DiagnosticKind] = {
     "files_exist": "missing_file",
     "pattern_present": "pattern",
@@ -55,8 +54,7 @@ def diagnose(result: CheckResult, root: Path, paths: ProjectPaths | None = None)
 
 
 def _tool(result: CheckResult) -> str:
-    named = re.search(_TOOLS, result.command)
-    return result.tool or (named[1] if named else result.type)
+    return result.tool or tool_named_in(result.command) or result.type
 
 
 def _from_evidence(result: CheckResult) -> Diagnostic:
@@ -86,7 +84,7 @@ def _failed_tests(result: CheckResult, text: str, paths: ProjectPaths) -> list[t
             for case in settled(cases)
             if case.outcome == "failed"
         ]
-    # Go fails a test whenever one of its subtests does.
+    # A test fails whenever one of its subtests does.
     parents = {case.id.rpartition("/")[0] for _, case in listed}
     telling = [(tool, case) for tool, case in listed if case.details or case.id not in parents]
     return sorted(telling, key=lambda pair: (not pair[1].is_load_error, pair[1].id))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import RUNNERS
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.sources.checks.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()][^:\t]{0,300}?\.\w{1,6})"
 _LINE = r"(?P<line>\d{1,9})"
@@ -16,6 +17,7 @@ _ONE_LINERS: tuple[tuple[str, DiagnosticKind, str], ...] = (
     ("ruff", "lint", rf"{_PATH}:{_LINE}:\d+: (?P<message>(?:[A-Z]{{1,5}}\d{{3,4}}|invalid-syntax:) .*)"),
     ("ruff", "lint", rf"(?P<message>Would reformat): {_PATH}(?P<line>)$"),
     ("go", "type", rf"(?:vet: )?{_PATH}(?<=\.go):{_LINE}:\d+: (?P<message>.*)"),
+    ("Maven", "type", rf"\[ERROR\] {_PATH}:\[{_LINE},\d+\] (?P<message>.*)"),
     ("", "lint", rf"{_PATH}:{_LINE}:\d+: (?!note|warning)(?P<message>.+)"),
 )
 _ARROW = rf" *--> {_PATH}:{_LINE}:\d+$"
@@ -63,3 +65,10 @@ def _placed(
             yield diagnostic(tool, "syntax", message, (place,), excerpt, file)
         else:
             yield diagnostic(tool, kind, message, (place,), excerpt, f"{file}:{message}")
+
+
+def tool_named_in(command: str) -> str | None:
+    """The runner, linter or compiler that a command starts, where its words show that."""
+    runners = (name for name, runner in RUNNERS.items() if re.search(rf"\b(?:{runner.command})\b", command))
+    checker = re.search(r"\b(?:cargo|ruff|mypy|tsc|go)\b", command)
+    return next(runners, checker[0] if checker else None)

@@ -1,0 +1,127 @@
+"""What the JavaScript runners share: package.json, its scripts, and npm, pnpm and yarn."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from vcsdd.codebase.runners.runner import Detected, Folder, Selection, Setup
+from vcsdd.codebase.runners.words import steps_of, unquoted
+from vcsdd.pipeline.errors import InputError
+from vcsdd.workspace.files import read_json
+
+SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+MANIFESTS = ("package.json",)
+INSTALL_ADVICE = "add it to package.json, and install it"
+_LOCK_FILES = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "npm": "package-lock.json"}
+_EXECUTORS = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run"}
+_FOLDER_OPTIONS = ("--prefix", "--dir", "--cwd", "-C")
+
+
+def package_manager(folder: Folder) -> str:
+    """The one that package.json declares, or else the one whose lock file is there."""
+    declared = str(_package(folder.path).get("packageManager")).partition("@")[0]
+    locked = (manager for manager, file in _LOCK_FILES.items() if folder.has_here_or_above(file))
+    return declared if declared in _LOCK_FILES else next(locked, "npm")
+
+
+def setup(folder: Folder) -> Setup:
+    """Install exactly what the lock file says, where there is one."""
+    manager = package_manager(folder)
+    install = f"{manager} install" if (folder.path / "package.json").is_file() else ""
+    if folder.has_here_or_above(_LOCK_FILES[manager]):
+        install = "npm ci" if manager == "npm" else f"{manager} install --frozen-lockfile"
+    return Setup("node", manager, install, folder.name)
+
+
+def script_for_tests(folder: Folder) -> str:
+    """The package's `test` script, followed by the scripts that it runs."""
+    script = _table(folder.path, "scripts").get("test", "")
+    return " && ".join([script, *(script_behind(words, folder.path) for words in steps_of(script))])
+
+
+def detect_tool(folder: Folder, tool: str, subcommand: str, listing: str) -> Detected | None:
+    """The command for a runner that is a package. `listing` has the options that make it list each test."""
+    if "package.json" not in folder.files:
+        return None
+    manager = package_manager(folder)
+    direct = " ".join(filter(None, [_EXECUTORS[manager], tool, subcommand, listing]))
+    steps = steps_of(_table(folder.path, "scripts").get("test", ""))
+    if steps and tool in steps[-1]:
+        # The script's own settings matter, unless it has none or never ends.
+        is_plain = len(steps) == 1 and set(steps[0]) <= {tool, "run", "--run"}
+        if is_plain or any(re.match("(?:--)?watch", word) for word in steps[-1]):
+            return Detected(direct)
+        return Detected(f"{manager} test {'-- ' * (manager == 'npm')}{listing}")
+    script = script_for_tests(folder)
+    if re.search(rf"\b{tool}\b", script):
+        return Detected(direct)
+    installed = _table(folder.path, "dependencies") | _table(folder.path, "devDependencies")
+    if tool in installed or folder.matching(rf"^{tool}\.config\."):
+        # With several installed, the one that the script runs is the project's.
+        is_other = any(name in script.split() for name in (*installed, "--test") if name.endswith("est"))
+        return None if is_other else Detected(direct)
+    return None
+
+
+def script_behind(words: list[str], folder: Path) -> str:
+    """The shell command that a step such as `npm test -- -x` comes to, or nothing if it runs no script."""
+    remaining = [word for word in words if word not in ("cross-env", "env")]
+    exports = []
+    while remaining and re.match(r"\w+=", remaining[0]):
+        exports.append(f"export {remaining.pop(0)}")
+    if not remaining or (manager := remaining.pop(0)) not in _LOCK_FILES:
+        return ""
+    name, subfolder, passed_on = "", "", []
+    while remaining:
+        word = remaining.pop(0)
+        option, _, value = unquoted(word).partition("=")
+        if word == "--":
+            passed_on += remaining
+            break
+        if name and manager != "npm":
+            passed_on.append(word)
+        elif option in _FOLDER_OPTIONS and (value or remaining):
+            subfolder = value or unquoted(remaining.pop(0))
+        elif option in ("-w", "--workspace", "--workspaces", "-r", "--recursive", "--filter", "-F"):
+            return ""
+        elif name and not word.startswith("-"):
+            passed_on.append(word)
+        elif not word.startswith("-") and word not in ("run", "run-script"):
+            name = "test" if word == "t" else unquoted(word)
+    scripts = _table(folder / subfolder, "scripts")
+    if name not in scripts:
+        return ""
+    steps = [
+        *exports,
+        subfolder and f"cd {shlex.quote(subfolder)}",
+        'export PATH="$PWD/node_modules/.bin:$PATH"',
+        scripts.get(f"pre{name}", ""),
+        " ".join([scripts[name], *passed_on]),
+    ]
+    return " && ".join(filter(None, steps))
+
+
+def literal(text: str) -> str:
+    """A JavaScript pattern for exactly this text."""
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
+
+
+def title_filter(selection: Selection) -> list[str]:
+    """The `-t` option of vitest and jest. They match it against a test's titles, joined by spaces."""
+    titles = (literal(test.name).replace(" > ", " (?:> )?").strip() for test in selection.tests)
+    return ["-t", shlex.quote(f"(?:^| )(?:{'|'.join(titles)})$")] if selection.is_by_name else []
+
+
+def _table(folder: Path, key: str) -> dict[str, str]:
+    table = _package(folder).get(key)
+    return {name: str(value) for name, value in table.items()} if isinstance(table, dict) else {}
+
+
+def _package(folder: Path) -> dict[str, Any]:
+    try:
+        package = read_json(folder / "package.json")
+    except InputError:
+        # The package manager reports a damaged manifest when the tests are run.
+        return {}
+    return package if isinstance(package, dict) else {}

@@ -1,0 +1,58 @@
+"""What the Python runners share: the manifests, and pip, uv and Poetry."""
+
+import re
+
+from vcsdd.codebase.runners.runner import Folder, Setup
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
+
+SUFFIXES = (".py",)
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt")
+INSTALL_ADVICE = "add the package that provides it to the project's dependencies, and install it"
+_AT_TOP = r"tests?/|[^/]+$"
+_REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
+
+
+def own_test_files(folder: Folder) -> list[str]:
+    """The test files of this folder, less those of the projects that lie inside it."""
+    inner = tuple(
+        f"{parent}/"
+        for parent, _, name in (file.rpartition("/") for file in folder.files)
+        if parent and name in MANIFESTS and not parent.startswith("test")
+    )
+    tests = folder.matching(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+    # With no manifest, a script in some far corner does not make this a Python project.
+    is_project = any(name in folder.files for name in MANIFESTS)
+    return [file for file in tests if not file.startswith(inner) and (is_project or re.match(_AT_TOP, file))]
+
+
+def settings_text(folder: Folder) -> str:
+    """The text of the folder's manifests and lists of requirements."""
+    files = (folder.path / name for name in dict.fromkeys((*MANIFESTS, *_REQUIREMENTS)))
+    return "\n".join(searchable_text(read_bytes(file)) for file in files if file.is_file())
+
+
+def package_manager(folder: Folder) -> str:
+    """uv or Poetry where the project has their files, and otherwise pip."""
+    if folder.has_here_or_above("uv.lock"):
+        return "uv"
+    is_poetry = folder.has_here_or_above("poetry.lock") or "[tool.poetry" in settings_text(folder)
+    return "poetry" if is_poetry else "pip"
+
+
+def interpreter(folder: Folder) -> str:
+    """The words that start Python. They never name .venv, since the command must work in CI too."""
+    manager = package_manager(folder)
+    return "python" if manager == "pip" else f"{manager} run python"
+
+
+def setup(folder: Folder, *packages: str) -> Setup:
+    """Install the project's dependencies. pip is also given `packages`, which projects often leave out."""
+    manager = package_manager(folder)
+    if manager != "pip":
+        install = "uv sync --locked --all-extras" if manager == "uv" else "poetry install"
+        return Setup("python", manager, install, folder.name)
+    wanted = [*packages, *(f"-r {name}" for name in _REQUIREMENTS if (folder.path / name).is_file())]
+    if (folder.path / "setup.py").is_file() or "[project]" in settings_text(folder):
+        wanted.append("-e .")
+    return Setup("python", "pip", f"python -m pip install {' '.join(wanted)}" if wanted else "", folder.name)

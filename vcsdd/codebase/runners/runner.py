@@ -1,0 +1,163 @@
+"""The description of a test runner, and the records that its functions take and give."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.summaries import Summary
+from vcsdd.codebase.runners.words import unquoted
+from vcsdd.codebase.test_results import TestCase
+
+JUNIT = "{junit}"
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """A folder that may hold a suite of tests. Its `files` are named from the folder itself."""
+
+    root: Path
+    name: str
+    files: Sequence[str] = ()
+
+    @property
+    def path(self) -> Path:
+        """Where the folder is."""
+        return self.root / self.name
+
+    def matching(self, pattern: str) -> list[str]:
+        """The files in whose path the pattern is found."""
+        return list(filter(re.compile(pattern).search, self.files))
+
+    def has_here_or_above(self, file: str) -> bool:
+        """Whether the file is in this folder or above it in the project, as a workspace's lock file is."""
+        folders = (Path(self.name), *Path(self.name).parents)
+        return any((self.root / folder / file).is_file() for folder in folders)
+
+
+@dataclass(frozen=True, slots=True)
+class Detected:
+    """A command that lists each test of a folder. It is a guess if only a manifest points to the runner."""
+
+    command: str
+    is_guess: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What a fresh machine needs to run a suite. `install` is run in `folder`, and may be empty."""
+
+    toolchain: str
+    package_manager: str
+    install: str
+    folder: str
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Tests from an earlier run, and whole files. A runner that cannot be so exact runs a few more."""
+
+    tests: Sequence[TestCase] = ()
+    files: Sequence[str] = ()
+    stops_at_first_failure: bool = False
+    # Coverage slows a run, and its threshold fails a run of only a few tests.
+    silences_coverage: bool = True
+
+    @property
+    def all_files(self) -> list[str]:
+        """The chosen files, and those of the chosen tests."""
+        return list(dict.fromkeys([*self.files, *(test.file for test in self.tests if test.file)]))
+
+    @property
+    def is_by_name(self) -> bool:
+        """Whether a filter on the tests' names would keep everything that is chosen."""
+        return not self.files and not any(test.is_load_error for test in self.tests)
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """One start of a runner within a command. Its words are as the shell reads them, with their quotes."""
+
+    runner: Runner
+    root: Path
+    # The folder in which the runner starts, named from the project.
+    folder: str
+    # The steps that come first, such as `cd web` or a build.
+    preparation: tuple[str, ...]
+    # The words up to the runner's own name, such as `TZ=UTC uv run pytest`.
+    launcher: tuple[str, ...]
+    arguments: tuple[str, ...]
+
+    def command_for(self, selection: Selection) -> str:
+        """A command that runs only the selection and lists each test. It works in any copy of the project."""
+        if not selection.tests and not selection.files:
+            raise ValueError("Choose at least one test or file.")
+        words = [*self.launcher, *self.runner.choose(self, selection)]
+        return " && ".join([*self.preparation, " ".join(words)])
+
+    def holds(self, file: str) -> bool:
+        """Whether a test file is in this runner's language, and under the folder in which it starts."""
+        return file.endswith(self.runner.suffixes) and not self.local(file).startswith("../")
+
+    def local(self, file: str) -> str:
+        """A project's file, named from the folder in which the runner starts."""
+        return posixpath.relpath(f"/{file}", f"/{self.folder}")
+
+    def options(self, *, valued: str, without: str) -> list[str]:
+        """The arguments, less those that name tests and the options that match `without`.
+
+        `valued` matches the options whose value is the next word. After any other option, the next word is
+        taken for its value unless it looks like a path.
+        """
+        kept, option = [], ""
+        for written in self.arguments:
+            word = unquoted(written)
+            if word.startswith("-"):
+                name, equals, _ = word.partition("=")
+                option = "" if equals else name
+            else:
+                is_value = re.fullmatch(valued, option) or not re.search(r"[/*.]|^(?:tests?|src)$", word)
+                name, option = option if is_value else "", ""
+            if name and not re.fullmatch(without, name):
+                kept.append(written)
+        return kept
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    """Everything that vcsdd knows of one test runner."""
+
+    name: str
+    # A pattern for the words that start it.
+    command: str
+    # The endings of its test files, and the files that mark the top of a project.
+    suffixes: tuple[str, ...]
+    manifests: tuple[str, ...]
+    detect: Callable[[Folder], Detected | None]
+    setup: Callable[[Folder], Setup]
+    # How to add a missing dependency, as the end of a sentence.
+    install_advice: str
+    # The arguments that run a selection, in place of the invocation's own.
+    choose: Callable[[Invocation, Selection], list[str]]
+    summaries: Callable[[list[str]], list[Summary]]
+    # The tests in the lines that it printed.
+    read: Callable[[list[str], ProjectPaths], list[TestCase]] = lambda lines, paths: []
+    # The tests in a JSON document that it printed, which may be one very long line.
+    read_json: Callable[[str, ProjectPaths], list[TestCase]] = lambda output, paths: []
+    # Load errors that stand for the tests which never got to run, given the cases and the output.
+    hidden: Callable[[list[TestCase], str], list[TestCase]] = lambda cases, output: []
+    # Patterns for its words when it ran no test, and when it ran some.
+    ran_none: str
+    ran_some: str = r"\b[1-9]\d{0,9} passed\b"
+    # Options that are added to these variables, so that one broken file does not hide the other tests.
+    keep_going: Mapping[str, str] = field(default_factory=dict)
+    # The variables that make it name each test's file, given its starts, the environment and a scratch folder.
+    reporting: Callable[[Sequence[Invocation], Mapping[str, str], Path], dict[str, str]] = lambda *_: {}
+    # The tests that it then left in that scratch folder.
+    collect: Callable[[Path, ProjectPaths], list[TestCase]] = lambda scratch, paths: []
+    # The folders in which it always leaves JUnit reports, given the folder in which it starts.
+    report_folders: Callable[[Path], list[Path]] = lambda folder: []

@@ -1,0 +1,57 @@
+"""vitest: the failures that it prints. Every test is in its JUnit report."""
+
+import shlex
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
+from vcsdd.codebase.runners.runner import JUNIT, Invocation, Runner, Selection
+from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.summaries import Summary
+from vcsdd.codebase.test_results import TestCase
+
+_LISTING = f"--reporter=default --reporter=junit --outputFile.junit={JUNIT}"
+
+
+def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    cases, details = [], ""
+    failures = sections(lines, rf" FAIL +(?:\|?[\w@/:.-]+\|? +)??{FILE}(?: > (.+)| \[ .* \])$", "⎯")
+    # Tests that fail alike are listed one under another, above the one error.
+    for found, body in reversed(list(failures)):
+        details = body or details
+        cases.append(titled_case(found[1], found[2], "failed", details, paths))
+    return cases[::-1]
+
+
+def summaries(lines: list[str]) -> list[Summary]:
+    """Files, tests and errors outside any test are counted on a line each."""
+    return counts(
+        lines, r" *(?:(?:Test Files|Tests)  (?:\d+ .* \(\d+\)|no tests)|Errors  \d+ errors?)$", "Test Files"
+    )
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    options = invocation.options(
+        valued=r"-[crt]|--(?:config|root|dir|project|exclude|testNamePattern|reporter|outputFile.*)",
+        without="-t|--(?:testNamePattern|reporter|outputFile.*|run|watch|bail)"
+        + "|--coverage.*" * selection.silences_coverage,
+    )
+    options += ["--coverage.enabled=false"] * selection.silences_coverage
+    options += ["--bail=1"] * selection.stops_at_first_failure
+    files = (shlex.quote(invocation.local(file)) for file in selection.all_files)
+    return ["run", *files, *options, _LISTING, *node_packages.title_filter(selection)]
+
+
+RUNNER = Runner(
+    name="vitest",
+    command="vitest",
+    detect=lambda folder: node_packages.detect_tool(folder, "vitest", "run", _LISTING),
+    suffixes=node_packages.SUFFIXES,
+    manifests=node_packages.MANIFESTS,
+    setup=node_packages.setup,
+    install_advice=node_packages.INSTALL_ADVICE,
+    choose=_choose,
+    summaries=summaries,
+    read=read,
+    ran_none=r"^No test files found|^ *Tests +\d+ skipped \(\d+\)$",
+)
