@@ -25,6 +25,7 @@ tests:
   command: python3 -m unittest -v   # default: python -m pytest --junitxml={junit}
   paths: ["tests/**"]               # default: the usual names of test files and folders
   timeout: 1800                     # seconds for the suite, and for each proof
+  reports: []                       # folders in which the command leaves JUnit reports, if it has no {junit}
 
 source:
   paths: ["shop/**"]            # default: src/** and files in common programming languages

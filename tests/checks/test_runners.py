@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.checks.sample_projects import lay_out
-from tests.toolchains import provide_toolchain
+from tests.toolchains import provide_toolchain, require_program
 from vcsdd.codebase.diagnostics.failures import how_it_failed
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.detection import propose_test_command, setups_for
@@ -59,7 +59,7 @@ MAVEN = {
         for name, version in PLUGINS.items()
     )
     + "</plugins></build></project>",
-    "src/main/java/shop/Cart.java": "package shop;\nclass Cart { static int first(int[] a) { return a[0]; } }",
+    "src/main/java/shop/Cart.java": "package shop;\nclass Cart { static int first(int[] a) {return a[0];} }",
     JAVA_TEST: """package shop;
 import org.junit.*;
 public class CartTest {
@@ -200,3 +200,10 @@ def test_several_suites_each_get_a_command_and_a_set_up(tmp_path):
 def test_a_command_for_chosen_files_keeps_the_projects_settings(tmp_path, command, derived):
     commands = [found.command_for(Selection(files=["api/a.py"])) for found in recognise(command, tmp_path)]
     assert commands == ([derived] if derived else [])
+
+
+def test_any_runners_test_that_does_not_compile_is_a_load_error(tmp_path):
+    require_program("javac")
+    lay_out({"test/CartTest.java": "class CartTest { Cart cart; }"}, tmp_path)
+    run = run_tests("javac test/CartTest.java && ./run-tests", tmp_path, 60, "", ["out"])
+    assert ([case.is_load_error for case in run.cases], run.problem) == ([True], "")

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from glob import iglob
 from pathlib import Path
 
+from vcsdd.codebase.diagnostics.compilers import build_failure
 from vcsdd.codebase.junit_placeholder import REPORT_NAME, fill_placeholder, written_reports
 from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_code
-from vcsdd.codebase.output import cleaned, settled, uncoloured
+from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import RUNNERS, cases_by_runner
 from vcsdd.codebase.runners.invocations import recognise
@@ -83,6 +84,8 @@ def run_suite(
         problem = run.unread or _unexplained(run)
     output, problem = cleaned([head_and_tail(finished.output, 2 * KEEP_BYTES), problem], key_variable)
     hidden = [case for runner in RUNNERS.values() for case in runner.hidden(cases, output)]
+    if not cases and not hidden and finished.exit_code and not stopped(finished, timeout):
+        hidden = build_failure(lines_of(output), ProjectPaths(root))
     # A load error explains why there is no report.
     problem = "" if hidden and not cases else problem
     return TestRun(settled([*cases, *hidden], key_variable), finished.exit_code, output, problem)

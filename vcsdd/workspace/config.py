@@ -70,6 +70,8 @@ class VerificationConfig(Typed):
 class TestsConfig(Typed):
     command: str | list[str] = "python -m pytest --junitxml={junit}"
     paths: Globs = Field(default=list(TEST_PATHS))
+    # The folders in which the command leaves JUnit reports.
+    reports: Globs = Field(default=[])
     timeout: float = Field(default=1800, gt=0, allow_inf_nan=False)
 
     @field_validator("command", mode="before")
@@ -79,6 +81,11 @@ class TestsConfig(Typed):
         if not commands or not all(isinstance(command, str) and command.strip() for command in commands):
             raise ValueError("give a command or a list of commands, and quote one that holds `: `")
         return commands[0].strip() if len(commands) == 1 else [command.strip() for command in commands]
+
+    @property
+    def commands(self) -> list[str]:
+        """The command of each suite."""
+        return [self.command] if isinstance(self.command, str) else self.command
 
     @property
     def command_text(self) -> str:

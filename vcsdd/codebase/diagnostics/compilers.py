@@ -1,4 +1,4 @@
-"""Messages that point at a line: ruff, mypy, tsc, rustc, the Go compiler, and tools that write alike."""
+"""Messages that point at a line, from compilers, type checkers and linters."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from itertools import takewhile
 from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import RUNNERS
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.findings import Evidence
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()][^:\t]{0,300}?\.\w{1,6})"
@@ -18,8 +19,14 @@ _ONE_LINERS: tuple[tuple[str, DiagnosticKind, str], ...] = (
     ("ruff", "lint", rf"(?P<message>Would reformat): {_PATH}(?P<line>)$"),
     ("go", "type", rf"(?:vet: )?{_PATH}(?<=\.go):{_LINE}:\d+: (?P<message>.*)"),
     ("Maven", "type", rf"\[ERROR\] {_PATH}:\[{_LINE},\d+\] (?P<message>.*)"),
+    ("javac", "type", rf"{_PATH}(?<=\.java):{_LINE}: error: (?P<message>.*)"),
+    ("kotlinc", "type", rf"e: (?:file://)?{_PATH}:{_LINE}:\d+ (?P<message>.*)"),
+    ("csc", "type", rf"{_PATH}\({_LINE},\d+\): error (?P<message>CS\d+: .*)"),
+    ("cc", "type", rf"{_PATH}:{_LINE}:\d+: (?:fatal )?error: (?P<message>.*)"),
     ("", "lint", rf"{_PATH}:{_LINE}:\d+: (?!note|warning)(?P<message>.+)"),
 )
+# A run that stops at one of these has not failed to build.
+_CHECKERS = ("mypy", "ruff")
 _ARROW = rf" *--> {_PATH}:{_LINE}:\d+$"
 _SYNTAX = r"(?i)syntax|^TS1\d{3}:|^error: (?:expected|unexpected|.*delimiter)|^expected "
 
@@ -72,3 +79,13 @@ def tool_named_in(command: str) -> str | None:
     runners = (name for name, runner in RUNNERS.items() if re.search(rf"\b(?:{runner.command})\b", command))
     checker = re.search(r"\b(?:cargo|ruff|mypy|tsc|go)\b", command)
     return next(runners, checker[0] if checker else None)
+
+
+def build_failure(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """One load error that stands for every test, if these lines show that the project did not compile."""
+    messages = from_messages(lines, paths, "")
+    errors = [found for found in messages if found.kind != "lint" and found.tool not in ("", *_CHECKERS)]
+    if not errors:
+        return []
+    details = "\n".join(dict.fromkeys(error.excerpt for error in errors))
+    return [TestCase("compilation", "compilation", "failed", None, errors[0].message, details, True)]

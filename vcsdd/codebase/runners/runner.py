@@ -155,7 +155,7 @@ class Runner:
     ran_some: str = r"\b[1-9]\d{0,9} passed\b"
     # Options that are added to these variables, so that one broken file does not hide the other tests.
     keep_going: Mapping[str, str] = field(default_factory=dict)
-    # The variables that make it name each test's file, given its starts, the environment and a scratch folder.
+    # The variables that make it name each test's file. It is given the environment and a scratch folder.
     reporting: Callable[[Sequence[Invocation], Mapping[str, str], Path], dict[str, str]] = lambda *_: {}
     # The tests that it then left in that scratch folder.
     collect: Callable[[Path, ProjectPaths], list[TestCase]] = lambda scratch, paths: []

@@ -30,8 +30,12 @@ def report_to_json(report: VerifyReport) -> dict[str, Any]:
         "skipped": report.skipped,
         "all_required_passed": report.all_required_passed,
         "exit_code": 0 if report.all_required_passed else EXIT_REFUSED,
-        "results": [asdict(result) for result in report.results],
+        "results": [asdict(result, dict_factory=_public_fields) for result in report.results],
     }
+
+
+def _public_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if name != "former_id"}
 
 
 class _Lenient(Typed):

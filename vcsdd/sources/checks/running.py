@@ -34,7 +34,7 @@ def run_check(check: Check, root: Path, config: Config, cancel: threading.Event)
         type=check.type,
     )
     if check.type == "command":
-        result = _command(check.command, blank, root, timeout, config.llm.api_key_env, cancel)
+        result = _command(check.command, blank, root, timeout, config, cancel)
     else:
         result = _files(check, blank, root, timeout)
     if result is None:
@@ -44,10 +44,13 @@ def run_check(check: Check, root: Path, config: Config, cancel: threading.Event)
 
 
 def _command(
-    command: str, blank: CheckResult, root: Path, timeout: float, key_variable: str, cancel: threading.Event
+    command: str, blank: CheckResult, root: Path, timeout: float, config: Config, cancel: threading.Event
 ) -> CheckResult | None:
+    key_variable = config.llm.api_key_env
     env = environment_without_keys(key_variable)
-    run = run_command(command, root, timeout, env, cancel=cancel)
+    # Checks run side by side, so only the test command itself is credited with those reports.
+    reports = config.tests.reports if command.strip() in config.tests.commands else []
+    run = run_command(command, root, timeout, env, cancel=cancel, reports=reports)
     finished = run.finished
     if finished.exit_code is None and not finished.timed_out:
         return None
