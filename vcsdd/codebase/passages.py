@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
 from vcsdd.codebase.imports import imported_names, module_name
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax import Definition, language_of
 from vcsdd.pipeline.findings import Evidence
@@ -57,11 +58,16 @@ class Code(ProjectSources):
         return any(f"/{name}/" in f"/{path.rpartition('.')[0]}/" for path in self.files)
 
     def resolve(self, written: str) -> str | None:
-        """The project's file that a path means, even an absolute one from another machine."""
-        parts = written[-1000:].replace("\\", "/").removeprefix("./").split("/")
-        is_absolute = not parts[0] or parts[0].endswith(":")
-        endings = ("/".join(parts[start:]) for start in range(len(parts) if is_absolute else 1))
-        return next((ending for ending in endings if ending in self.files), None)
+        """The file that a cited path means, if it is one of those that may be read."""
+        if written in self.files:
+            return written
+        found = self._paths.cited(written)
+        name = found.relative_to(self._paths.root).as_posix() if found else None
+        return name if name in self.files else None
+
+    @cached_property
+    def _paths(self) -> ProjectPaths:
+        return ProjectPaths(self.root)
 
     def cited(self, place: Evidence) -> Passage | None:
         """Just the lines that `place` names."""
