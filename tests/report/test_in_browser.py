@@ -69,6 +69,15 @@ def test_each_feature_has_its_own_filter(escalated, show):
     assert (shown_findings(first), shown_findings(second)) == (["FIND-003"], ["FIND-001"])
 
 
+def test_a_past_finding_unfolds_to_its_quoted_code(escalated, show):
+    first_round = show(escalated.project).locator(".round").first
+    first_round.locator("summary").first.click()
+    code = first_round.get_by_text("raise ValueError")
+    assert not code.is_visible()
+    first_round.get_by_text("FIND-001").click()
+    assert code.is_visible()
+
+
 def test_both_themes_have_readable_contrast(demo, show):
     shown, backgrounds = show(demo), set()
     for scheme in ("light", "dark"):

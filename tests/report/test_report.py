@@ -1,5 +1,6 @@
 """What the page says, read from the file that the command writes."""
 
+import re
 import shutil
 
 import pytest
@@ -121,7 +122,8 @@ def test_all_features_are_shown_when_none_is_active_and_the_paused_come_first(es
     features = ["greet", "billing", "archive"]
     assert outcome.json == {"output": "report.html", "features": features, "problems": []}
     assert project.run("init", "cart").code == 0
-    assert "billing" not in report(project).text
+    page = report(project)
+    assert "billing" not in page.text.replace(page.parts["others"], "")
     page = report(project, "--all")
     assert "4 features · 1 waiting for a person" in page.text
     ids = [attributes["id"] for _, attributes in page.elements if "id" in attributes]
@@ -249,3 +251,15 @@ def test_a_loop_that_stalls_is_shown_as_stopped(project):
     parts = report(project).parts
     assert parts["loop"].startswith("The loop Stopped") and "Human review required." in parts["paused"]
     assert parts["escalations"].startswith("Escalations waiting")
+
+
+def test_one_features_page_names_the_others_and_the_overview_counts_critical_findings(escalated):
+    FeatureFiles(escalated.project, "other").left_by_plugin("3").review("sprint-1", finding("test_quality"))
+    assert "1 other feature (other)" in report(escalated.project, "greet").parts["others"]
+    overview = report(escalated.project, "--all")
+    assert "1 critical finding open" in overview.text
+    assert "others" not in overview.parts
+
+
+def test_a_failed_checks_card_names_its_test(demo):
+    assert re.search(r"Failed tests?: \S*test_\w+", report(demo).parts["findings"])

@@ -37,6 +37,7 @@ class Panel:
 
 
 def panels(rounds: Sequence[PastRound]) -> list[Panel]:
+    """A bar for each round, gate by gate, all on one scale."""
     step = min(_TALLEST_STEP, _HEIGHT / max([1, *(past.judged.finding_count for past in rounds)]))
     found = []
     for kind in ReviewKind:
@@ -56,6 +57,7 @@ def _segments(past: PastRound, step: float) -> list[Segment]:
 
 
 def tallest(drawn: Sequence[Panel]) -> int:
+    """The height of the tallest bar, in pixels."""
     return round(
         max([0, *(segment.top for panel in drawn for bar in panel.bars for segment in bar.segments)])
     )

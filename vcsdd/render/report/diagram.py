@@ -90,6 +90,7 @@ def _is_return(source: Phase, target: Phase) -> bool:
 
 
 def lay_out(moves: Moves, current: Phase, upright: bool) -> Diagram:
+    """Place the phases and the moves between them, in a row or, for a phone, `upright` in a column."""
     axis = _UPRIGHT if upright else _WIDE
     taken = Counter(move for move in moves if move[0] is not move[1] and Phase.INIT not in move)
     arrows = [_step(axis, move, taken.pop(move, 0)) for move in pairwise(_PHASES)]
@@ -127,12 +128,12 @@ def _arcs(axis: _Axis, taken: Counter[tuple[Phase, Phase]], side: int) -> tuple[
             far = other[0] if other[1] is phase else other[1]
             return phase.before(far), -far.rank
 
-        here = sorted((each for each in taken if phase in each), key=order)
+        here = sorted((move for move in taken if phase in move), key=order)
         return axis.start(phase) + axis.length * (here.index(move) + 1) / (len(here) + 1)
 
     arrows, edge = [], axis.breadth if side > 0 else 0
     placed: list[tuple[float, float, int]] = []
-    for move in sorted(taken, key=lambda each: abs(each[0].rank - each[1].rank)):
+    for move in sorted(taken, key=lambda ends: abs(ends[0].rank - ends[1].rank)):
         start, end = port(move[0], move), port(move[1], move)
         low, high = sorted((start, end))
         depth = max((d + axis.lane for a, b, d in placed if a < high and low < b), default=axis.first_lane)

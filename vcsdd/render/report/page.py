@@ -7,18 +7,20 @@ from vcsdd import __version__
 from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.text import count, one_line, visible
+from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.report import chart, diagram, prose, summary
 from vcsdd.render.templating import environment
 from vcsdd.workflows.gates.report import ProjectReport
 
 
 def render_report(report: ProjectReport) -> str:
+    """The report as one HTML page that loads nothing else."""
     # The colours and type in base.css are those of the survey report.
     templates = environment("render/report", "voice/render")
     templates.filters.update(
         counted=count,
         one_line=one_line,
+        some=some,
         with_code=prose.with_code,
         unbroken=prose.unbroken,
         markdown=prose.markdown,

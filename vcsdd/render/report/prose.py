@@ -14,6 +14,7 @@ _DIFF_LINES = {"+": "ins", "-": "del"}
 
 
 def with_code(text: str) -> Markup:
+    """The text, escaped, with what stands between backticks set as code."""
     parts = enumerate(_CODE_SPAN.split(text.strip()))
     return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
 
@@ -27,6 +28,7 @@ def unbroken(text: str) -> Markup:
 
 
 def markdown(text: str) -> Markup:
+    """A Markdown document as HTML, without its links, images or own HTML."""
     tokens = _MARKDOWN.parse(text.replace("\N{NO-BREAK SPACE}", " "))
     for token in tokens:
         # A quoted document's headings are no part of the page's outline.
@@ -44,12 +46,15 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def when(timestamp: str) -> str:
+    """A timestamp to the minute, or the text as it is if it is no UTC timestamp."""
     return re.sub(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d):[\d.]+Z$", r"\1 \2 UTC", timestamp)
 
 
 def review_name(review: str) -> str:
+    """A round's short name, such as `sprint-2`."""
     return re.sub(r"/output(?![^/#])", "", review.partition("/reviews/")[2] or review)
 
 
 def dollars(cost: float) -> str:
+    """A cost, with four decimals below one dollar."""
     return f"${cost:.2f}" if cost >= 1 else f"${cost:.4f}"

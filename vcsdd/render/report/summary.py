@@ -40,6 +40,7 @@ def tally(standing: FeatureReport) -> dict[TraceStatus, list[str]]:
 
 
 def worst_first(trace: Trace) -> list[Chain]:
+    """The trace's requirements, with the failing ones first and the verified ones last."""
     order = [*_UNVERIFIED, "verified"]
     return sorted(trace.requirements, key=lambda chain: order.index(chain.status))
 
@@ -52,6 +53,12 @@ def open_findings(standing: FeatureReport) -> list[TrackedFinding]:
     )
 
 
+def open_critical(standings: list[FeatureReport]) -> int:
+    """How many critical findings are open in these features."""
+    findings = (tracked.finding for standing in standings for tracked in open_findings(standing))
+    return sum(finding.severity is Severity.CRITICAL for finding in findings)
+
+
 def amended_for(standing: FeatureReport) -> dict[str, str]:
     """By an amendment's key, the id of the finding that it answers. A check's key gains a suffix."""
     findings = standing.status.feature.ledger.findings if standing.status else []
@@ -61,6 +68,7 @@ def amended_for(standing: FeatureReport) -> dict[str, str]:
 
 
 def proved(standing: FeatureReport) -> list[SummaryPoint]:
+    """The points under "Proved": what tests, checks, proofs and current reviews vouch for."""
     texts = [f"Verified: {_names(ids)}." for ids in [tally(standing)["verified"]] if ids]
     if passed := [check.id for check in standing.checks if check.passed]:
         texts.append(f"{count(len(passed), 'check')} passed when last run: {_names(passed)}.")
@@ -74,6 +82,7 @@ def proved(standing: FeatureReport) -> list[SummaryPoint]:
 
 
 def not_proved(standing: FeatureReport) -> list[SummaryPoint]:
+    """The points under "Not proved": what fails, is stale, is untested or is taken on trust."""
     by_status = tally(standing)
     points = [
         SummaryPoint(tone, f"{label}: {_names(by_status[status])}.")
@@ -139,6 +148,7 @@ def loop_verdict(status: FeatureStatus) -> SummaryPoint:
 
 
 def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[SummaryPoint]:
+    """The evidence for the loop's verdict."""
     ledger, findings = status.feature.ledger, open_findings(standing)
     if isinstance(ledger.pause, Hold):
         yield SummaryPoint("bad", one_line(ledger.pause.reason))

@@ -57,6 +57,8 @@ class FeatureReport:
     status: FeatureStatus | None = None
     trace: Trace | None = None
     checks: list[CheckOutcome] = field(default_factory=list)
+    # By check, the tests that failed when it last ran.
+    failed_tests: dict[str, list[str]] = field(default_factory=dict)
     proofs: list[ProofStatus] = field(default_factory=list)
     rounds: list[PastRound] = field(default_factory=list)
     # By gate, the requirements and files that every failed round since the last PASS has named.
@@ -80,13 +82,14 @@ class FeatureReport:
 
 @dataclass(frozen=True)
 class ProjectReport:
-    """`unreadable` holds the features that could not be opened at all."""
+    """`unreadable` holds the features that could not be opened at all, and `others` those left out."""
 
     project: str
     at: str
     standings: list[FeatureReport]
     is_overview: bool = False
     unreadable: dict[str, str] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)
 
     @property
     def problems(self) -> list[str]:
@@ -100,7 +103,11 @@ def report(target: str | None = None, project_dir: Path | None = None, every: bo
     """With `every`, or with no target and no active feature, all features: paused first, complete last."""
     if not every and (target or active_feature(Workspace.find(project_dir))):
         opened = Target.open(target, project_dir)
-        return ProjectReport(opened.workspace.root.name, now(), [_Reader(opened.workspace).standing(opened)])
+        standing = _Reader(opened.workspace).standing(opened)
+        others = [
+            name for name in opened.workspace.feature_names() if not opened.feature or name != opened.name
+        ]
+        return ProjectReport(opened.workspace.root.name, now(), [standing], others=others)
     workspace = Workspace.find(project_dir)
     if not (names := workspace.feature_names()):
         fix = "Name a spec folder, or start a feature with `vcsdd init NAME`."
@@ -131,7 +138,11 @@ class _Reader:
             self._add_feature(standing, LoadedFeature.load(target, code=self._code))
         with self._noting(standing):
             standing.trace = trace(target, self._codebase)
-            standing.checks = list(latest_results(target).checks.values())
+            results = latest_results(target)
+            standing.checks = list(results.checks.values())
+            for test in results.tests.values():
+                if test.check and test.outcome == "failed":
+                    standing.failed_tests.setdefault(test.check, []).append(test.id)
         with self._noting(standing):
             standing.amendments = amendment_log(self._workspace.root, target.spec_dir)
         for amendment in (amendment for run in standing.amendments for amendment in run.amendments):
