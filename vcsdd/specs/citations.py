@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from math import inf
 from pathlib import PurePosixPath
 
 from vcsdd.codebase.syntax import Definition, Source
-from vcsdd.codebase.written_tests import WrittenTests, name_in_file
+from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
 from vcsdd.specs import ids
@@ -36,6 +37,7 @@ class Citation:
     # The test's id. It is None in source, and where a file's tests are not recognised.
     test: str | None = None
     groups: tuple[str, ...] = ()
+    is_in_name: bool = False
 
     @property
     def location(self) -> str:
@@ -101,37 +103,49 @@ class CitationReader:
         spaced = _WORD_BREAK.sub(" ", text) if self._has_names else text
         return [requirement.id for requirement in self._spec.cited_in(spaced)]
 
-    def in_file(self, file: str, text: str, is_test_file: bool, written: WrittenTests) -> list[Citation]:
-        """The citations in a file. It is parsed only if it cites something and may hold tests."""
-        lines = text.split("\n")
+    def in_file(self, file: str, text: str, is_test_file: bool) -> list[Citation]:
+        """The citations in a file's lines and in its name. `with_tests` joins them to its tests."""
         found: list[Citation] = []
-        cited: dict[int, list[str]] = {}
-        for at, line in enumerate(lines, 1):
+        for at, line in enumerate(text.split("\n"), 1):
             if len(line) <= _LONGEST_LINE and self._likely.search(line.lower()):
                 found += (
                     Citation(name, file, at, line, is_defined=False) for name in self.undefined_in(line)
                 )
-                if (names := self.defined_in(line)) and not _PROMISE.search(line):
-                    cited[at] = names
+                if not _PROMISE.search(line):
+                    found += (
+                        Citation(name, file, at, line, True, is_test_file) for name in self.defined_in(line)
+                    )
         in_name = self.defined_in(PurePosixPath(file).name)
-        if not cited and not in_name:
-            return found
-        source = written.sources.source(file)
-        tests = source.tests if is_test_file or source.may_mark_tests else []
+        return found + [
+            Citation(name, file, 1, file, True, is_test_file, is_in_name=True) for name in in_name
+        ]
 
-        def citation(name: str, at: int, context: str, test: Definition | None) -> Citation:
-            if test is None:
-                return Citation(name, file, at, context, True, is_test_file)
-            test_id = f"{file}::{name_in_file(file, test)}"
-            return Citation(name, file, test.line, context, True, True, test_id, test.names[:-1])
 
-        for at, test in _subjects(list(cited), source) if tests else ((at, None) for at in cited):
-            found += (citation(name, at, lines[at - 1], test) for name in cited[at])
-            if len(found) > MAX_CITATIONS:
-                raise InputError(f"{file} links over {MAX_CITATIONS:,} tests to requirements.", "Split it.")
-        for name in in_name:
-            found += [citation(name, 1, file, test) for test in tests] or [citation(name, 1, file, None)]
-        return found
+def with_tests(citations: list[Citation], source: Source) -> list[Citation]:
+    """One file's citations, each repeated for every test that it speaks for. Only this parses the file."""
+    found = [citation for citation in citations if not citation.is_defined]
+    if len(found) == len(citations) or not (source.is_test_file or source.may_mark_tests) or not source.tests:
+        return citations
+    by_line: dict[int, list[Citation]] = defaultdict(list)
+    for citation in citations:
+        if citation.is_defined and not citation.is_in_name:
+            by_line[citation.line].append(citation)
+    pairs = chain(
+        ((citation, test) for at, test in _subjects(list(by_line), source) for citation in by_line[at]),
+        ((citation, test) for citation in citations if citation.is_in_name for test in source.tests),
+    )
+    for citation, test in pairs:
+        found.append(_of_test(citation, test) if test else citation)
+        if len(found) > MAX_CITATIONS:
+            raise InputError(
+                f"{citation.file} links over {MAX_CITATIONS:,} tests to requirements.", "Split it."
+            )
+    return found
+
+
+def _of_test(citation: Citation, test: Definition) -> Citation:
+    test_id = f"{citation.file}::{name_in_file(citation.file, test)}"
+    return replace(citation, line=test.line, in_tests=True, test=test_id, groups=test.names[:-1])
 
 
 def _subjects(cited: list[int], source: Source) -> Iterator[tuple[int, Definition | None]]:

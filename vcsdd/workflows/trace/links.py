@@ -11,7 +11,7 @@ from vcsdd.codebase.sources import MAX_SOURCE_BYTES, is_code
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
-from vcsdd.specs.citations import Citation, CitationReader
+from vcsdd.specs.citations import Citation, CitationReader, with_tests
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.trace.ownership import Claimant, Ownership
 from vcsdd.workspace.encoding import source_text
@@ -44,8 +44,12 @@ class ProjectLinks:
         ownership = Ownership(ours, lambda: self._rivals(target))
         for file, is_test_file in self._files.items() if spec.requirements else ():
             text = self._text(file)
+            cited = reader.in_file(file, text, is_test_file)
+            # A file that can only be another feature's is not worth parsing.
+            if not any(ownership.claims(cited, text)):
+                continue
             for citation, others in ownership.claims(
-                reader.in_file(file, text, is_test_file, self.tests), text
+                with_tests(cited, self.tests.sources.source(file)), text
             ):
                 is_shared = any(other.defines(citation.id) for other in others)
                 if citation.is_defined:
