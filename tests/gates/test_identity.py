@@ -1,7 +1,5 @@
 """A reported case belongs to one written test, whatever its id is on this run and whoever shares its name."""
 
-import json
-
 import pytest
 
 ROWS = """\
@@ -91,7 +89,5 @@ def test_the_trace_forgets_a_failed_row_once_it_has_run_under_a_new_id(project):
     for second, result in (("01", "<failure/>"), ("02", "")):
         report(project, ("cart.test.js", f"cart > adds FR-01 at 10:00:{second}", result))
         project.run("feedback", "specs/cart", "--verify-report", "report.xml")
-    (traced,) = json.loads(project.run("trace", "specs/cart", "-f", "json").stdout)["requirements"]
-    assert [(test["id"], test["outcome"]) for test in traced["tests"]] == [
-        ("cart.test.js::cart > adds FR-01 at ${now}", "passed")
-    ]
+    (traced,) = project.run("trace", "specs/cart", "-f", "json").json["requirements"]
+    assert traced["outcomes"] == {"cart.test.js::cart > adds FR-01 at ${now}": "passed"}
