@@ -5,7 +5,7 @@ from tests.support import REPOSITORY
 EXAMPLE = REPOSITORY / "examples" / "plan"
 PLAN = (EXAMPLE / "plan" / "revised.md").read_text()
 SPEC = "specs/password-reset"
-UNCOVERED = PLAN.replace(" (FR-03)", "")
+UNCOVERED = PLAN.replace("End every session on a reset (FR-03)", "Tidy the module")
 
 
 def changed(old, new, plan=PLAN):
@@ -29,4 +29,4 @@ def problems(outcome):
 
 
 def doubts(outcome):
-    return [doubt for each in outcome.json["dimensions"].values() for doubt in each["unverified"]]
+    return [doubt for result in outcome.json["dimensions"].values() for doubt in result["unverified"]]

@@ -100,7 +100,7 @@ def test_a_task_covers_the_story_whose_phase_it_stands_in(project):
 
 @pytest.mark.parametrize("name", ["design.md", "tasks.md"])
 def test_a_sound_kiro_plan_lacks_only_owners(project, name):
-    results = [each["result"] for each in review_folder(project, KIRO, name).json["dimensions"].values()]
+    results = [result["result"] for result in review_folder(project, KIRO, name).json["dimensions"].values()]
     assert results == ["PASS", "COMPLETE", "ACCEPTABLE", "Unverified"]
 
 
@@ -136,12 +136,14 @@ def test_the_one_requirement_of_a_real_spec_that_has_no_task_is_found(project, c
     assert files
     for file in files:
         spec = Spec.load(project.write("real/spec.md", file.read_bytes()))
-        left_out, *cited = [each.id for each in spec.requirements if not each.id.startswith("US")]
+        left_out, *cited = [
+            found.id for found in spec.requirements if not (found.is_user_story or found.is_removed)
+        ]
         if not cited:
             continue
         tasks = [f"- [ ] T{n:03} Deliver requirement {name}\n" for n, name in enumerate(cited, 1)]
         project.write("real/tasks.md", "".join(tasks))
         outcome = project.run("review-plan", "real/tasks.md", "--dry-run", "-f", "json")
-        assert {name for each in outcome.json["findings"] for name in each["requirements"]} == {left_out}, (
+        assert {name for fault in outcome.json["findings"] for name in fault["requirements"]} == {left_out}, (
             file
         )

@@ -12,7 +12,7 @@ def verdict(outcome):
 def test_a_sound_plan_is_approved(project):
     outcome = review(project, PLAN)
     assert verdict(outcome) == (0, "approved", 100)
-    assert [each["weight"] for each in outcome.json["dimensions"].values()] == [30, 30, 25, 15]
+    assert [result["weight"] for result in outcome.json["dimensions"].values()] == [30, 30, 25, 15]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_a_sound_plan_is_approved(project):
         (changed("| None |", "| IMPL-003 |"), 70, "form a cycle"),
         (changed("| None |", "| IMPL-001 |"), 70, "IMPL-001 -> IMPL-001"),
         (UNCOVERED, 70, "mandatory requirement FR-03"),
-        (changed("FR-03", "NFR-03 and FR-030"), 70, "mandatory requirement FR-03"),
+        (changed("the module", "NFR-03 and FR-030", UNCOVERED), 70, "mandatory requirement FR-03"),
         (changed("Use 256 random bits, and allow 5 tries an hour", ""), 75, "has no mitigation"),
     ],
     ids=["file", "undefined", "cycle", "self", "uncovered", "similar-id", "risk"],
@@ -47,7 +47,7 @@ OVERLOAD = "".join(f"| backend | IMPL-01{n} | More | P2 | - | x |\n" for n in ra
         (changed("| backend | IMPL-001", "| quality | IMPL-001"), 92.5, 'sends "token" to backend'),
         (changed("| quality |", "| TBD |"), 92.5, "Nobody owns QA-001"),
         (changed("| quality |", f"{OVERLOAD}| quality |"), 92.5, "backend is overloaded, with 6 of 7"),
-        (changed(", FR-04", ""), 85, "optional requirement FR-04"),
+        (changed(" and the notice (FR-01, FR-04)", " (FR-01)"), 85, "optional requirement FR-04"),
         (section("Acceptance Criteria", "- FR-01 works well."), 85, "cannot be measured"),
         (section("Acceptance Criteria", ""), 85, "no acceptance criteria"),
         (changed("| QA-001 |", "| IMPL-001 |"), 85, "Two subtasks are called IMPL-001"),

@@ -35,6 +35,17 @@ def walk(root: Path, top: Path | None = None) -> Iterator[str]:
         yield path.removeprefix(prefix)
 
 
+def would_ignore(top: Path, path: str) -> bool:
+    """Whether the rules of the repository at `top` ignore a file or a folder, which need not exist."""
+    prefix, ignores = "", _with_rules(top / ".git/info/exclude", "", ())
+    for name in path.split("/"):
+        ignores = _with_rules(top / prefix / ".gitignore", prefix, ignores)
+        prefix += f"{name}/"
+        if _is_ignored(prefix, ignores):
+            return True
+    return False
+
+
 def walked_files(root: Path) -> list[str]:
     """The regular files that format 1 took for the project's. Its stored digests cover just these."""
     names = _walk(root, "", (), GENERATED_MARKS, is_root=True)

@@ -8,11 +8,13 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from vcsdd.codebase.files import project_files
+from vcsdd.codebase.walk import would_ignore
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import count
 from vcsdd.plan.records import Plan
 from vcsdd.plan.verdict import Assessment
 from vcsdd.workspace.files import inside
+from vcsdd.workspace.project import repository_root
 
 _MAX_PATH_LENGTH = 255
 # How far on either side of a path its cue is looked for, in characters.
@@ -29,7 +31,14 @@ _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|[\n|。；]")
 
 _CHANGES = r"(?:modif(?:y|ies)|updates?|edits?|extends?|reuses?|refactors?|patch(?:es)?|amends?|修改|复用)"
 _NEAR = r"(?:\W+\w+){0,3}?\W*$"
-_DENIED = re.compile(r"\b(?:no|not|never|without|if|whether|unless|any|absent|missing|may|might)\b|n't", re.I)
+_DENIED = re.compile(
+    r"(?i)\b(?:no|not|never|without|if|whether|unless|any|absent|missing"
+    r"|may|might|maybe|possibly|optionally)\b|n't"
+)
+_MADE_AT_RUN_TIME = re.compile(
+    r"(?i)\b(?:at run[ -]?time|on (?:the )?first (?:run|use|start|launch)"
+    r"|(?:auto-?)?generated|git-?ignored)\b|运行时|自动生成|実行時|自動生成"
+)
 _EXISTS_BEFORE = re.compile(
     rf"(?:\b(?:existing|current|already|currently|{_CHANGES})\b|现有|已有|既存の){_NEAR}"
     r"|\b(?:lives?|exists?|resides?|is defined|are defined|is found|is located) (?:in|at|under)\W*$",
@@ -39,9 +48,13 @@ _EXISTS_AFTER = re.compile(
     r"\W*(?:(?:which|that|file) )?(?:exists|already|currently|existing\)|已存在)", re.I
 )
 _CREATES = re.compile(
-    r"\b(?:creat(?:e|es|ed|ing)|new|adds?|generates?|scaffolds?|introduces?)\b|新建|创建", re.I
+    r"\b(?:creat(?:e|es|ed|ing)|new|adds?|generates?|scaffolds?|introduces?"
+    r"|writes|saves|(?:written|saved) to)\b|新建|创建|生成|写入",
+    re.I,
 )
-_CREATED_AFTER = re.compile(r"\W*(?:new\)|(?:will be|to be|is) (?:created|added|generated|new))", re.I)
+_CREATED_AFTER = re.compile(
+    r"\W*(?:new\)|(?:will be|to be|is) (?:created|added|generated|written|new))", re.I
+)
 _OPENS_WITH_CHANGE = re.compile(rf"\W*(?:\[\w+\] *)*{_CHANGES}\b", re.I)
 
 
@@ -62,6 +75,7 @@ class _Mention:
 
 
 def check_files(assessment: Assessment, plan: Plan, root: Path) -> None:
+    """Report each path that the plan takes to exist, and that neither exists nor is made later."""
     mentions = list(_mentions(plan))
     claimed_at = {(mention.path, mention.place) for mention in mentions if mention.sense is _Sense.EXISTS}
     claimed_at |= {
@@ -88,7 +102,7 @@ def check_files(assessment: Assessment, plan: Plan, root: Path) -> None:
 def _check(assessment: Assessment, claim: _Mention, codebase: "_Codebase") -> None:
     if claim.path.startswith("~") or inside(codebase.root, claim.path) is None:
         assessment.unverified.append(f"{claim.path} is outside the project, so it was not looked for.")
-    elif not codebase.has(claim.path):
+    elif not codebase.has(claim.path) and not codebase.ignores(claim.path):
         elsewhere = codebase.namesake(claim.path)
         assessment.add(
             f"missing {claim.path}",
@@ -108,10 +122,23 @@ class _Codebase:
         self._plan_folder = plan_folder
 
     def has(self, path: str) -> bool:
+        """Whether a file or a folder goes by this path."""
         places = (inside(self.root, folder / path) for folder in (self.root, self._plan_folder))
         return any(place and place.exists() for place in places) or path in self._path_endings
 
+    def ignores(self, path: str) -> bool:
+        """What git ignores is made by a build, a run or each developer, so a checkout need not hold it."""
+        top = repository_root(self.root) or self.root
+        place = inside(self.root, path)
+        if place is None or not place.is_relative_to(top):
+            return False
+        # A repository that ignores the whole project, as one for a home folder does, has no say in it.
+        if top != self.root and would_ignore(top, self.root.relative_to(top).as_posix()):
+            top = self.root
+        return would_ignore(top, place.relative_to(top).as_posix())
+
     def namesake(self, path: str) -> str:
+        """A file of the same name in another folder, or "" if there is none."""
         return self._by_name.get(PurePosixPath(path).name.lower(), "")
 
     @cached_property
@@ -164,6 +191,9 @@ def _paths(text: str) -> Iterator[tuple[str, _Sense]]:
 
 def _is_weak_claim(path: str, is_code: bool, before: str) -> bool:
     """People "update" pages that they have yet to write, and a list of libraries may hold ruamel.yaml."""
+    if "/" not in path and not _FILE.fullmatch(path):
+        # A folder's bare name may stand for one anywhere, such as a user's home.
+        return True
     if path.endswith((".md", ".rst", ".txt")):
         return re.search(r"(?i)\bupdates?\b", before) is not None and "existing" not in before.lower()
     return "/" not in path and not is_code and re.search(r"[(,:]\s*$", before) is not None
@@ -172,7 +202,7 @@ def _is_weak_claim(path: str, is_code: bool, before: str) -> bool:
 def _as_path(token: str, is_code: bool) -> str | None:
     if len(token) > _MAX_PATH_LENGTH or "://" in token:
         return None
-    path = re.sub(r"(?::[\d-]+)*[.:]*$", "", token).replace("\\", "/").removeprefix("./")
+    path = re.sub(r"(?::[\d-]+)*[.:]*$", "", token.rstrip("\\")).replace("\\", "/").removeprefix("./")
     if (
         _FILE.fullmatch(path)
         and not _PRODUCT_NAME.match(path)
@@ -184,7 +214,7 @@ def _as_path(token: str, is_code: bool) -> str | None:
 
 def _sense(before: str, after: str) -> _Sense:
     """What the clause around a path says of it. The cue nearest to the path wins."""
-    if _CREATED_AFTER.match(after):
+    if _CREATED_AFTER.match(after) or _MADE_AT_RUN_TIME.search(f"{before[-30:]} {after[:50]}"):
         return _Sense.CREATED
     is_denied = _DENIED.search(" ".join(before.split()[-5:]) + " " + " ".join(after.split()[:3]))
     if _EXISTS_AFTER.match(after) and not is_denied:

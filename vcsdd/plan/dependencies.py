@@ -18,6 +18,7 @@ _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
 
 
 def check_dependencies(assessment: Assessment, plan: Plan) -> None:
+    """Report ids that repeat, dependencies that name no subtask, and a cycle."""
     defined = _definitions(assessment, plan)
     reader = _Reader(assessment, defined)
     graph = {subtask.id.upper(): reader.needs(subtask) for subtask in reversed(plan.subtasks)}
@@ -58,6 +59,7 @@ class _Reader:
         self.total = 0
 
     def needs(self, subtask: Subtask) -> list[str]:
+        """The ids, in capitals, of the subtasks that must be done before this one."""
         written = re.sub(r"\([^()]*\)", "", subtask.depends_on)
         found = []
         for part in () if _NOTHING.fullmatch(written) else _SEPARATOR.split(one_line(written)):

@@ -66,7 +66,7 @@ class _Opinions(BaseModel):
 def judge(
     review: PlanReview, inputs: Inputs, earlier: Sequence[str], model: Model, config: Config
 ) -> PlanReview:
-    """`earlier` is why the last round was rejected."""
+    """Add a model's faults to the review. `earlier` is why the last round was rejected."""
     documents, wanted, files = inputs.documents, inputs.wanted, project_files(inputs.root)
     found = [point.problem for point in review.points]
     listed = [*files[:MAX_LISTED_FILES], *(["(more are left out)"] if files[MAX_LISTED_FILES:] else [])]

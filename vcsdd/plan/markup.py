@@ -55,7 +55,7 @@ class Page:
             topic = _topic_of(bold[1] if bold else block.title)
             if block.kind == "heading" or topic:
                 level = block.level or 7
-                above = [each for each in above if each[0] < level]
+                above = [(depth, outer) for depth, outer in above if depth < level]
                 # A file's title says nothing of the sections below it.
                 inherited = above[-1][1] if above and above[-1][0] > 1 else Topic.OTHER
                 above.append((level, topic or inherited))
@@ -63,22 +63,25 @@ class Page:
                 yield block, above[-1][1] if above else Topic.OTHER
 
     def text(self, block: Block) -> str:
+        """The block's lines, as written."""
         return self.document.between(block.first, block.last)
 
     def place(self, block: Block) -> Evidence:
+        """Where the block begins."""
         return Evidence(self.name, block.first + 1)
 
     def item_text(self, item: Block) -> str:
+        """The block's words, without its list marker."""
         return self.document.text[self.document.after_marker(item.first) : self.document.offsets[item.last]]
 
     def passages(self, block: Block) -> Iterator[PlanPassage]:
         """Its paragraphs and table rows. Code, comments and quotations claim nothing."""
-        for each in walk([block]):
-            if each.kind in ("paragraph", "row"):
-                yield PlanPassage(one_line(self.item_text(each)), self.place(each))
+        for inner in walk([block]):
+            if inner.kind in ("paragraph", "row"):
+                yield PlanPassage(one_line(self.item_text(inner)), self.place(inner))
 
     def rows(self, table: Block, columns: Mapping[str, str]) -> list[PlanRow]:
-        """`columns` gives each wanted column a pattern for its heading. Empty rows are left out."""
+        """The rows that are not empty. `columns` gives each wanted column a pattern for its heading."""
         names = [_bare(cell) for cell in cells(self.text(table.children[0]))]
         positions: dict[str, int] = {}
         for key, pattern in columns.items():

@@ -12,6 +12,7 @@ from vcsdd.plan.markup import Page, Topic, unmarked
 from vcsdd.plan.records import Plan, PlanPassage, Risk, Subtask
 from vcsdd.plan.risk_reading import read_risks
 from vcsdd.plan.subtasks import checklist_subtasks, listed_subtasks, table_subtasks
+from vcsdd.specs import ids
 from vcsdd.specs.document import Block, Document, walk
 from vcsdd.workspace.files import read_text, shown
 
@@ -35,7 +36,7 @@ class _Parts:
 
 
 def read_plan(files: dict[str, Path]) -> Plan:
-    """`files` are by their paths from the project: first the one that was named, then those beside it."""
+    """Read one plan from `files`, by their paths from the project. The first is the one that was named."""
     parts = [_read_page(Page(name, _document(path))) for name, path in files.items()]
     named = parts[0]
     if not named.page.document.text.strip():
@@ -118,7 +119,7 @@ def _with_details(
             named[name[0]].append(document.between(heading.first, end))
         # The file's title stands over every subtask, and so tells nothing of one.
         if heading.level > 1:
-            title = re.sub(r"(?i)user story (?=\d)", "US", one_line(heading.title, 200))
+            title = re.sub(rf"{ids.STORY} ?(?=\d)", "US", one_line(heading.title, 200))
             for start in starts[bisect_right(starts, heading.last) : bisect_right(starts, end)]:
                 headings[start].append(title)
     for row in (passage.text for passage in prose if passage.text.startswith("|")):

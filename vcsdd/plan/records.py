@@ -31,10 +31,12 @@ class Subtask:
 
     @property
     def name(self) -> str:
+        """What a message calls it: its id, or else its line."""
         return self.id or f"the subtask on line {self.place.start_line}"
 
     @property
     def lines(self) -> range:
+        """The lines that its text stands on, counted from 1."""
         first = self.place.start_line or 0
         return range(first, first + self.text.count("\n") + 1)
 
@@ -81,8 +83,10 @@ class Plan:
 
     @property
     def path(self) -> str:
+        """The file that was named, by its path from the project."""
         return next(iter(self.texts))
 
     @property
     def place(self) -> Evidence:
+        """Where a fault of the whole plan is reported."""
         return Evidence(self.path)

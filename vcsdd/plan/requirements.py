@@ -1,50 +1,88 @@
-"""What the plan was asked to deliver, and which of it is mandatory."""
+"""What the plan was asked to deliver, and the subtasks that deliver it."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from vcsdd.pipeline.findings import Evidence
+from vcsdd.plan.likeness import Likeness
 from vcsdd.plan.records import Subtask
+from vcsdd.specs.citations import CitationReader
 from vcsdd.specs.folder import Requirement, Spec
-
-# Criteria, constraints, assumptions and questions have ids too, but ask for no work of their own.
-_NOT_WORK = re.compile(r"(?:SC|AC|EC|C|CON|A|AS|ASM|Q|OQ|D|DEC|RISK|PROP|INV)[-_]?\d")
-_PRIORITY = re.compile(
-    r"(?i)\b(?:priority|status)\**[:：][* ]*+([\w' -]{1,20})|[(\[|] *+([\w' -]{1,20}?) *+(?=[)\]|])"
-)
-_OPTIONAL = re.compile(r"(?i)(?:should|could|low|p[2-9]|optional|nice[ -]to[ -]have)\b")
-_MANDATORY = re.compile(r"(?i)(?:must|high|critical|p[01]|mandatory|required)\b")
-_DROPPED = re.compile(r"(?i)(?:won'?t|deferred|removed|withdrawn|superseded|out of scope)\b")
 
 
 @dataclass(frozen=True, slots=True)
 class PlanRequirement:
-    """`subtasks` are those that cite it, a requirement inside it, or the one that holds it."""
+    """`subtasks` are those that cite it, a requirement inside it, or the one that holds it.
+
+    Where none does, `nearest` is the subtask that repeats most of its words, and `likeness` their share.
+    """
 
     id: str
     title: str
     text: str
     place: Evidence
     is_mandatory: bool
+    is_user_story: bool
     subtasks: tuple[str, ...]
+    likeness: float = 0.0
+    nearest: str = ""
 
 
 def wanted_by(
     spec: Spec,
-    subtasks: Collection[Subtask],
+    subtasks: Sequence[Subtask],
     name_of: Callable[[Requirement], str],
     lines: Collection[int] | None = None,
 ) -> list[PlanRequirement]:
-    """`lines` narrows a single file to the requirements that start there."""
+    """The requirements that ask for work. `lines` narrows a single file to those that start there."""
     asked = [
         requirement for requirement in spec.requirements if lines is None or requirement.start_line in lines
     ]
+    if not asked:
+        return []
+    covering, likeness = _covering(spec, asked, subtasks), Likeness(subtasks)
+    return [
+        PlanRequirement(
+            requirement.id,
+            requirement.title,
+            requirement.text,
+            Evidence(name_of(requirement), requirement.start_line),
+            requirement.is_mandatory,
+            requirement.is_user_story,
+            tuple(dict.fromkeys(covering[requirement.id])),
+            *((0.0, "") if covering[requirement.id] else likeness.nearest(requirement)),
+        )
+        for requirement in asked
+        if requirement.asks_for_work
+    ]
+
+
+def undefined_ids(specs: Sequence[Spec], subtasks: Sequence[Subtask]) -> dict[str, Subtask]:
+    """Each id that none of the specs defines, with the first subtask that cites it."""
+    own_ids = {subtask.id for subtask in subtasks}
+    found: dict[str, Subtask] = {}
+    for spec in (spec for spec in specs if spec.requirements):
+        for name, subtask in _lacking(spec, subtasks):
+            if name not in own_ids and not any(other.find_all(name) for other in specs):
+                found.setdefault(name, subtask)
+    return found
+
+
+def _lacking(spec: Spec, subtasks: Sequence[Subtask]) -> Iterator[tuple[str, Subtask]]:
+    reader = CitationReader(spec)
+    goes_by_number = bool(spec.find_all("1"))
+    for subtask in subtasks:
+        for name in (*reader.undefined_in(subtask.text), *(subtask.numbers if goes_by_number else ())):
+            yield name, subtask
+
+
+def _covering(spec: Spec, asked: list[Requirement], subtasks: Sequence[Subtask]) -> dict[str, list[str]]:
     citing: dict[str, list[str]] = {requirement.id: [] for requirement in spec.requirements}
-    for subtask in subtasks if asked else ():
+    for subtask in subtasks:
         cited = [
             *spec.cited_in("\n".join([subtask.text, *subtask.details])),
-            *map(spec.find, subtask.numbers),
+            # A criterion that the requirement lacks is remarked on, but still shows which one is meant.
+            *(spec.find(number) or spec.find(number.partition(".")[0]) for number in subtask.numbers),
         ]
         for name in {requirement.id for requirement in cited if requirement}:
             citing[name].append(subtask.name)
@@ -60,41 +98,4 @@ def wanted_by(
             covering[outer.id] += citing[requirement.id]
             covering[requirement.id] += citing[outer.id]
         around.append(requirement)
-    return [
-        PlanRequirement(
-            requirement.id,
-            requirement.title,
-            requirement.text,
-            Evidence(name_of(requirement), requirement.start_line),
-            _is_mandatory(requirement),
-            tuple(dict.fromkeys(covering[requirement.id])),
-        )
-        for requirement in asked
-        if not _NOT_WORK.match(requirement.id) and not any(map(_DROPPED.match, _priorities(requirement)))
-    ]
-
-
-def _is_mandatory(requirement: Requirement) -> bool:
-    """By its priority, else by its verb. With neither, what is asked for is mandatory."""
-    for priority in _priorities(requirement):
-        if _MANDATORY.match(priority) or _OPTIONAL.match(priority):
-            return not _OPTIONAL.match(priority)
-    if re.search(r"(?i)\b(?:must|shall)\b", requirement.text):
-        return True
-    # In small letters, "should" is only how many people write "must".
-    return not re.search(r"\b(?:SHOULD|MAY|COULD|OPTIONAL)\b|\b(?:may|could) ", requirement.text)
-
-
-def _priorities(requirement: Requirement) -> list[str]:
-    """What stands after "Priority:" or "Status:", or alone in brackets or a cell on its first line."""
-    first_line = len(requirement.text.partition("\n")[0])
-    return [
-        found[1] or found[2]
-        for found in _PRIORITY.finditer(requirement.text)
-        if found[1] or (found.start() < first_line and _is_only_a_priority(found[2]))
-    ]
-
-
-def _is_only_a_priority(words: str) -> bool:
-    bare = re.sub(r"(?i)[ -](?:have|priority)$", "", words)
-    return any(kind.fullmatch(words) or kind.fullmatch(bare) for kind in (_OPTIONAL, _MANDATORY, _DROPPED))
+    return covering

@@ -13,9 +13,14 @@ OVERLOAD_MARGIN = 3
 
 
 def assess_resources(plan: Plan, team: Team | None) -> Assessment:
+    """Check the subtasks' owners. With no owners and no team, there is nothing to check."""
     assessment = Assessment(Dimension.RESOURCE)
     if not any(subtask.owner for subtask in plan.subtasks):
-        assessment.unverified.append("The plan names no owners, so their fit and load are unknown.")
+        if team:
+            assessment.unverified.append("The plan names no owners, so their fit and load are unknown.")
+        else:
+            assessment.has_subject = False
+            assessment.checked.append(f"The plan names no owners, and there is no {TEAM_FILE}.")
         return assessment
     for subtask in plan.subtasks:
         if not subtask.owner:

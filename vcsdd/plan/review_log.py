@@ -27,6 +27,7 @@ class _History:
     ids: dict[str, str] = field(default_factory=dict)
 
     def replay(self, kind: Any, data: dict[str, Any]) -> None:
+        """Take one entry of the log into account."""
         if kind == "quality_issue" and "fingerprint" in data:
             self.ids[str(data["fingerprint"])] = str(data.get("issue_id"))
         elif kind == "round_granted":
@@ -57,17 +58,21 @@ class PlanReviewLog:
 
     @property
     def limit(self) -> int:
+        """How many rejections in a row escalate the plan."""
         return MAX_ROUNDS + self._history.extra_rounds
 
     @property
     def is_escalated(self) -> bool:
+        """Whether the rounds have run out, so that a person must decide."""
         return self.rejections >= self.limit
 
     @property
     def last_vetoes(self) -> list[str]:
+        """Why the last round was rejected."""
         return self._history.vetoes
 
     def grant_round(self, reason: str) -> None:
+        """Log that a person allows one more round."""
         self._add("round_granted", reason=reason)
 
     def record(self, review: PlanReview) -> None:

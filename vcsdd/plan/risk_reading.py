@@ -21,7 +21,10 @@ _RATINGS = {
     2: r"med(?:ium)?|m|moderate|possible|中",
     1: r"(?:very )?low|l|minor|unlikely|rare|negligible|低",
 }
-_LABEL = re.compile(r"(?i)\b(probability|likelihood|impact|severity|mitigations?(?: strategy)?) ?[:：]")
+_LABEL = re.compile(
+    r"(?i)\b(probability|likelihood|impact|severity|mitigations?(?: strategy)?|缓解(?:措施)?|対策) ?[:：]"
+)
+_MITIGATION = ("mitiga", "缓解", "対策")
 _MITIGATED_BY = re.compile(r"(?i)\bmitigated? (?:by|with)\b|→|->")
 _UNMITIGATED = re.compile(r"(?i)\b(?:no mitigation|unmitigated|not (?:yet )?mitigated)\b")
 _REMEDY = re.compile(r"(?i)mitigat|countermeasure|contingency|fallback|roll ?back|缓解|应对|対策")
@@ -29,7 +32,7 @@ _TAG = re.compile(r"(?i)(?:^\W*|[(\[])(high|critical|medium|low)(?:[ -]risk\b|(?
 
 
 def read_risks(page: Page, section: Sequence[Block], elsewhere: Sequence[Block]) -> list[Risk]:
-    """Outside a section on risk, only a table with a column for mitigations counts."""
+    """Read the risks. Outside a section on risk, only a table with a column for mitigations counts."""
     risks: list[Risk] = []
     for block in (block for block in elsewhere if block.kind == "table"):
         risks += (risk for risk in _table_risks(page, block) if risk.mitigation is not None)
@@ -97,7 +100,7 @@ def _described(text: str, place: Evidence) -> Risk:
         _rating(fields.get("probab") or fields.get("likeli", "")),
         _rating(fields.get("impact", "")),
         _rating(fields.get("severi") or (tag[1] if tag else "")),
-        fields.get("mitiga", unlabelled),
+        next((words for label, words in fields.items() if label.startswith(_MITIGATION)), unlabelled),
     )
 
 

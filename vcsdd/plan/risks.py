@@ -2,7 +2,7 @@
 
 import re
 
-from vcsdd.pipeline.text import count, one_line
+from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.plan.records import Plan, Risk
 from vcsdd.plan.verdict import Assessment, Dimension
 
@@ -15,28 +15,30 @@ _NO_MITIGATION = re.compile(
 
 
 def assess_risks(plan: Plan) -> Assessment:
+    """Report the serious risks that have no mitigation."""
     assessment = Assessment(Dimension.RISK)
     if not plan.risks:
-        assessment.needs_judgement.append("The plan lists no risks.")
+        assessment.needs_judgement.append("The plan lists no risks. List them, each with its mitigation.")
         return assessment
     exposed = [risk for risk in plan.risks if not is_mitigated(risk)]
     mitigated = len(plan.risks) - len(exposed)
     assessment.checked.append(f"{count(len(plan.risks), 'risk')} listed, {mitigated} with a mitigation.")
+    if unrated := [f'"{one_line(risk.text, 60)}"' for risk in exposed if risk.level == "Unrated"]:
+        assessment.needs_judgement.append(f"No rating and no mitigation was found for {some(unrated, 3)}.")
     for risk in exposed:
         _report(assessment, risk)
     return assessment
 
 
 def is_mitigated(risk: Risk) -> bool:
+    """Whether its mitigation says more than "none" or "TBD"."""
     words = " ".join(re.findall(r"[^\W_]+", (risk.mitigation or "").lower()))
     return not _NO_MITIGATION.fullmatch(words)
 
 
 def _report(assessment: Assessment, risk: Risk) -> None:
     name = f'"{one_line(risk.text, 100)}"'
-    if risk.level == "Unrated":
-        assessment.needs_judgement.append(f"The risk {name} has no rating, and no mitigation was found.")
-    elif risk.mitigation is None and risk.level == "High":
+    if risk.mitigation is None and risk.level == "High":
         assessment.needs_judgement.append(f"The high risk {name} has nothing labelled as its mitigation.")
     elif risk.level == "High" or 3 in (risk.probability, risk.impact):
         assessment.add(

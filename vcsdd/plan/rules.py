@@ -10,6 +10,7 @@ from vcsdd.plan.verdict import Assessment, Dimension, PlanReview
 
 
 def apply_rules(inputs: Inputs) -> PlanReview:
+    """Review the plan on all four dimensions, without a model."""
     plan = inputs.plan
     return PlanReview(
         (

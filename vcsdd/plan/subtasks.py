@@ -29,7 +29,10 @@ _IN_PASSING = re.compile(r"\b(?i:depends on|blocked by|after) ((?:[A-Z]{1,12}-?\
 
 
 def table_subtasks(page: Page, table: Block, is_expected: bool) -> list[Subtask]:
-    """`is_expected` under a heading such as "Subtask List". Elsewhere the columns must leave no doubt."""
+    """Read one subtask from each row of a table.
+
+    It `is_expected` under a heading such as "Subtask List". Elsewhere its columns must leave no doubt.
+    """
     rows = page.rows(table, _COLUMNS)
     columns = set(rows[0].cells) if rows else set()
     if "title" not in columns:
@@ -39,7 +42,7 @@ def table_subtasks(page: Page, table: Block, is_expected: bool) -> list[Subtask]
 
 
 def checklist_subtasks(page: Page) -> list[Subtask]:
-    """Those with an id. Kiro's `_Requirements: 1.1, 2.3_` become `numbers`."""
+    """Read the tasks that have an id. Kiro's `_Requirements: 1.1, 2.3_` become `numbers`."""
     tasks = read_tasks([page.document], lambda _: [], _NUMBER.findall)
     subtasks = []
     for task, following in zip(tasks, [*tasks[1:], None], strict=False):
@@ -53,6 +56,7 @@ def checklist_subtasks(page: Page) -> list[Subtask]:
 
 
 def listed_subtasks(page: Page, block: Block) -> list[Subtask]:
+    """Read one subtask from each item of a plain list."""
     subtasks = []
     for item in block.children:
         title = unmarked(page.item_text(item).partition("\n")[0])
@@ -69,7 +73,7 @@ def listed_subtasks(page: Page, block: Block) -> list[Subtask]:
 def _with_needs_in_passing(subtask: Subtask, series: set[str]) -> Subtask:
     """With no label, only ids of the list's own series count: "depends on UTF-8" names no subtask."""
     named = _LISTED_ID.findall(" ".join(_IN_PASSING.findall(subtask.text)))
-    return replace(subtask, depends_on=", ".join(each for each in named if each.rstrip(digits) in series))
+    return replace(subtask, depends_on=", ".join(name for name in named if name.rstrip(digits) in series))
 
 
 def _names_work(row: PlanRow) -> bool:

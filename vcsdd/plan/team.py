@@ -51,6 +51,7 @@ class Team:
 
 
 def read_team(path: Path) -> Team:
+    """Read the departments and their keywords, and refuse a file that names none."""
     data = _tidied(read_json(path, MAX_TEAM_BYTES))
     keywords: dict[str, set[str]] = {}
     for section in _SECTIONS:

@@ -21,6 +21,7 @@ class PlanDecision(StrEnum):
 
 
 WEIGHTS = {Dimension.FEASIBILITY: 30, Dimension.COMPLETENESS: 30, Dimension.RISK: 25, Dimension.RESOURCE: 15}
+PARTIAL_NOTE = "PARTIAL: the model timed out, so this is only what the rules found."
 # Each dimension's word for a score of 0, 0.5 and 1.
 _RESULTS = {
     Dimension.FEASIBILITY: ("FAIL", "CONDITIONAL", "PASS"),
@@ -51,10 +52,12 @@ class PlanFault:
 
     @property
     def is_veto(self) -> bool:
+        """Whether it rejects the plan. A fault in resources never does."""
         return self.is_serious and self.dimension is not Dimension.RESOURCE
 
     @property
     def severity(self) -> Severity:
+        """Its severity as a finding."""
         if self.dimension is Dimension.RESOURCE:
             return Severity.MEDIUM if self.is_serious else Severity.LOW
         return Severity.CRITICAL if self.is_serious else Severity.MEDIUM
@@ -84,6 +87,8 @@ class Assessment:
     # Unverified too, but a model's reading can settle these.
     needs_judgement: list[str] = field(default_factory=list)
     is_partial: bool = False
+    # False where the plan has nothing for this dimension to judge, as with no team.
+    has_subject: bool = True
 
     def add(
         self,
@@ -95,24 +100,36 @@ class Assessment:
         is_serious: bool = False,
         requirements: tuple[str, ...] = (),
     ) -> None:
+        """Record a fault on this dimension."""
         self.points.append(PlanFault(self.dimension, key, problem, change, place, is_serious, requirements))
 
     @property
     def open_questions(self) -> list[str]:
+        """What could not be checked on this dimension."""
         return [*self.unverified, *self.needs_judgement]
 
     @property
+    def weight(self) -> int:
+        """Its part in the score, which is none if it does not apply."""
+        return WEIGHTS[self.dimension] if self.has_subject or self.points else 0
+
+    @property
     def status(self) -> str:
+        """How far the dimension could be checked."""
+        if not self.weight:
+            return "Not applicable"
         return "PARTIAL" if self.is_partial else "Unverified" if self.open_questions else "checked"
 
     @property
     def score(self) -> float:
+        """0 with a serious fault, 0.5 with any other fault or doubt, and otherwise 1."""
         if any(point.is_serious for point in self.points):
             return 0
-        return 1 if not self.points and self.status == "checked" else 0.5
+        return 0.5 if self.points or self.status in ("PARTIAL", "Unverified") else 1
 
     @property
     def result(self) -> str:
+        """The word that the report shows for this dimension."""
         if not self.points and self.status != "checked":
             return self.status
         return _RESULTS[self.dimension][int(self.score * 2)]
@@ -128,28 +145,44 @@ class PlanReview:
 
     @property
     def points(self) -> list[PlanFault]:
+        """Every fault, by dimension."""
         return [point for assessment in self.assessments for point in assessment.points]
 
     @property
     def vetoes(self) -> list[PlanFault]:
+        """The faults that reject the plan."""
         return [point for point in self.points if point.is_veto]
 
     @property
-    def conditions(self) -> list[PlanFault]:
+    def lesser_faults(self) -> list[PlanFault]:
+        """The faults that do not reject the plan."""
         return [point for point in self.points if not point.is_veto]
 
     @property
+    def doubts(self) -> list[str]:
+        """All that could not be checked."""
+        doubts = [doubt for assessment in self.assessments for doubt in assessment.open_questions]
+        return doubts + [PARTIAL_NOTE] * self.is_partial
+
+    @property
+    def conditions(self) -> list[str]:
+        """Everything but the vetoes that stands between the plan and a plain approval."""
+        return [*(f"{fault.problem} {fault.change}" for fault in self.lesser_faults), *self.doubts]
+
+    @property
     def is_partial(self) -> bool:
+        """Whether the model timed out before it had judged."""
         return any(assessment.is_partial for assessment in self.assessments)
 
     @property
     def score(self) -> float:
         """Out of 100. It describes the plan; only a veto rejects it."""
-        return sum(WEIGHTS[assessment.dimension] * assessment.score for assessment in self.assessments)
+        earned = sum(assessment.weight * assessment.score for assessment in self.assessments)
+        return round(100 * earned / sum(assessment.weight for assessment in self.assessments), 1)
 
     @property
     def decision(self) -> PlanDecision:
+        """Any veto rejects, and any condition makes the approval conditional."""
         if self.vetoes:
             return PlanDecision.REJECTED
-        is_clean = all(assessment.score == 1 for assessment in self.assessments)
-        return PlanDecision.APPROVED if is_clean else PlanDecision.CONDITIONAL
+        return PlanDecision.CONDITIONAL if self.conditions else PlanDecision.APPROVED

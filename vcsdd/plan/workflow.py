@@ -64,6 +64,7 @@ class PlanRun:
 
     @property
     def pause_message(self) -> str:
+        """What a person is told when the rounds run out."""
         return _pause_message(len(self.review.vetoes), self.round)
 
 
@@ -76,6 +77,7 @@ class Pages:
 
 
 def review_plan(path: Path, options: PlanOptions, pages: Pages) -> PlanRun:
+    """Review the plan, log the round, write the report, and pass the findings to a feature if asked."""
     workspace = _project_of(path, options)
     target = _open_feature(workspace, options.feature)
     spec = options.spec or (target.spec_dir if target else None)

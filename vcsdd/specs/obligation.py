@@ -4,7 +4,7 @@ import re
 
 # Constraints, assumptions, decisions and questions have ids too, but ask for no work of their own.
 _NOTE = re.compile(r"(?:EC|C|CON|A|AS|ASM|Q|OQ|D|DEC|RISK|INV)[-_]?\d")
-_CRITERION = re.compile(r"[SA]C[-_]?\d")
+_CRITERION = re.compile(r"[SA]C[-_]?[A-Z]?\d")
 _STORY = re.compile(r"US[-_]?\d+")
 _CHECKBOX = re.compile(r"\s*[-*+] \[[ xX]\]")
 _PRIORITY = re.compile(

@@ -18,8 +18,9 @@ def section(outline: Outline, operation: str) -> Definition | None:
     found = outline.sections_by_key.get(f"{operation.lower()} requirements")
     if not found:
         return None
-    schemes = {definition.scheme for definition in outline.definitions}
-    return found[0] if "named" in schemes or (not schemes and operation in found[0].id) else None
+    if not outline.definitions:
+        return found[0] if operation in found[0].id else None
+    return found[0] if any(definition.scheme == "named" for definition in outline.definitions) else None
 
 
 def is_removed(outline: Outline, definition: Definition) -> bool:

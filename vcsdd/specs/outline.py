@@ -12,6 +12,7 @@ from typing import Literal
 from vcsdd.codebase.wording import wording_digest
 from vcsdd.specs import ids
 from vcsdd.specs.document import LIST_MARKER, Block, Document, cell_spans, cells
+from vcsdd.specs.obligation import is_success_criterion
 
 _REFERRING_SECTION = re.compile(
     r"(?i)\b(?:coverage|traceab\w+|map|mapping|matrix|index|summary|checklist|tests?|qa|history|changes"
@@ -264,21 +265,22 @@ def _without_citations(document: Document, found: list[Definition]) -> list[Defi
         # A label such as AC1, which each requirement counts afresh, belongs to its parent's text.
         is_local = None not in parents and len(parents) > 1 and winners[0].form != "heading"
         signs = {winner: _signs_of_a_checklist(document, winner) for winner in winners}
-        fewest = min(signs.values())
-        citing.update(definition for definition in group if is_local or signs.get(definition) != fewest)
+        # A checklist comes after what it restates.
+        kept = [winner for winner in winners if signs[winner] <= signs[winners[0]]]
+        citing.update(set(group).difference([] if is_local else kept))
     # A table or a summary that mostly cites is an index, and its other entries define nothing either.
     balance: Counter[tuple[Block, str]] = Counter()
     for definition in found:
         if index := _possible_index(definition):
             balance[index] += 1 if definition in citing else -1
     indexes = {index for index, lead in balance.items() if lead >= 0}
-    kept = [
+    defining = [
         definition
         for definition in found
         if definition not in citing and _possible_index(definition) not in indexes
     ]
-    _nest(kept)
-    return kept
+    _nest(defining)
+    return defining
 
 
 def _possible_index(definition: Definition) -> tuple[Block, str] | None:
@@ -295,7 +297,7 @@ def _standing(definition: Definition) -> tuple[bool, bool, int]:
 
 def _signs_of_a_checklist(document: Document, definition: Definition) -> int:
     """Between places that stand equal, the one that looks more like a checklist only restates the id."""
-    if definition.form == "heading":
+    if definition.form == "heading" or is_success_criterion(definition.id):
         return 0
     has_box = bool(_CHECKBOX.match(document.text, document.after_marker(definition.first)))
     is_on_checking = any(map(_ON_CHECKING.search, definition.headings[-1:]))

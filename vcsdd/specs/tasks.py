@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.document import Block, Document, cells, walk
+from vcsdd.specs.ids import KEYWORD
 
 _HEADING = re.compile(
     r"(?i)(?:✅ ?|\[[ x]\] )?(?:(?P<word>task|story|tarea|tarefa|tâche|aufgabe|задача|タスク|任务) ?"
@@ -22,7 +23,9 @@ _CHECKBOX = re.compile(
 )
 _DONE = re.compile(r"(?im)^[-* \t]{0,8}(?:status|lane)[*:\"' ]{1,8}(?:✅|done|completed?\b)")
 # Kiro's `_Requirements: 1.1, 2.3_`, whatever the language of its label.
-_KIRO_LINK = re.compile(r"(?m)^[-* \t]{0,40}_(?!Depends|Boundary|Leverage)[^:：_\n]{1,30}[:：] ?(\d[^\n]*)")
+_KIRO_LINK = re.compile(
+    rf"(?m)^[-* \t]{{0,40}}_(?!Depends|Boundary|Leverage)[^:：_\n]{{1,30}}[:：] ?(?:{KEYWORD} ?)?(\d[^\n]*)"
+)
 _EPIC = re.compile(r"(?i)epic (\d+)")
 _EPIC_COVERS = re.compile(r"(?im)^\W{0,4}N?FRs? covered.*")
 

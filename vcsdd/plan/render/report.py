@@ -1,9 +1,9 @@
 """A plan's review as the Markdown report, and the page that a person gets when the rounds run out."""
 
 from vcsdd.pipeline.text import plain
-from vcsdd.plan.render.terminal import HEADLINES, PARTIAL_NOTE, judged_by
+from vcsdd.plan.render.terminal import HEADLINES, judged_by
 from vcsdd.plan.risks import is_mitigated
-from vcsdd.plan.verdict import WEIGHTS, Assessment, Dimension, PlanDecision, PlanFault
+from vcsdd.plan.verdict import PARTIAL_NOTE, Assessment, Dimension, PlanDecision, PlanFault
 from vcsdd.plan.workflow import HOW_TO_LIFT, Pages, PlanRun
 from vcsdd.render.markdown import bullets, table
 
@@ -13,7 +13,7 @@ def _report(run: PlanRun) -> str:
     summary = (
         (
             assessment.dimension.title(),
-            f"{WEIGHTS[assessment.dimension]}%",
+            f"{assessment.weight}%",
             assessment.result,
             _key_finding(assessment),
         )
@@ -24,6 +24,7 @@ def _report(run: PlanRun) -> str:
         for assessment in review.assessments
         for doubt in assessment.open_questions
     ]
+    conditions = _remedies(review.lesser_faults), bullets([f"Unverified: {doubt}" for doubt in review.doubts])
     is_rejected = review.decision is PlanDecision.REJECTED
     blocks = [
         "# Menxia Review Report",
@@ -35,7 +36,7 @@ def _report(run: PlanRun) -> str:
         "## Detailed Findings",
         *(block for assessment in review.assessments for block in _details(run, assessment)),
         _section("Rejection Feedback", _remedies(review.vetoes)),
-        _section("Also To Consider" if is_rejected else "Conditions", _remedies(review.conditions)),
+        _section("Also To Consider" if is_rejected else "Conditions", "\n\n".join(filter(None, conditions))),
         _section("Open Questions", bullets(doubts)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

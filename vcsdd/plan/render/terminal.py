@@ -3,7 +3,7 @@
 from typing import Any
 
 from vcsdd.pipeline.text import one_line, visible
-from vcsdd.plan.verdict import WEIGHTS, Assessment, PlanDecision, PlanFault
+from vcsdd.plan.verdict import Assessment, PlanDecision, PlanFault
 from vcsdd.plan.workflow import HOW_TO_LIFT, PlanRun
 from vcsdd.render.style import labelled, paint
 
@@ -12,7 +12,6 @@ HEADLINES = {
     PlanDecision.CONDITIONAL: "Approved with conditions",
     PlanDecision.REJECTED: "Rejected",
 }
-PARTIAL_NOTE = "PARTIAL: the model timed out, so this is only what the rules found."
 _COLOURS = {0: "red", 0.5: "yellow", 1: "green"}
 _DECISION_COLOURS = {
     PlanDecision.APPROVED: "green",
@@ -24,6 +23,7 @@ _MOST_SHOWN = 30
 
 
 def plan_json(run: PlanRun) -> dict[str, Any]:
+    """The review as the document that `--format json` prints."""
     review = run.review
     document = {
         "plan": run.plan.path,
@@ -36,6 +36,7 @@ def plan_json(run: PlanRun) -> dict[str, Any]:
             assessment.dimension: _dimension_json(assessment) for assessment in review.assessments
         },
         "vetoes": [_point_json(point) for point in review.vetoes],
+        "conditions": review.conditions,
         "findings": [_point_json(point) for point in review.points],
         "model": review.model,
         "total_cost": review.cost,
@@ -52,21 +53,19 @@ def plan_json(run: PlanRun) -> dict[str, Any]:
 
 
 def render_plan(run: PlanRun) -> str:
+    """The review as text for the terminal."""
     review = run.review
     headline = paint(HEADLINES[review.decision], "bold", _DECISION_COLOURS[review.decision])
     facts = f"{run.plan.path}, round {run.round} of {run.limit}, score {review.score:g}/100, {judged_by(run)}"
-    doubts = [
-        f"{assessment.dimension}: {doubt}"
-        for assessment in review.assessments
-        for doubt in assessment.open_questions
+    conditions = [
+        *map(_point, review.lesser_faults),
+        *(visible(f"  Unverified: {doubt}") for doubt in review.doubts),
     ]
     blocks = [
         f"{headline}: {visible(facts)}",
         "\n".join(map(_dimension_line, review.assessments)),
-        PARTIAL_NOTE if review.is_partial else "",
         _listed("Must change", [_point(point) for point in review.vetoes]),
-        _listed("Conditions", [_point(point) for point in review.conditions]),
-        _listed("Unverified", [visible(f"  {doubt}") for doubt in doubts]),
+        _listed("Conditions", conditions),
         visible(f"Report: {run.report}") if run.report else "Dry run: nothing was written.",
     ]
     if run.is_escalated:
@@ -80,11 +79,14 @@ def render_plan(run: PlanRun) -> str:
 
 
 def judged_by(run: PlanRun) -> str:
+    """Who judged, as a phrase such as "by the rules alone"."""
     return f"by the rules and {run.review.model}" if run.review.model else "by the rules alone"
 
 
 def _dimension_line(assessment: Assessment) -> str:
-    name, weight = assessment.dimension.title(), WEIGHTS[assessment.dimension]
+    name, weight = assessment.dimension.title(), assessment.weight
+    if not weight:
+        return f"  {name:<13} {'':10}  {paint(assessment.result, 'dim')}"
     result = paint(assessment.result, _COLOURS[assessment.score])
     return f"  {name:<13} {assessment.score * weight:>4g} of {weight}  {result}"
 
@@ -103,7 +105,7 @@ def _listed(title: str, entries: list[str]) -> str:
 
 def _dimension_json(assessment: Assessment) -> dict[str, Any]:
     return {
-        "weight": WEIGHTS[assessment.dimension],
+        "weight": assessment.weight,
         "score": assessment.score,
         "result": assessment.result,
         "status": assessment.status,
