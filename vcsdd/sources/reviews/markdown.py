@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.sources.reviews.entries import Entry, entry_of
+from vcsdd.sources.reviews.leads import SEPARATORS, TAG, lead_of
 from vcsdd.sources.reviews.outline import Section, cells_of, label_of
 from vcsdd.sources.reviews.words import (
     FINDING,
@@ -19,19 +19,9 @@ from vcsdd.sources.reviews.words import (
     text_of,
 )
 
-_LEAD = re.compile(
-    r"[\W_]{0,8}?(?:\d{1,3}[.)] [\W_]{0,4}?)?(?:\[(?P<tag>\w{1,15})\][\W_]{0,4})?"
-    r"(?:(?:(?i:(?:new )?finding)[\s:*`]{1,5})?"
-    r"(?=[\w-]{0,80}\d)(?P<id>(?:(?i:find)|[A-Z]{1,12}\d{0,4})(?:[-_][A-Za-z0-9]{1,20}){0,8})"
-    r"(?![\w-]|\.\.|\.\w|'s)"
-    r"|(?i:finding|issue) #?(?P<number>\d{1,6})\b)"
-)
 _SURELY_A_FINDING = re.compile(r"(?i:find)|F-?\d")
 # Ids that reviews discuss, but that name something else.
 _OTHER_ID = re.compile(r"(?:REQ|N?FR|PROP|CRIT|BEAD|EC|AC|TEST|UTF|SHA)(?![A-Z])")
-_TAG = re.compile(r"[(\[（]([^()\[\]（）]{1,80})[)\]）]")
-_SEPARATORS = " \t*:：—–-.]"
-_LIST_MARKER = re.compile(r"^(?:(?:\d{1,3}(?:[.)]|\.\d{1,3})|[-*+]) )?(?:\*\*)?")
 _FOLLOW_UP = re.compile(r"(?:resolution|disposition|follow-up|re-?check)\b|(?:status|verification)$", re.I)
 _SEVERAL_LABELS = re.compile(r" [|·/] (?=\*\*)|, (?=\*\*)| [|·] ")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
@@ -95,7 +85,7 @@ def listed_findings(document: Section, file: str, is_findings_file: bool) -> Lis
             last_number = number
             listed.sections.append(entry_of({**group, **_fields(lead, section, section)}, file))
             return
-        rating = severity_of_group(_TAG.sub("", section.heading))
+        rating = severity_of_group(TAG.sub("", section.heading))
         closed = _closing_tag(section.heading) if rating else {}
         if section.looks_back and not closed:
             return
@@ -140,7 +130,7 @@ def still_open(document: Section, file: str) -> Iterator[Entry]:
 def applied_ids(document: Section) -> Iterator[str]:
     """The ids that a row or a list item marks as fixed, other than in a report on an earlier round."""
     for section in document.walk():
-        if section.looks_back and _TAG.sub("", section.heading).strip().lower() != "resolution":
+        if section.looks_back and TAG.sub("", section.heading).strip().lower() != "resolution":
             continue
         for line in section.prose:
             first, *others = cells_of(line) or [line]
@@ -154,40 +144,6 @@ def is_finding_id(id: str) -> bool:
     return _SURELY_A_FINDING.match(id) is not None
 
 
-def lead_of(text: str) -> Fields:
-    """What a line such as `FIND-003 (high, spec_fidelity): title` says."""
-    fields: Fields = {}
-    if found := _LEAD.match(text):
-        fields["id"] = [found["id"] or f"FIND-{int(found['number']):03}"]
-        title, tags = text[found.end() :].removeprefix("`").strip(_SEPARATORS), [found["tag"] or ""]
-    else:
-        title, tags = _LIST_MARKER.sub("", text), []
-    last_bracket = max(title.rfind("("), title.rfind("["), 0)
-    tags += (tag[1] for tag in (_TAG.match(title), _TAG.fullmatch(title, last_bracket)) if tag)
-    # Not any first word: "Low stock is ignored" is no finding of low severity.
-    word, _, rest = title.partition(" ")
-    if (word.isupper() or word.endswith((":", "**")) or rest.startswith(("- ", "—", "–"))) and severity_of(
-        word
-    ):
-        tags.append(word)
-        title = title.removeprefix(word) if "-" not in word else title
-    for tag in tags:
-        parts = [part.strip(" *`") for part in re.split("[,/|;]", tag)]
-        if severity := next(filter(severity_of, parts), None):
-            fields.setdefault("severity", [severity])
-            title = title.removeprefix(f"({tag})").removeprefix(f"[{tag}]")
-        if category := next((part for part in parts if part in CATEGORIES), None):
-            fields.setdefault("category", [category])
-        if dimension := next((name for name in DIMENSIONS if name in tag), None):
-            fields.setdefault("dimension", [dimension])
-    title = title.lstrip(_SEPARATORS)
-    # A bold run that opened the line may close within the title.
-    title = title.replace("**", "", title.count("**") % 2)
-    if title and title.strip("()") not in DIMENSIONS:
-        fields["title"] = [title]
-    return fields
-
-
 def _lead_of_finding(section: Section, among_findings: bool, is_listed: bool) -> Fields | None:
     """What the heading says, if the section is a finding of this round."""
     lead = lead_of(section.heading)
@@ -197,7 +153,7 @@ def _lead_of_finding(section: Section, among_findings: bool, is_listed: bool) ->
         return {
             **lead,
             **closed,
-            "title": [_TAG.sub("", section.heading, 1).replace(id, "", 1).strip(_SEPARATORS)],
+            "title": [TAG.sub("", section.heading, 1).replace(id, "", 1).strip(SEPARATORS)],
         }
     if _is_follow_up(lead):
         # Written out in full, it is this round's all the same: perhaps resolved since, or raised again.
@@ -220,7 +176,7 @@ def _lead_of_finding(section: Section, among_findings: bool, is_listed: bool) ->
 
 def _closing_tag(heading: str) -> Fields:
     """The status in a heading such as "Critical issues (fixed)" or "WR-01 [RESOLVED]: ..."."""
-    tags = [tag for tag in _TAG.findall(heading) if is_closed(tag)]
+    tags = [tag for tag in TAG.findall(heading) if is_closed(tag)]
     return {"status": tags} if tags else {}
 
 
@@ -248,7 +204,7 @@ def _fields(lead: Fields, section: Section, title: Section | None) -> Fields:
     for part in section.walk():
         named = None
         if part is not title and part is not section:
-            named = FINDING.field(_TAG.sub("", part.heading))
+            named = FINDING.field(TAG.sub("", part.heading))
             texts["description"] += [] if named else [f"{part.heading}:"]
         for field, line in _assigned_lines(part, named or "description"):
             texts.setdefault(field, []).append(line)

@@ -9,7 +9,7 @@ from typing import Any
 from vcsdd.pipeline.findings import Status, Verdict
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.entries import MAX_FINDINGS, Entry, check_count, entry_of, fields_of
-from vcsdd.sources.reviews.markdown import lead_of
+from vcsdd.sources.reviews.leads import lead_of
 from vcsdd.sources.reviews.words import (
     FINDING,
     Aliases,
