@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import FORMAT, Ledger
 from vcsdd.workspace.files import check_json_size, decode, parse_json, read_bytes, shown
+from vcsdd.workspace.packing import packed, unpack
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
 __all__ = ["LEDGER_FILE", "Ledger", "ledger_bytes", "read_ledger"]
@@ -18,7 +19,7 @@ def read_ledger(path: Path) -> Ledger:
     data = read_bytes(path, MAX_RECORD_BYTES)
     check_json_size(data, path)
     try:
-        return Ledger.model_validate_json(decode(data, path).removeprefix("\ufeff"))
+        return _unpacked(Ledger.model_validate_json(decode(data, path).removeprefix("\ufeff")), path)
     except ValidationError as error:
         first = error.errors()[0]
     document = parse_json(data, path)
@@ -31,5 +32,14 @@ def read_ledger(path: Path) -> Ledger:
     )
 
 
+def _unpacked(ledger: Ledger, path: Path) -> Ledger:
+    try:
+        if ledger.packed:
+            unpack(ledger)
+    except ValueError:
+        raise InputError(f"{shown(path)} is damaged at packed.", "Restore it from git.") from None
+    return ledger
+
+
 def ledger_bytes(ledger: Ledger) -> bytes:
-    return ledger.model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"
+    return packed(ledger).model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"
