@@ -60,7 +60,9 @@ def test_the_runners_summary_decides_a_piped_check(project, runner):
             project.write(name, text.replace("SUM", total).replace("WORDS", ALARMING))
         return result_of(project, command=f"{command} 2>&1 | {pipe}")["error"]
 
-    assert "its tests failed" in error_of("3", f"tail -{lines}")
+    # Only node:test's results come by a way that the pipe does not cut.
+    expected = "1 test failed: sum" if runner == "node" else "its tests failed"
+    assert expected in error_of("3", f"tail -{lines}")
     assert error_of("2", "cat") == ""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 from vcsdd.codebase.reported_tests import Reported, ReportedTests, own_name
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
 
 # What plainly depends on when or where the tests ran. Running them again at once need not change it.
@@ -44,7 +45,11 @@ class ChangingIds:
         for case in sorted(self._cases, key=lambda case: case.outcome != "passed") if missing else ():
             if case.id not in known and case.outcome != "skipped" and (stem := self._stem(case)):
                 new_rows[stem].append(case)
-        renamed: dict[str, str] = {}
+        # Format 1 gave namesakes in several files one id. A failed one speaks for them, as it did then.
+        by_weight = sorted(self._cases, key=lambda case: (case.outcome == "failed", case.outcome == "passed"))
+        former_ids = set(missing) - {""}
+        just_run = (case for case in by_weight if isinstance(case, TestCase))
+        renamed = {case.former_id: case.id for case in just_run if case.former_id in former_ids}
         # Every plain match is made before a second run is thought of.
         for stands_in in (_differs_in_circumstance, self._never_recurs):
             for stem, rows in new_rows.items():

@@ -1,7 +1,6 @@
 """What a run of tests gives, whichever runner or report it came from."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 
@@ -31,9 +30,3 @@ class TestRun:
     exit_code: int | None
     output: str
     problem: str = ""
-
-
-def under_recorded_ids(run: TestRun, recorded: Collection[str]) -> TestRun:
-    """The run with each test under its former id, where a gate in format 1 recorded it so."""
-    cases = (replace(case, id=case.former_id) if case.former_id in recorded else case for case in run.cases)
-    return replace(run, cases=tuple(cases))

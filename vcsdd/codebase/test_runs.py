@@ -7,7 +7,6 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from glob import iglob
 from pathlib import Path
 
 from vcsdd.codebase.diagnostics.compilers import build_failure
@@ -15,6 +14,7 @@ from vcsdd.codebase.junit_placeholder import REPORT_NAME, fill_placeholder, writ
 from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_code
 from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.report_folders import ReportFolders
 from vcsdd.codebase.runners import RUNNERS, cases_by_runner
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT, Invocation
@@ -117,30 +117,16 @@ def run_command(
                 env |= runner.reporting(starts, env, scratch)
         recorded = scratch / "exit-code"
         filled = fill_placeholder(recording_exit_code(command, recorded), scratch)
-        stale = _report_times(root, reports, invocations)
+        folders = ReportFolders(root, reports, invocations)
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
         finished = replace(finished, output=finished.output.replace(str(scratch / REPORT_NAME), JUNIT))
         run = _from_output(
             command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
         )
-        fresh = [
-            file
-            for file, time in _report_times(root, reports, invocations).items()
-            if stale.get(file) != time
-        ]
         try:
-            return _with_reports(run, command, invocations, scratch, fresh, paths)
+            return _with_reports(run, command, invocations, scratch, folders.fresh_reports(), paths)
         except InputError as error:
             return CommandRun(finished, [], re.sub(r"^.*?junit\.xml", f"The {JUNIT} report", error.message))
-
-
-def _report_times(root: Path, globs: Sequence[str], invocations: list[Invocation]) -> dict[Path, int]:
-    """When each file in the folders of reports was last written."""
-    folders = [Path(folder) for glob in globs for folder in iglob(glob, root_dir=root, recursive=True)]
-    known = (folder for found in invocations for folder in found.runner.report_folders(root / found.folder))
-    places = [root / folder for folder in (*folders, *known)]
-    files = (file for place in places for file in (place, *sorted(place.rglob("*.xml"))))
-    return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
 
 
 def _with_reports(

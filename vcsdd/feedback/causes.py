@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vcsdd.codebase.passages import Code, Passage
+from vcsdd.codebase.runners import install_advice
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.sources.checks.diagnostics import Diagnostic
@@ -19,11 +20,6 @@ _NEXT_STEPS = {
     "timeout": "Look for a hang or an endless loop{near}. If it is only slow, have its timeout raised.",
     "missing_command": "Install `{subject}` or put it on PATH; this says nothing about the code yet.",
     "unknown": "Run the check, read its whole output, and fix the first error that it reports{near}.",
-}
-_INSTALLERS = {
-    ".py": "add the package that provides it to the project's dependencies, and install it",
-    ".go": "run `go get` for it, then `go mod tidy`",
-    ".rs": "add its crate with `cargo add`",
 }
 
 
@@ -185,8 +181,7 @@ class Cause:
             return f"Install a version of `{module}` that has `{name}`, or correct the import at {self._at}."
         if self._is_own_module:
             return f"Write `{module}`{importer}; if it exists, put it on the import path."
-        suffix = "." + (self.places[0].path.rpartition(".")[2] if self.places else "py")
-        install = _INSTALLERS.get(suffix, "add it to package.json, and install it")
+        install = install_advice(self.places[0].path if self.places else "")
         return f"Provide `{module}`{importer}: {install}. If it is the project's own, write it."
 
     def _after_file_check(self) -> str:

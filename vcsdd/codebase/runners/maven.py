@@ -98,6 +98,7 @@ RUNNER = Runner(
     read=read,
     hidden=_skipped_modules,
     ran_none=r"^\[INFO\] No tests to run\.$",
-    ran_some=r"Tests run: [1-9]",
+    # A build that goes on to package the code has done its job even with no tests.
+    ran_some=r"Tests run: [1-9]|^\[INFO\] Building \w+: ",
     report_folders=_report_folders,
 )

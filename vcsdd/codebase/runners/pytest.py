@@ -130,6 +130,6 @@ RUNNER = Runner(
     summaries=summaries,
     read=read,
     hidden=_unloaded_conftest,
-    ran_none=r"^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in ",
+    ran_none=r"^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in |collected 0 items$",
     keep_going={"PYTEST_ADDOPTS": "--continue-on-collection-errors"},
 )

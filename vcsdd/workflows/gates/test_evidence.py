@@ -28,9 +28,10 @@ logger = logging.getLogger(__name__)
 
 
 def run_suite(workspace: Workspace) -> TestRun:
-    config = workspace.config
-    logger.info("Running the tests: %s", config.tests.command_text)
-    return run_tests(config.tests.command, workspace.root, config.tests.timeout, config.llm.api_key_env)
+    """Run the project's test command, as its settings give it."""
+    tests, key_variable = workspace.config.tests, workspace.config.llm.api_key_env
+    logger.info("Running the tests: %s", tests.command_text)
+    return run_tests(tests.command, workspace.root, tests.timeout, key_variable, tests.reports)
 
 
 def changing_ids(workspace: Workspace, written: WrittenTests, run: TestRun) -> ChangingIds:
