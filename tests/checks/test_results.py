@@ -53,8 +53,8 @@ def test_a_suites_results_last_until_the_test_goes_or_the_suite_runs_without_it(
 
 
 def test_a_newer_format_is_never_overwritten(project, target):
-    project.write(SAVED, {"version": 2})
+    project.write(SAVED, {"version": 99})
     assert "newer vcsdd" in project.run("verify").stderr
-    assert project.read_json(SAVED) == {"version": 2}
+    assert project.read_json(SAVED) == {"version": 99}
     with pytest.raises(InputError, match="newer vcsdd"):
         latest_results(target)

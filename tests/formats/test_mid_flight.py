@@ -121,6 +121,8 @@ def test_a_formatter_may_run_right_after_the_upgrade(project):
     replace_in(project, TESTS, "'", '"')
     replace_in(project, "greeter.py", "'", '"')
     replace_in(project, "specs/greet/tasks.md", "* ", "- ")
+    replace_in(project, files.spec, "- greet", "* greet")
+    assert {requirement["status"] for requirement in files.json("trace")["requirements"]} == {"verified"}
     assert files.run("audit").code == 0
     replace_in(project, "greeter.py", "if name", "if name.strip()")
     assert files.run("audit").code == 1

@@ -13,6 +13,7 @@ from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.syntax import Source, language_of, parse
 from vcsdd.codebase.syntax.language import NOTHING
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
+from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.content import Content, TestFile
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.encoding import searchable_text
@@ -118,9 +119,9 @@ def _test_file(name: str, text: str) -> TestFile:
 
 
 def _test_digests(name: str, source: Source) -> dict[str, str]:
-    bodies: dict[str, dict[tuple[str, ...], str]] = {}
+    digests: dict[str, str] = {}
     for test in source.tests:
-        namesakes = bodies.setdefault(test.name, {})
-        # Of two tests with one name in one group, the later may replace the earlier, so adding it is an edit.
-        namesakes[test.names] = digest(namesakes.get(test.names, "") + source.digest(test))[:_TEST_DIGITS]
-    return {test: " ".join(namesakes.values()) for test, namesakes in bodies.items()}
+        key = name_in_file(name, test)
+        # Of two tests with one name, the later may replace the earlier, so adding it is an edit.
+        digests[key] = digest(digests.get(key, "") + source.digest(test))[:_TEST_DIGITS]
+    return digests

@@ -100,13 +100,15 @@ def _markdown(text: str) -> object:
 
 def _inline(content: str) -> Iterator[str]:
     """A paragraph or table without its emphasis marks and escapes, which have several spellings."""
-    lines = (line.strip() for line in content.split("\n") if not _TABLE_RULE.fullmatch(line))
-    rows = "\n".join(line.removeprefix("|").removesuffix("|") for line in lines)
-    for token in _parser().parseInline(re.sub(r"^\[X\]", "[x]", rows))[0].children or ():
+    lines = content.split("\n")
+    if len(lines) == 1 or any(map(_TABLE_RULE.fullmatch, lines)):
+        rows = (line.strip() for line in lines if not _TABLE_RULE.fullmatch(line))
+        content = "\n".join(row.removeprefix("|").removesuffix("|") for row in rows)
+    for token in _parser().parseInline(re.sub(r"^\[X\]", "[x]", content))[0].children or ():
         if token.type in ("softbreak", "hardbreak"):
             yield " "
         elif token.type == "code_inline":
-            yield f"`{token.content}`"
+            yield f" `{token.content}` "
         elif token.tag not in ("em", "strong"):
             yield " ".join([token.content, *map(str, token.attrs.values())])
 

@@ -44,7 +44,7 @@ class WrittenTest:
     @property
     def key(self) -> TestKey:
         """The test as the gates' rules know it."""
-        return TestKey(self.id, self.file, self.definition.name, self.namesakes_above)
+        return TestKey(self.id, self.file, name_in_file(self.file, self.definition), 0)
 
     @property
     def digest(self) -> str:

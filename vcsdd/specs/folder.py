@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.pipeline.text import digest, one_line
+from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
 from vcsdd.specs.document import MAX_SPEC_BYTES, Document
@@ -44,8 +44,8 @@ class Requirement:
 
     @property
     def digest(self) -> str:
-        """A fingerprint of its text."""
-        return digest(self.text)
+        """A fingerprint of its words, which a formatter does not change."""
+        return self._outline.digest_of(self._definition)
 
     @property
     def criteria(self) -> list[str]:

@@ -23,7 +23,7 @@ from vcsdd.workspace.settings import validated
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +92,7 @@ def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
 
 def latest_results(target: Target) -> Results:
     path = results_path(target)
-    return _parsed(read_bytes(path, MAX_RECORD_BYTES), path) if path.exists() else Results()
+    return _parsed(read_bytes(path, MAX_RECORD_BYTES), path, target) if path.exists() else Results()
 
 
 def results_path(target: Target) -> Path:
@@ -126,7 +126,7 @@ def stage_results(
     """
     path = results_path(target)
     old = transaction.read(path)
-    earlier = _recovered(old, path)
+    earlier = _recovered(old, path, target)
     requirements = (spec or Spec.load(target.spec_dir)).requirements if target.spec_dir.is_dir() else ()
     digests = {requirement.id: requirement.digest for requirement in requirements}
     ran = report.results if report else ()
@@ -218,22 +218,28 @@ def _array(items: list[str]) -> str:
     return "[\n" + ",\n".join(items) + "\n]" if items else "[]"
 
 
-def _parsed(data: bytes, path: Path) -> Results:
+def _parsed(data: bytes, path: Path, target: Target) -> Results:
     document = parse_json(data, path)
     version = document.get("version") if isinstance(document, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise _NewerFormatError(f"{shown(path)} was written by a newer vcsdd.", "Upgrade vcsdd.")
     runs = validated(_Saved, document, shown(path)).runs
+    if version == 1:
+        from vcsdd.workflows.feature.format_1 import converted_requirement_digests
+
+        present = converted_requirement_digests(target)
+        for run in runs:
+            run.digests = {name: present.get(stored, stored) for name, stored in run.digests.items()}
     return Results(
         {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
         {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
     )
 
 
-def _recovered(data: bytes | None, path: Path) -> Results:
+def _recovered(data: bytes | None, path: Path, target: Target) -> Results:
     """Running the checks is the way to mend this file, after a merge conflict for example."""
     try:
-        return _parsed(data, path) if data else Results()
+        return _parsed(data, path, target) if data else Results()
     except _NewerFormatError:
         raise
     except InputError as error:

@@ -19,6 +19,7 @@ from vcsdd.pipeline.ledger import FORMAT
 from vcsdd.pipeline.text import digest
 from vcsdd.specs import layout
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.outline import outline_of
 from vcsdd.specs.tasks import without_progress
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import inside
@@ -30,9 +31,19 @@ _UNCONVERTED = "format-1:"
 _Digest = TypeVar("_Digest", str, TestFile)
 
 
-def requirement_digests(spec: Spec) -> dict[str, str]:
-    """The present digest of each requirement, by its digest in format 1."""
-    return {digest(requirement.text): requirement.digest for requirement in spec.requirements}
+def converted_requirement_digests(target: Target) -> dict[str, str]:
+    """The present digests of the requirements, as they are and as the results saw them, by their old ones."""
+    root, spec = target.workspace.root, Spec.load(target.spec_dir)
+    present = {digest(requirement.text): requirement.digest for requirement in spec.requirements}
+    results = target.workspace.feature_folder(target.name) / "evidence" / "results.json"
+    if commit := last_commit_of(root, target.workspace.relative(results)):
+        for path in {requirement.file for requirement in spec.requirements}:
+            text = searchable_text(file_at(root, commit, target.workspace.relative(path)) or b"")
+            outline = outline_of(text, path)
+            present |= {
+                digest(outline.text_of(found)): outline.digest_of(found) for found in outline.definitions
+            }
+    return present
 
 
 @dataclass
