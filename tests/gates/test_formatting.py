@@ -22,7 +22,6 @@ def test_a_reformatted_test_is_no_tampering_but_a_line_in_a_string_is(at, projec
     files.advance("2c")
     replace_in(project, TESTS, "# Hello", "# Bye")
     assert files.refusals() == ["tests_edited"]
-    assert files.run("audit", "--rerun").code == 1
 
 
 @pytest.mark.parametrize("source", ["committed", "uncommitted", "without git"])

@@ -71,8 +71,8 @@ def test_fixtures_and_tests_written_to_be_skipped_are_not_owed_and_a_class_may_b
     project.write("greeter.py", CODE)
     project.write("tests/test_greeter.py", written + IN_A_CLASS.format("Two", "you"))
     files.advance("2c")
-    project.write("tests/test_greeter.py", written + IN_A_CLASS.format("Two", 'y" "ou'))
-    assert "tests/test_greeter.py (test_greets)" in files.run("advance").stdout
+    project.write("tests/test_greeter.py", written + IN_A_CLASS.format("Two", "me"))
+    assert "tests/test_greeter.py (TestTwo::test_greets)" in files.run("advance").stdout
 
 
 @pytest.mark.parametrize(

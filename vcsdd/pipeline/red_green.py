@@ -40,7 +40,7 @@ class Suite:
         """Whether a test is still in the files. Format 1 recorded only a test's own name."""
         if (path := test.partition("::")[0]) in self.files:
             return any(written.id == test for written in self.tests_in(path))
-        return any(test in file.tests for file in self.files.values())
+        return any(_is_named(name, test) for file in self.files.values() for name in file.tests)
 
     def awaited_by_others(self, own: Expectations | None) -> set[str]:
         """The cases that failed at another feature's red gate, and are no duty of this one."""
@@ -172,6 +172,11 @@ def _unrun(suite: Suite, red: Expectations) -> list[str]:
     return unrun(ran + [case for case in suite.cases if case.file in as_written])
 
 
+def _is_named(test: str, name: str) -> bool:
+    """Whether `name` is the test's whole name, or its own name without its file and groups."""
+    return f"::{test}".endswith((f"::{name}", f" > {name}"))
+
+
 def _no_failing_test(tolerated: list[str]) -> Gap:
     problem = "No new or edited test fails."
     if tolerated:
@@ -204,7 +209,7 @@ def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Ite
     changed = (path for path in error.files_behind(suite.files) if suite.files[path] != then.get(path))
     for test in (test for path in changed for test in suite.tests_in(path)):
         is_theirs = any(
-            not {test.id, test.name}.isdisjoint(other.owed_names)
+            any(_is_named(test.id, owed) for owed in other.owed_names)
             and test.is_same_in(other.files, suite.files)
             for other in suite.others
         )
