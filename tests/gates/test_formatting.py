@@ -22,6 +22,7 @@ def test_a_reformatted_test_is_no_tampering_but_a_line_in_a_string_is(at, projec
     files.advance("2c")
     replace_in(project, TESTS, "# Hello", "# Bye")
     assert files.refusals() == ["tests_edited"]
+    assert "Tests were edited" in files.run("audit", "--rerun").stdout
 
 
 @pytest.mark.parametrize("source", ["committed", "uncommitted", "without git"])

@@ -8,6 +8,7 @@ from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.reported_tests import may_hide
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.content import TestFile
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
@@ -75,7 +76,7 @@ class _Auditor:
                 *_gates(loaded),
             ]
             if self._rerun and Phase.GREEN.before(feature.phase):
-                gaps += (*self._tests_again(loaded), *_checks_again(loaded))
+                gaps += (*_edited_tests(loaded), *self._tests_again(loaded), *_checks_again(loaded))
         except InputError as error:
             return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
         return FeatureAudit(
@@ -174,6 +175,17 @@ def _passed_before_adoption(loaded: LoadedFeature, kind: ReviewKind) -> bool:
     gates = loaded.feature.state.part("gates")
     claims = (each for name, each in gates.items() if name.startswith(kind.gate) and isinstance(each, dict))
     return any(claim.get("verdict") == Verdict.PASS for claim in claims)
+
+
+def _edited_tests(loaded: LoadedFeature) -> Iterator[Gap]:
+    """A test that passes again shows nothing if it was edited. Later features may edit a completed one's."""
+    last = loaded.ledger.expectations
+    if last is None or loaded.feature.phase is Phase.COMPLETE:
+        return
+    now = loaded.content.tests
+    if edited := [name for name, old in last.files.items() if not now.get(name, TestFile()).keeps(old)]:
+        fix = f"Undo that, or go back with `vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT`."
+        yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {some(edited)}.", fix)
 
 
 def _checks_again(loaded: LoadedFeature) -> Iterator[Gap]:

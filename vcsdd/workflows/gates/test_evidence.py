@@ -22,6 +22,7 @@ from vcsdd.workflows.checks.results import stage_results
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
 from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction, now
 
 logger = logging.getLogger(__name__)
@@ -165,7 +166,11 @@ def _of_others(loaded: LoadedFeature) -> Iterator[Expectations]:
     for name in set(workspace.feature_names()) - {loaded.target.name}:
         # One with no ledger, or a damaged one, excuses nothing.
         with suppress(InputError):
-            theirs = read_ledger(workspace.feature_folder(name) / LEDGER_FILE).expectations
+            ledger = read_ledger(workspace.feature_folder(name) / LEDGER_FILE)
+            if ledger.begun_in_format == 1:
+                # Loading converts its digests, which could not otherwise be compared with ours.
+                ledger = LoadedFeature.load(Target.of_feature(workspace, name), (), loaded.code).ledger
+            theirs = ledger.expectations
             if theirs and theirs.stage != "baseline":
                 yield theirs
 
