@@ -95,3 +95,8 @@ def test_an_openspec_change_is_reviewed_against_its_deltas(project):
     tasks = "- [ ] 1.1 Add quiet mode\n- [ ] 1.2 Add the version display\n- [ ] 1.3 Add `--dry-run`\n"
     result = review_tasks(project, tasks, spec, "specs/cli/spec.md", "openspec/changes/flags")
     assert vetoed(result) == ["Descaling reminder"]
+
+
+def test_other_talk_of_run_time_excuses_no_missing_file(project):
+    sentence = "Modify `src/gone.py` so that tokens are generated at run time."
+    assert review(project, section("Technical Analysis", sentence)).json["verdict"] == "rejected"

@@ -35,10 +35,7 @@ _DENIED = re.compile(
     r"(?i)\b(?:no|not|never|without|if|whether|unless|any|absent|missing"
     r"|may|might|maybe|possibly|optionally)\b|n't"
 )
-_MADE_AT_RUN_TIME = re.compile(
-    r"(?i)\b(?:at run[ -]?time|on (?:the )?first (?:run|use|start|launch)"
-    r"|(?:auto-?)?generated|git-?ignored)\b|运行时|自动生成|実行時|自動生成"
-)
+_AT_RUN_TIME = r"(?:at run[ -]?time|on (?:the )?first (?:run|use|start|launch)|运行时|実行時)"
 _EXISTS_BEFORE = re.compile(
     rf"(?:\b(?:existing|current|already|currently|{_CHANGES})\b|现有|已有|既存の){_NEAR}"
     r"|\b(?:lives?|exists?|resides?|is defined|are defined|is found|is located) (?:in|at|under)\W*$",
@@ -53,8 +50,11 @@ _CREATES = re.compile(
     re.I,
 )
 _CREATED_AFTER = re.compile(
-    r"\W*(?:new\)|(?:will be|to be|is) (?:created|added|generated|written|new))", re.I
+    r"\W*(?:file )?(?:(?:which|that) )?(?:(?:will be|to be|is|gets) )?"
+    rf"(?:new(?:\)|$)|created|added|(?:auto-?)?generated|written|produced|git-?ignored|{_AT_RUN_TIME}|自[动動]生成)",
+    re.I,
 )
+_CREATED_BEFORE = re.compile(rf"{_AT_RUN_TIME}|generated\W*$", re.I)
 _OPENS_WITH_CHANGE = re.compile(rf"\W*(?:\[\w+\] *)*{_CHANGES}\b", re.I)
 
 
@@ -214,7 +214,7 @@ def _as_path(token: str, is_code: bool) -> str | None:
 
 def _sense(before: str, after: str) -> _Sense:
     """What the clause around a path says of it. The cue nearest to the path wins."""
-    if _CREATED_AFTER.match(after) or _MADE_AT_RUN_TIME.search(f"{before[-30:]} {after[:50]}"):
+    if _CREATED_AFTER.match(after) or _CREATED_BEFORE.search(before):
         return _Sense.CREATED
     is_denied = _DENIED.search(" ".join(before.split()[-5:]) + " " + " ".join(after.split()[:3]))
     if _EXISTS_AFTER.match(after) and not is_denied:

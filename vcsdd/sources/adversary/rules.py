@@ -83,7 +83,7 @@ def _no_criteria(spec: Spec, workspace: Workspace) -> Iterator[Finding]:
             and following.start_line <= requirement.end_line
         )
         if requirement.text.startswith("#") and not (
-            is_group or requirement.criteria or _TESTABLE.search(requirement.text)
+            is_group or requirement.is_removed or requirement.criteria or _TESTABLE.search(requirement.text)
         ):
             advice = "List what must be observed for it to count as met."
             words = f"{requirement.id} has no acceptance criteria."

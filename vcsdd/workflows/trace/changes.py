@@ -36,7 +36,7 @@ def changes_since(target: Target, ref: str, codebase: ProjectLinks | None = None
     root, codebase = target.workspace.root, codebase or ProjectLinks(target.workspace)
     if not target.spec_dir.is_relative_to(root):
         raise InputError(f"{shown(target.spec_dir)} is outside the project.", "Name its project with -p.")
-    changed, spec = changed_since(root, ref), Spec.load(target.spec_dir)
+    changed, spec = changed_since(root, ref), Spec.of(target)
     with tempfile.TemporaryDirectory(prefix="vcsdd-") as scratch:
         old = _spec_at(target, spec, branch_point(root, ref), changed, Path(scratch))
         requirements = _compared(old, spec)
@@ -67,7 +67,7 @@ def _spec_at(target: Target, spec: Spec, commit: str, changed: list[str], scratc
             copy = folder / (target.workspace.root / name).relative_to(target.spec_dir)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(data)
-    return Spec.load(folder)
+    return Spec(folder, defined_in=target.spec_file and folder / target.spec_file.name)
 
 
 def _compared(old: Spec, new: Spec) -> dict[str, ChangeKind]:
