@@ -5,11 +5,14 @@ may be tens of thousands, and is parsed only when those differ.
 """
 
 import hashlib
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from vcsdd.codebase.files import Roles, project_files
+from vcsdd import __version__
+from vcsdd.codebase.file_cache import Digests, digests_of_files
+from vcsdd.codebase.files import Roles
 from vcsdd.codebase.syntax import Source, language_of, parse
 from vcsdd.codebase.syntax.language import NOTHING
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
@@ -31,19 +34,24 @@ _DECORATOR_LINE = re.compile(rb"(?m)^[ \t]*+([#@\[].*)")
 
 def fingerprint_code(workspace: Workspace) -> Content:
     """The digests of the project's source and tests as they are now."""
-    roles = Roles(workspace.config)
+    config, roles = workspace.config, Roles(workspace.config)
+
+    def read(name: str) -> Digests:
+        role = roles.of(name)
+        return fingerprint_file(name, role, contents_of(workspace.root / name)) if role else (None, None)
+
+    # Installing vcsdd again gives this module a new time, and may bring other grammars.
+    method = repr((__version__, os.stat(__file__).st_mtime_ns, config.tests.paths, config.source.paths))
     content = Content()
-    for name in project_files(workspace.root):
-        if role := roles.of(name):
-            source, tests = fingerprint_file(name, role, contents_of(workspace.root / name))
-            if source:
-                content.source[name] = source
-            if tests:
-                content.tests[name] = tests
+    for name, (_, source, tests) in digests_of_files(workspace, method, read).items():
+        if source:
+            content.source[name] = source
+        if tests:
+            content.tests[name] = tests
     return content
 
 
-def fingerprint_file(name: str, role: str, data: bytes) -> tuple[str | None, TestFile | None]:
+def fingerprint_file(name: str, role: str, data: bytes) -> Digests:
     """One file's digest as source, and its digests as tests. A source file with tests in it has both."""
     if role == "test":
         return None, _test_file(name, searchable_text(data))
