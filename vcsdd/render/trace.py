@@ -119,7 +119,7 @@ def _advice(trace: Trace, argument: str) -> Iterator[str]:
     elif "passed early" in outcomes:
         yield "What passed before phase 2b verifies nothing yet, since it may predate the requirement."
     elif any(test.outcome == "not run" for chain in trace.requirements for test in chain.tests):
-        yield "Some tests have no result. Have a check list every test, as `pytest --junitxml={junit}` does."
+        yield "Some tests have no result. Have a check list every test, as a `{junit}` report does."
 
 
 def _strays(heading: str, strays: list[Stray]) -> Iterator[str]:
