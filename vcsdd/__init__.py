@@ -4,21 +4,37 @@ The public API is the names below, `vcsdd.feedback` and `vcsdd.llm`. Everything 
 """
 
 __version__ = "0.1.0"
-__all__ = ["Config", "InputError", "PausedError", "VcsddError", "route_feedback"]
+__all__ = [
+    "Config",
+    "FeedbackOutcome",
+    "InputError",
+    "PausedError",
+    "Phase",
+    "Routing",
+    "VcsddError",
+    "route_feedback",
+    "run_feedback",
+]
 
 # The hook imports this package on every tool call, so nothing loads up front, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcsdd.pipeline.errors import InputError, PausedError, VcsddError
-    from vcsdd.workflows.feedback.route import route_feedback
+    from vcsdd.pipeline.phases import Phase
+    from vcsdd.workflows.feedback.api import FeedbackOutcome, run_feedback
+    from vcsdd.workflows.feedback.route import Routing, route_feedback
     from vcsdd.workspace.config import Config
 
 _HOMES = {
     "Config": "vcsdd.workspace.config",
+    "FeedbackOutcome": "vcsdd.workflows.feedback.api",
     "InputError": "vcsdd.pipeline.errors",
     "PausedError": "vcsdd.pipeline.errors",
+    "Phase": "vcsdd.pipeline.phases",
+    "Routing": "vcsdd.workflows.feedback.route",
     "VcsddError": "vcsdd.pipeline.errors",
     "route_feedback": "vcsdd.workflows.feedback.route",
+    "run_feedback": "vcsdd.workflows.feedback.api",
 }
 
 

@@ -28,7 +28,7 @@ from vcsdd.workflows.feature.status import feature_status, statuses
 from vcsdd.workflows.feedback.amend import amend_spec
 from vcsdd.workflows.feedback.findings import list_rounds
 from vcsdd.workflows.feedback.records import FeedbackOptions
-from vcsdd.workflows.feedback.run import run_feedback
+from vcsdd.workflows.feedback.run import give_feedback
 from vcsdd.workflows.gates.advance import advance
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
@@ -121,7 +121,7 @@ class _Tools:
         dry_run: Annotated[bool, Field(description="Write nothing.")] = False,
     ) -> _Document:
         """Run the checks, read the latest review, route the feature and give a work order."""
-        run = run_feedback(self._open(target), FeedbackOptions(apply, unattended=True, dry_run=dry_run))
+        run = give_feedback(self._open(target), FeedbackOptions(apply, unattended=True, dry_run=dry_run))
         return {**feedback_json(run), "work_order": work_order(run, "generic")}
 
     def advance(

@@ -13,7 +13,7 @@ from vcsdd.cli.output import emit_as
 from vcsdd.render.feedback import feedback_json, render_feedback
 from vcsdd.workflows.feature.demo import DEMO_SPEC, lay_out_demo
 from vcsdd.workflows.feedback.records import FeedbackOptions
-from vcsdd.workflows.feedback.run import run_feedback
+from vcsdd.workflows.feedback.run import give_feedback
 from vcsdd.workspace.target import Target
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def command(folder: Path | None, output_format: str) -> int:
     # The example's checks call python3, which may exist only beside vcsdd.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
     logger.info("$ cd %s\n$ vcsdd feedback %s --apply", shlex.quote(str(root)), DEMO_SPEC)
-    run = run_feedback(Target.open(root / DEMO_SPEC, root), FeedbackOptions(apply=True, analyzer="rules"))
+    run = give_feedback(Target.open(root / DEMO_SPEC, root), FeedbackOptions(apply=True, analyzer="rules"))
     emit_as(output_format, run, render_feedback, feedback_json)
     logger.info("\nThe project is in %s. Try `vcsdd status` and `vcsdd trace` there.", root)
     return run.exit_code()

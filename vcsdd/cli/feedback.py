@@ -13,12 +13,10 @@ from vcsdd.cli.options import (
     target_argument,
 )
 from vcsdd.cli.output import emit, emit_json
-from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.findings import Severity
 from vcsdd.render.feedback import feedback_json, render_feedback, work_order
+from vcsdd.workflows.feedback.api import open_and_run
 from vcsdd.workflows.feedback.records import FeedbackOptions
-from vcsdd.workflows.feedback.run import run_feedback
-from vcsdd.workspace.target import Target
 
 # The report shows medium findings as major, so `--fail-on major` includes them.
 _THRESHOLDS = {
@@ -77,15 +75,8 @@ def command(
         from vcsdd.cli.ci_output import guard_workflow_log
 
         guard_workflow_log()
-    opened = Target.open(target, project_dir)
-    warn_of_unmatched_paths(opened.workspace)
-    report = None
-    if verify_report:
-        from vcsdd.sources.checks.reports import read_report
-
-        report = read_report(verify_report, opened.workspace.root, opened.workspace.config.llm.api_key_env)
     options = FeedbackOptions(apply, allow_weakening=allow_weakening, dry_run=dry_run, analyzer=analyzer)
-    run = run_feedback(opened, options, report, review)
+    run = open_and_run(target, project_dir, options, verify_report, review)
     if output_format == "json":
         emit_json(feedback_json(run))
     elif output_format in _CI_FORMATS:

@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vcsdd.feedback.analyzer import FeedbackAnalyzer
     from vcsdd.feedback.formatter import SuggestionFormatter
-    from vcsdd.feedback.records import FailureAnalysis, FeedbackResult
+    from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation
     from vcsdd.feedback.updater import AmendmentPreview, ApplyResult, SpecUpdater
     from vcsdd.pipeline.findings import SpecAmendment
+    from vcsdd.specs.amend import AmendmentStatus
 
 __all__ = [
     "AmendmentPreview",
+    "AmendmentStatus",
     "ApplyResult",
     "FailureAnalysis",
     "FeedbackAnalyzer",
     "FeedbackResult",
+    "Situation",
     "SpecAmendment",
     "SpecUpdater",
     "SuggestionFormatter",
@@ -24,10 +27,12 @@ __all__ = [
 # Loaded on demand, so that a command that only amends does not pay for the analysers.
 _HOMES = {
     "AmendmentPreview": "vcsdd.feedback.updater",
+    "AmendmentStatus": "vcsdd.specs.amend",
     "ApplyResult": "vcsdd.feedback.updater",
     "FailureAnalysis": "vcsdd.feedback.records",
     "FeedbackAnalyzer": "vcsdd.feedback.analyzer",
     "FeedbackResult": "vcsdd.feedback.records",
+    "Situation": "vcsdd.feedback.records",
     "SpecAmendment": "vcsdd.pipeline.findings",
     "SpecUpdater": "vcsdd.feedback.updater",
     "SuggestionFormatter": "vcsdd.feedback.formatter",

@@ -86,7 +86,7 @@ class LoadedFeature:
 
     @cached_property
     def spec(self) -> Spec:
-        return Spec.load(self.target.spec_dir)
+        return Spec.of(self.target)
 
     @cached_property
     def spec_files(self) -> dict[str, str]:

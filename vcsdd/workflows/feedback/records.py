@@ -32,6 +32,8 @@ class FeedbackRun:
     """After a dry run, `target` holds the feature as it would now be."""
 
     target: Target
+    # As it was analysed, before any amendment.
+    spec: Spec
     options: FeedbackOptions
     analysis: FeedbackResult
     # All that are open, not only the few that were analysed.
@@ -72,7 +74,7 @@ class FeedbackRun:
         ]
         if not shown:
             return {}
-        reader = CitationReader(Spec.of(self.target))
+        reader = CitationReader(self.spec)
         return {tracked.key: reader.undefined_in_finding(tracked.finding) for tracked in shown}
 
     def exit_code(self, fail_on: Severity | None = None) -> int:

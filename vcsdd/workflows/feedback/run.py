@@ -31,13 +31,16 @@ from vcsdd.workspace.transaction import Transaction
 logger = logging.getLogger(__name__)
 
 
-def run_feedback(
+def give_feedback(
     target: Target,
     options: FeedbackOptions,
     report: VerifyReport | None = None,
     review: Path | None = None,
 ) -> FeedbackRun:
-    """Without a `report`, the spec's own checks are run. `review` names a round in place of the latest."""
+    """Run the main job on a target that is already open.
+
+    Without a `report`, the spec's own checks are run. `review` names a round in place of the latest.
+    """
     chosen = named_round(target.workspace, review) if review else None
     if chosen:
         refuse_if_unclear(chosen)
@@ -62,7 +65,10 @@ def run_feedback(
 def settle(
     target: Target, rounds: Sequence[Round], incoming: IncomingFindings, options: FeedbackOptions
 ) -> FeedbackRun:
-    """The analysis may wait on a model, so it runs first, and the lock is held only to amend and route."""
+    """Analyse the open findings, then amend the spec and route the feature.
+
+    The analysis may wait on a model, so it runs first, and the lock is held only to amend and route.
+    """
     loaded = LoadedFeature.load(target.reloaded(), rounds) if target.feature else None
     findings = _take_in(loaded, incoming) if loaded else incoming.untracked(target)
     report = incoming.checked.report if incoming.checked else None
@@ -71,8 +77,8 @@ def settle(
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
     case, spec = _case(target, findings, report), Spec.of(target)
     analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
-    run = FeedbackRun(target, options, analysis, findings, report, incoming.review)
-    amending = _amending(run, spec)
+    run = FeedbackRun(target, spec, options, analysis, findings, report, incoming.review)
+    amending = _amending(run)
     if options.dry_run:
         _act(run, amending, Transaction(target.workspace.root), loaded)
     else:
@@ -109,7 +115,7 @@ def _save(
             run.findings = _take_in(loaded, incoming)
             if [tracked.key for tracked in run.findings] != analysed:
                 # Another command opened or closed a finding during the analysis.
-                amending = _amending(run, Spec.of(target))
+                amending = _amending(run)
             _act(run, amending, transaction, loaded)
         return loaded
 
@@ -170,9 +176,9 @@ def _amend(run: FeedbackRun, amending: Amending, transaction: Transaction, may_a
     return amended.changes_spec
 
 
-def _amending(run: FeedbackRun, spec: Spec) -> Amending:
+def _amending(run: FeedbackRun) -> Amending:
     """The amendments that the open findings call for and that were never applied before."""
-    target, options = run.target, run.options
+    target, spec, options = run.target, run.spec, run.options
     proposals = _proposals(run, spec)
     done = applied_keys(Transaction(target.workspace.root), target.spec_dir) if proposals else set()
     fresh = {key: proposal for key, proposal in proposals.items() if key not in done}

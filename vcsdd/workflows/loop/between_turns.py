@@ -15,7 +15,7 @@ from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feature.reviews import rounds_of
 from vcsdd.workflows.feedback.incoming import IncomingFindings
 from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
-from vcsdd.workflows.feedback.run import run_feedback, settle
+from vcsdd.workflows.feedback.run import give_feedback, settle
 from vcsdd.workflows.gates.advance import advance
 from vcsdd.workflows.gates.review import run_review
 from vcsdd.workspace.contract import contract_in_force
@@ -48,7 +48,7 @@ class Walker:
         target = self._target.reloaded()
         if self._last_review and not (load_checks(target.spec_dir) or rounds_of(target)):
             return settle(target, [], IncomingFindings(), self._options)
-        return run_feedback(target, self._options)
+        return give_feedback(target, self._options)
 
     def note_served(self, run: FeedbackRun) -> None:
         analysed = {key for failure in run.analysis.failures for key in failure.keys}

@@ -1,0 +1,78 @@
+"""Run the main job from Python, by the same path as `vcsdd feedback`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.feedback.records import FeedbackResult, Situation
+from vcsdd.pipeline.phases import Phase
+from vcsdd.specs.amend import AmendmentPreview
+from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
+from vcsdd.workflows.feedback.route import Routing
+from vcsdd.workflows.feedback.run import give_feedback
+from vcsdd.workspace.target import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackOutcome:
+    """What `run_feedback` found and did or, after a dry run, would do."""
+
+    feature: str
+    # None for a spec folder that belongs to no feature.
+    phase: Phase | None
+    paused: bool
+    open_findings: int
+    analysis: FeedbackResult
+    # None when nothing new was routed.
+    routing: Routing | None
+    amendments: list[AmendmentPreview]
+    # What `SuggestionFormatter.format` needs, beside `analysis`, to write the command's work order.
+    situation: Situation
+
+
+def run_feedback(
+    target: str | Path | None = None,
+    *,
+    project_dir: str | Path | None = None,
+    verify_report: str | Path | None = None,
+    review: str | Path | None = None,
+    apply: bool = False,
+    allow_weakening: bool = False,
+    dry_run: bool = False,
+    analyzer: str = "auto",
+) -> FeedbackOutcome:
+    """Run the checks, read the latest review, explain what failed, route the feature and amend its spec.
+
+    Each argument means what the option of that name does in `vcsdd feedback`. Bad input raises
+    `InputError`. A feature that waits for a person is no error: see `paused` in the result.
+    """
+    options = FeedbackOptions(apply, allow_weakening=allow_weakening, dry_run=dry_run, analyzer=analyzer)
+    run = open_and_run(target, project_dir, options, verify_report, review)
+    return FeedbackOutcome(
+        feature=run.target.name,
+        phase=run.phase,
+        paused=bool(run.pause),
+        open_findings=len(run.findings),
+        analysis=run.analysis,
+        routing=run.routing,
+        amendments=run.amendments,
+        situation=run.situation,
+    )
+
+
+def open_and_run(
+    target: str | Path | None,
+    project_dir: str | Path | None,
+    options: FeedbackOptions,
+    verify_report: str | Path | None,
+    review: str | Path | None,
+) -> FeedbackRun:
+    """Open the target and the report that a user named, and run the main job on them."""
+    opened = Target.open(target, project_dir)
+    workspace, report = opened.workspace, None
+    warn_of_unmatched_paths(workspace)
+    if verify_report:
+        from vcsdd.sources.checks.reports import read_report
+
+        report = read_report(Path(verify_report), workspace.root, workspace.config.llm.api_key_env)
+    return give_feedback(opened, options, report, Path(review) if review else None)
