@@ -43,7 +43,10 @@ ANOTHER_ROUND = Objection(
 
 
 def judge_write(file: str) -> Objection | None:
-    """`file` is absolute. It belongs to the workspace above it, wherever the agent is working."""
+    """Decide whether an agent may write to a file in the present phase.
+
+    `file` is absolute. It belongs to the workspace above it, wherever the agent is working.
+    """
     real = os.path.realpath(file)
     root = hook_state.find_root(os.path.dirname(real))
     if root is None:

@@ -22,6 +22,7 @@ Answers a PreToolUse, SessionStart or Stop event from Claude Code or Cursor.
 
 
 def main() -> int:
+    """Answer one event from a coding agent, read from standard input."""
     if len(sys.argv) > 1 or sys.stdin.isatty():
         is_asked = sys.argv[1:] in (["-h"], ["--help"])
         print(_USAGE, file=sys.stdout if is_asked else sys.stderr)

@@ -42,10 +42,12 @@ def active_feature(root: str) -> str | None:
 
 
 def is_feature(root: str, name: str) -> bool:
+    """Tell whether the workspace has a feature of this name."""
     return os.path.isfile(f"{root}/.vcsdd/features/{name}/state.json")
 
 
 def phase_of(root: str, feature: str) -> str:
+    """Read a feature's phase from its `state.json`, or raise `UnreadableError`."""
     path = f".vcsdd/features/{feature}/state.json"
     written = _member(root, path, "currentPhase")
     if phase := _as_phase(str(written).strip().lower()):
@@ -54,6 +56,7 @@ def phase_of(root: str, feature: str) -> str:
 
 
 def is_in_spec(root: str, feature: str, path: str) -> bool:
+    """Tell whether a path from the project's root lies in the feature's spec folder."""
     chosen = _member(root, f".vcsdd/features/{feature}/vcsdd.json", "spec_dir")
     folders = [chosen] if chosen else [f"{home}/{feature}" for home in SPEC_HOMES]
     return any(path.startswith(f"{folder}/") for folder in folders)
@@ -113,7 +116,9 @@ def _as_phase(text: str) -> str | None:
     phase = words.removeprefix("ready for ").removeprefix("phase").lstrip().partition(" ")[0]
     if phase not in PHASES[1:-1]:
         return None
-    return [each for each in PHASES[: PHASES.index(phase)] if each != "4"][-1] if is_waiting else phase
+    return (
+        [earlier for earlier in PHASES[: PHASES.index(phase)] if earlier != "4"][-1] if is_waiting else phase
+    )
 
 
 def _member(root: str, path: str, key: str) -> object:

@@ -15,6 +15,7 @@ _MOST_CHARACTERS = 4000
 
 
 def answer_start(folder: str, is_cursor: bool) -> dict[str, object]:
+    """Tell an agent, as its session starts, where the active feature stands."""
     try:
         status = _active_status(folder)
     except VcsddError as error:
@@ -29,6 +30,7 @@ def answer_start(folder: str, is_cursor: bool) -> dict[str, object]:
 
 
 def answer_stop(event: dict[str, object], folder: str, is_cursor: bool) -> dict[str, object]:
+    """Decide whether an agent that wants to stop is sent back to work."""
     was_sent_back = event.get("stop_hook_active") or event.get("loop_count")
     # Cursor also reports a turn that the user cancelled.
     if was_sent_back or event.get("status", "completed") != "completed":

@@ -13,6 +13,7 @@ from vcsdd.workflows.feedback.records import FeedbackRun
 
 
 def emit_for_ci(run: FeedbackRun, output_format: str) -> None:
+    """Print a feedback run in one of the formats that CI services read."""
     findings = annotate(run)
     if output_format == "sarif":
         emit_json(sarif_log(run, findings))

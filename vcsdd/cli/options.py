@@ -34,17 +34,19 @@ project_option = click.option(
 
 
 def agent_format_option(help_text: str, default: str | None = None) -> Callable[[_Command], _Command]:
+    """Declare `--agent-format`, which chooses the style of a work order."""
     choices = click.Choice(["generic", "claude-code", "cursor"], case_sensitive=False)
     return click.option("--agent-format", type=choices, default=default, help=help_text)
 
 
 def analyzer_option(help_text: str) -> Callable[[_Command], _Command]:
+    """Declare `--analyzer`, which chooses between a model and the rules."""
     choices = click.Choice(["auto", "rules", "llm"], case_sensitive=False)
     return click.option("--analyzer", type=choices, default="auto", help=help_text)
 
 
 def format_option(*more: str) -> Callable[[_Command], _Command]:
-    """`--format terminal|json`, plus `more`, passed as `output_format`."""
+    """Declare `--format terminal|json`, with `more` choices. The command gets it as `output_format`."""
 
     def remember(ctx: click.Context, param: click.Parameter, value: str) -> str:
         ctx.meta[JSON_REQUESTED] = value == "json"

@@ -22,6 +22,7 @@ def emit(text: str) -> None:
 
 
 def emit_json(document: Any) -> None:
+    """Print one JSON document, indented only for a terminal."""
     # Indenting takes json's slow path, and only a person needs it.
     click.echo(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
 
@@ -29,6 +30,7 @@ def emit_json(document: Any) -> None:
 def emit_as(
     output_format: str, result: _Result, as_text: Callable[[_Result], str], as_json: Callable[[_Result], Any]
 ) -> None:
+    """Print a result as JSON or as text, as `--format` asks."""
     if output_format == "json":
         emit_json(as_json(result))
     else:

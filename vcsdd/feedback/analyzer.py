@@ -79,7 +79,9 @@ def analyse(
     spec, code = spec or Spec.load(case.spec_dir), Code(case.root, config)
     chosen = problems[: config.feedback.max_suggestions]
     explained = [_explain(problem, spec, code, workspace, config) for problem in chosen]
-    result = FeedbackResult([each.failure for each in explained], omitted=len(problems) - len(chosen))
+    result = FeedbackResult(
+        [explanation.failure for explanation in explained], omitted=len(problems) - len(chosen)
+    )
     result.estimated_effort = _effort(result)
     if explained and analyzer != "rules":
         try:

@@ -18,6 +18,7 @@ _CHECKS_READ = 200
 
 
 def explain_checks(problem: FailedChecks, spec: Spec, code: Code, spec_folder: str) -> Explained:
+    """Explain, by rules, a group of checks that failed for one cause."""
     checks, check = problem.checks, problem.checks[0]
     causes = [Cause(diagnostics, check, code) for diagnostics in problem.causes[:MAX_CAUSES]]
     declared = _declared(checks[:_CHECKS_READ], spec)

@@ -26,12 +26,13 @@ class Explained:
 
 
 def concerned(*found: Iterable[Requirement | None]) -> list[Requirement]:
-    """Each requirement once, in the order given."""
+    """List the requirements that a failure concerns, each once and in the order given."""
     by_id = {requirement.id: requirement for group in found for requirement in group if requirement}
     return list(by_id.values())[:MAX_REQUIREMENTS]
 
 
 def link_to_spec(explained: Explained, spec: Spec) -> Explained:
+    """Fill in the requirements and tasks that a failure concerns."""
     failure = explained.failure
     failure.requirements = [requirement.id for requirement in explained.requirements]
     failure.requirement_texts = {requirement.id: requirement.text for requirement in explained.requirements}

@@ -35,6 +35,7 @@ _NEXT_STEPS = {
 
 
 def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
+    """Explain a finding by rules, with the code and the requirements that it cites."""
     finding = _with_advice_apart(routed.finding)
     requirements = concerned(_requirements(finding, spec))
     places = [

@@ -39,6 +39,7 @@ Problem: TypeAlias = FailedChecks | RoutedFinding
 
 
 def problems_in(case: AnalysisInput, router: Router) -> list[Problem]:
+    """List what has to be explained, most urgent first. Checks that share a cause count once."""
     checks = _grouped_checks(case) if case.failed_checks else []
     return sorted([*checks, *case.findings], key=lambda problem: _urgency(problem, router))
 

@@ -43,6 +43,7 @@ Then give a one-sentence `summary`, and the `estimated_effort` of fixing everyth
 
 
 def instructions(config: Config) -> str:
+    """Tell the model what to answer, and in which fields."""
     wanted = config.feedback.include_code_snippets
     return _INSTRUCTIONS.format(
         snippet="the corrected lines, or an empty string." if wanted else "leave it empty."
@@ -53,8 +54,8 @@ def labels(explained: list[Explained]) -> list[str]:
     """What the prompt calls each failure: its id, numbered when ids recur, as they do between rounds."""
     seen: dict[str, int] = {}
     found = []
-    for each in explained:
-        name = " ".join(each.names[0].split())[:200]
+    for explanation in explained:
+        name = " ".join(explanation.names[0].split())[:200]
         seen[name] = seen.get(name, 0) + 1
         found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return found
@@ -73,22 +74,24 @@ def prompt_for(explained: list[Explained], spec: Spec, config: Config) -> str:
 
 def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
     share = min(_LONGEST_REPORT, _REPORTS_SHARE // len(explained))
-    for label, each in zip(labels(explained), explained, strict=True):
+    for label, explanation in zip(labels(explained), explained, strict=True):
         # Masked before it is cut, since part of a key is no longer recognised.
-        report = head_and_tail(mask_secrets(each.report, config.llm.api_key_env), share)
-        concerns = ", ".join(each.failure.requirements) or "none is cited"
+        report = head_and_tail(mask_secrets(explanation.report, config.llm.api_key_env), share)
+        concerns = ", ".join(explanation.failure.requirements) or "none is cited"
         yield f"# Failure: {label}\nRequirements concerned: {concerns}\n{fenced(report)}"
 
 
 def _background(explained: list[Explained], spec: Spec) -> Iterator[str]:
-    for each in explained:
-        yield from (_requirement(requirement, spec) for requirement in each.requirements)
+    for explanation in explained:
+        yield from (_requirement(requirement, spec) for requirement in explanation.requirements)
     # Every failure's best passage comes before any failure's second.
-    ranked = [(rank, passage) for each in explained for rank, passage in enumerate(each.passages)]
+    ranked = [
+        (rank, passage) for explanation in explained for rank, passage in enumerate(explanation.passages)
+    ]
     for _, passage in sorted(ranked, key=lambda entry: entry[0]):
         yield f"# Source: {passage.path}\n{fenced(passage.numbered)}"
-    for each in explained:
-        yield from (_note(f"Task: {task.label}", task.text) for task in tasks_of(each, spec))
+    for explanation in explained:
+        yield from (_note(f"Task: {task.label}", task.text) for task in tasks_of(explanation, spec))
     yield from _design(explained, spec)
     yield from _other_requirements(explained, spec)
 
@@ -104,8 +107,13 @@ def _note(title: str, text: str) -> str:
 
 def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
     """A short design whole; of a long one, the sections that name a requirement, file or function."""
-    ids = {requirement for each in explained for requirement in each.failure.requirements}
-    names = {name for each in explained for passage in each.passages for name in (passage.path, passage.name)}
+    ids = {requirement for explanation in explained for requirement in explanation.failure.requirements}
+    names = {
+        name
+        for explanation in explained
+        for passage in explanation.passages
+        for name in (passage.path, passage.name)
+    }
     for path in spec.architecture_files:
         if path.suffix.lower() in (".yaml", ".yml"):
             continue
@@ -121,7 +129,7 @@ def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
 
 def _other_requirements(explained: list[Explained], spec: Spec) -> Iterator[str]:
     """For failures that cite none: the requirements that share the most telling words with them."""
-    uncited = [each for each in explained if not each.requirements]
+    uncited = [explanation for explanation in explained if not explanation.requirements]
     texts = [
         text
         for explained in uncited

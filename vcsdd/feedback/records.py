@@ -101,4 +101,5 @@ class Situation:
 
 
 def check_key(check_id: str) -> str:
+    """Build the key under which a failed check is tracked as a finding."""
     return f"check:{check_id}"

@@ -35,6 +35,7 @@ class Saved(BaseModel):
 
 
 def text_digests(spec: Spec) -> dict[str, str]:
+    """Digest each file of the spec, so that a later edit to it shows."""
     return {path.relative_to(spec.directory).as_posix(): digest(read_bytes(path)) for path in spec.files}
 
 

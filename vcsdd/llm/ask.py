@@ -116,7 +116,9 @@ def read_reply(text: str, shape: type[T], config: Config) -> T:
     try:
         return shape.model_validate(data)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, each['loc'])) or 'it'}: {each['msg']}" for each in error.errors()[:5])
+        faults = (
+            f"{'.'.join(map(str, entry['loc'])) or 'it'}: {entry['msg']}" for entry in error.errors()[:5]
+        )
         raise Unusable(one_line("; ".join(faults), 400)) from None
 
 
@@ -153,7 +155,7 @@ def _masked(value: Any, key_variable: str) -> Any:
     if isinstance(value, str):
         return visible(mask_secrets(value, key_variable))
     if isinstance(value, list):
-        return [_masked(each, key_variable) for each in value]
+        return [_masked(entry, key_variable) for entry in value]
     if isinstance(value, dict):
-        return {key: _masked(each, key_variable) for key, each in value.items()}
+        return {key: _masked(entry, key_variable) for key, entry in value.items()}
     return value

@@ -7,7 +7,7 @@ from vcsdd.llm.vendors import vendor_of_model
 
 
 def price(model: str, base_url: str, input_tokens: int, output_tokens: int, cached: int = 0) -> float | None:
-    """In USD, or None when it is unknown.
+    """Work out what a call costs in USD. The result is None if the price is unknown.
 
     Behind a gateway, a model that only its vendor runs is taken at the vendor's price. Any other name proves
     nothing: a self-hosted model is not billed as its namesake is.

@@ -27,12 +27,15 @@ VENDORS = (
 
 
 def vendor_of_key(variable: str) -> Vendor | None:
-    """Only the usual name counts: AZURE_OPENAI_API_KEY, for one, is not for OpenAI's own servers."""
+    """Find the service that a key's variable belongs to.
+
+    Only the usual name counts: AZURE_OPENAI_API_KEY, for one, is not for OpenAI's own servers.
+    """
     return next((vendor for vendor in VENDORS if vendor.key_variable == variable), None)
 
 
 def vendor_of_model(name: str) -> Vendor | None:
-    """None for a model with open weights, which anyone may host."""
+    """Find the service that hosts a model. There is none for open weights, which anyone may host."""
     bare = name.rpartition("/")[2].lower()
     if bare.startswith("gpt-oss"):
         return None

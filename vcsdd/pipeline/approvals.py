@@ -52,6 +52,7 @@ class Approval:
 
 
 def approval_of(ledger: Ledger, kind: ReviewKind, present: Present) -> Approval:
+    """Tell whether a gate's latest review still approves the project as it is now."""
     judged = ledger.latest(kind)
     if judged is None or judged.historic:
         return _from_before_adoption(ledger, kind, judged, present)

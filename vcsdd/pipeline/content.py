@@ -57,6 +57,7 @@ class Content:
 
 
 def changed_files(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """List the files that were added, removed or edited between two sets of digests."""
     return sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
 
 

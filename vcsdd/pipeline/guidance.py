@@ -41,7 +41,7 @@ class NextStep:
 def next_step(
     name: str, ledger: Ledger, phase: Phase, approval: Callable[[ReviewKind], Approval]
 ) -> NextStep:
-    """`name` is the feature as a shell argument."""
+    """Work out what the user should do next. `name` is the feature as a shell argument."""
     if ledger.pause:
         return NextStep(pause_message(ledger), f"vcsdd approve {name} --reason TEXT")
     if pending := ledger.pending(phase):

@@ -81,6 +81,7 @@ class TrackedFinding:
 
 
 def finding_key(origin: str, finding_id: str, edition: str = "") -> str:
+    """Build the key that tells a finding from others of the same id."""
     return f"{origin}@{edition[:8]}:{finding_id}" if edition else f"{origin}:{finding_id}"
 
 

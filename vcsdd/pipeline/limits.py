@@ -5,6 +5,7 @@ from vcsdd.pipeline.ledger import Hold, JudgedRound, Ledger
 
 
 def streak_after(previous: JudgedRound | None, verdict: Verdict) -> int:
+    """Count the rounds in a row that have failed at a gate, this one included."""
     return 0 if verdict is Verdict.PASS else (previous.streak if previous else 0) + 1
 
 
@@ -14,6 +15,7 @@ def is_at_limit(judged: JudgedRound) -> bool:
 
 
 def pause_message(ledger: Ledger) -> str:
+    """Say why a feature waits for a person. The text is empty if it does not."""
     pause = ledger.pause
     if pause is None or isinstance(pause, Hold):
         return f"Human review required. {pause.reason}" if pause else ""
@@ -29,7 +31,7 @@ def current_streak(rounds: list[JudgedRound]) -> list[JudgedRound]:
 
 
 def overruns(rounds: list[JudgedRound]) -> list[tuple[JudgedRound, int]]:
-    """Each round at one gate that reached the limit, with how many followed it without an approval."""
+    """List the rounds at one gate that reached the limit, each with how many followed without approval."""
     found: list[tuple[JudgedRound, int]] = []
     first: int | None = None
     for at, judged in enumerate(rounds):

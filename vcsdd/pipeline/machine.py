@@ -68,7 +68,7 @@ def destination(trigger: Trigger, source: Phase, wanted: Phase | None = None) ->
 
 
 def check_move(source: Phase, target: Phase) -> None:
-    """Raise unless some trigger makes this move."""
+    """Refuse a move that no trigger of the machine makes."""
     if not any(destination(trigger, source, target) for trigger in Trigger):
         raise InputError(f"A feature cannot move from phase {source} to {target}.")
 

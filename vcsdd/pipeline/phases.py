@@ -54,6 +54,7 @@ _LABELS = {
 
 
 def earliest(*phases: Phase) -> Phase:
+    """Pick the phase that comes first in the pipeline."""
     return min(phases, key=_RANKS.__getitem__)
 
 

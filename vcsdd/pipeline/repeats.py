@@ -23,7 +23,7 @@ _FILLER = frozenset(
 
 
 def likely_repeats(ledger: Ledger) -> dict[str, TrackedFinding]:
-    """For each open review finding's key, the finding of an earlier round that it most resembles."""
+    """Map each open review finding's key to the finding of an earlier round that it most resembles."""
     reviewed = [tracked for tracked in ledger.findings if tracked.source is Source.REVIEW]
     current = [tracked for tracked in reviewed if tracked.status is Status.OPEN]
     editions = {(tracked.origin, tracked.edition) for tracked in current}

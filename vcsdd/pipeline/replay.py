@@ -12,7 +12,7 @@ from vcsdd.pipeline.text import count
 
 
 def replay_gaps(ledger: Ledger, name: str) -> Iterator[Gap]:
-    """`name` is the feature as a shell argument."""
+    """Replay the recorded moves, and list what is wrong with them. `name` is a shell argument."""
     earned = _earned_phase(ledger)
     if earned.before(ledger.phase):
         problem = f"It is at phase {ledger.phase}, but its records lead only as far as {earned}."

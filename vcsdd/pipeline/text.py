@@ -20,6 +20,7 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str, width: int | None = None) -> str:
+    """Collapse white space, and cut the text with an ellipsis if it is over `width`."""
     line = " ".join(text.split())
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
@@ -30,7 +31,7 @@ def slug(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """For Markdown: on one line, with no links, tags, emphasis or table cells of its own."""
+    """Make text safe for Markdown: on one line, with no links, tags, emphasis or table cells of its own."""
     return _MARKUP.sub(r"\\\g<0>", visible(one_line(text)))
 
 
@@ -41,6 +42,7 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Put a number before a noun, which gains an s unless the number is 1."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 

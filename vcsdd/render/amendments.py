@@ -78,7 +78,10 @@ def _hunk(diff: str) -> str:
 
 
 def amendment_json(preview: AmendmentPreview) -> dict[str, Any]:
-    """`status` is proposed, applied, held or skipped; `skipped_as` tells the kinds of skipping apart."""
+    """Describe one amendment and what became of it.
+
+    `status` is proposed, applied, held or skipped; `skipped_as` tells the kinds of skipping apart.
+    """
     amendment, status = preview.amendment, preview.status
     return {
         "target_file": amendment.target_file,
@@ -103,6 +106,7 @@ def render_log(runs: Sequence[Run], with_diffs: bool = False) -> str:
 
 
 def render_run(run: Run, with_diffs: bool = False) -> str:
+    """Show one logged run of amendments in the terminal."""
     undone = f", undone {run.undone_at}" if run.undone_at else ""
     lines = [
         paint(run.id, "yellow") + visible(f"  {run.at}  {count(len(run.amendments), 'amendment')}{undone}")
@@ -118,4 +122,5 @@ def _logged(amendment: LoggedAmendment) -> str:
 
 
 def run_json(run: Run) -> dict[str, Any]:
+    """Describe one logged run of amendments, without the data that undoes it."""
     return run.model_dump(exclude={"format", "reversals"})

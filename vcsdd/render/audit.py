@@ -10,6 +10,7 @@ from vcsdd.workflows.gates.audit import FeatureAudit
 
 
 def render_audit(audits: list[FeatureAudit]) -> str:
+    """Show whether each feature passed the audit, and what it lacks."""
     lines = []
     for audit in audits:
         word, colour = (
@@ -26,6 +27,7 @@ def render_audit(audits: list[FeatureAudit]) -> str:
 
 
 def audit_json(audits: list[FeatureAudit]) -> dict[str, Any]:
+    """Build what `vcsdd audit --format json` prints."""
     return {
         "passed": not any(audit.gaps or audit.pause for audit in audits),
         "features": [

@@ -16,10 +16,12 @@ _MOST_IDS = 15
 
 
 def work_order(run: FeedbackRun, agent_format: str) -> str:
+    """Write the instructions that a coding agent gets from a feedback run."""
     return SuggestionFormatter().format(run.analysis, agent_format, run.situation)
 
 
 def feedback_json(run: FeedbackRun) -> dict[str, Any]:
+    """Build what `vcsdd feedback --format json` prints."""
     analysis, routing = run.analysis, run.routing
     return {
         "feature": run.target.name,
@@ -62,6 +64,7 @@ def _failure_json(failure: FailureAnalysis, undefined_ids: list[str]) -> dict[st
 
 
 def render_feedback(run: FeedbackRun) -> str:
+    """Show a feedback run in the terminal: its failures, amendments and route."""
     notes = _notes_by_key(run)
     blocks = [
         f"{paint(_TITLE, 'bold')}\n{'=' * len(_TITLE)}",

@@ -13,6 +13,7 @@ _MOST_PLACES = 3
 
 
 def findings_json(listing: Listing) -> dict[str, Any]:
+    """Build what `vcsdd findings --format json` prints."""
     return {"feature": listing.feature, "rounds": [_round_json(routed) for routed in listing.rounds]}
 
 
@@ -47,6 +48,7 @@ def _finding_json(finding: Finding, route: Route) -> dict[str, Any]:
 
 
 def render_findings(listing: Listing) -> str:
+    """Show each listed round with its findings and their routes."""
     blocks = [_round(routed, listing.absent) for routed in listing.rounds]
     others = f"--all-rounds shows {count(listing.unlisted, 'other round')}."
     if listing.unlisted and blocks:

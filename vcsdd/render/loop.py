@@ -9,6 +9,7 @@ from vcsdd.workflows.loop.records import Ending, LoopRun
 
 
 def render_loop(run: LoopRun) -> str:
+    """Show what each round of the loop changed, and why the loop ended."""
     lines = []
     for number, round_ in enumerate(run.rounds, 1):
         phase = f", phase {round_.phase}" if round_.phase else ""
@@ -24,6 +25,7 @@ def render_loop(run: LoopRun) -> str:
 
 
 def loop_json(run: LoopRun) -> dict[str, Any]:
+    """Build what `vcsdd loop --format json` prints."""
     return {
         "feature": run.feature,
         "outcome": run.ending,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def render_started(started: "Started") -> str:
+    """Tell the user which feature was started, and what to do next."""
     feature = started.target.require_feature()
     spec = feature.workspace.relative(started.target.spec_dir)
     lines = [paint(f"Started {feature.name} at phase {feature.phase}, in {feature.mode} mode.", "bold")]
@@ -28,6 +29,7 @@ def render_started(started: "Started") -> str:
 
 
 def started_json(started: "Started") -> dict[str, Any]:
+    """Build what `vcsdd init --format json` prints."""
     feature = started.target.require_feature()
     return {
         "feature": feature.name,
@@ -41,6 +43,7 @@ def started_json(started: "Started") -> dict[str, Any]:
 
 
 def render_advance(result: "Advance") -> str:
+    """Show the move that was made, or what its gate still lacks."""
     move = f"{result.source} -> {result.target.titled}"
     if result.gaps:
         title = f"{result.feature} cannot move {move}: {count(len(result.gaps), 'thing')} missing."
@@ -50,10 +53,12 @@ def render_advance(result: "Advance") -> str:
 
 
 def render_gaps(gaps: Sequence[Gap]) -> str:
+    """List what is missing, each with its fix."""
     return "\n".join(f"  - {visible(gap.problem)}\n{labelled('Fix', gap.fix, indent=4)}" for gap in gaps)
 
 
 def advance_json(result: "Advance") -> dict[str, Any]:
+    """Build what `vcsdd advance --format json` prints."""
     return {
         "feature": result.feature,
         "advanced": not result.gaps,
@@ -67,10 +72,12 @@ def advance_json(result: "Advance") -> dict[str, Any]:
 
 
 def render_decided(decided: "Decided") -> str:
+    """Show the outcome of a person's decision, and the next step."""
     return f"{paint(decided.outcome, 'bold')}\n{render_step(decided.next_step)}"
 
 
 def decided_json(decided: "Decided") -> dict[str, Any]:
+    """Describe the outcome of a person's decision, and the next command."""
     step = decided.next_step
     return {
         "feature": decided.feature,

@@ -12,6 +12,7 @@ _LAST_LINES = 20
 
 
 def render_obligations(obligations: list[ProofStatus]) -> str:
+    """List the proof obligations, each with its status."""
     lines = []
     for obligation in obligations:
         status = paint(obligation.status.ljust(7), "bold", _COLOURS.get(obligation.status, "yellow"))
@@ -22,4 +23,5 @@ def render_obligations(obligations: list[ProofStatus]) -> str:
 
 
 def obligations_json(obligations: list[ProofStatus]) -> dict[str, Any]:
+    """Build what `vcsdd proof` prints as JSON."""
     return {"obligations": [asdict(obligation) for obligation in obligations]}

@@ -11,6 +11,7 @@ from vcsdd.workflows.gates.review import ReviewOutcome
 
 
 def review_json(outcome: ReviewOutcome) -> dict[str, Any]:
+    """Build what `vcsdd review --format json` prints."""
     judged, ruling = outcome.judged, outcome.ruling
     return {
         "feature": outcome.feature,
@@ -58,6 +59,7 @@ def _is_routed(outcome: ReviewOutcome) -> bool:
 
 
 def render_review(outcome: ReviewOutcome) -> str:
+    """Show a review's verdict, or its waiting request, and the next step."""
     blocks = _request(outcome) if outcome.request else _round(outcome)
     step = outcome.next
     ending = [visible(step.advice)]

@@ -19,6 +19,7 @@ _WIDEST_ID = 24
 
 
 def render_requirements(requirements: Sequence[Requirement], workspace: Workspace) -> str:
+    """List a spec's requirements, grouped by file."""
     lines = []
     width = min(_WIDEST_ID, max((len(requirement.id) for requirement in requirements), default=0))
     for file, of_file in groupby(requirements, lambda requirement: requirement.file):
@@ -35,6 +36,7 @@ def render_requirements(requirements: Sequence[Requirement], workspace: Workspac
 
 
 def requirements_json(requirements: Sequence[Requirement], workspace: Workspace) -> dict[str, Any]:
+    """Describe each requirement and where it stands."""
     names = {file: workspace.relative(file) for file in {requirement.file for requirement in requirements}}
     return {
         "requirements": [
@@ -52,6 +54,7 @@ def requirements_json(requirements: Sequence[Requirement], workspace: Workspace)
 
 
 def render_amended(amended: "Amended") -> str:
+    """Show the amendments, what they make stale, and where the feature went."""
     stale = [f"  {visible(line)}" for line in amended.impact.lines()]
     impact = "\n".join([paint("Impact:", "bold"), *stale]) if stale else ""
     amendments = render_amendments(amended.previews, amended.is_paused)
@@ -59,6 +62,7 @@ def render_amended(amended: "Amended") -> str:
 
 
 def amended_json(amended: "Amended") -> dict[str, Any]:
+    """Build what `vcsdd spec amend --format json` prints."""
     impact = amended.impact
     return {
         "amendments": [amendment_json(preview) for preview in amended.previews],
@@ -68,10 +72,12 @@ def amended_json(amended: "Amended") -> dict[str, Any]:
 
 
 def render_undone(undone: "Undone") -> str:
+    """Show the run of amendments that was taken back, and where the feature went."""
     return "\n\n".join(filter(None, [render_run(undone.run), _moved(undone.routing)]))
 
 
 def undone_json(undone: "Undone") -> dict[str, Any]:
+    """Describe the run of amendments that was taken back, and where the feature went."""
     return {"undone": run_json(undone.run), "routing": _routing_json(undone.routing)}
 
 

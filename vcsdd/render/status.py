@@ -16,6 +16,7 @@ _MOST_ROUNDS = 8
 
 
 def status_json(status: FeatureStatus) -> dict[str, Any]:
+    """Describe where one feature stands, for `vcsdd status --format json`."""
     feature, ledger = status.feature, status.feature.ledger
     return {
         "name": feature.name,
@@ -52,6 +53,7 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
 
 
 def render_status(status: FeatureStatus, width: int) -> str:
+    """Show where one feature stands, and what to do next."""
     feature, ledger = status.feature, status.feature.ledger
     facts = [f"phase {feature.phase.titled}", str(feature.mode)]
     facts += [f"sprint {feature.state.sprint}"] * bool(feature.state.sprint)
@@ -71,6 +73,7 @@ def render_status(status: FeatureStatus, width: int) -> str:
 
 
 def render_statuses(statuses: list[FeatureStatus], width: int) -> str:
+    """Show several features as a table, one to a row."""
     rows = [("Feature", "Phase", "Mode", "Open", "Next")]
     for status in statuses:
         feature = status.feature

@@ -12,7 +12,7 @@ _LEVELS = {
 
 
 def paint(text: str, *styles: str) -> str:
-    """`styles` are bold, dim, red, green, yellow, blue and cyan."""
+    """Style text for the terminal, with any of bold, dim, red, green, yellow, blue and cyan."""
     return f"\x1b[{';'.join(_CODES[style] for style in styles)}m{visible(text)}\x1b[0m"
 
 
@@ -22,6 +22,7 @@ def paint_level(text: str, level: str) -> str:
 
 
 def paint_diff(diff: str) -> str:
+    """Colour a unified diff for the terminal."""
     colours = {"+": "green", "-": "red", "@": "cyan"}
     lines = diff.replace("\r\n", "\n").rstrip("\n").split("\n")
     return "\n".join(
@@ -30,7 +31,7 @@ def paint_diff(diff: str) -> str:
 
 
 def labelled(label: str, text: str, indent: int = 2) -> str:
-    """`  Label: text`, with further lines indented below it."""
+    """Write `  Label: text`, with further lines indented below it."""
     margin = " " * indent
     return f"{margin}{label}: " + visible(text.strip()).replace("\n", f"\n{margin}  ")
 

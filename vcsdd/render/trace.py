@@ -18,6 +18,7 @@ _COLOURS = {"passed": "green", "failed": "red", "stale": "yellow"}
 
 
 def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> dict[str, Any]:
+    """Build what `vcsdd trace --format json` prints."""
     document = {
         "feature": trace.feature,
         "percent_verified": _percent(trace),
@@ -52,7 +53,10 @@ def _chain_to_json(chain: Chain) -> dict[str, Any]:
 
 
 def render_matrix(trace: Trace, argument: str, width: int) -> str:
-    """`argument` names the target in a suggested command. Titles are cut to fit `width`."""
+    """Show the requirements as a table of their status and links.
+
+    `argument` names the target in a suggested command. Titles are cut to fit `width`.
+    """
     rows = [_HEADINGS, *map(_row, trace.requirements)]
     widths = [max(len(row[column]) for row in rows) for column in range(len(_HEADINGS) - 1)]
     room = width - sum(widths) - 2 * len(widths)
@@ -99,7 +103,9 @@ def _tally(trace: Trace) -> str:
     statuses = Counter(chain.status for chain in trace.requirements)
     total = count(len(trace.requirements), "requirement")
     others = "".join(
-        f", {statuses[each]} {each}" for each in ("failing", "stale", "untested") if statuses[each]
+        f", {statuses[unverified]} {unverified}"
+        for unverified in ("failing", "stale", "untested")
+        if statuses[unverified]
     )
     return f"{trace.feature}: {statuses['verified']} of {total} verified ({_percent(trace):g}%){others}"
 
@@ -135,6 +141,7 @@ def _strays(heading: str, strays: list[Stray]) -> Iterator[str]:
 
 
 def render_chain(chain: Chain) -> str:
+    """Show one requirement with everything that is linked to it."""
     title = f": {chain.title}" if chain.title != chain.id else ""
     parts = {
         "Tasks": [
@@ -168,13 +175,14 @@ def _finding(tracked: TrackedFinding) -> str:
     )
 
 
-def _verifier(each: Verifier) -> str:
-    note = each.location if each.decides else "this requirement's own tests decide"
-    outcome = paint(f"{each.outcome:<7}", _COLOURS.get(each.outcome, "dim"))
-    return f"{outcome}  {visible(each.id)}" + (f"  {paint(note, 'dim')}" if note else "")
+def _verifier(verifier: Verifier) -> str:
+    note = verifier.location if verifier.decides else "this requirement's own tests decide"
+    outcome = paint(f"{verifier.outcome:<7}", _COLOURS.get(verifier.outcome, "dim"))
+    return f"{outcome}  {visible(verifier.id)}" + (f"  {paint(note, 'dim')}" if note else "")
 
 
 def render_changes(changes: Changes, trace: Trace) -> str:
+    """Show which requirements a change touches, and their status."""
     statuses = {chain.id: chain.status for chain in trace.requirements}
     amount = count(len(changes.requirements), "requirement") if changes.requirements else "no requirement"
     lines = [paint(f"{trace.feature}: {amount} changed since {changes.ref}", "bold")]

@@ -9,6 +9,7 @@ from vcsdd.workflows.validation.validate import Validation
 
 
 def validation_json(result: Validation) -> dict[str, Any]:
+    """Build what `vcsdd validate --format json` prints."""
     return {
         "valid": not result.problems,
         "checked": result.checked,
@@ -18,6 +19,7 @@ def validation_json(result: Validation) -> dict[str, Any]:
 
 
 def render_validation(result: Validation) -> str:
+    """Show the problems that validation found, grouped by file."""
     by_file: dict[str, list[str]] = {}
     for problem in result.problems:
         place = f"line {problem.line}, {problem.path}" if problem.line else problem.path

@@ -14,6 +14,7 @@ _MARGIN = " " * 6
 
 
 def render_verify(report: VerifyReport, root: Path) -> str:
+    """Show each check's outcome, with the reasons for those that failed."""
     lines, paths = [], ProjectPaths(root)
     for result in report.results:
         lines.append(_headline(result))

@@ -109,6 +109,7 @@ def stage_amendments(
 
 
 def applied_keys(transaction: Transaction, spec_dir: Path) -> set[str]:
+    """Collect the keys of every amendment that was ever applied to this spec."""
     return _keys(read_runs(transaction, spec_dir))
 
 

@@ -15,6 +15,7 @@ _BOX = re.compile(r"\[[ xX~-]\] +")
 
 
 def appending(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
+    """Plan the edit that adds content to a requirement or a section."""
     document = outline.document
     if target.form == "row":
         edit = in_cell(document, target.words[1], target.words[1], content.text)
@@ -88,12 +89,14 @@ def to_list(document: Document, block: Block, text: str) -> Edit:
 
 
 def next_marker(document: Document, item: Block, step: int = 1) -> str:
+    """Write the marker for a list item that comes `step` places after this one."""
     marker = document.text[document.offsets[item.first] : document.after_marker(item.first)]
     marker = marker if marker[-1:].isspace() else f"{marker} "
     return re.sub(r"\d+", lambda number: str(int(number[0]) + step), marker)
 
 
 def open_questions_section(outline: Outline, content: AmendmentContent) -> Edit:
+    """Plan the edit that gives a file its section of open questions."""
     document = outline.document
     level = min(
         [2, *(definition.block.level for definition in outline.definitions if definition.form == "heading")]

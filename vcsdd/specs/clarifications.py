@@ -13,7 +13,7 @@ _TALK_OF_MARKERS = re.compile(r"(?i)\** ?(?:markers?|tags?)\b")
 
 
 def open_questions(document: Document) -> Iterator[tuple[int, str]]:
-    """Each marker with its line, but for those that are quoted or only talked about."""
+    """Find the clarification markers and their lines, except those quoted or only talked about."""
     for block in walk(document.blocks):
         if block.kind not in ("paragraph", "heading", "row", "quote"):
             continue

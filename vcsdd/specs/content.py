@@ -46,6 +46,7 @@ class AmendmentContent:
 
 
 def read_content(written: str) -> AmendmentContent:
+    """Check an amendment's content, and work out which form it has."""
     if len(written.encode(errors="replace")) > MAX_CONTENT_BYTES:
         raise InputError(f"The content is over the limit of {MAX_CONTENT_BYTES // 2**10} KiB.", "Trim it.")
     if re.search("[\0\ud800-\udfff]", written):
@@ -112,6 +113,7 @@ def hanging(text: str, width: int) -> str:
 
 
 def as_cell(text: str) -> str:
+    """Fit text into one table cell: on one line, with its pipes escaped."""
     return re.sub(r"(?<!\\)\|", r"\\|", " ".join(line.strip() for line in text.split("\n") if line.strip()))
 
 

@@ -140,7 +140,8 @@ class Document:
 
 
 def walk(blocks: list[Block]) -> list[Block]:
-    return [each for block in blocks for each in (block, *walk(block.children))]
+    """List the blocks and all that they hold, in the order of the file."""
+    return [found for block in blocks for found in (block, *walk(block.children))]
 
 
 def cell_spans(row: str) -> list[tuple[int, int]]:
@@ -157,6 +158,7 @@ def cell_spans(row: str) -> list[tuple[int, int]]:
 
 
 def cells(row: str) -> list[str]:
+    """Split a table row into the text of its cells."""
     return [row[start:end] for start, end in cell_spans(row)]
 
 

@@ -58,6 +58,7 @@ class Opening:
 
 
 def heading_opening(title: str) -> Opening | None:
+    """Find the requirement's id that a heading begins with, if it has one."""
     if named := _NAMED.match(title):
         return Opening(named["id"].strip(), "named", named.start("id"))
     if story := _STORY.match(title):
@@ -77,7 +78,7 @@ def story_word(title: str) -> str:
 
 
 def any_numbered_opening(title: str) -> Opening | None:
-    """`Word 1: Title` in a language whose word for a requirement is not listed, or just `1. Title`."""
+    """Read a heading such as `1. Title`, or `Word 1: Title` with a word that is not listed."""
     found = _ANY_NUMBERED.match(title)
     if not found or re.match(r"(?i)phase|step|story|epic|task|sprint|scenario|option|example", title):
         return None
@@ -119,6 +120,7 @@ def _coded(text: str, start: int, end: int) -> re.Match[str] | None:
 
 
 def title_after(title: str, opening: Opening) -> str:
+    """Give the words of a heading that follow its id."""
     return title[opening.end :].lstrip(_TITLE_PADDING + "]`").rstrip(" *")
 
 
@@ -134,6 +136,6 @@ _SPELLED_OUT = re.compile(rf"{KEYWORD} ?(?:(?P<number>{_NUMBER})|: ?(?P<name>.+)
 
 
 def split_number(requirement_id: str) -> tuple[str, str]:
-    """`("REQ-DX-", "019a")` for REQ-DX-019a. A name has no number."""
+    """Split an id such as REQ-DX-019a into `("REQ-DX-", "019a")`. A name has no number."""
     found = re.search(r"(?<![\d.])\d{1,6}(?:\.\d{1,4}){0,3}[a-zA-Z]?$", requirement_id)
     return (requirement_id[: found.start()], found[0]) if found else (requirement_id, "")

@@ -71,10 +71,12 @@ def _precedence(path: Path) -> int:
 
 
 def is_markdown(path: Path) -> bool:
+    """Tell by its suffix whether a file is Markdown."""
     return path.suffix.lower() in MARKDOWN
 
 
 def is_main(path: Path) -> bool:
+    """Tell whether a file has the name that some dialect gives its requirements."""
     return is_markdown(path) and path.stem.lower() in _MAIN_NAMES
 
 
@@ -84,10 +86,12 @@ def is_vcsdd(path: Path) -> bool:
 
 
 def is_architecture(name: Path) -> bool:
+    """Tell by its name whether a file describes the design."""
     return _matches(_ARCHITECTURE, name)
 
 
 def holds_tasks(name: Path) -> bool:
+    """Tell by its name whether a file may list tasks."""
     return is_markdown(name) and _matches(_TASKS, name)
 
 

@@ -60,6 +60,7 @@ class Run(_Record):
 
 
 def log_path(root: Path, spec_dir: Path) -> Path:
+    """Give the place of a spec folder's amendment log."""
     folder = Path(os.path.relpath(spec_dir.resolve(), root.resolve())).as_posix()
     name = "-".join(re.findall(r"\w+", folder, re.ASCII))[-80:].lstrip("-") or "spec"
     return root / ".vcsdd" / "amendments" / f"{name}-{digest(folder)[:8]}.jsonl"
@@ -91,6 +92,7 @@ def stage_run(
     amendments: list[LoggedAmendment],
     reversals: list[Reversal],
 ) -> None:
+    """Add a run of amendments to the log, with the data that undoes it."""
     at, earlier = now(), transaction.read(log_path(transaction.root, spec_dir)) or b""
     name = digest(f"{at} {len(earlier)} {amendments[0].key}")[:8]
     _append(
@@ -108,6 +110,7 @@ def stage_run(
 
 
 def reversal(file: str, old: str, new: str, encoding: str = "utf_8") -> Reversal:
+    """Record how to turn a file's new text back into the old."""
     hunks, line = [], 0
     for kind, run in compare_lines(_LINE.findall(old), _LINE.findall(new)):
         if run and kind != "equal":

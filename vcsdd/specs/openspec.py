@@ -30,7 +30,7 @@ def is_removed(outline: Outline, definition: Definition) -> bool:
 
 
 def renames(outline: Outline) -> Iterator[tuple[str, Definition]]:
-    """Each old name, with a definition of the new name that spans its FROM and TO lines."""
+    """Pair each old name with a definition of the new name that spans its FROM and TO lines."""
     renamed, document = section(outline, "RENAMED"), outline.document
     if renamed is None:
         return

@@ -99,11 +99,15 @@ class Outline:
 
 @lru_cache(maxsize=8)
 def outline_of(raw: str, path: Path) -> Outline:
-    """Cached, since one run reads the same text to analyse it, to preview and to amend."""
+    """Parse a spec file into its definitions.
+
+    It is cached, since one run reads the same text to analyse it, to preview and to amend.
+    """
     return Outline(Document(raw, path))
 
 
 def key_of(definition: Definition) -> str:
+    """Give the key by which a definition is looked up, however its id is spelled."""
     return ids.key(ids.split_number(definition.id)[1] if definition.scheme == "numbered" else definition.id)
 
 
@@ -231,6 +235,7 @@ def _has_numbered_criteria(document: Document, heading: Block) -> bool:
 
 
 def is_numbered(document: Document, block: Block) -> bool:
+    """Tell whether a block is a numbered list."""
     return block.kind == "list" and document.lines[block.first].lstrip()[:1].isdigit()
 
 

@@ -50,6 +50,7 @@ def parts_of(outline: Outline, definition: Definition) -> list[Part]:
 
 
 def own_text(parts: list[Part]) -> Part | None:
+    """Pick the part that holds a requirement's statement."""
     return next((part for part in parts if part.name in (OWN_TEXT, *_STATEMENT_LABELS)), None)
 
 
@@ -119,7 +120,7 @@ def criteria_lists(outline: Outline, definition: Definition) -> list[Block]:
         return []
     lists = []
     is_criteria = False
-    end = next((each.first for each in definition.nested if each.form == "heading"), definition.last)
+    end = next((inner.first for inner in definition.nested if inner.form == "heading"), definition.last)
     for block in document.sections[definition.block]:
         if block.first >= end:
             break
@@ -145,6 +146,7 @@ def numbered_criteria(outline: Outline, definition: Definition) -> dict[int, Blo
 
 
 def item_text(document: Document, item: Block) -> str:
+    """Give the words of a list item on one line, without its marker."""
     return one_line(document.text[document.after_marker(item.first) : document.offsets[item.last]])
 
 

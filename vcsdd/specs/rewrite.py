@@ -15,6 +15,7 @@ _BLOCK_START = re.compile(r"[-*+] |\d{1,9}[.)] |```|~~~|[>|#]")
 
 
 def removal(outline: Outline, target: Definition) -> Edit:
+    """Plan the edit that removes a requirement, a criterion or a section."""
     document = outline.document
     if is_criterion(target):
         # Tasks cite criteria by number, so the number stays taken.
@@ -32,6 +33,7 @@ def removal(outline: Outline, target: Definition) -> Edit:
 
 
 def modification(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
+    """Plan the edit that gives a requirement or a section new text."""
     restates = content.restates(target)
     if target.form == "heading":
         if restates and content.form == "heading":
@@ -59,6 +61,7 @@ def _whole(document: Document, target: Definition, text: str) -> Edit:
 
 
 def in_cell(document: Document, start: int, end: int, words: str) -> Edit:
+    """Plan an edit inside a table cell that leaves the row's cells intact."""
     # A final backslash would escape the pipe that closes the cell.
     gap = " " if words.endswith("\\") and document.text[end] == "|" else ""
     return Edit(start, end, as_cell(words) + gap)
@@ -142,7 +145,7 @@ def _places(old: list[Part], new: list[Part]) -> dict[int, Part]:
     free = list(old)
     for part in new:
         is_statement = part is own_text(new)
-        named = (each for each in free if each.name == part.name and not is_statement)
+        named = (candidate for candidate in free if candidate.name == part.name and not is_statement)
         place = own_text(free) if is_statement else next(named, None)
         # Comments, rules and unlabelled text have no name to be matched by.
         if place and (is_statement or not re.fullmatch(r"(?:@\d+)?", part.name)):

@@ -14,7 +14,10 @@ _PLAIN_AFTER_ID = re.compile(r"[*_`\]]{0,4}[ \xa0]{0,3}(?:[:：—–.]|--?)?[*_
 
 
 def new_requirement(outline: Outline, name: str, content: AmendmentContent, near: Definition | None) -> Edit:
-    """`near` is the requirement or section that the amendment named, when that is not the new id."""
+    """Plan the edit that adds a requirement in the style of those around it.
+
+    `near` is the requirement or section that the amendment named, when that is not the new id.
+    """
     document = outline.document
     candidates = outline.definitions
     near = near or _section_of_change(outline)

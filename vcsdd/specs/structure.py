@@ -10,6 +10,7 @@ _FIX = "Reword the content, or edit the file by hand."
 
 
 def check_surroundings(before: Outline, after: Outline, edit: Edit) -> None:
+    """Refuse an edit that changes how the rest of the file reads."""
     old, new = before.document, after.document
     growth = len(edit.text) - (edit.end - edit.start)
     expected = old.text[: edit.start] + edit.text + old.text[edit.end :]

@@ -32,6 +32,7 @@ def locate(outline: Outline, section: str) -> Definition | None:
 
 
 def criterion_of(outline: Outline, requirement: Definition, number: str) -> Definition | None:
+    """Find a numbered requirement's criterion, as Kiro's `2.3` names one."""
     if requirement.scheme != "numbered" or not number.isdecimal() or len(number) > 9:
         return None
     item = numbered_criteria(outline, requirement).get(int(number))
@@ -43,10 +44,12 @@ def criterion_of(outline: Outline, requirement: Definition, number: str) -> Defi
 
 
 def is_criterion(definition: Definition) -> bool:
+    """Tell whether a definition is a numbered criterion within a requirement."""
     return definition.scheme == "numbered" and definition.form == "item"
 
 
 def not_found(outline: Outline, section: str) -> InputError:
+    """Explain that a file has no such section, and suggest what may have been meant."""
     known = [definition.id for definition in outline.definitions[:_MOST_CANDIDATES]]
     padded = respelled(outline, section)
     titles = [heading.title for heading in outline.document.sections][:_MOST_CANDIDATES]

@@ -59,7 +59,10 @@ def without_progress(text: str, holds_tasks: bool) -> str:
 def read_tasks(
     documents: list[Document], cited: Callable[[str], list[str]], numbered: Callable[[str], list[str]]
 ) -> list[Task]:
-    """`cited` gives the ids in a text, and `numbered` those in a list of Kiro's numbers."""
+    """Read the tasks of a spec, each with the requirements that it cites.
+
+    `cited` gives the ids in a text, and `numbered` those in a list of Kiro's numbers.
+    """
     tasks: list[Task] = []
     positions: dict[str, int] = {}
     for document in documents:

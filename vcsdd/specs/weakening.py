@@ -40,7 +40,7 @@ _MOST_COMPARED = 200
 
 
 def weakenings(before: Outline, old: Definition, after: Outline, new: Definition) -> list[str]:
-    """Each way in which `new` asks less than `old`, as a phrase that follows "It"."""
+    """List the ways in which `new` asks less than `old`, each as a phrase that follows "It"."""
     found = []
     kept = {definition.id for definition in after.definitions}
     if gone := [definition.id for definition in before.inside(old) if definition.id not in kept]:
@@ -115,7 +115,7 @@ def _lost_criteria(old: list[str], new: list[str]) -> list[str]:
     lost = []
     for criterion in (Counter(old) - Counter(new)).elements():
         words = _words(criterion)
-        closest = max(spare[:_MOST_COMPARED], key=lambda each: len(each & words), default=None)
+        closest = max(spare[:_MOST_COMPARED], key=lambda candidate: len(candidate & words), default=None)
         if closest is not None and len(closest & words) >= _SAME_CRITERION * len(words):
             spare.remove(closest)
         elif words:

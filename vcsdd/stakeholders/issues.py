@@ -63,12 +63,14 @@ def read_issues(issues: list[Any], document: ProductDocument, origin: str) -> Fe
 
 
 def label_names(issue: dict[str, Any]) -> list[str]:
+    """List an issue's labels, whether they come as names or as objects."""
     return [
         str(label.get("name") if isinstance(label, dict) else label) for label in issue.get("labels") or []
     ]
 
 
 def with_status(labels: Iterable[str], status: str) -> list[str]:
+    """Replace the status label among an issue's labels."""
     kept = [label for label in labels if not _values([label], STATUS_LABEL)]
     return [*kept, f"{STATUS_LABEL}:{status}"]
 

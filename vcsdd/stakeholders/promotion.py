@@ -65,6 +65,7 @@ class Synthesis:
 
 
 def synthesize(document: ProductDocument, options: SynthesisOptions) -> Synthesis:
+    """Turn the stakeholders' feedback on a document into findings for its spec."""
     target = _open_target(document, options)
     spec = Spec.of(target)
     if spec.requirements_file is None:
@@ -130,7 +131,7 @@ def _promote(synthesis: Synthesis, feedback: Feedback, options: SynthesisOptions
 def _close_landed(synthesis: Synthesis, run: FeedbackRun, repository: Repository) -> None:
     landed = _landed_keys(run)
     tracked = run.target.feature.ledger.findings if run.target.feature else []
-    as_tracked: dict[str, Finding] = {each.key: each.finding for each in tracked}
+    as_tracked: dict[str, Finding] = {entry.key: entry.finding for entry in tracked}
     for item, finding in synthesis.sorting.findings.items():
         key = finding_key(synthesis.origin, finding.id)
         if key not in landed:

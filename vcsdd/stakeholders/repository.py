@@ -95,7 +95,10 @@ class Repository:
 
 @contextmanager
 def connect(name: str | None) -> Iterator[Repository]:
-    """`name` is OWNER/NAME, and defaults to GITHUB_REPOSITORY, which GitHub Actions sets."""
+    """Open a connection to a GitHub repository.
+
+    `name` is OWNER/NAME, and defaults to GITHUB_REPOSITORY, which GitHub Actions sets.
+    """
     name = (name or os.environ.get("GITHUB_REPOSITORY", "")).strip()
     if not name:
         raise InputError("No repository is named.", "Give --repo OWNER/NAME, or set GITHUB_REPOSITORY.")

@@ -25,11 +25,15 @@ class Sorting:
 
 
 def finding_id(item: FeedbackIssue) -> str:
+    """Give the id of the finding that an issue becomes."""
     return f"GH-{item.number}"
 
 
 def sort_feedback(feedback: Feedback, spec: Spec, accepted: Collection[int]) -> Sorting:
-    """`accepted` are the issues that a person has chosen, whatever their status."""
+    """Sort the stakeholders' feedback into findings, conflicts and what is set aside.
+
+    `accepted` are the issues that a person has chosen, whatever their status.
+    """
     if unknown := set(accepted) - {item.number for item in feedback.items}:
         raise InputError(f"#{min(unknown)} is no issue on {feedback.document}.", "Check --accept.")
     sections = _Sections(spec)

@@ -19,6 +19,7 @@ class Filed:
 
 
 def read_feedback(document: ProductDocument, repo: str | None, export: Path | None) -> Feedback:
+    """Read the feedback on a document, from an export or else from GitHub."""
     if export:
         return read_export(export, document)
     # The HTTP client is slow to import, and an export does not need it.
@@ -29,6 +30,7 @@ def read_feedback(document: ProductDocument, repo: str | None, export: Path | No
 
 
 def submit(draft: IssueDraft, repo: str | None, dry_run: bool = False) -> Filed:
+    """File a draft as a GitHub issue. A dry run sends nothing."""
     issue = draft.issue()
     if dry_run:
         return Filed(issue)

@@ -166,7 +166,7 @@ class Config(Typed):
 
 
 def category_name(written: str) -> str:
-    """`Spec-Gap` and `spec gap` both mean `spec_gap`."""
+    """Normalise a category's name, so that `Spec-Gap` and `spec gap` both mean `spec_gap`."""
     return "_".join(written.lower().replace("-", " ").split())
 
 

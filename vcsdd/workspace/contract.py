@@ -28,6 +28,7 @@ class Contract:
 
 
 def contract_path(feature: Feature, sprint: int) -> Path:
+    """Give the place of a sprint's contract, whether or not it is written yet."""
     return feature.folder / "contracts" / f"sprint-{sprint}.md"
 
 

@@ -74,6 +74,7 @@ def sync_files(paths: Sequence[str]) -> None:
 
 
 def sync_folders(folders: Iterable[str]) -> None:
+    """Make renames in these folders survive a power cut, where the system allows it."""
     for folder in folders if os.name == "posix" else ():
         _sync(folder)
 

@@ -23,7 +23,7 @@ class Decoded(NamedTuple):
 def decoded(
     data: bytes, encodings: tuple[str, ...] = DOCUMENT_ENCODINGS, sample_bytes: int = 0
 ) -> Decoded | None:
-    """`data` as text, or None when none of the encodings fits.
+    """Turn bytes into text. The result is None if none of the encodings fits.
 
     Valid UTF-8 is always UTF-8. With no sample to judge by, the first encoding that fits wins, which is
     quick and certain. A sample is needed only to tell two legacy encodings apart.
@@ -55,7 +55,7 @@ def searchable_text(data: bytes) -> str:
 
 
 def source_text(data: bytes) -> str:
-    """As `searchable_text`, but empty for a binary file."""
+    """Decode a source file as `searchable_text` does, but give no text for a binary file."""
     text = searchable_text(data)
     return "" if "\0" in text else text
 

@@ -34,6 +34,7 @@ def shown(written: Path | str) -> str:
 
 
 def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read a file, or raise `InputError` if it is unreadable or over the limit."""
     try:
         # A buffer size spares asking whether each of thousands of files is a terminal.
         with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as file:
@@ -78,10 +79,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    """Read a JSON file within the limits on size and nesting."""
     return parse_json(read_bytes(path, limit), path)
 
 
 def parse_json(data: bytes, path: Path) -> Any:
+    """Parse JSON, and name the place and the cause if it is not valid."""
     check_json_size(data, path)
     try:
         value = json.loads(decode(data, path).removeprefix("\ufeff"))
@@ -129,10 +132,12 @@ def _cause(error: json.JSONDecodeError) -> str:
 
 
 def read_yaml(path: Path) -> Any:
+    """Read a YAML file within the limits on size, nesting and aliases."""
     return parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
 
 
 def parse_yaml(data: bytes, path: Path) -> Any:
+    """Parse YAML safely, and name the place and the cause if it is not valid."""
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -228,6 +233,7 @@ def json_bytes(value: Any, like: bytes | None = None) -> bytes:
 
 
 def encode_like(text: str, old: bytes | None) -> bytes:
+    """Encode text as UTF-8, with the line endings and byte order mark of the file that it replaces."""
     data = text.encode(errors="backslashreplace")
     if old and b"\r\n" in old:
         data = data.replace(b"\n", b"\r\n")
@@ -235,7 +241,7 @@ def encode_like(text: str, old: bytes | None) -> bytes:
 
 
 def inside(folder: Path, path: str | Path) -> Path | None:
-    """`path`, taken from `folder` with links followed, or None when it leads outside."""
+    """Resolve a path from `folder`, following links. The result is None if it leads outside."""
     try:
         resolved = (folder / path).resolve()
     except (OSError, ValueError, RuntimeError):

@@ -13,6 +13,7 @@ from vcsdd.workspace.transaction import Transaction, now
 
 
 def active_feature(workspace: Workspace) -> str | None:
+    """Find the name of the feature that commands take by default."""
     active = _read(workspace, Transaction(workspace.root)).get("activeFeature")
     if isinstance(active, str) and active.strip():
         return active.strip()
@@ -25,6 +26,7 @@ def active_feature(workspace: Workspace) -> str | None:
 def stage_entry(
     transaction: Transaction, workspace: Workspace, name: str, state: State, paused: bool, activate: bool
 ) -> None:
+    """Bring a feature's entry in `index.json` up to date."""
     index = _read(workspace, transaction)
     features = index.get("features") or {}
     old = features.get(name)

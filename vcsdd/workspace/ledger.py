@@ -16,6 +16,7 @@ LEDGER_FILE = "vcsdd.json"
 
 
 def read_ledger(path: Path) -> Ledger:
+    """Load a feature's `vcsdd.json`, or raise `InputError` if it cannot be used."""
     data = read_bytes(path, MAX_RECORD_BYTES)
     check_json_size(data, path)
     try:
@@ -42,4 +43,5 @@ def _unpacked(ledger: Ledger, path: Path) -> Ledger:
 
 
 def ledger_bytes(ledger: Ledger) -> bytes:
+    """Serialise a ledger as `vcsdd.json` stores it."""
     return packed(ledger).model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"

@@ -141,6 +141,7 @@ class Workspace:
 
 
 def is_feature_folder_name(name: str) -> bool:
+    """Tell whether a name could be that of a folder in `.vcsdd/features`."""
     return _FEATURE_FOLDER.fullmatch(name) is not None
 
 

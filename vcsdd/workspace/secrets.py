@@ -98,17 +98,18 @@ def _reads_as_words(value: str) -> bool:
 
 
 def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Finding, ...]:
+    """Hide any secrets that the findings quote."""
     texts = [
         [finding.description, finding.advice, *(place.snippet for place in finding.evidence)]
         for finding in findings
     ]
     # One pass over all of them settles the usual case, in which there is nothing to hide.
-    joined = "\n".join(text for each in texts for text in each)
+    joined = "\n".join(text for own_texts in texts for text in own_texts)
     if mask_secrets(joined, key_variable) == joined:
         return tuple(findings)
     masked = []
-    for finding, each in zip(findings, texts, strict=True):
-        description, advice, *snippets = (mask_secrets(text, key_variable) for text in each)
+    for finding, own_texts in zip(findings, texts, strict=True):
+        description, advice, *snippets = (mask_secrets(text, key_variable) for text in own_texts)
         places = tuple(replace(e, snippet=text) for e, text in zip(finding.evidence, snippets, strict=True))
         masked.append(replace(finding, description=description, advice=advice, evidence=places))
     return tuple(masked)

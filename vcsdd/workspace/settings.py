@@ -35,7 +35,7 @@ class Typed(BaseModel):
 
 
 def validated(model: type[_Model], data: Any, origin: str) -> _Model:
-    """Raise an InputError that names `origin`, the key and the problem, rather than pydantic's report."""
+    """Check data against a model. A mismatch raises an InputError that names `origin` and the key."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

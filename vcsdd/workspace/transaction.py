@@ -15,6 +15,7 @@ _compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def now() -> str:
+    """Give the present time in UTC, as the records write it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 

@@ -20,6 +20,7 @@ _WHEN = "description: Use when building, testing, reviewing or fixing a feature 
 
 
 def install_claude_code(installer: Installer) -> None:
+    """Wire vcsdd into a project's Claude Code settings, or take it out."""
     root = installer.workspace.root
     program = _program(installer, _HOOK)
     start = '"$CLAUDE_PROJECT_DIR"/' if _is_in_project(program) else ""
@@ -45,6 +46,7 @@ def install_claude_code(installer: Installer) -> None:
 
 
 def install_cursor(installer: Installer) -> None:
+    """Wire vcsdd into a project's Cursor settings, or take it out."""
     root = installer.workspace.root
     handler = {"command": shlex.quote(_program(installer, _HOOK).as_posix()), "timeout": _HOOK_SECONDS}
     hooks = {

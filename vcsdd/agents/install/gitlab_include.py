@@ -16,7 +16,7 @@ _MENTION = re.compile(rf"^[^#\n]*{re.escape(JOBS_FILE)}", re.MULTILINE)
 
 
 def stage_for_jobs(path: Path) -> str:
-    """`test`, unless the user's own list of stages lacks it."""
+    """Choose the stage for vcsdd's jobs: `test`, unless the user's own list of stages lacks it."""
     stages = _top_level(decode(read_bytes(path, MAX_YAML_BYTES), path) if path.exists() else "", path).get(
         "stages"
     )
@@ -26,6 +26,7 @@ def stage_for_jobs(path: Path) -> str:
 
 
 def with_include(text: str, path: Path) -> str:
+    """Add the include of vcsdd's jobs to a `.gitlab-ci.yml`, unless it is there."""
     if _MENTION.search(text):
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -52,6 +53,7 @@ def with_include(text: str, path: Path) -> str:
 
 
 def without_include(text: str, path: Path) -> str:
+    """Take the include of vcsdd's jobs out of a `.gitlab-ci.yml`."""
     included = _top_level(text, path).get("include")
     is_alone = isinstance(included, yaml.SequenceNode) and len(included.value) == 1
     ours = rf"include: *\r?\n{_ITEM_LINE}" if is_alone else _ITEM_LINE

@@ -96,6 +96,7 @@ class Installer:
 
 @contextmanager
 def installing(project_dir: Path | None, uninstall: bool, force: bool, dry_run: bool) -> Iterator[Installer]:
+    """Give an installer whose changes land together when the block ends."""
     workspace = Workspace.find(project_dir)
     if project_dir is None and not workspace.folder.exists():
         workspace = Workspace(repository_root(workspace.root) or workspace.root)
@@ -114,6 +115,7 @@ def installing(project_dir: Path | None, uninstall: bool, force: bool, dry_run: 
 
 
 def repository_root(folder: Path) -> Path | None:
+    """Find the top of the git repository that holds a folder."""
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
 
 

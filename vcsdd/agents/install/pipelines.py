@@ -25,6 +25,7 @@ _SETUP = (
 
 
 def install_github(installer: Installer, source: str | None, setup: Sequence[str]) -> None:
+    """Write the GitHub Actions workflow, or take it out."""
     branch = _default_branch(installer.repository)
     branches = json.dumps([branch] if branch else ["main", "master"])
     text = template("github.yml", branches=branches, **_shared_values(installer, source, setup))
@@ -32,6 +33,7 @@ def install_github(installer: Installer, source: str | None, setup: Sequence[str
 
 
 def install_gitlab(installer: Installer, source: str | None, setup: Sequence[str]) -> None:
+    """Write the GitLab jobs and their include, or take them out."""
     top = installer.repository
     main = top / ".gitlab-ci.yml"
     values = _shared_values(installer, source, setup)

@@ -46,6 +46,7 @@ def workflow_log(run: FeedbackRun, findings: Sequence[Annotated]) -> str:
 
 
 def step_outputs(run: FeedbackRun) -> str:
+    """Write the values that later steps of a GitHub job can read."""
     paused = "true" if run.pause else "false"
     return f"phase={run.phase or ''}\nopen_findings={len(run.findings)}\npaused={paused}\n"
 

@@ -9,6 +9,7 @@ from vcsdd.workflows.feedback.annotations import Annotated
 
 
 def code_quality(findings: Sequence[Annotated]) -> list[dict[str, Any]]:
+    """Build the report that GitLab shows in a merge request's Code Quality widget."""
     return [
         {
             "description": one_line(f"{finding.id}: {annotation.message}"),

@@ -26,6 +26,7 @@ _HELP = (
 
 
 def sarif_log(run: FeedbackRun, findings: Sequence[Annotated]) -> dict[str, Any]:
+    """Build a SARIF log of the most urgent findings, for code scanning."""
     results = by_urgency(findings)[:MAX_RESULTS]
     rules = {rule: at for at, rule in enumerate(sorted({finding.rule for finding, _ in results}))}
     only_run = {

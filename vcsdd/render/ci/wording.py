@@ -9,6 +9,7 @@ from vcsdd.workflows.feedback.records import FeedbackRun
 
 
 def tally(run: FeedbackRun) -> str:
+    """Say in one sentence how many findings are open, by severity."""
     if not run.findings:
         return "Nothing is open."
     severities = Counter(
@@ -19,6 +20,7 @@ def tally(run: FeedbackRun) -> str:
 
 
 def grade(finding: Annotated) -> str:
+    """Label a finding with its severity and the phase that it goes to."""
     return finding.severity + (f", phase {finding.route}" if finding.route else "")
 
 

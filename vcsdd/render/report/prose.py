@@ -39,7 +39,7 @@ def markdown(text: str) -> Markup:
 
 
 def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
-    """Each line from the first hunk on, after the element that shows it."""
+    """Pair each line of a diff, from the first hunk on, with the element that shows it."""
     start = re.search(r"^@@", diff, re.MULTILINE)
     for line in diff[start.start() if start else 0 :].replace("\r\n", "\n").rstrip("\n").split("\n"):
         yield _DIFF_LINES.get(line[:1], "span"), line or " "

@@ -60,7 +60,7 @@ def open_critical(standings: list[FeatureReport]) -> int:
 
 
 def amended_for(standing: FeatureReport) -> dict[str, str]:
-    """By an amendment's key, the id of the finding that it answers. A check's key gains a suffix."""
+    """Map each amendment's key to the id of the finding that it answers. A check's key gains a suffix."""
     findings = standing.status.feature.ledger.findings if standing.status else []
     ids = {tracked.key: tracked.finding.id for tracked in findings}
     keys = (amendment.key for run in standing.amendments for amendment in run.amendments)

@@ -18,6 +18,7 @@ _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
 def place_of(citation: QuotedPlace) -> Evidence | None:
+    """Turn a reviewer's citation into the place that it names."""
     written = {"filePath": citation.file_path, "lineRange": citation.line_range, "snippet": citation.snippet}
     places = evidence_of({"evidence": [written]}) if citation.file_path else ()
     return places[0] if places else None

@@ -39,14 +39,17 @@ class Pending(BaseModel):
 
 
 def standing_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:
+    """Count a feature's moves and rounds, so that a request made before a later one shows."""
     return len(feature.ledger.moves), len(feature.ledger.rounds_of(kind))
 
 
 def page_path(feature: Feature) -> Path:
+    """Give the place of the request that a reviewer reads."""
     return feature.folder / "reviews" / "input" / "request.md"
 
 
 def read_pending(feature: Feature) -> Pending | None:
+    """Load the request that waits for an answer, if there is one."""
     path = _record_path(feature)
     if not path.exists():
         return None
@@ -64,6 +67,7 @@ def read_pending(feature: Feature) -> Pending | None:
 
 
 def stage_pending(transaction: Transaction, feature: Feature, pending: Pending, page: str) -> None:
+    """Save a request for a review, in place of any earlier one."""
     try:
         earlier = read_pending(feature)
         pending.replaces_another = earlier is not None and (
@@ -76,6 +80,7 @@ def stage_pending(transaction: Transaction, feature: Feature, pending: Pending, 
 
 
 def stage_answered(transaction: Transaction, feature: Feature) -> None:
+    """Remove the waiting request, now that it has its answer."""
     if _record_path(feature).exists():
         transaction.remove(_record_path(feature))
         transaction.remove(page_path(feature))

@@ -58,7 +58,11 @@ def free_slot(feature: Feature, kind: ReviewKind, rounds: Sequence[Round]) -> Sl
 def round_files(
     slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | None, account: dict[str, Any]
 ) -> dict[str, bytes]:
-    """By path from the project. `account` says who reviewed what, for which the schemas have no place."""
+    """Build the files that record one review round.
+
+    They are keyed by their path from the project.
+    `account` says who reviewed what, for which the schemas have no place.
+    """
     review = ruling.review.model_dump(by_alias=True, include={"summary", "previous_findings", "criteria"})
     documents = {
         "verdict.json": _verdict(slot, feature, ruling, contract),

@@ -69,7 +69,7 @@ def rule(
     citations: QuoteChecker,
     router: Router,
 ) -> Ruling:
-    """`contract` is the path of the file that holds the criteria."""
+    """Decide a round's verdict from the reviewer's answer. `contract` is the file with the criteria."""
     # A new round supersedes the last, so whatever is not fixed has to be carried into it.
     gathered = [
         *((_raised(finding), None) for finding in review.findings),

@@ -34,7 +34,10 @@ class Subject:
 def subject_of(
     kind: ReviewKind, feature: Feature, spec: Spec, content: Content, contract: Contract | None, cited: str
 ) -> Subject:
-    """`cited` is what the last round said, since the files that it names must be looked at again."""
+    """Gather the material that a review is about.
+
+    `cited` is what the last round said, since the files that it names must be looked at again.
+    """
     relative, root = feature.workspace.relative, feature.workspace.root
     documents = [relative(path) for path in spec.files]
     defining = [relative(requirement.file) for requirement in spec.requirements] or documents[:1]
@@ -61,11 +64,12 @@ def subject_of(
 
 
 def is_private(name: str) -> bool:
+    """Tell whether a file may hold secrets, and so is never shown to a reviewer."""
     return name.rpartition("/")[2].startswith(".env")
 
 
 def text_of(root: Path, name: str, limit: int = _LARGEST_FILE_BYTES) -> str | None:
-    """None for what is too large, not text, not a file, or not the project's."""
+    """Read a file for a reviewer, unless it is too large, not text, not a file or not the project's."""
     path = inside(root, name)
     try:
         data = read_bytes(path, limit) if path and path.is_file() else None

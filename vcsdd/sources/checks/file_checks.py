@@ -130,6 +130,7 @@ def _places(text: str, starts: list[int], file: str) -> Iterator[Evidence]:
 
 
 def compiled_patterns(check: Check) -> list[regex.Pattern[str]]:
+    """Compile a check's patterns, and refuse any that is invalid or over the limits."""
     patterns = []
     for written in check.patterns:
         label = f"`{one_line(written, 60)}`"

@@ -21,6 +21,7 @@ _STATUSES: dict[str, Literal["passed", "failed", "skipped"]] = {
 
 
 def report_to_json(report: VerifyReport) -> dict[str, Any]:
+    """Build what `vcsdd verify --format json` prints."""
     failed = len(report.failures)
     return {
         "spec_name": report.spec_name,
@@ -113,6 +114,7 @@ class _Report(_Lenient):
 
 
 def parse_report(data: dict[Any, Any], origin: str) -> VerifyReport:
+    """Read a report in the form that `vcsdd verify` prints."""
     if any(isinstance(value, list) and len(value) > MAX_RESULTS for value in data.values()):
         raise InputError(f"{origin} has over the limit of {MAX_RESULTS:,} results.", "Split it.")
     written = validated(_Report, data, origin)

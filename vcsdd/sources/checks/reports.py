@@ -40,6 +40,7 @@ def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
 
 
 def report_from_json(data: object, origin: str = "the report", key_variable: str = "") -> VerifyReport:
+    """Read a report that is already parsed, in any of the JSON forms."""
     return _checked(_from_json(data, origin, ProjectPaths(Path.cwd()), key_variable), origin, key_variable)
 
 

@@ -55,4 +55,6 @@ class VerifyReport:
         ran = {result.id for result in self.results}
         ran.update(test.file for result in self.results for test in result.tests if test.file)
         scanners = tuple({f"{result.tool}:" for result in self.results if result.tool})
-        return {each for each in check_ids if each in ran or each.startswith(scanners)} - failed
+        return {
+            check_id for check_id in check_ids if check_id in ran or check_id.startswith(scanners)
+        } - failed

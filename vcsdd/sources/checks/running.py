@@ -18,7 +18,7 @@ from vcsdd.workspace.secrets import environment_without_keys
 
 
 def run_check(check: Check, root: Path, config: Config, cancel: threading.Event) -> CheckResult | None:
-    """None when `cancel` was set before the check came to an end."""
+    """Run one check. The result is None if `cancel` was set before the check came to an end."""
     if cancel.is_set():
         return None
     started = time.monotonic()

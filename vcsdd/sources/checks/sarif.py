@@ -39,14 +39,16 @@ def results_from_sarif(runs: Any, origin: str, paths: ProjectPaths) -> list[Chec
 
 def _standing(run: Any, origin: str) -> Iterator[dict[str, Any]]:
     results = _at(run, "results")
-    crashed = any(_at(each, "executionSuccessful") is False for each in _items(run, "invocations"))
+    crashed = any(_at(member, "executionSuccessful") is False for member in _items(run, "invocations"))
     # Some linters call a run unsuccessful because it found something.
     if not isinstance(results, list) or (crashed and not results):
         raise InputError(f"{origin} has no results: the tool did not finish.", "Run the scanner again.")
     for number, result in enumerate(results):
         if not isinstance(result, dict):
             raise InputError(f"{origin}.results[{number}] is not a SARIF result.", "Run the scanner again.")
-        statuses = {_text(each, "status").lower() or "accepted" for each in _items(result, "suppressions")}
+        statuses = {
+            _text(member, "status").lower() or "accepted" for member in _items(result, "suppressions")
+        }
         is_fault = _text(result, "kind").lower() not in ("pass", "notapplicable", "informational")
         if is_fault and statuses != {"accepted"} and _text(result, "baselineState").lower() != "absent":
             yield result
@@ -69,7 +71,7 @@ def _failure(
     rule_id = _text(result, "ruleId") or _text(result, "rule", "id") or _text(indexed, "id") or "result"
     rule = rules.get(rule_id, indexed)
     message = _message(result, rule) or rule_id
-    evidence = tuple(filter(None, (_place(each, run, paths) for each in _items(result, "locations"))))
+    evidence = tuple(filter(None, (_place(member, run, paths) for member in _items(result, "locations"))))
     # No line number, so that the id survives edits above it.
     key = ":".join([tool, rule_id, *(place.path for place in evidence[:1]), digest(message)[:6]])
     seen[key] += 1

@@ -12,6 +12,7 @@ _MOST_NUMBERS = 20
 
 
 def synthesis_json(synthesis: Synthesis) -> dict[str, Any]:
+    """Describe the findings and conflicts that the stakeholders' feedback gave."""
     return {
         "document": str(synthesis.document),
         "findings": [
@@ -27,6 +28,7 @@ def synthesis_json(synthesis: Synthesis) -> dict[str, Any]:
 
 
 def render_synthesis(synthesis: Synthesis) -> str:
+    """Show what became of each item of the stakeholders' feedback."""
     sorting = synthesis.sorting
     facts = f"{count(len(sorting.findings), 'finding')}, {count(len(sorting.conflicts), 'conflict')}"
     outcomes = {

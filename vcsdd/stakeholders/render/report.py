@@ -8,6 +8,7 @@ from vcsdd.workspace.transaction import now
 
 
 def feedback_report(feedback: Feedback) -> str:
+    """Write the feedback on a document as a Markdown report."""
     blocks = [
         f"# Feedback Report: {plain(str(feedback.document))}",
         bullets([f"Generated: {now()}", f"Total Feedback: {len(feedback.items)}"]),

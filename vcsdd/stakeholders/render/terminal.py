@@ -13,6 +13,7 @@ _EXCERPT_WIDTH = 200
 
 
 def feedback_summary_json(feedback: Feedback) -> dict[str, Any]:
+    """Describe the feedback on a document, with counts by status, type and section."""
     return {
         "document": str(feedback.document),
         "total": len(feedback.items),
@@ -25,14 +26,17 @@ def feedback_summary_json(feedback: Feedback) -> dict[str, Any]:
 
 
 def conflict_json(conflict: Conflict) -> dict[str, Any]:
+    """Describe a conflict by its section and its issues' numbers."""
     return {"section": conflict.section, "ids": conflict.numbers}
 
 
 def filed_json(filed: Filed) -> dict[str, Any]:
+    """Describe an issue that was filed, or that a dry run would file."""
     return {"number": filed.number, "url": filed.url, **filed.issue}
 
 
 def render_filed(filed: Filed) -> str:
+    """Show an issue that was filed, or that a dry run would file."""
     lines = [labelled("Title", filed.issue["title"]), labelled("Labels", ", ".join(filed.issue["labels"]))]
     if filed.number is None:
         return _block("Dry run: nothing was sent.", [*lines, labelled("Body", filed.issue["body"])])
@@ -40,7 +44,7 @@ def render_filed(filed: Filed) -> str:
 
 
 def render_view(feedback: Feedback, view: str) -> str:
-    """`view` is one of VIEWS."""
+    """Show the feedback on a document in one of VIEWS."""
     if not feedback.items:
         command = f"vcsdd stakeholders submit {feedback.document} --help"
         return f"No feedback has been filed on {feedback.document}. To file some, see: {command}"
@@ -49,6 +53,7 @@ def render_view(feedback: Feedback, view: str) -> str:
 
 
 def render_conflict(conflict: Conflict) -> str:
+    """Show the items of feedback that disagree about one section."""
     lines = [paint(f"Conflict in {conflict.section}", "bold", "yellow")]
     for item in conflict.items:
         lines.append(visible(f"  #{item.number} {item.title} ({item.type}, {author(item)})"))
@@ -57,6 +62,7 @@ def render_conflict(conflict: Conflict) -> str:
 
 
 def author(item: FeedbackIssue) -> str:
+    """Name who wrote an item of feedback."""
     return f"@{item.author}" if item.author else "unknown author"
 
 

@@ -91,18 +91,20 @@ def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
 
 
 def latest_results(target: Target) -> Results:
+    """Load the last recorded outcome of each check and test."""
     path = results_path(target)
     return _parsed(read_bytes(path, MAX_RECORD_BYTES), path, target) if path.exists() else Results()
 
 
 def results_path(target: Target) -> Path:
+    """Give the place of a target's results: a feature's evidence, or else the cache."""
     if target.feature is None:
         return target.workspace.folder / "cache" / "results" / f"{target.name}.json"
     return target.workspace.feature_folder(target.name) / "evidence" / "results.json"
 
 
 def save_results(target: Target, report: VerifyReport) -> None:
-    """For `vcsdd verify`, whose answer stands even in a read-only checkout."""
+    """Record the results of `vcsdd verify`. Failing to only warns, as the checkout may be read-only."""
     try:
         with target.workspace.transaction() as transaction:
             stage_results(transaction, target, report=report)
@@ -202,7 +204,7 @@ def _document(results: Results) -> str:
     }
     for kind, table in tables.items():
         for _, outcome in sorted(table.items()):
-            facts = {each.name: getattr(outcome, each.name) for each in fields(outcome)}
+            facts = {member.name: getattr(outcome, member.name) for member in fields(outcome)}
             digests = facts.pop("digests")
             if id(digests) not in written:
                 written[id(digests)] = json.dumps(digests, sort_keys=True, indent=0)

@@ -19,7 +19,10 @@ logger = logging.getLogger(__name__)
 def run_checks(
     target: Target, tags: Sequence[str] = (), fail_fast: bool = False, jobs: int = 1
 ) -> VerifyReport:
-    """Results come in the order of acceptance.yaml, however many `jobs` run at once. Nothing is saved."""
+    """Run the checks of a spec's acceptance.yaml, or those that `tags` select.
+
+    Results come in the order of acceptance.yaml, however many `jobs` run at once. Nothing is saved.
+    """
     checks = load_checks(target.spec_dir)
     path = shown(target.spec_dir / FILE_NAME)
     if not checks:

@@ -72,6 +72,7 @@ def _pin_tests(loaded: LoadedFeature) -> None:
 
 
 def stage_feature(transaction: Transaction, feature: Feature) -> None:
+    """Stage a feature's records, with the beads and the escalation that follow from its ledger."""
     new = [tracked for tracked in feature.ledger.open_findings if tracked.bead is None]
     _give_beads(feature, new)
     for tracked in new:

@@ -14,6 +14,7 @@ from vcsdd.workspace.transaction import Transaction, now
 
 
 def stage_limit_escalation(transaction: Transaction, feature: Feature, held: JudgedRound) -> None:
+    """Write the page that asks a person to decide, once a gate reaches its limit of rounds."""
     rounds = current_streak(feature.ledger.rounds_of(held.kind))
     lines = [
         f"- Phase: {held.kind.gate} ({held.kind} review)",

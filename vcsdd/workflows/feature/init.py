@@ -63,6 +63,7 @@ class Started:
 
 
 def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | None) -> Started:
+    """Create a feature's records, as `vcsdd init` does."""
     if not _NAME.fullmatch(name):
         slug = "-".join(re.findall("[a-z0-9]+", Path(name).name.lower()))[:64]
         fix = "Use 2 to 64 lower-case letters, digits and dashes" + (f", such as {slug}." if slug else ".")

@@ -161,12 +161,12 @@ class LoadedFeature:
         for tracked in self.ledger.open_findings:
             if tracked.source is Source.REVIEW and tracked.origin in reviews:
                 tracked.status = Status.SUPERSEDED
-        for each in earlier:
-            each.content = None
+        for previous in earlier:
+            previous.content = None
         if round_.verdict is Verdict.PASS:
             # A verdict brought back from git is no new judgement.
             judged.void = any(
-                (each.review, each.digest) == (judged.review, judged.digest) for each in earlier
+                (previous.review, previous.digest) == (judged.review, judged.digest) for previous in earlier
             )
             judged.content = None if judged.void else self._content_for(round_)
         self._track(round_)

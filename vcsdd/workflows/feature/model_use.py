@@ -24,6 +24,7 @@ class ModelUse:
 
 
 def model_use(target: Target, rounds: Sequence[JudgedRound]) -> list[ModelUse]:
+    """Total the model calls made for a feature, by purpose and model."""
     uses: dict[tuple[str, str], ModelUse] = {}
     for purpose, record in (*_reviews(target, rounds), *_analyses(target)):
         if isinstance(record, dict) and record.get("model"):

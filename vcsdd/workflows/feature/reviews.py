@@ -25,6 +25,7 @@ def rounds_in(workspace: Workspace, feature_folder: Path) -> list[Round]:
 
 
 def named_round(workspace: Workspace, path: Path) -> Round:
+    """Read the review round that the user named, with secrets masked."""
     return _masked(read_round(workspace.root, path), workspace)
 
 
@@ -36,6 +37,7 @@ def _masked(round_: Round, workspace: Workspace) -> Round:
 
 
 def router_for(target: Target) -> Router:
+    """Build a router that knows which cited paths belong to the target's spec."""
     folder = target.workspace.relative(target.spec_dir)
     names = {path.name for path in Spec.of(target).files}
 

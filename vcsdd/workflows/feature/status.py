@@ -45,6 +45,7 @@ class FeatureStatus:
 
 
 def feature_status(target: Target, loaded: LoadedFeature | None = None) -> FeatureStatus:
+    """Work out where a feature stands, and record any new PASS or pause that its reviews bring."""
     loaded = loaded or LoadedFeature.load(target)
     if loaded.feature.has_own_records and any(
         judged.verdict is Verdict.PASS or judged.held for judged in loaded.newly_judged

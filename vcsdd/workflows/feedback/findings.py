@@ -77,7 +77,10 @@ def list_target_rounds(target: str | None, project_dir: Path | None, all_rounds:
 
 
 def list_named_round(review: Path, target: str | None, project_dir: Path | None) -> Listing:
-    """With no `target`, the feature is the one whose folder holds the review, if any does."""
+    """List the findings of the review that the user named.
+
+    With no `target`, the feature is the one whose folder holds the review, if any does.
+    """
     if target:
         opened = Target.open(target, project_dir)
         return _listing(opened.workspace, opened, [named_round(opened.workspace, review)])

@@ -84,6 +84,7 @@ def route_findings(
 
 
 def refuse_if_unclear(round_: Round) -> None:
+    """Raise `InputError` for a round whose verdict cannot be told."""
     if round_.verdict is Verdict.UNKNOWN:
         fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
         if cause := next((note for note in round_.notes if note.startswith(CONTRADICTION)), None):
@@ -92,11 +93,12 @@ def refuse_if_unclear(round_: Round) -> None:
 
 
 def refuse_doubtful_rounds(loaded: LoadedFeature) -> None:
+    """Raise `InputError` if a latest round is unclear, or one that vcsdd wrote was edited."""
     for round_ in loaded.unclear:
         refuse_if_unclear(round_)
-    for each in loaded.altered:
+    for altered in loaded.altered:
         fix = "Restore it from git; a new judgement goes in a new round, by `vcsdd review`."
-        raise InputError(f"{each.review} was edited after vcsdd wrote it.", fix)
+        raise InputError(f"{altered.review} was edited after vcsdd wrote it.", fix)
 
 
 def _check_wanted(feature: Feature, wanted: Phase, pending: list[TrackedFinding]) -> None:

@@ -43,12 +43,14 @@ class FeatureAudit:
 
 
 def exit_code(audits: Sequence[FeatureAudit]) -> int:
+    """Choose the audit's exit code. A gap outranks a pause."""
     if any(audit.gaps for audit in audits):
         return EXIT_REFUSED
     return EXIT_PAUSED if any(audit.pause for audit in audits) else 0
 
 
 def audit(workspace: Workspace, names: Sequence[str], rerun: bool = False) -> list[FeatureAudit]:
+    """Check that each named feature's records support the phase that it claims."""
     if not names:
         raise InputError(
             "There is no feature to audit.", "Start one with `vcsdd init NAME`, and commit .vcsdd."
@@ -92,8 +94,8 @@ class _Auditor:
             path = inside(feature.folder, name)
             if path is None or not path.is_file() or digest(read_bytes(path)) != written:
                 yield Gap("evidence_changed", f"{name} is not the log that vcsdd wrote.", _FROM_GIT)
-        for each in loaded.altered:
-            yield Gap("review_changed", f"{each.review} was edited after vcsdd wrote it.", _FROM_GIT)
+        for altered in loaded.altered:
+            yield Gap("review_changed", f"{altered.review} was edited after vcsdd wrote it.", _FROM_GIT)
         for round_ in loaded.unclear:
             fix = "Make it say PASS or FAIL, or review again."
             yield Gap("review_unclear", f"The verdict of {round_.review} cannot be told.", fix)
@@ -173,7 +175,7 @@ def _passed_before_adoption(loaded: LoadedFeature, kind: ReviewKind) -> bool:
     if judged := loaded.ledger.latest(kind):
         return judged.verdict is Verdict.PASS
     gates = loaded.feature.state.part("gates")
-    claims = (each for name, each in gates.items() if name.startswith(kind.gate) and isinstance(each, dict))
+    claims = (gate for name, gate in gates.items() if name.startswith(kind.gate) and isinstance(gate, dict))
     return any(claim.get("verdict") == Verdict.PASS for claim in claims)
 
 

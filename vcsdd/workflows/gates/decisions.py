@@ -34,7 +34,10 @@ class Decided:
 
 
 def resolve(target: Target, written: str, status: Status, note: str = "") -> Decided:
-    """`written` is a finding's id or, where two open findings share one, its key."""
+    """Close an open finding.
+
+    `written` is a finding's id or, where two open findings share one, its key.
+    """
     note, root = _kept(target, note), target.workspace.root
     with editing(target) as (transaction, loaded):
         # So that a finding which is closed before it was ever routed has a bead too.

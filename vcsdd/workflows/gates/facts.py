@@ -61,6 +61,7 @@ class GateFacts:
 
 
 def hand_edit_gaps(loaded: LoadedFeature) -> list[Gap]:
+    """Report edits by hand to `state.json` as a gap, with the way to mend it."""
     edits, name = loaded.feature.hand_edits(), loaded.target.argument
     fix = f"Restore it from git, or run `vcsdd reopen {name} --to {loaded.ledger.phase} --reason TEXT`."
     return [Gap("hand_edited", f"state.json was edited by hand: {'; '.join(edits)}.", fix)] if edits else []

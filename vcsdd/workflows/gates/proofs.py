@@ -72,6 +72,7 @@ class ProofRuns:
 
 
 def obligations(loaded: LoadedFeature) -> list[ProofStatus]:
+    """List a feature's proof obligations, each with its present status."""
     in_state = {
         str(obligation.get("id")): obligation.get("status") for obligation in loaded.feature.state.obligations
     }
@@ -87,6 +88,7 @@ def obligations(loaded: LoadedFeature) -> list[ProofStatus]:
 
 
 def unproved(loaded: LoadedFeature) -> list[ProofStatus]:
+    """List the required obligations that are not proved."""
     return [
         obligation
         for obligation in obligations(loaded)
@@ -95,6 +97,7 @@ def unproved(loaded: LoadedFeature) -> list[ProofStatus]:
 
 
 def proof_gaps(loaded: LoadedFeature) -> list[Gap]:
+    """Report each required obligation that is not proved, with its fix."""
     gaps = []
     for status in unproved(loaded):
         if status.command:
@@ -107,6 +110,7 @@ def proof_gaps(loaded: LoadedFeature) -> list[Gap]:
 
 
 def add_proof(target: Target, written: str, command: str, required: bool, tier: int) -> list[ProofStatus]:
+    """Record a proof obligation and the command that proves it."""
     name = written.strip().upper()
     if not re.fullmatch(r"PROP-\d{3,9}", name) and name not in LoadedFeature.load(target).ledger.proofs:
         raise InputError(f"{written!r} cannot name a proof obligation.", "Use an id such as PROP-001.")

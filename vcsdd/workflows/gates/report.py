@@ -100,7 +100,11 @@ class ProjectReport:
 
 
 def report(target: str | None = None, project_dir: Path | None = None, every: bool = False) -> ProjectReport:
-    """With `every`, or with no target and no active feature, all features: paused first, complete last."""
+    """Gather what the HTML report shows.
+
+    With `every`, or with no target and no active feature, it covers all features, the paused ones
+    first and the complete ones last.
+    """
     if not every and (target or active_feature(Workspace.find(project_dir))):
         opened = Target.open(target, project_dir)
         standing = _Reader(opened.workspace).standing(opened)

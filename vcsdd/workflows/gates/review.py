@@ -63,7 +63,10 @@ class ReviewOutcome:
 
 
 def run_review(target: Target, model: Model | None = None) -> ReviewOutcome:
-    """With no model given or configured, this writes the request. A paused feature raises PausedError."""
+    """Have a model review the feature at its current gate.
+
+    With no model given or configured, this writes the request. A paused feature raises PausedError.
+    """
     loaded = _load(target)
     config = target.workspace.config
     model = model or configured_model(config, target.workspace.root)
@@ -81,6 +84,7 @@ def run_review(target: Target, model: Model | None = None) -> ReviewOutcome:
 
 
 def request_review(target: Target) -> ReviewOutcome:
+    """Write the request for a review, for a person or another agent to answer."""
     _load(target)
     with editing(target) as (transaction, loaded):
         pending, request = _prepare(loaded)
@@ -95,7 +99,10 @@ def request_review(target: Target) -> ReviewOutcome:
 
 
 def record_review(target: Target, answer: str, origin: str = "The answer") -> ReviewOutcome:
-    """`answer` is the reply to the waiting request, and `origin` is what a message should call it."""
+    """Judge and record a review that someone else wrote.
+
+    `answer` is the reply to the waiting request, and `origin` is what a message should call it.
+    """
     _load(target)
     with editing(target) as (transaction, loaded):
         pending = waiting.read_pending(loaded.feature)

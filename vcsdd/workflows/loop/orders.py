@@ -22,6 +22,7 @@ _UNATTENDED = (
 
 
 def work_order(standing: LoopPosition, agent_format: str) -> str:
+    """Write the instructions for the agent's next turn."""
     run = standing.run
     if run.findings:
         blocks = [SuggestionFormatter().format(run.analysis, agent_format, run.situation).rstrip()]

@@ -160,6 +160,7 @@ class ProtectedFiles:
 
 
 def contents(file: Path) -> bytes | None:
+    """Read a file that may have been deleted, in which case the result is None."""
     return read_bytes(file) if file.is_file() else None
 
 

@@ -26,6 +26,7 @@ _TAMPERED = "The agent changed what judges its work."
 
 
 def run_loop(target: Target, options: LoopOptions) -> LoopRun:
+    """Give an agent turns until the work is done, stalls or needs a person."""
     if os.environ.get(NESTED):
         problem = f"This is an agent that vcsdd started ({NESTED} is set), so it cannot start a loop."
         raise InputError(problem, "Do the work that you were given, then exit.")

@@ -21,15 +21,18 @@ class TracedBead:
 
 
 def bead_chains(written: list[dict[str, Any]]) -> Iterator[list[TracedBead]]:
-    """Each requirement's bead, then its neighbours, then the tests and code that hang on its properties."""
+    """Group the plugin's beads into one chain for each requirement.
+
+    A chain holds the requirement's bead, its neighbours, and the tests and code of its properties.
+    """
     beads = {}
     # A link is often recorded at one end only.
     links: dict[str, set[str]] = defaultdict(set)
-    for each in written:
-        facts = (str(each.get(key) or "") for key in ("type", "externalId", "artifactPath", "status"))
-        bead = TracedBead(str(each.get("beadId") or each.get("id")), *facts)
+    for record in written:
+        facts = (str(record.get(key) or "") for key in ("type", "externalId", "artifactPath", "status"))
+        bead = TracedBead(str(record.get("beadId") or record.get("id")), *facts)
         beads[bead.id] = bead
-        linked = each.get("linkedBeads")
+        linked = record.get("linkedBeads")
         for other in map(str, linked if isinstance(linked, list) else ()):
             links[bead.id].add(other)
             links[other].add(bead.id)

@@ -35,7 +35,9 @@ class Impact:
 def impact_of(
     target: Target, requirement_ids: Iterable[str], tests: list[tuple[str, str]] | None = None
 ) -> Impact:
-    """Call it before the change: a removed requirement has no links, and a route back voids approvals.
+    """List the tasks, tests and approvals that a change to these requirements makes stale.
+
+    Call it before the change: a removed requirement has no links, and a route back voids approvals.
 
     `tests` comes from `citing_tests`, which is slow, so a caller that writes asks for it before it locks.
     """
@@ -57,6 +59,7 @@ def citing_tests(target: Target, spec: Spec) -> list[tuple[str, str]]:
 
 
 def tests_of(citations: Iterable[Citation], requirement_ids: set[str]) -> tuple[str, ...]:
+    """Name the tests that cite any of these requirements, each once."""
     return tuple(
         dict.fromkeys(
             citation.label for citation in citations if citation.in_tests and citation.id in requirement_ids

@@ -107,7 +107,7 @@ class Schema:
 def _value_fault(error: ValidationError) -> tuple[str, str]:
     if error.context:
         # Of the forms that a value may take, the one of its own type is what its author meant.
-        error = best_match(each for each in error.context if each.validator != "type") or error.context[0]
+        error = best_match(cause for cause in error.context if cause.validator != "type") or error.context[0]
     schema: Any = error.schema
     wanted: Any = error.validator_value
     value = _quoted(error.instance)
