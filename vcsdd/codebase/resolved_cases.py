@@ -8,7 +8,7 @@ from vcsdd.codebase import reported_tests
 from vcsdd.codebase.reported_tests import ReportedTests, fits, own_name
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
-from vcsdd.pipeline.cases import TestKey
+from vcsdd.pipeline.cases import TestId
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ResolvedCase:
     _tests: ReportedTests[TestCase]
 
     @cached_property
-    def test(self) -> TestKey | None:
+    def test(self) -> TestId | None:
         written = self._tests.test_of(self._reported)
         return written.key if written else None
 
@@ -37,7 +37,7 @@ class ResolvedCase:
             # An inherited test is reported under the name of another class.
             return self._has_own_name(name.rpartition("::")[2].rpartition(" > ")[2])
         # Two titles with placeholders may both fit one row.
-        return self.test.id == test or (PLACEHOLDER.search(name) is not None and fits(test, self.id))
+        return self.test == (file, name) or (PLACEHOLDER.search(name) is not None and fits(test, self.id))
 
     def files_behind(self, files: Collection[str]) -> list[str]:
         return reported_tests.files_behind(self._reported, files)

@@ -1,15 +1,13 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
-from vcsdd.pipeline.cases import TestKey
+from vcsdd.pipeline.cases import TestId
 from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
@@ -29,22 +27,21 @@ class WrittenTest:
     file: str
     definition: Definition
     source: Source
-    namesakes_above: int = 0
 
     @cached_property
+    def key(self) -> TestId:
+        """The two parts of its id, by which a fingerprint of the test files is indexed."""
+        return TestId(self.file, name_in_file(self.file, self.definition))
+
+    @property
     def id(self) -> str:
         """`path::name`, as the trace shows it."""
-        return f"{self.file}::{name_in_file(self.file, self.definition)}"
+        return str(self.key)
 
     @property
     def groups(self) -> tuple[str, ...]:
         """The names of the classes, modules or blocks around it, outermost first."""
         return self.definition.names[:-1]
-
-    @property
-    def key(self) -> TestKey:
-        """The test as the gates' rules know it."""
-        return TestKey(self.id, self.file, name_in_file(self.file, self.definition), 0)
 
     @property
     def digest(self) -> str:
@@ -73,15 +70,8 @@ class WrittenTests:
         """The tests of one file, in order. A file that is missing has none."""
         if file not in self._by_file:
             source = self.sources.source(file)
-            seen: dict[str, Iterator[int]] = defaultdict(count)
-            self._by_file[file] = [
-                WrittenTest(file, test, source, next(seen[test.name])) for test in source.tests
-            ]
+            self._by_file[file] = [WrittenTest(file, test, source) for test in source.tests]
         return self._by_file[file]
-
-    def keys_in(self, file: str) -> list[TestKey]:
-        """The tests of one file, as the gates' rules know them."""
-        return [test.key for test in self.in_file(file)]
 
     def find(self, test_id: str) -> WrittenTest | None:
         """The test that has this id, if it is still written."""

@@ -12,23 +12,18 @@ from vcsdd.pipeline.ledger import Expectations
 Files = Mapping[str, TestFile]
 
 
-class TestKey(NamedTuple):
-    """A written test's id, and where its file's `TestFile` keeps its digest."""
+class TestId(NamedTuple):
+    """A written test: its file, and its name there after those of its groups. It is written `path::name`."""
 
-    id: str
     file: str
     name: str
-    # How many tests of this name stand above it in the file.
-    namesakes_above: int
+
+    def __str__(self) -> str:
+        return f"{self.file}::{self.name}"
 
     def digest_in(self, files: Files) -> str | None:
-        """The test's digest, in the files as they are now."""
-        digests = _digests(files, self)
-        return digests[self.namesakes_above] if self.namesakes_above < len(digests) else None
-
-    def is_same_in(self, then: Files, now: Files) -> bool:
-        """Whether the test stood in those files as it does now."""
-        return self.digest_in(now) in _digests(then, self)
+        """The test's digest in these files, if they have it."""
+        return files.get(self.file, TestFile()).tests.get(self.name)
 
 
 class Case(Protocol):
@@ -44,7 +39,7 @@ class Case(Protocol):
     def is_load_error(self) -> bool: ...
 
     @property
-    def test(self) -> TestKey | None:
+    def test(self) -> TestId | None:
         """The written test that this is, or is a row or subtest of."""
 
     def is_of(self, test: str) -> bool:
@@ -63,7 +58,7 @@ def is_touched(case: Case, before: Expectations, now: Files, known: Collection[s
         return True
     then, test = before.files, case.test
     if test and test.digest_in(now):
-        own, is_edited = [test.file], not test.is_same_in(then, now)
+        own, is_edited = [test.file], test.digest_in(then) != test.digest_in(now)
     else:
         # A test that is made at run time counts as edited whenever its file is.
         own = case.files_behind(now) if case.is_load_error or case.file in now else []
@@ -84,7 +79,3 @@ def is_owed(case: Case, red: Expectations, now: Files) -> bool:
         )
     is_elsewhere = case.file in now and case.file not in red.files
     return case.id in red.owed or (not is_elsewhere and any(map(case.is_of, red.owed_names)))
-
-
-def _digests(files: Files, test: TestKey) -> list[str]:
-    return files.get(test.file, TestFile()).tests.get(test.name, "").split()

@@ -1,17 +1,15 @@
 """The rules for test evidence: new tests fail first, and then those same tests pass."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.pipeline.cases import Case, TestKey, is_owed, is_touched
+from vcsdd.pipeline.cases import Case, TestId, is_owed, is_touched
 from vcsdd.pipeline.content import TestFile
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import Expectations
 from vcsdd.pipeline.text import count, some
 
-# A runner adds to these files by itself, when a new snapshot test first passes.
-_SNAPSHOTS = (".snap", ".ambr")
 _NO_TESTS = Gap("no_tests", "No test ran.", "Write tests, or correct tests.command.")
 
 
@@ -22,11 +20,13 @@ class Suite:
     command: str
     cases: Sequence[Case]
     files: dict[str, TestFile]
-    tests_in: Callable[[str], Sequence[TestKey]]
     # The files whose own text asks for a test to be skipped.
     skipping: frozenset[str] = frozenset()
     # What the project's other features expect of the same suite.
     others: Sequence[Expectations] = ()
+    # The files that a runner adds to by itself, and those that it loads though no test imports them.
+    snapshots: Collection[str] = ()
+    loaded_unasked: Collection[str] = ()
 
     @cached_property
     def passed(self) -> set[str]:
@@ -38,9 +38,10 @@ class Suite:
 
     def is_written(self, test: str) -> bool:
         """Whether a test is still in the files. Format 1 recorded only a test's own name."""
-        if (path := test.partition("::")[0]) in self.files:
-            return any(written.id == test for written in self.tests_in(path))
-        return any(_is_named(name, test) for file in self.files.values() for name in file.tests)
+        path, _, name = test.partition("::")
+        if path in self.files:
+            return name in self.files[path].tests
+        return any(_is_named(written, test) for file in self.files.values() for written in file.tests)
 
     def awaited_by_others(self, own: Expectations | None) -> set[str]:
         """The cases that failed at another feature's red gate, and are no duty of this one."""
@@ -191,30 +192,25 @@ def _dropped(names: list[str], fix: str) -> Gap:
 
 def _gone_from_files(suite: Suite, before: Expectations) -> list[str]:
     """With no run on record, as in a reopened feature, the files show what is removed or newly skipped."""
-    skipped = {
-        (test.file, test.name) for case in suite.cases if case.outcome == "skipped" and (test := case.test)
-    }
+    skipped = {case.test for case in suite.cases if case.outcome == "skipped"}
     return [
         name
         for path, old in before.files.items()
         for name in suite.files.get(path, TestFile()).lost_tests(old)
-        if not suite.is_written(name) or (path, name) in skipped
+        if not suite.is_written(name) or TestId(path, name) in skipped
     ]
 
 
 def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Iterator[str]:
     """The new and edited tests that a load error hides, less those that another feature waits for."""
     then = before.files if before else {}
-    # Only a file that changed needs to be parsed.
-    changed = (path for path in error.files_behind(suite.files) if suite.files[path] != then.get(path))
-    for test in (test for path in changed for test in suite.tests_in(path)):
-        is_theirs = any(
-            any(_is_named(test.id, owed) for owed in other.owed_names)
-            and test.is_same_in(other.files, suite.files)
-            for other in suite.others
-        )
-        if test.digest_in(suite.files) and not test.is_same_in(then, suite.files) and not is_theirs:
-            yield test.id
+    for path in error.files_behind(suite.files):
+        for name, body in suite.files[path].tests.items():
+            test = TestId(path, name)
+            pinning = (other for other in suite.others if test.digest_in(other.files) == body)
+            theirs = (owed for other in pinning for owed in other.owed_names)
+            if test.digest_in(then) != body and not any(_is_named(str(test), owed) for owed in theirs):
+                yield str(test)
 
 
 def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> Iterator[Gap]:
@@ -224,10 +220,10 @@ def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> It
     for path in sorted(last.files.keys() | suite.files.keys()):
         old, new = last.files.get(path), suite.files.get(path)
         is_from_other_feature = any(other.files.get(path) == new for other in suite.others)
-        may_grow = hardened or is_from_other_feature or path.endswith(_SNAPSHOTS)
+        may_grow = hardened or is_from_other_feature or path in suite.snapshots
         if old is None:
-            # pytest loads a conftest.py unasked, and one can decide any test's outcome.
-            if last.files and path.endswith("conftest.py") and not may_grow:
+            # Such a file can decide any test's outcome.
+            if last.files and path in suite.loaded_unasked and not may_grow:
                 edits.append(f"{path} (new)")
         elif new is None:
             edits += [f"{path} (removed)"] if not TestFile().keeps(old) else []

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from vcsdd.codebase.syntax import Definition, Source
 from vcsdd.codebase.written_tests import name_in_file
+from vcsdd.pipeline.cases import TestId
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
 from vcsdd.specs import ids
@@ -144,7 +145,7 @@ def with_tests(citations: list[Citation], source: Source) -> list[Citation]:
 
 
 def _of_test(citation: Citation, test: Definition) -> Citation:
-    test_id = f"{citation.file}::{name_in_file(citation.file, test)}"
+    test_id = str(TestId(citation.file, name_in_file(citation.file, test)))
     return replace(citation, line=test.line, in_tests=True, test=test_id, groups=test.names[:-1])
 
 

@@ -9,6 +9,7 @@ from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.fingerprint import asks_for_skips
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.resolved_cases import resolved
+from vcsdd.codebase.support_files import is_loaded_unasked, is_snapshot
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.test_runs import run_tests
 from vcsdd.codebase.written_tests import WrittenTests
@@ -74,7 +75,15 @@ class TestEvidence:
         ids = changing_ids(workspace, written, run)
         others = [_with_present_ids(theirs, ids) for theirs in _of_others(loaded)]
         command = workspace.config.tests.command_text
-        suite = Suite(command, resolved(written, run.cases), files, written.keys_in, skipping, others)
+        suite = Suite(
+            command,
+            resolved(written, run.cases),
+            files,
+            skipping,
+            others,
+            snapshots=set(filter(is_snapshot, files)),
+            loaded_unasked=set(filter(is_loaded_unasked, files)),
+        )
         return cls(phase, run, suite, code, excuses, ids)
 
     def gaps(self, loaded: LoadedFeature) -> list[Gap]:
