@@ -110,6 +110,14 @@ def test_a_row_marked_as_applied_raises_no_finding(reviews, column, done, undone
     assert (round_["verdict"], open_severities(round_)) == ("UNKNOWN", ["low"])
 
 
+def test_a_features_own_round_with_no_verdict_is_routed_once_it_is_named(reviews):
+    reviews.write("sprint-1/output/review.md", GSD.format(tag=""))
+    run = reviews.project.run
+    assert "cannot be told" in run("feedback", "cart").stderr
+    assert "taken as FAIL" in run("feedback", "cart", "--review", reviews.path("sprint-1/output")).stdout
+    assert run("feedback", "cart").code != 2
+
+
 def test_a_feature_with_no_state_has_its_reviews_read(reviews):
     reviews.write("sprint-1/output/verdict.json", {"overallVerdict": "FAIL"})
     (reviews.project.root / FEATURE / "state.json").unlink()

@@ -75,7 +75,7 @@ class LoadedFeature:
             if not of_kind:
                 continue
             in_play = not adopting or loaded._is_in_play(kind, of_kind[-1])
-            if in_play and of_kind[-1].verdict is Verdict.UNKNOWN:
+            if in_play and of_kind[-1].verdict is Verdict.UNKNOWN and not loaded._was_failed(of_kind[-1]):
                 loaded.unclear.append(of_kind[-1])
             if not was_paused:
                 loaded._take_gate(kind, of_kind, adopting, in_play)
@@ -138,6 +138,12 @@ class LoadedFeature:
             judged.held = is_at_limit(judged)
         elif not any((t.origin, t.edition) == (chosen.review, chosen.digest) for t in self.ledger.findings):
             self._track(chosen)
+        self.unclear = [round_ for round_ in self.unclear if not self._was_failed(round_)]
+
+    def _was_failed(self, round_: Round) -> bool:
+        """Whether a round with no verdict of its own was taken as a FAIL when the user named it."""
+        last = self.ledger.latest(round_.kind)
+        return last is not None and (last.digest, last.verdict) == (round_.digest, Verdict.FAIL)
 
     def judge(self, round_: Round, historic: bool = False) -> JudgedRound:
         """Record one round, superseding the findings of the earlier ones at its gate."""
