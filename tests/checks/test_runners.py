@@ -207,3 +207,9 @@ def test_any_runners_test_that_does_not_compile_is_a_load_error(tmp_path):
     lay_out({"test/CartTest.java": "class CartTest { Cart cart; }"}, tmp_path)
     run = run_tests("javac test/CartTest.java && ./run-tests", tmp_path, 60, "", ["out"])
     assert ([case.is_load_error for case in run.cases], run.problem) == ([True], "")
+
+
+def test_a_damaged_manifest_is_named(tmp_path, caplog):
+    lay_out({"package.json": '{"scripts": {"test": "jest"},}'}, tmp_path)
+    assert propose_test_command(tmp_path) is None
+    assert "package.json" in caplog.text

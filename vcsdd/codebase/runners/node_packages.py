@@ -1,7 +1,9 @@
 """What the JavaScript runners share: package.json, its scripts, and npm, pnpm and yarn."""
 
+import logging
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ from vcsdd.codebase.runners.runner import Detected, Folder, Selection, Setup
 from vcsdd.codebase.runners.words import steps_of, unquoted
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import read_json
+
+logger = logging.getLogger(__name__)
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 MANIFESTS = ("package.json",)
@@ -119,9 +123,15 @@ def _table(folder: Path, key: str) -> dict[str, str]:
 
 
 def _package(folder: Path) -> dict[str, Any]:
+    manifest = folder / "package.json"
     try:
-        package = read_json(folder / "package.json")
-    except InputError:
-        # The package manager reports a damaged manifest when the tests are run.
+        package = read_json(manifest) if manifest.is_file() else None
+    except InputError as error:
+        _warn_once(f"{error.message} Its test runner cannot be recognised.")
         return {}
     return package if isinstance(package, dict) else {}
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    logger.warning("%s", warning)
