@@ -138,6 +138,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--keep", type=Path, help="build the repositories here, or reuse those that are here")
     options = parser.parse_args()
+    # Compiling vcsdd anew on each run would slow the tiny repository too, and flatter the ratio.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         for name, files, test_files in (("tiny", 10, 2), ("large", options.files, options.test_files)):
