@@ -64,7 +64,7 @@ def test_a_timeout_gives_a_partial_review_that_keeps_the_vetoes(project, model, 
 def test_a_failing_model_falls_back_to_the_rules_unless_it_was_required(project, model):
     fallen_back = review(project, NO_IDS)
     assert (fallen_back.json["verdict"], fallen_back.json["model"]) == ("conditional", None)
-    assert "The rules alone were used" in fallen_back.stderr
+    assert "Using the rules analyser instead" in fallen_back.stderr
     assert review(project, NO_IDS, "--analyzer", "llm").code == 2
 
 

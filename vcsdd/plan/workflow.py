@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vcsdd.llm.choose import HOW_TO_CONFIGURE, configured_model
+from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.llm.model import ModelError, ModelTimeout
 from vcsdd.pipeline.errors import InputError, PausedError
 from vcsdd.pipeline.findings import Source
@@ -159,11 +159,8 @@ def _judged(
     review: PlanReview, inputs: Inputs, workspace: Workspace, analyzer: str, earlier: list[str]
 ) -> PlanReview:
     config = workspace.config
-    model = None
     try:
-        model = None if analyzer == "rules" else configured_model(config, workspace.root)
-        if model is None and analyzer == "llm":
-            raise ModelError("No model is configured.", HOW_TO_CONFIGURE)
+        model = model_for(analyzer, config, workspace.root)
         return judge(review, inputs, earlier, model, config) if model else review
     except ModelTimeout as error:
         logger.warning("%s The review is PARTIAL: it holds only what the rules found.", error)
@@ -171,9 +168,7 @@ def _judged(
             assessment.is_partial = True
         return replace(review, cost=error.cost)
     except ModelError as error:
-        if analyzer == "llm":
-            raise
-        logger.warning("%s The rules alone were used.", error)
+        fall_back_to_rules(analyzer, error)
         return replace(review, cost=error.cost)
 
 

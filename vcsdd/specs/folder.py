@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -23,9 +25,10 @@ from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import decode, read_bytes
 from vcsdd.workspace.target import Target
 
-__all__ = ["Requirement", "Spec", "Task"]
+__all__ = ["Requirement", "Spec", "Task", "loading_specs_once"]
 
 _TITLE_WIDTH = 100
+_shared: "ContextVar[dict[tuple[Path, Path | None], Spec]]" = ContextVar("shared_specs")
 _ON_PROOFS = re.compile(r"(?i)\b(?:proofs?|provable|invariants?|correctness|verification|property.based)\b")
 
 
@@ -105,9 +108,12 @@ class Spec:
         return cls(path.parent, path) if path.is_file() else cls(path)
 
     @classmethod
-    def of(cls, target: Target) -> Self:
+    def of(cls, target: Target) -> "Spec":
         """The target's spec. Where one file was named, the others give tasks but no requirements."""
-        return cls(target.spec_dir, defined_in=target.spec_file)
+        shared, key = _shared.get({}), (target.spec_dir, target.spec_file)
+        if key not in shared:
+            shared[key] = cls(target.spec_dir, defined_in=target.spec_file)
+        return shared[key]
 
     @cached_property
     def files(self) -> list[Path]:
@@ -301,6 +307,19 @@ class Spec:
             for requirement_id in task.requirements:
                 positions[requirement_id].append(position)
         return positions
+
+
+@contextmanager
+def loading_specs_once() -> Iterator[None]:
+    """Make `Spec.of` give all the steps of one job the same spec, as it was when they first read it.
+
+    Nothing is written from that copy: an amendment reads its file again, through its transaction.
+    """
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
 
 
 def _requirement(path: Path, outline: Outline, definition: Definition) -> Requirement:

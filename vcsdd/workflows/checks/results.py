@@ -119,7 +119,6 @@ def stage_results(
     report: VerifyReport | None = None,
     tests: Sequence[TestCase] | None = None,
     is_early: bool = False,
-    spec: Spec | None = None,
 ) -> None:
     """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
 
@@ -129,7 +128,7 @@ def stage_results(
     path = results_path(target)
     old = transaction.read(path)
     earlier = _recovered(old, path, target)
-    requirements = (spec or Spec.load(target.spec_dir)).requirements if target.spec_dir.is_dir() else ()
+    requirements = Spec.of(target).requirements if target.spec_dir.is_dir() else ()
     digests = {requirement.id: requirement.digest for requirement in requirements}
     ran = report.results if report else ()
     checks = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vcsdd.pipeline.findings import Finding, Source
+from vcsdd.specs.folder import loading_specs_once
 from vcsdd.workflows.feature.reviews import rounds_of
 from vcsdd.workflows.feedback.incoming import IncomingFindings, PromotedFindings
 from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
@@ -11,6 +12,7 @@ from vcsdd.workspace.secrets import mask_findings
 from vcsdd.workspace.target import Target
 
 
+@loading_specs_once()
 def promote(
     target: Target,
     source: Source,

@@ -17,7 +17,7 @@ from vcsdd.pipeline.text import digest
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
-from vcsdd.specs.folder import Spec
+from vcsdd.specs.folder import Spec, loading_specs_once
 from vcsdd.workflows.feature.bookkeeping import editing, redone_after_edits
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_of
@@ -31,6 +31,7 @@ from vcsdd.workspace.transaction import Transaction
 logger = logging.getLogger(__name__)
 
 
+@loading_specs_once()
 def give_feedback(
     target: Target,
     options: FeedbackOptions,
