@@ -77,6 +77,7 @@ def _xml_files(folder: Path) -> Iterator[Path]:
 
 
 def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
+    """Read the test cases of a JUnit XML report."""
     cases = []
     admits_failure = False
     try:

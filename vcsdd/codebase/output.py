@@ -44,6 +44,7 @@ _UNORDERED = (
 
 
 def uncoloured(text: str) -> str:
+    """Strip terminal escapes from a command's output, and give it LF line endings."""
     return re.sub(_ESCAPES, "", text).replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -83,7 +83,10 @@ def baseline_of(suite: Suite, pinned: Expectations | None, own_tests: Sequence[s
 def judge_red(
     suite: Suite, before: Expectations | None, last: Expectations | None, excuses: Excuses
 ) -> Judgement:
-    """`before` is the suite before this sprint's tests. `last` differs when a red gate is repeated."""
+    """Decide whether a test run opens the red gate.
+
+    `before` is the suite before this sprint's tests. `last` differs when a red gate is repeated.
+    """
     still_owed = set(last.owed) if last and last.stage == "red" else set()
     passed_before = set(before.passing if before else ())
     failed_before = set(before.tolerated if before else ())
@@ -134,7 +137,10 @@ def judge_red(
 
 
 def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened: bool) -> Judgement:
-    """`way_back` is the command that returns to 2a. Once `hardened`, test files may gain helpers too."""
+    """Decide whether a test run opens the green gate.
+
+    `way_back` is the command that returns to 2a. Once `hardened`, test files may gain helpers too.
+    """
     last = last or Expectations("baseline", suite.command, {})
     honest_fix = f"If a test or the command must change, go back with `{way_back}`."
     gaps = list(_tampering(suite, last, f"Undo that. {honest_fix}", hardened))

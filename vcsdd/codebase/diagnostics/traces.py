@@ -19,6 +19,7 @@ _ASSERTION = (
 
 
 def from_test(tool: str, case: TestCase, paths: ProjectPaths) -> Diagnostic:
+    """Diagnose one failed test from its trace, or else from its message."""
     lines = lines_of(paths.shortened(case.details))
     found = from_trace(tool, lines, paths, case)
     if found is None:
@@ -39,7 +40,10 @@ def from_test(tool: str, case: TestCase, paths: ProjectPaths) -> Diagnostic:
 def from_trace(
     tool: str, lines: list[str], paths: ProjectPaths, case: TestCase | None = None
 ) -> Diagnostic | None:
-    """Without a `case`, the lines may be anything, so only an unmistakable crash counts."""
+    """Read a stack trace as a diagnostic.
+
+    Without a `case`, the lines may be anything, so only an unmistakable crash counts.
+    """
     near = case.file if case else None
     if python := _python(lines):
         message, excerpt = python
@@ -58,6 +62,7 @@ def from_trace(
 
 
 def places_in(lines: list[str], paths: ProjectPaths, near: str | None = None) -> tuple[Evidence, ...]:
+    """Find the places in the project's own files that a stack trace names."""
     return _own([frame for line in lines for frame in re.findall(_FRAME, line)], paths, near)
 
 

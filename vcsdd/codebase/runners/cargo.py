@@ -24,6 +24,7 @@ _UNBUILT = r"error: could not compile `([^`]+)`"
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from the output of `cargo test`."""
     cases: list[TestCase] = []
     taken: set[str] = set()
     start, binary, source = 0, "", ""

@@ -24,6 +24,7 @@ _EVENT = r"(?:=== (?:RUN|CONT|NAME|PAUSE) +|--- (PASS|FAIL|SKIP): )(\S+)(?: \([\
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from the output of `go test`."""
     errors = {
         found[1]: body
         for found, body in sections(lines, r"# (\S+?)(?:_test)?(?: |$)", r"=== |--- |FAIL|ok  ")

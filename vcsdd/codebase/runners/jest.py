@@ -20,6 +20,7 @@ _JUNIT_SETTINGS = {"JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true", "JEST_JUNIT_REPORT_T
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from jest's text output."""
     cases = []
     heading = rf" ?FAIL +(?:[\w@/:.-]+ +)??{FILE}(?: \([\d.]+ m?s\))?$"
     for suite, text in sections(lines, heading, r" ?PASS |Test Suites: |Summary of all"):
@@ -30,6 +31,7 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
 
 
 def read_json(output: str, paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from a JSON report that was printed among other output."""
     cases: list[TestCase] = []
     for line in output.split("\n"):
         start = line.find('{"num')

@@ -31,6 +31,7 @@ _HEADING = r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*|_\w.*) _+$"
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from pytest's output."""
     tracebacks: dict[str, deque[str]] = defaultdict(deque)
     for heading, body in sections(_before_passes(lines), _HEADING, r"={3,} .* ={3,}$|-+ Captured "):
         tracebacks[heading[1]].append(body)

@@ -22,6 +22,7 @@ _UNLOADED = "unittest.loader."
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from unittest's output."""
     cases = []
     for test, body in sections(lines, rf"{_TEST}(?: \.\.\.(.*))?$", r"={70}$|-{70}$"):
         ending = f"{test[3] or ''}\n{body}".rstrip().rpartition("\n")[2]

@@ -14,6 +14,7 @@ _LISTING = f"--reporter=default --reporter=junit --outputFile.junit={JUNIT}"
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+    """Read test results from vitest's text output."""
     cases, details = [], ""
     failures = sections(lines, rf" FAIL +(?:\|?[\w@/:.-]+\|? +)??{FILE}(?: > (.+)| \[ .* \])$", "⎯")
     # Tests that fail alike are listed one under another, above the one error.
