@@ -54,6 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--analyzer", default="rules", help="auto uses the embedding model")
     arguments = parser.parse_args()
     lines = arguments.sentences.read_text("utf-8").splitlines()
     sentences = [line.rpartition("\t")[2].split() for line in lines]
@@ -66,14 +67,17 @@ def main() -> None:
                 "vcsdd",
                 "voice",
                 export.name,
-                "--analyzer=rules",
+                f"--analyzer={arguments.analyzer}",
                 "--format=json",
             ]
             started = processor_seconds()
             printed = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
             seconds = processor_seconds() - started
-            counted = json.loads(printed)["responses"]
-            print(f"{export.name}: {counted:,} responses in {seconds:.1f} s of processor time")
+            report = json.loads(printed)
+            counts = (
+                f"{report['responses']:,} responses, {report['reading']['by_model']:,} read by the model,"
+            )
+            print(f"{export.name}: {counts} in {seconds:.1f} s of processor time")
 
 
 if __name__ == "__main__":

@@ -92,8 +92,41 @@ def test_a_theme_joins_channels_and_languages_and_its_quotes_can_be_traced(proje
 
 def test_a_recurring_phrase_is_one_theme_spelled_as_people_spell_it(project):
     comments = ["Please add dark mode", "I wish it had a dark mode", "We need dark mode at night"]
-    comments += ["Kubernetes is missing", "We need Kubernetes", "Please support Kubernetes"]
-    assert set(themes(analysed(project, column("Comment", comments)))) == {"dark-mode", "kubernetes"}
+    comments += ["ダークモードがほしい", "ダークモードを追加してください", "ダークモードがあると助かる"]
+    assert set(themes(analysed(project, column("Comment", comments)))) == {
+        "dark-mode",
+        "ダークモードが欲しい",
+    }
+
+
+@pytest.mark.parametrize(
+    "comment",
+    ["@ZipShip vans are awful", "I hated it at Port Meadow", "acme notes is bad", "The mentor scheme is bad"],
+)
+def test_a_name_is_no_theme(project, comment):
+    headings = ["App", "How satisfied are you with the mentor scheme?", "Comment"]
+    report = analysed(project, [headings, *[["Acme Notes", 2, comment]] * 4])
+    assert (report["themes"], report["no_clear_theme"]) == ([], 4)
+    assert "No clear theme: 4 responses" in project.run("voice", "export.csv").stdout
+
+
+def test_authors_and_fixed_text_stay_out_of_quotes(project):
+    rows = [
+        ["author", "title", "subject", "text"],
+        ["Zorblat Quux", "Zorblat Quux", "Website feedback", "Sync is broken. Regards, zorblat"],
+        ["Good Sync", "Good Sync", "Website feedback", "Sync was good, but now it fails to sync"],
+        ["Xyzzy", "Xyzzy", "Website feedback", "Sync crashes"],
+    ]
+    assert {quote["text"] for quote in themes(analysed(project, rows))["sync"]["quotes"]} == {
+        "Sync is broken. Regards, [name]",
+        "Sync was good, but now it fails to sync",
+        "Sync crashes",
+    }
+
+
+def test_praise_gets_no_apology(project):
+    rows = [["Stars", "Comment"], [5, "Search killed my worst problem"], [1, "I love it. Export is there."]]
+    assert analysed(project, rows)["replies"] == []
 
 
 def test_five_hundred_angry_free_users_outrank_two_who_pay(project):

@@ -260,3 +260,15 @@ def test_any_table_is_reported_or_refused(project, headings, rows):
     project.write("a.csv", csv_text([headings, *rows]).encode(errors="replace"))
     outcome = project.run("voice", "a.csv", "--format", "markdown")
     assert (outcome.code, "## What was read" in outcome.stdout) in ((0, True), (2, False))
+
+
+def test_side_notes_beyond_a_table_drop_no_row_and_add_none(project):
+    workbook = openpyxl.Workbook()
+    for row in (["NPS", "Comment"], [10, "Good", "Promoters", 1], [2, "Slow"], [None, None, "NPS", 0]):
+        workbook.active.append(row)
+    workbook.save(project.root / "a.xlsx")
+    project.write("gap.csv", "NPS,Comment\n10,Good,,Promoters,1\n2,Slow\n")
+    project.write("padded.csv", "NPS,Comment,,\n10,Good,,\n2,Slow,,\n,,,This is a note to myself\n")
+    for name in ("a.xlsx", "gap.csv", "padded.csv"):
+        report = voice(project, name)
+        assert (report["responses"], report["comments"], report["nps"]["score"]) == (2, 2, 0)

@@ -153,3 +153,19 @@ def test_of_two_satisfaction_questions_the_overall_one_is_used_and_the_other_nam
     report = analysed(project, [["Satisfaction with support", "Overall satisfaction"], [1, 5], [2, 4]])
     assert report["csat"]["score"] == 100
     assert "--csat 1" in notes(report)["also_fits"]["message"]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["駐車場の満足度", "満足度"],
+        ["CSAT for delivery", "Overall satisfaction"],
+        ["CSAT 2023", "CSAT 2024"],
+        ["CSAT Q4 2023", "CSAT Q1 2024"],
+        ["Satisfaction (previous survey)", "Satisfaction with us now"],
+    ],
+)
+def test_of_several_scores_the_overall_and_latest_is_used_and_named_beside_the_figure(project, headings):
+    assert analysed(project, [headings, [1, 5], [2, 5]])["csat"]["score"] == 100
+    scores = project.run("voice", "export.csv", "--format", "markdown").stdout.partition("What was read")[0]
+    assert f"From “{headings[1]}”" in scores.replace("\\", "")

@@ -108,7 +108,8 @@ class _WithForm(click.Command):
 @format_option("markdown", "html")
 @_output_option
 @analyzer_option(
-    "auto has a model sum up the leading issues, if one is configured. rules sends nothing anywhere."
+    "auto reads comments by meaning, with the semantic extra, and has a configured model sum up the leading "
+    "issues. rules goes by the words, and fetches and sends nothing."
 )
 @click.option("--promote", multiple=True, metavar="THEME", help="Make this theme a finding. Needs --to.")
 @click.option("--to", "feature", metavar="FEATURE", help="The feature that gets the finding.")

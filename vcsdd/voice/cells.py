@@ -36,14 +36,17 @@ def folded(cell: str) -> str:
 
 
 def is_blank(cell: str) -> bool:
+    """Whether the cell is empty, or says that there is no answer."""
     return len(cell) < 20 and _NO_ANSWER.fullmatch(cell) is not None
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell is a plain number, with a point or a comma for decimals."""
     return _NUMBER.fullmatch(cell) is not None
 
 
 def is_scientific(cell: str) -> bool:
+    """Whether the cell is a number as a spreadsheet shortens it, such as `1.2E+03`."""
     return re.fullmatch(r"\d(?:\.\d{1,20})?[eE][-+]\d\d?", cell) is not None
 
 
@@ -53,6 +56,7 @@ def label_key(cell: str) -> str:
 
 
 def yes_or_no(cell: str) -> bool | None:
+    """True or False for a cell that says yes or no, and None for any other."""
     return _YES_OR_NO.get(folded(cell))
 
 

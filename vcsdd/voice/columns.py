@@ -69,7 +69,7 @@ _NOT_THEIR_WORDS = re.compile(
 _PROSE = re.compile(r"(?i)\b(?:i|we|it|is|was|are|to|not|but|very|my|you|be|this|that|too|so)\b|[ぁ-ん]{2}")
 _ASKS_FOR_CHANGE = re.compile(
     r"\b(?:improve|improved|improvements?|change|better|differently|missing|dislike|least|frustrat\w+|wish|cons)\b"
-    r"|改善|要望|不満|困っ"
+    r"|改善|要望|不満|不便|困っ|求める"
 )
 
 
@@ -84,6 +84,7 @@ class Column:
 
     @cached_property
     def heading(self) -> str:
+        """The heading as a report may show it: on one line, and without contact details."""
         return one_line(without_contacts(self.written[:1000]))
 
     @cached_property
@@ -93,6 +94,7 @@ class Column:
 
     @cached_property
     def values(self) -> Counter[str]:
+        """How many rows give each answer."""
         index = self.number - 1
         cells = Counter([cells[index] for _, cells in self.table.rows])
         return Counter({cell: rows for cell, rows in cells.items() if not is_blank(cell)})
@@ -105,15 +107,23 @@ class Column:
 
     @property
     def numbered(self) -> dict[str, float]:
+        """The number in each answer that has one."""
         return {cell: answer.number for cell, answer in self.answers.items() if answer.number is not None}
 
     @property
     def sample(self) -> str:
+        """The three commonest answers, for a message."""
         return ", ".join(one_line(without_contacts(cell[:200]), 24) for cell, _ in self.values.most_common(3))
 
     @property
     def asks_for_change(self) -> bool:
+        """Whether the question asks what should be different."""
         return _ASKS_FOR_CHANGE.search(self.words) is not None
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether every row of several says the same, as a product's name or a form's title does."""
+        return len(self.values) == 1 and self.values.total() == len(self.table.rows) >= 3
 
     def share(self, cells: Sequence[str] | Mapping[str, object]) -> float:
         """What part of the answers these distinct cells make up."""
@@ -121,6 +131,7 @@ class Column:
 
 
 def heading_words(heading: str) -> str:
+    """A heading as lower-case words, however its exporter joined them."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading[:1000])
     nested = re.sub(r"\.(?:label|value)$", "", spaced)
     nested = re.sub(r"(?<=[a-z])[.:](?=[a-z])", ". ", nested) if " " not in heading else nested
@@ -128,6 +139,7 @@ def heading_words(heading: str) -> str:
 
 
 def columns_of(table: Table) -> list[Column]:
+    """The table's columns, from left to right."""
     pairs = zip(table.headings, table.codes, strict=True)
     return [Column(number, heading, code, table) for number, (heading, code) in enumerate(pairs, 1)]
 
@@ -142,6 +154,7 @@ def named(columns: list[Column], wanted: str) -> list[Column]:
 
 
 def with_role(columns: list[Column], role: str) -> Column | None:
+    """The column whose heading best fits a role, such as `date` or `revenue`."""
     for pattern in map(re.compile, _ROLES[role]):
         for column in columns:
             names = (column.words, column.words.rpartition(". ")[2])
@@ -151,6 +164,7 @@ def with_role(columns: list[Column], role: str) -> Column | None:
 
 
 def holds_dates(column: Column) -> bool:
+    """Whether most of the column's first answers are dates."""
     cells = list(islice(column.values, 20))
     return sum(1 for cell in cells if day(cell, "dmy") or day(cell, "mdy")) * 2 > len(cells)
 
@@ -165,6 +179,7 @@ def first_with_dates(columns: list[Column]) -> Column | None:
 
 
 def holds_comments(column: Column) -> bool:
+    """Whether respondents wrote this column in their own words."""
     if _NOT_THEIR_WORDS.search(column.words) or not column.values:
         return False
     cells = [cell[:500] for cell in list(column.values)[:_SAMPLE]]

@@ -32,6 +32,8 @@ class ExitGroup:
 
 @dataclass(frozen=True)
 class Exits:
+    """What those who left said: why, where they went, and whether they would return."""
+
     people: int
     groups: list[ExitGroup]
     competitors: Counter[str]
@@ -39,6 +41,7 @@ class Exits:
 
 
 def find_exits(responses: Sequence[Response], reader: Reader) -> Exits | None:
+    """Group the reasons for leaving. None if nobody gave one."""
     left = [response for response in responses if response.reason]
     if not left:
         return None

@@ -2,17 +2,23 @@
 
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.findings import Finding, Severity
-from vcsdd.pipeline.text import count, some
+from vcsdd.pipeline.text import count, slug, some
 from vcsdd.voice.cells import folded
+from vcsdd.voice.report import VoiceReport
 from vcsdd.voice.taxonomy import Stance
-from vcsdd.voice.themes import Theme, typical
+from vcsdd.voice.themes import Theme, typical, whole_topic
 
 _SEVERITIES = {"P1": Severity.HIGH, "P2": Severity.MEDIUM}
 
 
-def theme_named(themes: list[Theme], name: str) -> Theme:
-    wanted = folded(name).strip('“”「」"').replace(" ", "-")
-    theme = next((theme for theme in themes if theme.id == wanted), None)
+def theme_named(report: VoiceReport, name: str) -> Theme:
+    """The theme that `--promote` names. A built-in topic is found even where the report has finer issues."""
+    wanted, themes = slug(folded(name)), report.themes
+    responses = [response for export in report.exports for response in export.responses]
+    listed = next((theme for theme in themes if theme.id == wanted), None)
+    theme = whole_topic(responses, wanted, themes) or listed
+    if theme and listed:
+        theme.summary, theme.advice = listed.summary, listed.advice
     if theme is None:
         ids = [theme.id for theme in themes]
         fix = did_you_mean(wanted, ids) or (f"The themes are {some(ids, 20)}." if ids else "They have none.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vcsdd.voice.language import Reader, tone_of
 from vcsdd.voice.periods import PeriodChange
 from vcsdd.voice.priority import revenue_of
 from vcsdd.voice.responses import Response
@@ -18,6 +19,8 @@ _POINTS_WORSE = 5
 
 @dataclass(frozen=True)
 class DraftReply:
+    """A comment to answer, with the kind of draft that suits it."""
+
     kind: str
     theme: Theme
     quote: Quote
@@ -54,6 +57,9 @@ def choose_replies(themes: Sequence[Theme]) -> list[DraftReply]:
 
 def _reply_kind(mention: Mention) -> str | None:
     if mention.stance is Stance.COMPLAINT:
+        # An apology for praise is worse than no draft, so the score and the whole comment must both agree.
+        if mention.response.sentiment == 1 or Reader.sentiment(tone_of(mention.response.clauses)) >= 0:
+            return None
         return "bug" if "fault:bug" in mention.clause.tags else "negative"
     if mention.stance is Stance.PRAISE:
         # Someone who also complains needs more than thanks.
@@ -69,6 +75,7 @@ def assess_retention(
     segments: dict[str, Summary],
     themes: Sequence[Theme],
 ) -> Retention | None:
+    """Judge the risk of losing customers. None if no response shows a sentiment."""
     if summary.sentiment is None:
         return None
     leaving = sum(map(may_leave, responses))

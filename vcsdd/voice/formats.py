@@ -30,6 +30,7 @@ _JSON_START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*")')
 
 
 def text_of(data: bytes, path: Path) -> str:
+    """Decode a text export, or refuse a file that is not one."""
     found = decoded(data, _ENCODINGS, _SAMPLE_BYTES)
     if found is None or "\0" in found.text:
         fix = "Export it as CSV in UTF-8, xlsx or JSON."
@@ -38,6 +39,7 @@ def text_of(data: bytes, path: Path) -> str:
 
 
 def is_json(text: str, path: Path) -> bool:
+    """Whether to read this text as JSON, and not as CSV."""
     return path.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text) is not None
 
 
@@ -46,7 +48,7 @@ def csv_rows(text: str, path: Path) -> Iterator[Row]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     declared = _SEPARATOR_LINE.match(text)
     text = text[declared.end() :] if declared else text
-    separator = declared[1] if declared else max(",;\t|", key=lambda each: _fit(text, each))
+    separator = declared[1] if declared else max(",;\t|", key=lambda candidate: _fit(text, candidate))
     # Many tools write tab-separated text with no quoting at all.
     unquoted = separator == "\t" and '"' in _QUOTED_BETWEEN_TABS.sub("", text)
     reader = csv.reader(
@@ -77,6 +79,7 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 
 
 def workbook_sheets(data: bytes, path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The title and rows of each visible sheet."""
     import openpyxl
 
     try:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -22,7 +23,7 @@ _CLAUSE_END = re.compile(
 _CONTRAST = re.compile(r"(?i)(?:but|however)\b|しかし|でも|ただ")
 _CONCESSION = ("が", "けど", "けれど", "ものの", "のに")
 _TOKEN = re.compile(r"[a-z0-9à-ÿ]+(?:'[a-z]+)?|[,:(\u2764\U0001f300-\U0001faff]")
-_NOT_WORDS = re.compile(r"https?://\S+|\[(?:email|phone)\]|</?[a-z]{1,10} ?/?>")
+_NOT_WORDS = re.compile(r"https?://\S+|\[(?:email|phone|name)\]|@\w+|&[a-z]{2,4};|</?[a-z]{1,10} ?/?>")
 _AUXILIARIES = "do does did is are was were wo would should has have had ai"
 _SPELLINGS = {
     **dict.fromkeys(("can't", "cant", "couldn't", "couldnt", "unable"), "cannot"),
@@ -47,22 +48,38 @@ _JAPANESE_TERM = re.compile("[ァ-ヴ][ァ-ヴー]{2,19}|[一-龥]{2,8}")
 
 @dataclass(slots=True)
 class Clause:
-    """`terms` are its words and word pairs that might name a theme. `wants` marks a wish or a request."""
+    """A part of a comment that makes one point.
+
+    `terms` are its keywords, and `wants` marks a wish or a request. `issues` are the themes that it counts
+    towards if it complains or asks: at first its built-in topics, and later the phrases that it is filed
+    under. `fit` says how near in meaning it is to its phrase, where a model filed it.
+    """
 
     text: str
     tone: float
     tags: frozenset[str]
     terms: tuple[str, ...]
     wants: bool
+    issues: frozenset[str] = frozenset()
+    fit: float = 0
+
+    @property
+    def topics(self) -> frozenset[str]:
+        """Its tags that are built-in topics, such as `topic:search`."""
+        return frozenset(tag for tag in self.tags if tag.startswith("topic:"))
 
 
 @dataclass(slots=True)
 class Reading:
+    """A comment's clauses, and how it leans as a whole."""
+
     clauses: tuple[Clause, ...]
     tone: float
 
 
 class Reader:
+    """Reads comments by their words alone."""
+
     def __init__(self) -> None:
         self._lexicon = lexicon()
         self._spellings: dict[str, str] = {}
@@ -73,16 +90,10 @@ class Reader:
         """Under a question such as "What should we improve?", "Better search" is a request, not praise."""
         if len(comment) < 20 and _NOTHING_TO_SAY.fullmatch(comment) and comment.isascii():
             return Reading((), 0)
-        clauses: list[Clause] = []
-        tone = 0.0
-        for part in (_ENGLISH_CLAUSE_END if comment.isascii() else _CLAUSE_END).split(comment):
-            if text := part.strip(" \t\r,、"):
-                # What follows "but" is what the writer means.
-                if _CONTRAST.match(text) or (clauses and clauses[-1].text.endswith(_CONCESSION)):
-                    tone /= 3
-                clauses.append(clause := self._clause(text, asks_for_change))
-                tone += clause.tone
-        return Reading(tuple(clauses), tone)
+        parts = (_ENGLISH_CLAUSE_END if comment.isascii() else _CLAUSE_END).split(comment)
+        texts = filter(None, (part.strip(" \t\r\n,、") for part in parts))
+        clauses = tuple(self._clause(text, asks_for_change) for text in texts)
+        return Reading(clauses, tone_of(clauses))
 
     def spelled(self, term: str) -> str:
         """The term as people wrote it, where nobody used the singular: it may be a name that ends in s."""
@@ -90,22 +101,24 @@ class Reader:
 
     @staticmethod
     def sentiment(tone: float) -> int:
+        """1, 0 or -1, for a tone that is positive, neutral or negative."""
         return (tone >= _NEUTRAL_BAND) - (tone <= -_NEUTRAL_BAND)
 
     def _read_clause(self, text: str, asks_for_change: bool) -> Clause:
-        plain = _NOT_WORDS.sub(" ", unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
-        words = [_SPELLINGS.get(word, word) for word in _TOKEN.findall(plain)]
+        words = plain_words(text)
         tags: set[str] = set()
         tones = self._english(words, tags)
         terms = self._terms(words)
         if not text.isascii() and JAPANESE.search(text):
-            tones += self._japanese(plain, tags, terms)
+            tones += self._japanese(without_markup(text).lower(), tags, terms)
         tone = sum(tones)
         wants = _REQUEST in tags or (asks_for_change and max(tones, default=0) < _WARM_PRAISE)
         if wants:
             # "It would be great if" praises nothing.
             tone = sum(tone for tone in tones if tone < 0)
-        return Clause(text, tone, frozenset(tags), tuple(terms), wants)
+        clause = Clause(text, tone, frozenset(tags), tuple(terms), wants)
+        clause.issues = clause.topics
+        return clause
 
     def _english(self, words: list[str], tags: set[str]) -> list[float]:
         singles, phrases, tones = self._lexicon.words, self._lexicon.phrases, []
@@ -174,6 +187,26 @@ class Reader:
         if word == singular or singular not in self._spellings:
             self._spellings[singular] = word
         return singular
+
+
+def without_markup(text: str) -> str:
+    """The text without links, handles, tags and what was masked."""
+    return _NOT_WORDS.sub(" ", unicodedata.normalize("NFKC", text).replace("’", "'")).strip()
+
+
+def plain_words(text: str) -> list[str]:
+    """The words in lower case, with one spelling of "not", and the commas and emoji among them."""
+    return [_SPELLINGS.get(word, word) for word in _TOKEN.findall(without_markup(text).lower())]
+
+
+def tone_of(clauses: Sequence[Clause]) -> float:
+    """How these clauses lean together. What follows "but" is what the writer means."""
+    tone, previous = 0.0, ""
+    for clause in clauses:
+        if _CONTRAST.match(clause.text) or previous.endswith(_CONCESSION):
+            tone /= 3
+        tone, previous = tone + clause.tone, clause.text
+    return tone
 
 
 def _negated(tone: float) -> float:

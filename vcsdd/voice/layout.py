@@ -16,6 +16,7 @@ from vcsdd.voice.columns import (
     named,
     with_role,
 )
+from vcsdd.voice.names import author_columns
 from vcsdd.voice.notes import Note
 from vcsdd.voice.questions import Question, likely_nps, read_question, recognise, unnamed_scores
 from vcsdd.voice.scales import Scale
@@ -38,8 +39,11 @@ class Choices:
 
 @dataclass
 class Layout:
+    """What each column of one table is used for."""
+
     questions: list[Question] = field(default_factory=list)
     comments: list[Column] = field(default_factory=list)
+    authors: list[Column] = field(default_factory=list)
     details: dict[str, Column] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     # The (option, value) choices that named a column here, and those whose column holds no such scores.
@@ -48,10 +52,12 @@ class Layout:
 
     @property
     def is_empty(self) -> bool:
+        """Whether there is no score, comment or exit reason to report on."""
         return not (self.questions or self.comments or "reason" in self.details)
 
 
 def lay_out(table: Table, choices: Choices) -> Layout:
+    """Give the table's columns their uses. A column that the user chose keeps that use."""
     layout, columns = Layout(), columns_of(table)
     chosen = {option: _chosen(columns, option, values, layout) for option, values in choices.columns.items()}
     taken = {column.number for found in chosen.values() for column in found}
@@ -76,11 +82,23 @@ def lay_out(table: Table, choices: Choices) -> Layout:
             layout.details[role] = column
             if role != "reason" or _is_picked_from_a_list(column):
                 taken.add(column.number)
-    layout.comments = chosen.get("text") or [column for column in free() if holds_comments(column)]
+    layout.authors = author_columns(free())
+    layout.comments = chosen.get("text") or _comments(free(), layout.authors)
     return layout
 
 
+def _comments(columns: list[Column], authors: list[Column]) -> list[Column]:
+    """Some review exports repeat the author, or one fixed text, where a title would be."""
+    worded = [
+        column
+        for column in columns
+        if holds_comments(column) and all(column.share(author.values) <= 0.5 for author in authors)
+    ]
+    return [column for column in worded if not column.is_constant] or worded[-1:]
+
+
 def listing(table: Table) -> str:
+    """The numbers and headings of the table's first columns, for a message."""
     return some([f"{column.number} {one_line(column.heading, 40)!r}" for column in columns_of(table)], 12)
 
 

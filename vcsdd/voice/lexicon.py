@@ -29,17 +29,24 @@ class Lexicon:
     japanese: dict[str, Meaning]
     japanese_pattern: re.Pattern[str]
     filler: frozenset[str]
+    grammar: frozenset[str]
+    verdicts: frozenset[str]
+
+    def knows(self, word: str) -> bool:
+        """Whether this is an everyday English word, as far as these lists can tell."""
+        return word in self.words or word in self.filler
 
 
 @cache
 def lexicon() -> Lexicon:
+    """Load the word lists, once."""
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
     meanings = {word: Meaning(tone) for word, tone in SentimentIntensityAnalyzer().lexicon.items()}
-    for tone, entries in _load("tone.toml").items():
+    for tone, entries in word_list("tone.toml").items():
         for phrase in _forms(entries):
             meanings[phrase] = Meaning(float(tone))
-    for group, names in _load("tags.toml").items():
+    for group, names in word_list("tags.toml").items():
         for name, entries in names.items():
             for phrase in set(_forms(entries)):
                 meanings.setdefault(phrase, Meaning()).tags += (f"{group}:{name}",)
@@ -53,7 +60,7 @@ def lexicon() -> Lexicon:
             )
     words: dict[str, Meaning] = {}
     phrases: dict[tuple[str, str], list[tuple[list[str], Meaning]]] = {}
-    for phrase in sorted(meanings.keys() - japanese.keys(), key=lambda each: (-each.count(" "), each)):
+    for phrase in sorted(meanings.keys() - japanese.keys(), key=lambda text: (-text.count(" "), text)):
         first, *rest = phrase.split()
         if rest:
             phrases.setdefault((first, rest[0]), []).append((rest, meanings[phrase]))
@@ -61,12 +68,15 @@ def lexicon() -> Lexicon:
             words[first] = meanings[phrase]
     # A lookahead finds overlapping stems: 使いにくい is both a topic (使いにく) and a complaint (にくい).
     pattern = re.compile(f"(?=({'|'.join(sorted(japanese, key=len, reverse=True))}))")
-    return Lexicon(
-        words, phrases, japanese, pattern, frozenset((_WORDS / "filler.txt").read_text("utf-8").split())
+    filler, grammar, verdicts = (
+        frozenset((_WORDS / f"{name}.txt").read_text("utf-8").split())
+        for name in ("filler", "grammar", "verdicts")
     )
+    return Lexicon(words, phrases, japanese, pattern, filler | grammar, grammar, verdicts)
 
 
-def _load(name: str) -> dict[str, Any]:
+def word_list(name: str) -> dict[str, Any]:
+    """The content of a TOML file in `words/`."""
     return tomllib.loads((_WORDS / name).read_text("utf-8"))
 
 

@@ -34,6 +34,7 @@ class PeriodChange:
 
     @property
     def nps_change(self) -> float | None:
+        """The rise in NPS, if both periods have one."""
         return (
             self.current.nps.score - self.previous.nps.score
             if self.current.nps and self.previous.nps
@@ -50,6 +51,7 @@ class PeriodChange:
 def by_date(
     responses: Sequence[Response], period: str, themes: list[Theme], csat: Scale
 ) -> PeriodChange | None:
+    """Compare the two latest periods that have responses. None if there are fewer."""
     labels = {day: PERIODS[period](day) for day in {response.day for response in responses} if day}
     grouped = defaultdict(list)
     for response in responses:
@@ -66,6 +68,7 @@ def by_date(
 def by_files(
     responses: Sequence[Response], earlier: Sequence[Response], themes: list[Theme], csat: Scale
 ) -> PeriodChange:
+    """Compare all the responses with those of the earlier exports."""
     return PeriodChange(
         "", "", summarise(responses, csat), summarise(earlier, csat), _trends(themes, responses, earlier), {}
     )
@@ -76,8 +79,7 @@ def _trends(themes: list[Theme], now: Sequence[Response], before: Sequence[Respo
     totals = [sum(1 for response in group if response.clauses) for group in (now, before)]
     if not all(totals):
         return {}
-    phrases = [theme.key for theme in themes if not theme.is_topic]
-    mentions = [mentions_of(group, phrases) for group in (now, before)]
+    mentions = [mentions_of(group) for group in (now, before)]
     trends = {}
     for theme in themes:
         counts = [len(found[theme.key]) for found in mentions]

@@ -8,10 +8,12 @@ _EXTRA_CHANNEL = 0.25
 
 
 def revenue_of(responses: Iterable[Response]) -> float:
+    """What these respondents pay together."""
     return sum(_payments(responses))
 
 
 def mean_payment(responses: Iterable[Response]) -> float:
+    """What a paying customer pays on average."""
     payments = _payments(responses)
     return sum(payments) / (len(payments) or 1)
 
@@ -35,8 +37,10 @@ def priority(raisers: Sequence[Response], average_revenue: float) -> float:
 
 
 def mean_sentiment(responses: Sequence[Response]) -> float:
+    """The mean from -1 to 1, where a response with no sentiment counts as 0."""
     return sum(response.sentiment or 0 for response in responses) / len(responses)
 
 
 def level(score: float, highest: float, is_urgent: bool) -> str:
+    """P1, P2 or P3, by how near a priority is to the highest."""
     return "P1" if is_urgent or score >= highest / 2 else "P2" if score >= highest / 5 else "P3"

@@ -21,6 +21,7 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code
 
 
 def without_contacts(text: str) -> str:
+    """The text with `[email]` and `[phone]` in place of each."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH)
         if "@" in text and re.search("[ぁ-ヶ一-龥]", text):

@@ -36,6 +36,17 @@ _DERIVED = re.compile(
 _STATED_RANGE = re.compile(
     r"(?<![\d.])([01]) ?(?:\D{0,40}?(?:to|and|through|から)|[-–~〜]) ?(100|10|[3-7])(?!\d)"
 )
+_OVERALL = re.compile("overall|in general|as a whole|総合|全体|全般")
+_BARE_NAME = re.compile(
+    "(?:customer )?(?:satisfaction|nps|csat|ces|rating|stars)(?: score)?|満足度|推奨度|評価"
+)
+_EARLIER = re.compile(
+    r"\b(?:previous|prior|before|baseline|last (?:year|quarter|month))\b|前回|昨年|前年|以前"
+)
+# "Q2" at the start of a heading is more often the number of a question than a quarter.
+_PERIOD = re.compile(
+    r"(?<!\d)(?P<year>20\d\d)(?!\d)|(?:(?<= )[qh]|^[qh](?=\d 20)|wave |round )(?P<part>\d)\b"
+)
 _WORDS = {Scale.CSAT: {"satisfaction", "quality", "agreement"}, Scale.CES: {"ease", "agreement"}}
 
 
@@ -50,6 +61,7 @@ class Question:
 
 
 def read_question(column: Column, scale: Scale) -> Question:
+    """Read a column's answers as scores on this scale."""
     heading = folded(column.written)
     backwards = runs_backwards(column.answers.values(), scale, heading)
     return Question(scale, column, scores(column.answers, scale, heading), backwards)
@@ -167,8 +179,19 @@ def _reaches_the_top(question: Question) -> bool:
     return highest > 7 or (highest > 5 and (few or has_zero or scale is Scale.CES))
 
 
-def _rank(question: Question) -> tuple[bool, bool, bool, int]:
+def _rank(question: Question) -> tuple[object, ...]:
+    """The overall question comes first, and then the latest."""
     column = question.column
-    overall = re.search("overall|in general|総合|全体", column.words)
-    asked = _is_named(column, question.scale, or_asked=True)
-    return not _is_named(column, question.scale), not asked, not overall, column.number
+    is_overall = _OVERALL.search(column.words) or _BARE_NAME.fullmatch(
+        _PERIOD.sub("", column.words).strip(" -")
+    )
+    periods = [found.groupdict(default="0") for found in _PERIOD.finditer(column.words)]
+    latest = [max((int(period[part]) for period in periods), default=0) for part in ("year", "part")]
+    return (
+        _EARLIER.search(column.words) is not None,
+        not is_overall,
+        [-number for number in latest],
+        not _is_named(column, question.scale),
+        not _is_named(column, question.scale, or_asked=True),
+        column.number,
+    )

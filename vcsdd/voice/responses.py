@@ -12,8 +12,9 @@ from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.voice import cells
 from vcsdd.voice.columns import Column, heading_words
-from vcsdd.voice.language import Clause, Reader
+from vcsdd.voice.language import Clause, Reader, tone_of
 from vcsdd.voice.layout import Choices, Layout, lay_out, listing
+from vcsdd.voice.names import names_in, without_author
 from vcsdd.voice.notes import Note
 from vcsdd.voice.privacy import without_contacts
 from vcsdd.voice.questions import Question
@@ -53,6 +54,17 @@ class Response:
     reason: str = ""
     competitor: str = ""
     customer: str = ""
+    read_by_model: bool = False
+
+    def settle_sentiment(self) -> None:
+        """Take the sentiment from the respondent's own scores or, without any, from the comment."""
+        if self.scores:
+            lean = sum(scale.sentiment(score) for scale, score in self.scores.items())
+            self.sentiment = (lean > 0) - (lean < 0)
+        elif self.reason:
+            self.sentiment = -1 if tone_of(self.clauses) <= 0 else 0
+        elif self.clauses:
+            self.sentiment = Reader.sentiment(tone_of(self.clauses))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +80,18 @@ class UsedColumn:
 
 @dataclass(frozen=True)
 class Export:
+    """One table's responses. `names` are the words of the names of people, places and the product."""
+
     name: str
     responses: list[Response]
     columns: list[UsedColumn]
     not_counted: dict[str, list[int]]
     notes: list[Note]
+    names: set[str] = field(default_factory=set)
 
 
 def read_exports(paths: Sequence[Path], choices: Choices, reader: Reader, progress: Progress) -> list[Export]:
+    """Read each file's tables as responses, and judge their comments by the words."""
     if len(paths) > MAX_FILES:
         raise InputError(f"{len(paths)} files is over the limit of {MAX_FILES}.", "Join some of them.")
     seen: set[tuple[str, ...]] = set()
@@ -129,7 +145,8 @@ def _export(
 ) -> Export:
     channel = _channel(table, layout)
     responses = [Response(table.name, number, channel) for number, _ in table.rows]
-    export = Export(table.name, responses, [], dropped, layout.notes)
+    names = names_in(table, [question.column for question in layout.questions], layout.comments)
+    export = Export(table.name, responses, [], dropped, layout.notes, names)
     for question in layout.questions:
         _add_scores(export, question)
     for role, column in layout.details.items():
@@ -140,9 +157,11 @@ def _export(
     places = [(column.number - 1, column.asks_for_change) for column in layout.comments]
     rows = zip(responses, table.rows, strict=True)
     for response, (_, row) in progress(rows, "Reading comments", len(responses)):
-        _add_comments(
-            response, [(row[at], asks) for at, asks in places if not cells.is_blank(row[at])], reader
-        )
+        authors = [row[column.number - 1] for column in layout.authors]
+        for at, asks_for_change in places:
+            if not cells.is_blank(row[at]):
+                _add_comment(response, _anonymous(row[at], authors), asks_for_change, reader)
+        response.settle_sentiment()
     return export
 
 
@@ -220,19 +239,14 @@ def _label(cell: str) -> str:
     return one_line(without_contacts(cell[:MAX_COMMENT_CHARACTERS]), 200)
 
 
-def _add_comments(response: Response, comments: list[tuple[str, bool]], reader: Reader) -> None:
-    tone = 0.0
-    for written, asks_for_change in comments:
-        text = without_contacts(written[: MAX_COMMENT_CHARACTERS + 100])[:MAX_COMMENT_CHARACTERS]
-        reading = reader.read(text, asks_for_change)
-        if reading.clauses:
-            response.comment = f"{response.comment} / {text}" if response.comment else text
-            response.clauses += reading.clauses
-            tone += reading.tone
-    if response.scores:
-        lean = sum(scale.sentiment(score) for scale, score in response.scores.items())
-        response.sentiment = (lean > 0) - (lean < 0)
-    elif response.reason:
-        response.sentiment = -1 if tone <= 0 else 0
-    elif response.clauses:
-        response.sentiment = reader.sentiment(tone)
+def _anonymous(comment: str, authors: list[str]) -> str:
+    text = without_contacts(comment[: MAX_COMMENT_CHARACTERS + 100])
+    for author in authors:
+        text = without_author(text, author)
+    return text[:MAX_COMMENT_CHARACTERS]
+
+
+def _add_comment(response: Response, text: str, asks_for_change: bool, reader: Reader) -> None:
+    if clauses := reader.read(text, asks_for_change).clauses:
+        response.comment = f"{response.comment} / {text}" if response.comment else text
+        response.clauses += clauses

@@ -9,6 +9,8 @@ from vcsdd.voice.cells import folded, is_scientific
 
 
 class Scale(StrEnum):
+    """The kinds of score that a survey or a review gives."""
+
     NPS = "nps"
     CSAT = "csat"
     CES = "ces"
@@ -16,10 +18,12 @@ class Scale(StrEnum):
 
     @property
     def lowest(self) -> int:
+        """The worst score."""
         return 0 if self is Scale.NPS else 1
 
     @property
     def highest(self) -> int:
+        """The best score."""
         return {Scale.NPS: 10, Scale.CES: 7}.get(self, 5)
 
     def sentiment(self, score: int) -> int:
@@ -74,6 +78,7 @@ _PUNCTUATION = " -–—:=().,[]、。!"
 
 
 def read_answer(cell: str) -> ScaleAnswer | None:
+    """What a cell says as a point on some scale, or None if it is not one."""
     text = folded(cell).replace("\ufe0f", "") if len(cell) <= 80 else ""
     if re.fullmatch("[★⭐]+☆*", text):
         return ScaleAnswer(number=len(text.rstrip("☆")))

@@ -29,10 +29,12 @@ class Tally:
 
     @property
     def answers(self) -> int:
+        """How many people gave a score."""
         return self.counts.total()
 
     @property
     def mean(self) -> float:
+        """The mean score."""
         return sum(score * people for score, people in self.counts.items()) / self.answers
 
     def people(self, sentiment: int) -> int:
@@ -42,16 +44,21 @@ class Tally:
         )
 
     def percent(self, sentiment: int) -> float:
+        """The share of the answers that `people` counts."""
         return 100 * self.people(sentiment) / self.answers
 
 
 class Nps(Tally):
+    """Answers to "How likely are you to recommend us?"."""
+
     @property
     def score(self) -> float:
+        """The percent of promoters, less the percent of detractors."""
         return 100 * (self.people(1) - self.people(-1)) / self.answers
 
     @property
     def band(self) -> str:
+        """The code for how good the score is, such as `excellent`."""
         return next(band for floor, band in _BANDS if rounded(self.score) >= floor)
 
     @property
@@ -63,8 +70,11 @@ class Nps(Tally):
 
 
 class Ces(Tally):
+    """Answers to "How easy was it?"."""
+
     @property
     def targets_met(self) -> dict[str, bool]:
+        """Whether each of the three usual targets is met."""
         return {
             "mean": self.mean >= CES_TARGET,
             "high_effort": self.percent(-1) < HIGH_EFFORT_TARGET,
@@ -87,14 +97,17 @@ class Summary:
 
     @property
     def sentiment(self) -> float | None:
+        """The mean from -1 to 1, or None if no response shows a sentiment."""
         total = self.sentiments.total()
         return (self.sentiments[1] - self.sentiments[-1]) / total if total else None
 
     def percent_feeling(self, sentiment: int) -> float:
+        """The share that has this sentiment, of the responses that show one."""
         return 100 * self.sentiments[sentiment] / (self.sentiments.total() or 1)
 
 
 def summarise(responses: Sequence[Response], csat_scale: Scale) -> Summary:
+    """Count the scores and sentiments of these responses. `csat_scale` says what stands for CSAT."""
     given = Counter([answer for response in responses for answer in response.scores.items()])
     counts = {
         scale: Counter({score: people for (asked, score), people in sorted(given.items()) if asked is scale})

@@ -50,16 +50,15 @@ def read_tables(path: Path, progress: Progress) -> Iterator[Table]:
     if data.startswith(b"PK\x03\x04"):
         sheets = list(formats.workbook_sheets(data, path))
         for title, rows in sheets:
-            yield _table(
-                f"{name} [{title}]" if len(sheets) > 1 else name, f"{path.stem} {title}", collect(rows)
-            )
+            sheet = f"{name} [{title}]" if len(sheets) > 1 else name
+            yield _table(sheet, f"{path.stem} {title}", collect(rows), may_spill=False)
     elif formats.is_json(text := formats.text_of(data, path), path):
         keys: list[str] = []
         records = collect(formats.json_rows(text, path, keys))
         _refuse_past(MAX_CELLS, len(records) * len(keys), "cells", name)
         yield _fitted(name, path.stem, keys, keys, records)
     else:
-        yield _table(name, path.stem, collect(formats.csv_rows(text, path)))
+        yield _table(name, path.stem, collect(formats.csv_rows(text, path)), may_spill=True)
 
 
 def _within_limits(rows: Iterable[Row], name: str) -> list[Row]:
@@ -78,7 +77,8 @@ def _refuse_past(limit: int, found: int, things: str, name: str) -> None:
         raise InputError(f"{name} has over the limit of {limit:,} {things}.", "Split or trim it.")
 
 
-def _table(name: str, stem: str, rows: list[Row]) -> Table:
+def _table(name: str, stem: str, rows: list[Row], may_spill: bool) -> Table:
+    """In text, but not in a workbook, an unquoted separator `may_spill` a cell into the next."""
     filled = [index for index, (_, cells) in enumerate(rows) if any(cells) and not _is_fence(cells)]
     if not filled:
         return _fitted(name, stem, [], [], [])
@@ -87,7 +87,23 @@ def _table(name: str, stem: str, rows: list[Row]) -> Table:
     headings, codes, depth = _headings(top[titles:])
     start = filled[titles + depth - 1] + 1 if depth else filled[titles]
     _refuse_past(MAX_CELLS, len(rows) * len(headings), "cells", name)
-    return _fitted(name, stem, headings, codes, rows[start : filled[-1] + 1])
+    body = rows[start : filled[-1] + 1]
+    width = _width_without_side_notes(headings, body)
+    # A gap sets a side note apart from a spilled cell.
+    body = [
+        (number, cells if may_spill and any(cells[width : width + 1]) else cells[:width])
+        for number, cells in body
+    ]
+    return _fitted(name, stem, headings[:width], codes[:width], body)
+
+
+def _width_without_side_notes(headings: list[str], rows: list[Row]) -> int:
+    """A table ends at an empty column, if the columns beyond have no headings and are mostly empty."""
+    named = max((number for number, heading in enumerate(headings, 1) if heading), default=len(headings))
+    for at in range(named, len(headings)):
+        if not any(any(cells[at : at + 1]) for _, cells in rows):
+            return at if sum(any(cells[at:]) for _, cells in rows) * 2 < len(rows) else len(headings)
+    return len(headings)
 
 
 def _is_fence(cells: list[str]) -> bool:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from vcsdd.voice.language import Clause, Reader
 from vcsdd.voice.responses import Response
 
+_PLAIN_COMPLAINT = -1.2
 _FAULTS = {f"fault:{name}": name for name in ("bug", "performance", "ux", "feature")}
 _SUBJECTS = {
     "topic:price": "pricing",
@@ -23,6 +24,8 @@ _OWN_TYPES = {
 
 
 class Stance(StrEnum):
+    """What a writer is doing in one clause."""
+
     COMPLAINT = "complaint"
     REQUEST = "request"
     PRAISE = "praise"
@@ -35,7 +38,8 @@ _OWN_STANCES = {"bug": Stance.COMPLAINT, "feature": Stance.REQUEST, "praise": St
 def stance(clause: Clause, response: Response) -> Stance:
     """A promoter can still complain, so the words come first. Where they do not lean, the respondent does."""
     lean = Reader.sentiment(clause.tone)
-    if lean < 0:
+    # From a happy customer, a faint lean is more often a misreading than a complaint.
+    if lean < 0 and (response.sentiment != 1 or clause.tone <= _PLAIN_COMPLAINT):
         return Stance.COMPLAINT
     if clause.wants:
         return Stance.REQUEST
@@ -45,12 +49,14 @@ def stance(clause: Clause, response: Response) -> Stance:
         return _OWN_STANCES[own]
     if "fault:feature" in clause.tags:
         return Stance.REQUEST
-    if "fault:bug" in clause.tags or (response.sentiment == -1 and (response.scores or response.reason)):
+    is_unhappy = response.sentiment == -1 and (response.scores or response.reason)
+    if is_unhappy or ("fault:bug" in clause.tags and response.sentiment != 1):
         return Stance.COMPLAINT
     return Stance.REMARK
 
 
 def clause_categories(clause: Clause, taken: Stance) -> list[str]:
+    """The categories of a clause, given the stance that it takes."""
     if taken is Stance.PRAISE:
         return ["praise"]
     found = [_SUBJECTS[tag] for tag in clause.tags if tag in _SUBJECTS]
@@ -60,6 +66,7 @@ def clause_categories(clause: Clause, taken: Stance) -> list[str]:
 
 
 def categories(response: Response) -> set[str]:
+    """The categories of a whole response, or `other` if it has none."""
     found = {
         name for clause in response.clauses for name in clause_categories(clause, stance(clause, response))
     }
@@ -71,6 +78,7 @@ def categories(response: Response) -> set[str]:
 
 
 def has_signal(response: Response, signal: str) -> bool:
+    """Whether any clause of the response has this tag."""
     return any(signal in clause.tags for clause in response.clauses)
 
 
@@ -80,6 +88,7 @@ def may_leave(response: Response) -> bool:
 
 
 def journey_stage(response: Response) -> str:
+    """The stage that the export gives, or else the one that the response suggests."""
     if response.stage:
         return response.stage.lower()
     if response.reason:

@@ -22,17 +22,21 @@ from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 
 if TYPE_CHECKING:
+    from vcsdd.voice.meaning import MeaningReader
     from vcsdd.workflows.feedback.records import FeedbackRun
 
 logger = logging.getLogger(__name__)
 
 _EXTRA = ("openpyxl", "vaderSentiment")
+_SEMANTIC_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 # One origin for all exports, so that next month's files do not raise a theme again.
 _ORIGIN = "voice"
 
 
 @dataclass(frozen=True)
 class VoiceOptions:
+    """How to read the exports, and what to compare them with."""
+
     choices: Choices = field(default_factory=Choices)
     previous: Sequence[Path] = ()
     period: str = "month"
@@ -43,6 +47,7 @@ class VoiceOptions:
 def analyse_exports(
     paths: Sequence[Path], options: VoiceOptions, workspace: Workspace, progress: Progress
 ) -> VoiceReport:
+    """Read the exports and work out the report, with whichever models are allowed and at hand."""
     if not all(map(find_spec, _EXTRA)):
         raise InputError(
             "`vcsdd voice` needs the voice extra.",
@@ -51,7 +56,14 @@ def analyse_exports(
     reader = Reader()
     exports = read_exports(paths, options.choices, reader, progress)
     earlier = read_exports(options.previous, options.choices, reader, progress) if options.previous else []
-    report = analyse(exports, earlier, options.period, reader)
+    commented = [
+        response for export in exports + earlier for response in export.responses if response.clauses
+    ]
+    meaning, why_not = _meaning_reader(options, workspace) if commented else (None, "")
+    if meaning:
+        meaning.judge_tone(commented, progress)
+    report = analyse(exports, earlier, options.period, reader, meaning)
+    report.embedding_model, report.why_by_words = workspace.config.voice.model, why_not
     if options.analyzer != "rules":
         try:
             _consult(report, options, workspace)
@@ -61,6 +73,26 @@ def analyse_exports(
             logger.warning("%s Reporting without the model.", error)
             report.cost = error.cost
     return report
+
+
+def _meaning_reader(options: VoiceOptions, workspace: Workspace) -> tuple["MeaningReader | None", str]:
+    """The reader that goes by meaning, if any, and a code for why the words decide where it does not."""
+    name = workspace.config.voice.model
+    if options.analyzer == "rules" or name.lower() == "none":
+        return None, "turned_off"
+    if not all(map(find_spec, _SEMANTIC_EXTRA)):
+        return None, "no_extra"
+    from vcsdd.voice.embedding import FETCH_SECONDS, load_embedder
+    from vcsdd.voice.meaning import MeaningReader
+
+    if embedder := load_embedder(name, workspace.root):
+        return MeaningReader(embedder), "language"
+    logger.warning(
+        "The hub did not give %s as an ONNX model within %d seconds, so the words decide. On a slow line, "
+        "fetch it first with `hf download %s tokenizer.json onnx/model_quantized.onnx`.",
+        *(name, FETCH_SECONDS, name),
+    )
+    return None, "not_fetched"
 
 
 def _consult(report: VoiceReport, options: VoiceOptions, workspace: Workspace) -> None:
@@ -76,11 +108,10 @@ def _consult(report: VoiceReport, options: VoiceOptions, workspace: Workspace) -
 def promote_themes(
     report: VoiceReport, names: Sequence[str], target: Target, *, apply: bool, dry_run: bool, analyzer: str
 ) -> "FeedbackRun":
+    """Add the named themes to a feature as findings, and route it."""
     from vcsdd.workflows.feedback.promote import promote
 
-    findings = {
-        finding.id: finding for finding in (as_finding(theme_named(report.themes, name)) for name in names)
-    }
+    findings = {finding.id: finding for finding in (as_finding(theme_named(report, name)) for name in names)}
     known = {
         tracked.finding.id: tracked
         for tracked in target.require_feature().ledger.findings

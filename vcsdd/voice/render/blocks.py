@@ -9,6 +9,8 @@ TONES = {1: "good", 0: "middling", -1: "bad"}
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Running text. An aside explains a method, and is shown more quietly."""
+
     kind: ClassVar[str] = "paragraph"
     text: str
     is_aside: bool = False
@@ -16,18 +18,24 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Items:
+    """A list with bullets."""
+
     kind: ClassVar[str] = "items"
     lines: list[str]
 
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading within a section."""
+
     kind: ClassVar[str] = "heading"
     text: str
 
 
 @dataclass(frozen=True)
 class Bar:
+    """One bar of a figure's chart."""
+
     label: str
     value: int
     tone: str
@@ -46,6 +54,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Figures:
+    """The headline scores, side by side."""
+
     kind: ClassVar[str] = "figures"
     figures: list[Figure]
 
@@ -61,6 +71,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Field:
+    """One column of a table."""
+
     heading: str
     cells: list[Cell]
     is_numeric: bool
@@ -68,13 +80,17 @@ class Field:
 
 @dataclass
 class ReportTable:
+    """A table that is built column by column."""
+
     kind: ClassVar[str] = "table"
     fields: list[Field] = field(default_factory=list)
 
     def words(self, heading: str, cells: list[str] | list[Cell]) -> None:
+        """Add a column of text."""
         self._add(heading, cells, is_numeric=False)
 
     def numbers(self, heading: str, cells: list[str] | list[Cell]) -> None:
+        """Add a column of figures, which are aligned to the right."""
         self._add(heading, cells, is_numeric=True)
 
     def _add(self, heading: str, cells: list[str] | list[Cell], is_numeric: bool) -> None:
@@ -85,12 +101,15 @@ class ReportTable:
 
     @property
     def rows(self) -> list[list[tuple[Field, Cell]]]:
-        columns = ([(each, cell) for cell in each.cells] for each in self.fields)
+        """The cells row by row, each with its column."""
+        columns = ([(column, cell) for cell in column.cells] for column in self.fields)
         return [list(row) for row in zip(*columns, strict=True)]
 
 
 @dataclass(frozen=True)
 class TrendPoint:
+    """One period's score."""
+
     label: str
     value: float
     text: str
@@ -108,12 +127,16 @@ class Trend:
 
 @dataclass(frozen=True)
 class Trends:
+    """Several charts of scores over time, side by side."""
+
     kind: ClassVar[str] = "trends"
     trends: list[Trend]
 
 
 @dataclass(frozen=True)
 class Quotation:
+    """What somebody wrote, and where to find it."""
+
     kind: ClassVar[str] = "quotation"
     text: str
     source: str
@@ -125,6 +148,8 @@ ReportBlock = Paragraph | Items | Heading | Figures | ReportTable | Trends | Quo
 
 @dataclass(frozen=True)
 class ReportSection:
+    """A titled part of the report."""
+
     id: str
     title: str
     blocks: list[ReportBlock]
@@ -132,6 +157,8 @@ class ReportSection:
 
 @dataclass(frozen=True)
 class ReportDocument:
+    """The whole report, ready for any output format."""
+
     language: str
     title: str
     subtitle: str

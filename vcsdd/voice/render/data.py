@@ -7,7 +7,7 @@ from vcsdd.voice.exits import Exits
 from vcsdd.voice.follow_up import Retention
 from vcsdd.voice.periods import PeriodChange
 from vcsdd.voice.render.document import note_text
-from vcsdd.voice.render.theme_sections import action, reply_draft, theme_name
+from vcsdd.voice.render.theme_sections import action, how_comments_were_read, reply_draft, theme_name
 from vcsdd.voice.render.wording import Wording
 from vcsdd.voice.report import Group, VoiceReport
 from vcsdd.voice.responses import Export
@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 
 def report_json(report: VoiceReport, language: str) -> Json:
+    """What `--format json` prints."""
     say = Wording(language)
     trends = report.change.trends if report.change else {}
     return {
@@ -27,6 +28,7 @@ def report_json(report: VoiceReport, language: str) -> Json:
         "dates": report.span and {"first": str(report.span[0]), "last": str(report.span[1])},
         "categories": dict(report.categories.most_common()),
         "themes": [_theme(theme, trends.get(theme.id), say) for theme in report.themes],
+        "no_clear_theme": report.without_theme,
         **{kind: list(map(_group, groups)) for kind, groups in report.breakdowns.items()},
         "change": report.change and _change(report.change),
         "exits": report.exits and _exits(report.exits),
@@ -42,8 +44,20 @@ def report_json(report: VoiceReport, language: str) -> Json:
         ],
         "files": [_file(export, say) for export in report.exports],
         "previous_files": [_file(export, say) for export in report.earlier],
+        "reading": _reading(report, say),
         "analyzer": report.analyzer,
         "total_cost": report.cost,
+    }
+
+
+def _reading(report: VoiceReport, say: Wording) -> Json:
+    by_words = report.summary.comments - report.read_by_model
+    return {
+        "model": report.embedding_model if report.read_by_model else None,
+        "by_model": report.read_by_model,
+        "by_words": by_words,
+        "reason": report.why_by_words if by_words else None,
+        "message": how_comments_were_read(report, say),
     }
 
 

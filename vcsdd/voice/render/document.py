@@ -16,6 +16,7 @@ _HEADING_WIDTH = 120
 
 
 def compose(report: VoiceReport, language: str) -> ReportDocument:
+    """The report in this language, without the sections that have nothing to say."""
     say = Wording(language)
     writers = {
         "scores": score_sections.scores,
@@ -69,6 +70,7 @@ def _used(column: UsedColumn, say: Wording) -> str:
 
 
 def note_text(note: Note, say: Wording) -> str:
+    """A note as a sentence."""
     scale = Scale(note.scale or Scale.NPS)
     return say(
         f"note.{note.code}",

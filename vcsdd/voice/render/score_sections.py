@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from vcsdd.pipeline.text import one_line
 from vcsdd.voice.periods import PeriodChange
 from vcsdd.voice.render.blocks import (
     TONES,
@@ -17,7 +18,7 @@ from vcsdd.voice.render.blocks import (
     TrendPoint,
     Trends,
 )
-from vcsdd.voice.render.theme_sections import theme_name
+from vcsdd.voice.render.theme_sections import how_comments_were_read, theme_name
 from vcsdd.voice.render.wording import NOTHING, Wording, decimal, percent, signed, whole
 from vcsdd.voice.report import Group, VoiceReport
 from vcsdd.voice.scales import Scale
@@ -45,22 +46,28 @@ _MEASURES = (
 
 
 def scores(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
-    if figures := list(_figures(report.summary, say)):
+    """The headline figures, and how the comments were read."""
+    if figures := list(_figures(report, say)):
         yield Figures(figures)
     else:
         yield Paragraph(say("scores.none"))
     if report.summary.ces:
         yield _effort_targets(report.summary.ces, say)
+    if report.summary.comments:
+        yield Paragraph(how_comments_were_read(report, say), is_aside=True)
 
 
-def _figures(summary: Summary, say: Wording) -> Iterator[Figure]:
+def _figures(report: VoiceReport, say: Wording) -> Iterator[Figure]:
+    summary = report.summary
     if nps := summary.nps:
         verdict = say("scores.nps_verdict", band=say.name("band", nps.band), margin=whole(nps.margin))
         details = [say("scores.nps_groups", **_sides(nps)), say("scores.nps_margin", n=nps.answers)]
+        details += _choices(report, nps.scale, say)
         yield Figure(say("measure.nps"), whole(nps.score), verdict, details, _bars(nps))
     if csat := summary.csat:
         label = say("measure.csat" if csat.scale is Scale.CSAT else "measure.csat_from_stars")
         details = [say("scores.csat_share", satisfied=csat.people(1), n=csat.answers)]
+        details += _choices(report, csat.scale, say)
         verdict = say("scores.csat_verdict", mean=decimal(csat.mean))
         yield Figure(label, percent(csat.percent(1)), verdict, details, _bars(csat))
     if ces := summary.ces:
@@ -69,11 +76,11 @@ def _figures(summary: Summary, say: Wording) -> Iterator[Figure]:
             say("measure.ces"),
             decimal(ces.mean),
             verdict,
-            [say("scores.ces_mean", n=ces.answers)],
+            [say("scores.ces_mean", n=ces.answers), *_choices(report, ces.scale, say)],
             _bars(ces),
         )
     if (stars := summary.stars) and stars != summary.csat:
-        details = [say("scores.stars_count", n=stars.answers)]
+        details = [say("scores.stars_count", n=stars.answers), *_choices(report, stars.scale, say)]
         yield Figure(
             say("measure.stars"), decimal(stars.mean), say("scores.stars_verdict"), details, _bars(stars)
         )
@@ -91,6 +98,18 @@ def _figures(summary: Summary, say: Wording) -> Iterator[Figure]:
             details,
             bars,
         )
+
+
+def _choices(report: VoiceReport, scale: Scale, say: Wording) -> list[str]:
+    """Which column gave a figure, for each file in which several could have."""
+    chosen = (
+        say("scores.chosen", heading=one_line(column.heading, 60))
+        for export in report.exports
+        if any(note.code == "also_fits" and note.scale == scale for note in export.notes)
+        for column in export.columns
+        if column.role == scale
+    )
+    return list(dict.fromkeys(chosen))
 
 
 def _sides(tally: Tally) -> dict[str, int]:
@@ -115,6 +134,7 @@ def _effort_targets(ces: Ces, say: Wording) -> ReportTable:
 
 
 def change(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """The latest period beside the one before, and each score's history."""
     if report.change is None:
         return
     moved = report.change

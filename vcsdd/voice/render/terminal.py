@@ -12,6 +12,7 @@ _STYLES = {"good": "green", "middling": "yellow", "bad": "red", "heading": "bold
 
 
 def render_terminal(document: blocks.ReportDocument, width: int) -> str:
+    """The report as text for a terminal of this width."""
     lines = [paint(document.title, "bold"), paint(document.subtitle, "dim")]
     for section in document.sections:
         lines += ["", paint(section.title, "bold", "cyan")]

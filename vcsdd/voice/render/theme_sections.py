@@ -18,20 +18,36 @@ _LEVEL_TONES = {"P1": "bad", "P2": "middling"}
 
 
 def theme_name(theme: Theme, say: Wording) -> str:
-    return say.name("topic", theme.id) if theme.is_topic else say("quoted", text=theme.id.replace("-", " "))
+    """A topic's name in the report's language, or the customers' own phrase in quotation marks."""
+    return say.name("topic", theme.id) if theme.is_topic else say("quoted", text=theme.key)
 
 
 def action(theme: Theme, say: Wording) -> str:
+    """The next step: a model's advice, or else the usual one for the theme's category."""
     return theme.advice or say(f"action.{theme.category}")
 
 
 def reply_draft(reply: DraftReply, say: Wording) -> str:
+    """The text of a draft reply."""
     return say(f"draft.{reply.kind}", theme=theme_name(reply.theme, say).lower())
 
 
+def how_comments_were_read(report: VoiceReport, say: Wording) -> str:
+    """Name the embedding model, and say why the words alone decided where they did."""
+    model, by_words = report.embedding_model, report.summary.comments - report.read_by_model
+    parts = [say("reading.by_model", model=model, n=report.read_by_model)] if report.read_by_model else []
+    if by_words:
+        why = say(f"reading.{report.why_by_words}", model=model)
+        parts.append(say("reading.by_words", n=by_words, why=why))
+    return " ".join(parts)
+
+
 def issues(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """The issues by priority, and how many complaints belong to none."""
     listed = report.issues[:_LISTED_ISSUES]
     if not listed:
+        if report.without_theme:
+            yield Paragraph(say("issues.none", n=report.without_theme))
         return
     highest = max(theme.priority for theme in listed)
     trends = report.change.trends if report.change else {}
@@ -52,6 +68,8 @@ def issues(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
     table.words(say("column.trend"), [say.name("trend", trends.get(theme.id, "")) for theme in listed])
     table.words(say("column.action"), [action(theme, say) for theme in listed])
     yield table
+    if report.without_theme:
+        yield Paragraph(say("issues.without_theme", n=report.without_theme))
     yield Paragraph(say("issues.method"), is_aside=True)
     if report.analyzer != "rules":
         yield Paragraph(say("issues.model", model=report.analyzer), is_aside=True)
@@ -63,6 +81,7 @@ def _with_urgency(theme: Theme, say: Wording) -> str:
 
 
 def themes(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """Every theme by its mentions, and the leading ones in people's own words."""
     if not report.themes:
         if report.summary.comments:
             yield Paragraph(say("themes.none", n=report.summary.comments))
@@ -105,6 +124,7 @@ def _quotation(quote: Quote, say: Wording) -> Quotation:
 
 
 def categories(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """How many comments fall in each category."""
     if counted := report.categories.most_common():
         table = ReportTable()
         table.words(say("column.category"), [say.name("category", name) for name, _ in counted])
@@ -115,6 +135,7 @@ def categories(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
 
 
 def exits(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """Why people left, and what might have kept them."""
     if report.exits is None:
         return
     left, groups = report.exits, report.exits.groups
@@ -147,6 +168,7 @@ def _commonest_reasons(group: ExitGroup, say: Wording) -> str:
 
 
 def retention(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """The hand-off to whoever keeps customers."""
     if (handed := report.retention) is None:
         return
     summary, moved = report.summary, report.change
@@ -173,6 +195,7 @@ def retention(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
 
 
 def replies(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
+    """Draft replies, each under the comment that it answers."""
     if report.replies:
         yield Paragraph(say("replies.check"), is_aside=True)
     for reply in report.replies:

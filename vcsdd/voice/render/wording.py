@@ -21,6 +21,7 @@ class Wording(string.Formatter):
         return self.format(self.entry(key), **values)
 
     def entry(self, key: str) -> Any:
+        """The text, list or table under a dotted key, with nothing filled in."""
         found: Any = self._words
         for part in key.split("."):
             found = found[part]
@@ -31,26 +32,32 @@ class Wording(string.Formatter):
         return str(self._words[kind].get(code, code))
 
     def joined(self, parts: list[str]) -> str:
+        """The parts with the language's comma between them."""
         return self("comma").join(parts)
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        """Choose the singular or the plural where the format gives both."""
         one, is_plural, many = format_spec.partition("|")
         return f"{value:,} {one if value == 1 else many}" if is_plural else format(value, format_spec)
 
 
 def whole(value: float) -> str:
+    """A figure as `1,235`."""
     return f"{rounded(value):,}"
 
 
 def percent(value: float) -> str:
+    """A figure as `12.3%`."""
     return f"{rounded(value, 1):.1f}%"
 
 
 def decimal(value: float) -> str:
+    """A figure as `1.23`."""
     return f"{rounded(value, 2):.2f}"
 
 
 def signed(value: float | None, places: int = 2) -> str:
+    """A figure as `+1.23`, or a dash where there is none."""
     if value is None:
         return NOTHING
     return f"{shown:+,.{places}f}" if (shown := rounded(value, places)) else f"{0:.{places}f}"
