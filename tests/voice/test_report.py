@@ -126,7 +126,7 @@ def test_a_failing_model_costs_the_report_nothing_unless_it_was_required(project
             project.run("voice", EXAMPLES[0], "--analyzer", each) for each in ("auto", "llm")
         )
     assert (fallback.code, required.code) == (0, 2)
-    assert "Reporting without the model" in fallback.stderr
+    assert "Using the rules analyser instead" in fallback.stderr
     assert "Issues by priority" in fallback.stdout
 
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -201,7 +202,8 @@ def _deliver(text: str, output: Path | None) -> None:
 @contextmanager
 def _progress() -> Iterator[Progress]:
     """A bar on a terminal, which leaves nothing behind."""
-    if not sys.stderr.isatty():
+    # Without the voice extra there is no bar, and the analysis says what to install.
+    if not (sys.stderr.isatty() and find_spec("rich")):
         yield lambda items, *_: items
         return
     import rich.console

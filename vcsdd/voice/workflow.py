@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vcsdd.llm.choose import HOW_TO_CONFIGURE, configured_model
+from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.llm.model import ModelError
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Source
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_EXTRA = ("openpyxl", "vaderSentiment")
+_EXTRA = ("openpyxl", "rich", "vaderSentiment")
 _SEMANTIC_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 # One origin for all exports, so that next month's files do not raise a theme again.
 _ORIGIN = "voice"
@@ -68,9 +68,7 @@ def analyse_exports(
         try:
             _consult(report, options, workspace)
         except ModelError as error:
-            if options.analyzer == "llm":
-                raise
-            logger.warning("%s Reporting without the model.", error)
+            fall_back_to_rules(options.analyzer, error)
             report.cost = error.cost
     return report
 
@@ -96,9 +94,7 @@ def _meaning_reader(options: VoiceOptions, workspace: Workspace) -> tuple["Meani
 
 
 def _consult(report: VoiceReport, options: VoiceOptions, workspace: Workspace) -> None:
-    model = configured_model(workspace.config, workspace.root)
-    if model is None and options.analyzer == "llm":
-        raise ModelError("`--analyzer llm` needs a model, and none is configured.", HOW_TO_CONFIGURE)
+    model = model_for(options.analyzer, workspace.config, workspace.root)
     if model and report.issues:
         logger.info("Sending sample comments, without contact details, to %s.", model.name)
         report.cost = advise(model, workspace.config, report.issues, options.language)
