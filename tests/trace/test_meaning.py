@@ -1,0 +1,35 @@
+"""Which edits to a requirement leave it asking the same."""
+
+import pytest
+
+from vcsdd.pipeline.meaning import says_the_same, words_of
+
+SAME = [
+    ("1. The cart SHALL hold\n   at most 20 items.", "- [x] the **cart** shall hold, at most, 20 items"),
+    ("It shal recieve teh pasword", "It shall receive the password"),
+    ("a seperate colour for each e-mail", "a separate color for each email"),
+    ("It can not take 1,000 `items`", "It cannot take 1000 items"),
+    ("购物车最多容纳，二十件", "购物车最多\n容纳二十件。"),
+]
+CHANGED = [
+    ("at most 20", "at most 10"),
+    ("within 1.5 s", "within 15 s"),
+    ("down to -5", "down to 5"),
+    ("at most sixty", "at most sixth"),
+    ("count < 5", "count <= 5"),
+    ("take 10% off", "take $10 off"),
+    ("It shall log", "It shall not log"),
+    ("It is now shown", "It is not shown"),
+    ("It can log", "It can't log"),
+    ("a valid name", "an invalid name"),
+    ("encrypt it", "decrypt it"),
+    ("over http", "over https"),
+    ("empty the cart", "empty the card"),
+    ("up to 5 MB", "up to 5 GB"),
+    ("系统应当记录所有请求", "系统应当不记录所有请求"),
+]
+
+
+@pytest.mark.parametrize(("then", "now"), SAME + CHANGED)
+def test_only_layout_case_punctuation_and_spelling_are_no_change(then, now):
+    assert says_the_same(words_of(then), words_of(now)) == ((then, now) in SAME)
