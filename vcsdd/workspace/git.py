@@ -10,6 +10,8 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 
 _TIMEOUT_SECONDS = 120
+_COMMITS_SEARCHED = 2000
+_TRUNKS = ("main", "master", "origin/main", "origin/master")
 # git sets these for its hooks. They would make it take a project in a subfolder for the whole checkout.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -36,7 +38,11 @@ def tracked_and_untracked(root: Path, also_ignored: Iterable[str]) -> tuple[list
 
 def changed_since(root: Path, ref: str) -> list[str]:
     """Files added, edited or deleted since this branch left `ref`, committed or not, from `root`."""
-    commit = branch_point(root, ref)
+    return differing_from(root, branch_point(root, ref))
+
+
+def differing_from(root: Path, commit: str) -> list[str]:
+    """The working files that are not as a commit has them, from `root`."""
     tracked = _output(root, "diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--")
     untracked = _output(root, "ls-files", "--others", "--exclude-standard", "-z")
     return sorted(set(os.fsdecode(tracked + untracked).split("\0")) - {""})
@@ -63,6 +69,41 @@ def last_commit_of(root: Path, path: str | None = None) -> str:
     """The newest commit, or the newest that changed `path`. It is empty where git has none, or is absent."""
     try:
         return _output(root, "rev-list", "-1", "HEAD", "--", *filter(None, [path])).decode().strip()
+    except InputError:
+        return ""
+
+
+def authorship(root: Path, commit: str) -> str:
+    """When a commit was written, with its subject. A rebase keeps both."""
+    return _answer(root, "log", "-1", "--no-show-signature", "--format=%at %s", commit, "--")
+
+
+def in_this_history(root: Path, commit: str, authored: str) -> str:
+    """A commit or, after a rebase, the one of the same authorship. It is empty where git has neither."""
+    if _answer(root, "merge-base", commit, "HEAD") == commit:
+        return commit
+    recent = _answer(root, "log", f"-{_COMMITS_SEARCHED}", "--no-show-signature", "--format=%H %at %s")
+    twins = [line.partition(" ")[0] for line in recent.split("\n") if line.partition(" ")[2] == authored]
+    return twins[-1] if twins else _answer(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}")
+
+
+def later_trunk_commit(root: Path, commit: str) -> str:
+    """The newest commit of the main branch that this other branch has taken in since `commit`, if any."""
+    remote = _answer(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    trunks = [name for name in (remote, remote.removeprefix("origin/"), *_TRUNKS) if name]
+    if _answer(root, "symbolic-ref", "--quiet", "--short", "HEAD") in ("", *trunks):
+        return ""
+    newest = commit
+    for trunk in dict.fromkeys(trunks):
+        shared = _answer(root, "merge-base", trunk, "HEAD")
+        if shared and _answer(root, "merge-base", newest, shared) == newest:
+            newest = shared
+    return "" if newest == commit else newest
+
+
+def _answer(root: Path, *arguments: str) -> str:
+    try:
+        return _output(root, *arguments).decode(errors="replace").strip()
     except InputError:
         return ""
 

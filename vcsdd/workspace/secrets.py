@@ -18,6 +18,10 @@ _MODEL_KEYS = (
 )
 _SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
 _SHORTEST_SECRET = 8
+_SECRETS_FILE = re.compile(
+    r"(?i)(?:^|/)(?:\.env[^/]*|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)"
+    r"|\.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini))?|[^/]*\.(?:env|pem|key|p12|pfx|jks|tfvars))$"
+)
 # Under these names even plain words are a credential. Any other key or token may be a column or a symbol.
 _CREDENTIAL_NAME = re.compile(
     r"secret|passw|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
@@ -69,6 +73,11 @@ def mask_secrets(text: str, key_variable: str = "") -> str:
         if any(hint in lowered for hint in hints):
             text = re.sub(shape, rf"\1{MASK}" if shape in _CERTAIN_SHAPES else _masked_if_secret, text)
     return text
+
+
+def is_secrets_file(name: str) -> bool:
+    """Whether a file's name says that it holds keys or passwords, so that it is never copied or shown."""
+    return _SECRETS_FILE.search(name) is not None
 
 
 def _is_secret_variable(name: str, value: str) -> bool:

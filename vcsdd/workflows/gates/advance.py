@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from vcsdd.codebase.base import stage_base
 from vcsdd.pipeline.errors import InputError, StorageError
 from vcsdd.pipeline.findings import Source
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
@@ -162,6 +163,8 @@ def _move(
         proof = opener.digest
     excuses = gathered.tests.excuses if gathered.tests else Excuses()
     feature.move(destination, "; ".join(filter(None, (excuses.no_new_tests, excuses.dropped_tests))), proof)
+    if destination is Phase.RED:
+        stage_base(transaction, feature)
     if destination is Phase.COMPLETE:
         # Other features will change the tests, so a reopened feature starts from them as they are then.
         last, feature.ledger.expectations = feature.ledger.expectations, None
