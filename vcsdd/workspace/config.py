@@ -97,6 +97,13 @@ class SourceConfig(Typed):
     paths: Globs = Field(default=list(SOURCE_PATHS))
 
 
+class MutationConfig(Typed):
+    enabled: bool = True
+    # Source files that are never mutated.
+    exclude: Globs = Field(default=[])
+    budget: float = Field(default=60, gt=0, allow_inf_nan=False)
+
+
 class VoiceConfig(Typed):
     model: str = "Xenova/all-MiniLM-L6-v2"
 
@@ -109,6 +116,7 @@ class Config(Typed):
     verification: VerificationConfig = Field(default_factory=VerificationConfig)
     tests: TestsConfig = Field(default_factory=TestsConfig)
     source: SourceConfig = Field(default_factory=SourceConfig)
+    mutation: MutationConfig = Field(default_factory=MutationConfig)
     voice: VoiceConfig = Field(default_factory=VoiceConfig)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     routing: dict[str, Phase] = Field(default_factory=dict)
