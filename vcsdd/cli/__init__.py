@@ -38,6 +38,7 @@ COMMANDS = {
     "Specs and evidence": {
         "spec": "List, amend and restore requirements.",
         "trace": "Show each requirement's tasks, tests, code and status.",
+        "link": "Suggest existing tests for requirements, and record links.",
         "report": "Write an HTML page on where features stand.",
         "audit": "Replay the records, as a CI gate.",
         "validate": "Check the workspace against the schemas.",

@@ -8,6 +8,7 @@ from typing import Any
 
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.text import count, one_line, some, visible
+from vcsdd.render.link import broken_link_lines
 from vcsdd.render.style import paint, paint_level
 from vcsdd.workflows.trace.changes import Changes
 from vcsdd.workflows.trace.matrix import Chain, Stray, Trace, Verifier
@@ -25,6 +26,7 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
         "requirements": [_chain_to_json(chain) for chain in shown],
         "unknown_ids": [asdict(stray) for stray in trace.unknown_ids],
         "ambiguous_ids": [asdict(stray) for stray in trace.ambiguous_ids],
+        "broken_links": [asdict(link) for link in trace.broken_links],
     }
     if changes:
         document["changes"] = {
@@ -73,7 +75,7 @@ def render_matrix(trace: Trace, argument: str, width: int) -> str:
     lines += _strays("Not credited, since another spec has the same id:", trace.ambiguous_ids)
     if trace.ambiguous_ids:
         lines.append(visible(f"Add the comment `Feature: {trace.feature}` to the files that mean this spec."))
-    return "\n".join(lines)
+    return "\n".join([*lines, *broken_link_lines(trace.broken_links)])
 
 
 def _row(chain: Chain) -> tuple[str, ...]:
@@ -118,6 +120,7 @@ def _advice(trace: Trace, argument: str) -> Iterator[str]:
     if not outcomes:
         if not trace.ambiguous_ids:
             yield "Nothing cites a requirement. Put its id in a test's name or comment, or in a check's tags."
+            yield visible(f"`vcsdd link {argument}` suggests existing tests, and links them without an edit.")
     elif not trace.has_results:
         yield f"Nothing has been run yet: {verify} records results."
     elif "stale" in outcomes:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from math import inf
 from pathlib import PurePosixPath
+from typing import Self
 
 from vcsdd.codebase.syntax import Definition, Source
-from vcsdd.codebase.written_tests import name_in_file
+from vcsdd.codebase.written_tests import WrittenTest, name_in_file
 from vcsdd.pipeline.cases import TestId
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
@@ -39,6 +40,17 @@ class Citation:
     test: str | None = None
     groups: tuple[str, ...] = ()
     is_in_name: bool = False
+
+    @classmethod
+    def of_test(cls, requirement_id: str, test: WrittenTest) -> Self:
+        """A link to a test that is stated somewhere else than in the test."""
+        line = test.definition.line
+        return cls(requirement_id, test.file, line, "", in_tests=True, test=test.id, groups=test.groups)
+
+    @classmethod
+    def of_test_file(cls, requirement_id: str, file: str) -> Self:
+        """A link to a whole test file that is stated somewhere else than in the file."""
+        return cls(requirement_id, file, 1, "", in_tests=True)
 
     @property
     def location(self) -> str:

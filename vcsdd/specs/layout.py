@@ -13,6 +13,7 @@ MAX_FILES = 1000
 MAX_FOLDERS = 1000
 MAX_FOLDER_BYTES = 32 * 2**20
 
+LINKS_FILE = "links.yaml"
 MARKDOWN = (".md", ".markdown", ".mdx")
 _MAIN_NAMES = ("behavioral-spec", "requirements", "spec", "prd")
 # Each pattern is matched against a lower-case path from the spec folder, without its suffix.
@@ -37,6 +38,8 @@ def spec_files(directory: Path) -> list[Path]:
         if len(found) > MAX_FILES or visited > MAX_FOLDERS:
             problem = f"{shown(directory)} holds over {MAX_FILES:,} spec files or {MAX_FOLDERS:,} folders."
             raise InputError(problem, "Name one feature's spec folder.")
+    # Links say which tests verify the spec. They are no part of what it asks, or of what its review judged.
+    found = [path for path in found if path != directory / LINKS_FILE]
     files: dict[Path, Path] = {}
     for path in sorted(found, key=lambda path: (_precedence(path), len(path.parts), path)):
         real = inside(directory, path.relative_to(directory))

@@ -13,6 +13,7 @@ from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, CitationReader, with_tests
 from vcsdd.specs.folder import Spec
+from vcsdd.workflows.trace.accepted import BrokenLink, accepted_links
 from vcsdd.workflows.trace.ownership import Claimant, Ownership
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
@@ -29,6 +30,7 @@ class Links:
     own: list[Citation] = field(default_factory=list)
     unknown: list[Citation] = field(default_factory=list)
     ambiguous: list[Citation] = field(default_factory=list)
+    broken: list[BrokenLink] = field(default_factory=list)
 
 
 class ProjectLinks:
@@ -56,6 +58,9 @@ class ProjectLinks:
                     (links.ambiguous if is_shared else links.own).append(citation)
                 elif not is_shared:
                     links.unknown.append(citation)
+        accepted, broken = accepted_links(target, spec, self.tests)
+        links.own.extend(accepted)
+        links.broken.extend(broken)
         return links
 
     def is_defined_elsewhere(self, target: Target, requirement_id: str) -> bool:

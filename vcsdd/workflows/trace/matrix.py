@@ -17,6 +17,7 @@ from vcsdd.specs.citations import Citation, CitationReader
 from vcsdd.specs.folder import Spec, Task
 from vcsdd.workflows.checks.results import CheckOutcome, Results, TestOutcome, has_passed, latest_results
 from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.trace.accepted import BrokenLink
 from vcsdd.workflows.trace.beads import TracedBead, bead_chains
 from vcsdd.workflows.trace.links import ProjectLinks
 from vcsdd.workspace.target import Target
@@ -79,6 +80,7 @@ class Trace:
     # Defined here and in another spec, and cited with no sign of which is meant.
     ambiguous_ids: list[Stray]
     has_results: bool
+    broken_links: list[BrokenLink] = field(default_factory=list)
 
     @property
     def percent_verified(self) -> float:
@@ -124,6 +126,7 @@ def trace(target: Target, codebase: ProjectLinks | None = None) -> Trace:
         [Stray(name, place, hints.get(_unpadded(name), "")) for name, place in dict.fromkeys(unknown)],
         list(dict.fromkeys(Stray(citation.id, citation.location) for citation in links.ambiguous)),
         bool(results.checks or results.tests),
+        broken_links=links.broken,
     )
 
 

@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from vcsdd.pipeline.ledger import Ledger
 from vcsdd.sources.checks.acceptance import Acceptance
+from vcsdd.specs.links_file import LinksFile
 from vcsdd.workspace import documented
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import bundled
@@ -20,6 +21,7 @@ _MODELS: dict[str, type[BaseModel]] = {
     "history": documented.HistoryLine,
     "index": documented.IndexFile,
     "ledger": Ledger,
+    "links": LinksFile,
     "state": documented.StateFile,
     "verdict": documented.VerdictFile,
 }

@@ -15,6 +15,8 @@ from vcsdd.pipeline.findings import Verdict
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
 from vcsdd.sources.reviews.reading import read_unless_paperwork
+from vcsdd.specs.layout import LINKS_FILE
+from vcsdd.specs.links_file import load_links
 from vcsdd.workflows.validation.schema_problems import MAX_PROBLEMS_PER_FILE, Problem, Schema
 from vcsdd.workspace.feature import Feature, default_spec_dir
 from vcsdd.workspace.files import (
@@ -58,7 +60,7 @@ def validate_workspace(target: str | None = None, project_dir: Path | None = Non
     elif (opened := Target.open(target, project_dir)).feature:
         inspection.check_feature(opened.name)
     else:
-        inspection.check_acceptance(opened.spec_dir)
+        inspection.check_spec_folder(opened.spec_dir)
     result = inspection.result
     if not result.checked and not result.problems:
         fix = "Run this in a project with a .vcsdd folder, or start one with `vcsdd init NAME`."
@@ -92,7 +94,7 @@ class _Inspection:
                 self.check_feature(feature.name)
         for home in SPEC_HOMES:
             for spec_dir in sorted(self._workspace.root.glob(f"{home}/*/")):
-                self.check_acceptance(spec_dir)
+                self.check_spec_folder(spec_dir)
 
     def check_feature(self, name: str) -> None:
         folder = self._workspace.feature_folder(name)
@@ -102,7 +104,7 @@ class _Inspection:
         spec_dir = default_spec_dir(self._workspace, name)
         with self._reading(folder, is_news=is_sound):
             spec_dir = Feature.load(self._workspace, name).spec_dir
-        self.check_acceptance(spec_dir)
+        self.check_spec_folder(spec_dir)
         for contract in sorted(folder.glob("contracts/sprint-*.md")):
             self._check(contract, "contract", _read_front_matter)
         if (folder / "reviews").exists():
@@ -110,10 +112,11 @@ class _Inspection:
                 for files in find_rounds(self._workspace.root, folder / "reviews"):
                     self._check_round(files)
 
-    def check_acceptance(self, spec_dir: Path) -> None:
+    def check_spec_folder(self, spec_dir: Path) -> None:
         if spec_dir not in self._spec_dirs:
             self._spec_dirs.add(spec_dir)
             self._check_typed(spec_dir / FILE_NAME, "acceptance", lambda: load_checks(spec_dir))
+            self._check_typed(spec_dir / LINKS_FILE, "links", lambda: load_links(spec_dir))
 
     def _check_round(self, files: RoundFiles) -> None:
         root = self._workspace.root
