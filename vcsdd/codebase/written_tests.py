@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
 from vcsdd.pipeline.cases import TestId
+from vcsdd.pipeline.seen_tests import Likeness
 from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
 PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
+_LIKENESS_DIGITS = 12
 
 
 def name_in_file(path: str, test: Definition) -> str:
@@ -47,6 +49,13 @@ class WrittenTest:
     def digest(self) -> str:
         """A fingerprint that changes when the test is edited, but not when it is reformatted."""
         return self.source.digest(self.definition)
+
+    @property
+    def likeness(self) -> Likeness:
+        """The digests by which it is known again once it has been moved or renamed."""
+        test = self.definition
+        body = replace(test, nodes=(test.body,), parents=()) if test.body else test
+        return Likeness(self.digest[:_LIKENESS_DIGITS], self.source.digest(body)[:_LIKENESS_DIGITS])
 
 
 class WrittenTests:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from vcsdd.pipeline.content import Content, TestFile
 from vcsdd.pipeline.findings import Finding, Source, Status, Verdict
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
+from vcsdd.pipeline.seen_tests import SeenTests
 
 FORMAT: Final = 2
 
@@ -19,6 +20,14 @@ class Decision:
     reason: str
     by: str
     at: str
+
+
+@dataclass(slots=True)
+class Waiver:
+    """A person's leave for a requirement to go unproved, for as long as it says these `words`."""
+
+    decision: Decision
+    words: str
 
 
 @dataclass(slots=True)
@@ -133,6 +142,8 @@ class Expectations:
     # Failing before this feature began, and so not its business.
     tolerated: list[str] = field(default_factory=list)
     source: str = ""
+    # The written tests that were found hollow, and so may be rewritten.
+    hollow: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -168,6 +179,9 @@ class Ledger(BaseModel):
     expectations: Expectations | None = None
     # Every test that this feature took from red to green.
     own_tests: list[str] = Field(default_factory=list)
+    seen_tests: SeenTests = Field(default_factory=SeenTests)
+    # By the requirement's id.
+    waivers: dict[str, Waiver] = Field(default_factory=dict)
     # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
     logs: dict[str, str] = Field(default_factory=dict)
     proofs: dict[str, Proof] = Field(default_factory=dict)

@@ -18,7 +18,7 @@ from vcsdd.specs.clarifications import MARKER, open_questions
 from vcsdd.specs.document import MAX_SPEC_BYTES, Document
 from vcsdd.specs.mentions import Mentions
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
-from vcsdd.specs.parts import criteria, statement
+from vcsdd.specs.parts import criteria, criterion_numbers, statement
 from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.encoding import searchable_text
@@ -53,6 +53,12 @@ class Requirement:
     @property
     def criteria(self) -> list[str]:
         return criteria(self._outline, self._definition)
+
+    @property
+    def criterion_ids(self) -> list[str]:
+        """The ids of its criteria where it numbers them: Kiro's `2.3`, or else `FR-002.3`."""
+        own = ids.split_number(self.id)[1] if self._definition.scheme == "numbered" else self.id
+        return [f"{own}.{number}" for number in criterion_numbers(self._outline, self._definition)]
 
     @property
     def statement(self) -> str:

@@ -145,6 +145,15 @@ def numbered_criteria(outline: Outline, definition: Definition) -> dict[int, Blo
     return dict(zip(numbers, items, strict=True))
 
 
+def criterion_numbers(outline: Outline, definition: Definition) -> list[int]:
+    """The numbers of the criteria that still stand. Criteria in a list with bullets have none."""
+    document = outline.document
+    if not all(is_numbered(document, block) for block in criteria_lists(outline, definition)):
+        return []
+    numbered = numbered_criteria(outline, definition)
+    return [number for number, item in numbered.items() if item_text(document, item) != RETIRED]
+
+
 def item_text(document: Document, item: Block) -> str:
     """Give the words of a list item on one line, without its marker."""
     return one_line(document.text[document.after_marker(item.first) : document.offsets[item.last]])

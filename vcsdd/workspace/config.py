@@ -97,6 +97,11 @@ class SourceConfig(Typed):
     paths: Globs = Field(default=list(SOURCE_PATHS))
 
 
+class GatesConfig(Typed):
+    # Refuse an untested requirement even where a new test that cites nothing may be its test.
+    require_links: bool = False
+
+
 class MutationConfig(Typed):
     enabled: bool = True
     # Source files that are never mutated.
@@ -116,6 +121,7 @@ class Config(Typed):
     verification: VerificationConfig = Field(default_factory=VerificationConfig)
     tests: TestsConfig = Field(default_factory=TestsConfig)
     source: SourceConfig = Field(default_factory=SourceConfig)
+    gates: GatesConfig = Field(default_factory=GatesConfig)
     mutation: MutationConfig = Field(default_factory=MutationConfig)
     voice: VoiceConfig = Field(default_factory=VoiceConfig)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
