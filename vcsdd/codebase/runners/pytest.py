@@ -6,8 +6,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Literal
 
+from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import python_packages
+from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
@@ -133,4 +134,8 @@ RUNNER = Runner(
     hidden=_unloaded_conftest,
     ran_none=r"^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in |collected 0 items$",
     keep_going={"PYTEST_ADDOPTS": "--continue-on-collection-errors"},
+    recorder=Recorder(
+        lambda watch: python_recording.prepare(watch, f"-p {python_recording.PACKAGE}.pytest_plugin"),
+        python_recording.read,
+    ),
 )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
@@ -161,3 +162,5 @@ class Runner:
     collect: Callable[[Path, ProjectPaths], list[TestCase]] = lambda scratch, paths: []
     # The folders in which it always leaves JUnit reports, given the folder in which it starts.
     report_folders: Callable[[Path], list[Path]] = lambda folder: []
+    # How to learn what its tests execute, where that can be done.
+    recorder: Recorder | None = None

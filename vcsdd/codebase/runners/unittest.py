@@ -7,8 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import python_packages
+from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
@@ -109,4 +110,5 @@ RUNNER = Runner(
     read=read,
     ran_none="^Ran 0 tests in ",
     ran_some="^Ran [1-9]",
+    recorder=Recorder(python_recording.prepare, python_recording.read),
 )

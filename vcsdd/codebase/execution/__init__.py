@@ -1,0 +1,1 @@
+"""What each test executes. `recording` makes the record, and `record` describes it."""

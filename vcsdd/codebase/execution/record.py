@@ -1,0 +1,99 @@
+"""The record of which of a project's lines and functions each test executed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from vcsdd.codebase.test_results import TestCase
+
+if TYPE_CHECKING:
+    from vcsdd.codebase.sources import ProjectSources
+    from vcsdd.codebase.syntax import Definition
+
+# What a test could be told apart from: every other test, the tests of other files, or none in its run.
+Grain = Literal["test", "file", "run"]
+
+
+class Function(NamedTuple):
+    """One of the project's functions."""
+
+    file: str
+    definition: Definition
+
+    @property
+    def id(self) -> str:
+        """`path::Class.name`, which stays the same when the function moves within its file."""
+        return f"{self.file}::{self.definition.qualified_name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Executed:
+    """The code that ran, by file. Test files and libraries are left out."""
+
+    # Of a statement that spans several lines, some recorders give every line and others only some.
+    lines: Mapping[str, frozenset[int]] = field(default_factory=dict)
+    # A line of each function that was called. `lines` cannot tell a call from a definition on one line.
+    called: Mapping[str, frozenset[int]] = field(default_factory=dict)
+    grain: Grain = "test"
+
+    @classmethod
+    def joined(cls, parts: Iterable[Executed]) -> Executed:
+        """Everything that ran in any of the parts."""
+        parts = list(parts)
+        if len(parts) == 1:
+            return parts[0]
+        grain = _coarsest(parts)
+        return cls(_union(part.lines for part in parts), _union(part.called for part in parts), grain)
+
+    def functions(self, sources: ProjectSources) -> list[Function]:
+        """The functions that were called, in file order. A closure without a name counts as its holder."""
+        found = (
+            Function(file, definition)
+            for file in sorted(self.called)
+            for line in sorted(self.called[file])
+            if (definition := sources.source(file).function_at(line)) and definition.kind == "function"
+        )
+        return list(dict.fromkeys(found))
+
+
+@dataclass(frozen=True, slots=True)
+class ExecutionRecord:
+    """A watched run. Where `problem` says why nothing was recorded, only `cases` may be filled."""
+
+    cases: tuple[TestCase, ...] = ()
+    # By `TestCase.id`. A shared fixture counts for each test that uses it.
+    by_case: Mapping[str, Executed] = field(default_factory=dict)
+    # By `WrittenTest.id`: all of a test's rows and subtests together.
+    by_test: Mapping[str, Executed] = field(default_factory=dict)
+    # What ran while a module was loading, even in the middle of a test, and whatever ran between tests.
+    at_import: Executed = field(default_factory=Executed)
+    # The source files that were seen to load from the folder in which the tests ran.
+    loaded: frozenset[str] = frozenset()
+    # The source files in whose place another copy was loaded, such as an installed one, with its real path.
+    loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
+    problem: str = ""
+    seconds: float = 0.0
+
+    @property
+    def grain(self) -> Grain:
+        """The coarsest grain of any case."""
+        return _coarsest(self.by_case.values())
+
+    def of_tests(self, test_ids: Iterable[str]) -> Executed:
+        """What these written tests executed between them."""
+        return Executed.joined(self.by_test[test_id] for test_id in test_ids if test_id in self.by_test)
+
+
+def _coarsest(parts: Iterable[Executed]) -> Grain:
+    grains = {part.grain for part in parts}
+    return "run" if "run" in grains else "file" if "file" in grains else "test"
+
+
+def _union(tables: Iterable[Mapping[str, frozenset[int]]]) -> dict[str, frozenset[int]]:
+    merged: dict[str, set[int]] = {}
+    for table in tables:
+        for file, lines in table.items():
+            merged.setdefault(file, set()).update(lines)
+    return {file: frozenset(lines) for file, lines in merged.items()}

@@ -1,0 +1,141 @@
+"""Run chosen tests, and record what each of them executes."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vcsdd.codebase.execution.record import Executed, ExecutionRecord, Grain
+from vcsdd.codebase.execution.recorder import Observed, Recorder, UnrecordableError, Watch
+from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.runners.runner import Invocation, Selection
+from vcsdd.codebase.test_results import TestCase, TestRun
+from vcsdd.codebase.test_runs import run_suite
+from vcsdd.codebase.written_tests import WrittenTests
+
+
+def record_execution(
+    invocation: Invocation,
+    selection: Selection,
+    written: WrittenTests,
+    env: Mapping[str, str],
+    budget: float,
+    key_variable: str = "",
+) -> ExecutionRecord:
+    """Run the selection in `invocation.root`, which may be a copy of the project, within `budget` seconds.
+
+    Where a runner's coverage cannot tell tests apart, they are run again alone or file by file, as far as
+    the budget goes. `Executed.grain` says how far that was. The cases are always those of the first run.
+    """
+    recorder = invocation.runner.recorder
+    if recorder is None:
+        return ExecutionRecord(
+            problem=f"vcsdd cannot record what tests execute under {invocation.runner.name}."
+        )
+    sources, started = written.sources, time.monotonic()
+    files = [file for file in sources.files if file.endswith(invocation.runner.suffixes)]
+    own = [file for file in files if not sources.is_test(file)]
+    watcher = _Watcher(recorder, invocation, env, own, key_variable, started + budget)
+    run, observed = watcher.watch(selection)
+    if isinstance(observed, str):
+        return ExecutionRecord(run.cases, problem=observed, seconds=time.monotonic() - started)
+    ran = [case for case in run.cases if case.outcome != "skipped" and not case.is_load_error]
+    reported = ReportedTests(written, ran)
+    cases_by_test: dict[str, list[TestCase]] = defaultdict(list)
+    for case in ran:
+        test = reported.test_of(case)
+        cases_by_test[test.id if test else ""].append(case)
+    if "" in observed.by_case:
+        tests = [cases for test_id, cases in cases_by_test.items() if test_id]
+        tests += ([case] for case in cases_by_test.get("", ()))
+        by_case = watcher.told_apart(tests, observed.by_case[""], time.monotonic() - started)
+    else:
+        by_case = _matched(ran, observed.by_case)
+    by_test = {
+        test_id: Executed.joined(by_case[case.id] for case in cases if case.id in by_case)
+        for test_id, cases in cases_by_test.items()
+        if test_id
+    }
+    return ExecutionRecord(
+        run.cases,
+        by_case,
+        by_test,
+        observed.at_import,
+        observed.loaded,
+        observed.loaded_elsewhere,
+        seconds=time.monotonic() - started,
+    )
+
+
+@dataclass(frozen=True)
+class _Watcher:
+    """Makes watched runs of one runner until a deadline."""
+
+    recorder: Recorder
+    invocation: Invocation
+    env: Mapping[str, str]
+    files: Sequence[str]
+    key_variable: str
+    deadline: float
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def watch(self, selection: Selection) -> tuple[TestRun, Observed | str]:
+        """The run, with what it executed or the reason why that is unknown."""
+        run, too_slow = TestRun((), None, ""), "The tests did not finish in the time allowed for recording."
+        if self.seconds_left <= 0:
+            return run, too_slow
+        with tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as scratch:
+            watch = Watch(self.invocation, selection, self.env, self.files, Path(scratch))
+            try:
+                command, added = self.recorder.prepare(watch)
+                env = {**self.env, **added}
+                run = run_suite(command, self.invocation.root, self.seconds_left, env, self.key_variable)
+                if run.exit_code is None:
+                    return run, too_slow
+                observed = self.recorder.read(watch)
+            except UnrecordableError as error:
+                return run, f"{error} {run.problem}".strip()
+        return run, observed if run.cases else run.problem or "None of the chosen tests ran."
+
+    def told_apart(self, tests: list[list[TestCase]], whole: Executed, cost: float) -> dict[str, Executed]:
+        """Narrow down what one run executed, given the cases of each test and the time that it took."""
+        by_file: dict[str | None, list[TestCase]] = defaultdict(list)
+        for cases in tests:
+            by_file[cases[0].file] += cases
+        grain: Grain = "test" if len(tests) == 1 else "file" if len(by_file) == 1 else "run"
+        by_case = {case.id: replace(whole, grain=grain) for cases in tests for case in cases}
+        if grain == "test":
+            return by_case
+        # A failure is worth a run of its own, even where the other tests cannot each have one.
+        alone = sorted(tests, key=lambda cases: all(case.outcome != "failed" for case in cases))
+        parts: list[tuple[list[TestCase], Grain]] = [(cases, "test") for cases in alone]
+        if grain == "run" and cost * len(tests) > self.seconds_left:
+            failures = sum(any(case.outcome == "failed" for case in cases) for cases in tests)
+            parts[failures:failures] = [(cases, "file") for cases in by_file.values()]
+        for cases, finer in parts:
+            if cost > self.seconds_left:
+                break
+            started = time.monotonic()
+            _, observed = self.watch(Selection(tests=cases))
+            cost = time.monotonic() - started
+            if isinstance(observed, Observed):
+                executed = replace(observed.by_case[""], grain=finer)
+                by_case |= {case.id: executed for case in cases if by_case[case.id].grain != "test"}
+        return by_case
+
+
+def _matched(cases: Sequence[TestCase], seen: Mapping[str, Executed]) -> dict[str, Executed]:
+    """A report may respell a row's parameters. Such a row gets what all the rows of its test executed."""
+    rows: dict[str, list[Executed]] = defaultdict(list)
+    for case_id, executed in seen.items():
+        rows[case_id.partition("[")[0]].append(executed)
+    return {
+        case.id: seen.get(case.id) or Executed.joined(rows[test])
+        for case in cases
+        if (test := case.id.partition("[")[0]) in rows
+    }

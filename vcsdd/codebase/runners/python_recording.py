@@ -1,0 +1,111 @@
+"""Watch a run of pytest or unittest through `python_recorder`, with nothing installed in the project."""
+
+import os
+import posixpath
+import re
+import shlex
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch, WatchedCommand
+
+PACKAGE = "vcsdd_recorder"
+_SITECUSTOMIZE = f"""import sys
+
+if sys.version_info >= (3, 8):
+    from {PACKAGE}.startup import start
+
+    start()
+"""
+
+
+def prepare(watch: Watch, *arguments: str) -> WatchedCommand:
+    """Put the recorder, and nothing else of vcsdd, first on the path of every Python that the run starts."""
+    scratch = watch.scratch
+    recorder = Path(__file__).with_name("python_recorder")
+    shutil.copytree(recorder, scratch / PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+    (scratch / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+    listing = "\0".join([str(watch.invocation.root.resolve()), *watch.files])
+    (scratch / "watched").write_text(listing, "utf-8", "surrogateescape")
+    command = " ".join([watch.invocation.command_for(watch.selection), *arguments])
+    # The command may set the variable itself.
+    first = shlex.quote(f"{scratch}{os.pathsep}")
+    command = re.sub(r"(?<!\S)PYTHONPATH=(?=\S)", lambda setting: setting[0] + first, command)
+    path = os.pathsep.join(filter(None, [str(scratch), watch.env.get("PYTHONPATH")]))
+    # Under `coverage run`, these few tests would replace the project's data.
+    return WatchedCommand(command, {"PYTHONPATH": path, "COVERAGE_FILE": str(scratch / "coverage")})
+
+
+def read(watch: Watch) -> Observed:
+    """Join the journals of all the run's processes."""
+    marks: dict[str, set[str]] = defaultdict(set)
+    fixtures: dict[str, set[str]] = defaultdict(set)
+    foreign: dict[str, str] = {}
+    for kind, subject, detail in _entries(watch.scratch):
+        if kind == "ran":
+            marks[subject].update(detail.split())
+        elif kind == "used":
+            fixtures[subject].add(_text(detail))
+        else:
+            foreign[subject] = _text(detail)
+    if not marks and not foreign:
+        raise UnrecordableError(
+            "The tests' Python did not load the recorder. It must be 3.8 or later, and be given PYTHONPATH."
+        )
+    for test, used in fixtures.items():
+        marks[test].update(*(marks.get(fixture, ()) for fixture in used))
+    executed = {owner: _executed(found, watch.files) for owner, found in marks.items()}
+    loaded = frozenset(file for part in executed.values() for file in part.lines)
+    at_import = executed.pop("", Executed())
+    return Observed(executed, at_import, loaded, _copies(foreign, watch))
+
+
+def _entries(scratch: Path) -> Iterator[tuple[str, str, str]]:
+    for journal in sorted(scratch.glob("journal-*")):
+        # A process that was killed may have left its last line unfinished.
+        for line in journal.read_text("ascii").split("\n")[:-1]:
+            kind, subject, detail = line.split(" ", 2)
+            yield kind, _text(subject), detail
+
+
+def _text(hexadecimal: str) -> str:
+    return bytes.fromhex(hexadecimal).decode("utf-8", "surrogatepass")
+
+
+@cache
+def _parsed(mark: str) -> tuple[int, range, int]:
+    number, first, last, function_line = map(int, mark.split(":"))
+    return number, range(first, last + 1), function_line
+
+
+def _executed(marks: Iterable[str], files: Sequence[str]) -> Executed:
+    lines: dict[int, set[int]] = defaultdict(set)
+    called: dict[int, set[int]] = defaultdict(set)
+    for number, span, function_line in map(_parsed, marks):
+        lines[number].update(span)
+        called[number].add(function_line)
+    return Executed(
+        {files[number]: frozenset(found - {0}) for number, found in lines.items()},
+        {files[number]: frozenset(found - {0}) for number, found in called.items() if any(found)},
+    )
+
+
+def _copies(foreign: Mapping[str, str], watch: Watch) -> dict[str, str]:
+    """The project's files that have the name of a module which was loaded from outside the folder."""
+    files, copies = set(watch.files), {}
+    by_name = defaultdict(list)
+    for file in watch.files:
+        by_name[posixpath.basename(file)].append(file)
+    for module, path in foreign.items():
+        name = os.path.basename(path)
+        ending = "/" + module.replace(".", "/") + ("/__init__.py" if name == "__init__.py" else ".py")
+        for file in by_name.get(name, ()):
+            top = f"/{file}".removesuffix(ending)
+            # Within a package, `shop/click.py` is `shop.click`, and no copy of the library `click`.
+            if top != f"/{file}" and f"{top}/__init__.py"[1:] not in files:
+                copies[file] = os.path.realpath(path)
+    return copies
