@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, slots=True)
 class Likeness:
-    """Two digests of a test or check: of all of it, and of its body alone, which a new name leaves as it is."""
+    """Two digests of a test or check: of all of it, and of its body, which a new name leaves alone."""
 
     whole: str
     body: str
