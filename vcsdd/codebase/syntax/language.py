@@ -9,6 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.source import Definition, Kind
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Language:
     suffixes: tuple[str, ...]
     # The grammar's module, and the function in it that gives the grammar.
     grammar: tuple[str, str]
+    behaviour: Behaviour
     # What stands between a group's name and a test's in the id of a test.
     name_joint: str = "::"
     # One error stops every test in this much of the code from running.

@@ -86,6 +86,10 @@ class ParsedSource(Source):
         heads = [self._head(parent) for parent in part.parents if parent.kind == "group"]
         return digest("\0".join([*heads, self._form(part.nodes, omitted)]))
 
+    def lines_of(self, node: Node) -> tuple[int, int]:
+        """A node's first and last line."""
+        return self._line_of(node.start_byte), self._line_of(max(node.start_byte, node.end_byte - 1))
+
     @property
     def _file_notes(self) -> list[Part]:
         is_note = self.language.is_note

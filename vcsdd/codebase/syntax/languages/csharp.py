@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Language
 
 if TYPE_CHECKING:
@@ -20,9 +21,36 @@ _FUNCTIONS = (
 )
 _LITERALS = ("string_literal", "verbatim_string_literal", "raw_string_literal", "character_literal")
 
+_BEHAVIOUR = Behaviour(
+    numbers={"integer_literal", "real_literal"},
+    strings={"string_literal", "verbatim_string_literal", "interpolated_string_expression"},
+    characters={"character_literal"},
+    interpolations={"interpolation"},
+    branches={"if_statement", "conditional_expression"},
+    returns={"return_statement", "arrow_expression_clause"},
+    updates={"assignment_expression", "postfix_unary_expression"},
+    subscripts={"bracketed_argument_list"},
+    inert={"array_rank_specifier"},
+    wrong_values={"text": ('{} + "X"', '"X" + {}')},
+    types={"number": "u?int|u?long|double|float|decimal", "text": "[sS]tring", "truth": "bool"},
+    results={"number": "Count|Length|Sum", "text": "ToString|Trim|Substring"},
+    opposites=[
+        *(("Min", "Max"), ("ToLower", "ToUpper"), ("StartsWith", "EndsWith"), ("Floor", "Ceiling")),
+        *(("First", "Last"), ("OrderBy", "OrderByDescending")),
+    ],
+    tidying={"Trim", "ToLower", "ToUpper", "Abs", "Round", "Distinct"},
+    messages=r"^(?:Console|Debug|Trace)\.|^nameof$",
+    writes_files=r"(?:^|\.)(?:(?:File|Directory)\.(?:Write|Append|Create|Move|Copy|Replace|Open(?!Read))"
+    r"|(?:Delete|StreamWriter|FileStream)$)",
+    starts_process=r"(?:^|\.)Process(?:StartInfo)?\b",
+    uses_network=r"(?:^|\.)(?:(?:Http|Web|Tcp|Udp|Smtp)(?:Client|Listener|Request)\b|Socket\b"
+    r"|(?:Get|Post|Put|Delete|Send)(?:String|FromJson|AsJson)?Async$)",
+    raises={"throw_statement", "throw_expression"},
+)
 LANGUAGES = [
     Language(
         family="csharp",
+        behaviour=_BEHAVIOUR,
         built_together="project",
         suffixes=(".cs",),
         grammar=("tree_sitter_c_sharp", "language"),

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece, Unordered
 
 if TYPE_CHECKING:
@@ -59,9 +60,36 @@ def _signature(node: Node) -> Piece:
 
 
 _SIGNATURES = ("method_declaration", "method_elem", "func_literal", "function_type")
+_BEHAVIOUR = Behaviour(
+    numbers={"int_literal", "float_literal"},
+    strings={"interpreted_string_literal", "raw_string_literal"},
+    characters={"rune_literal"},
+    nothing={"nil"},
+    pairs={"keyed_element"},
+    operations={"binary_expression", "assignment_statement"},
+    bindings={"const_spec", "var_spec", "short_var_declaration", "assignment_statement", "keyed_element"},
+    updates={"assignment_statement", "inc_statement", "dec_statement"},
+    subscripts={"index_expression"},
+    inert={"type_declaration", "array_type", "struct_type", "for_clause"},
+    skipped="if false { {} }",
+    wrong_values={"text": ('{} + "X"', '"X" + {}'), "list": ("append({}, {}...)", "{}[:len({})/2]")},
+    types={"number": r"u?int\d*|float\d+", "text": "string", "truth": "bool", "list": r"\[\].*"},
+    results={"number": "len", "text": "Sprintf?|Itoa|TrimSpace|ToLower|ToUpper"},
+    opposites=[
+        *(("min", "max"), ("Min", "Max"), ("ToLower", "ToUpper"), ("HasPrefix", "HasSuffix")),
+        *(("TrimLeft", "TrimRight"), ("TrimPrefix", "TrimSuffix"), ("Floor", "Ceil"), ("Before", "After")),
+    ],
+    messages=r"^(?:fmt\.(?:F?[pP]rint|Errorf)|errors\.(?:New|Wrap)|[sk]log\.|(?:panic|print|println|make)$)",
+    writes_files=r"^(?:os|ioutil)\.(?:Remove|Write|Create|OpenFile|Mkdir|Rename|Trunc|Ch[mo]|Symlink|Link|Temp[FD])",
+    starts_process=r"^(?:exec|syscall)\.|^os\.StartProcess|\.Kill$",
+    uses_network=r"^(?:http|net|tls|grpc|smtp)\.(?:Get|Post|Head$|NewRequest|Default|Listen|Serve$|Dial|Lookup|Send)"
+    r"|\.(?:ListenAndServe\w*|RoundTrip)$",
+    raises=(),
+)
 LANGUAGES = [
     Language(
         family="go",
+        behaviour=_BEHAVIOUR,
         built_together="folder",
         suffixes=(".go",),
         grammar=("tree_sitter_go", "language"),

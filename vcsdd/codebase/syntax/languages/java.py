@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents
 
 if TYPE_CHECKING:
@@ -29,9 +30,38 @@ def _string(node: Node) -> str:
 
 
 _TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
+_BEHAVIOUR = Behaviour(
+    numbers={"decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal"},
+    strings={"string_literal"},
+    characters={"character_literal"},
+    lists={"array_initializer"},
+    branches={"if_statement", "ternary_expression"},
+    updates={"assignment_expression", "update_expression"},
+    subscripts={"array_access"},
+    inert={"assert_statement", "switch_label", "annotation_type_declaration"},
+    wrong_values={"text": ('{} + "X"', '"X" + {}'), "list": ("{}.subList(0, {}.size() / 2)",)},
+    types={
+        "number": "int|long|double|float|Integer|Long|Double",
+        "text": "String",
+        "truth": "[bB]oolean",
+        "list": "List<.*",
+    },
+    results={"number": "size|length", "text": "toString|trim|substring"},
+    opposites=[
+        *(("min", "max"), ("anyMatch", "allMatch"), ("toLowerCase", "toUpperCase")),
+        *(("startsWith", "endsWith"), ("floor", "ceil"), ("isBefore", "isAfter")),
+    ],
+    tidying={"trim", "strip", "toLowerCase", "toUpperCase", "abs", "sorted", "distinct"},
+    messages=r"^System\.(?:out|err)\.|\.printStackTrace$",
+    writes_files=r"^File(?:s|Utils)\.(?:write|delete|create|move|copy|newBufferedWriter|newOutput|force|clean)"
+    r"|(?:^|\.)(?:File(?:Writer|OutputStream)|RandomAccessFile|delete(?:OnExit)?|mkdirs?|renameTo|createNewFile)$",
+    starts_process=r"(?:^|\.)(?:ProcessBuilder|getRuntime\.exec)\b",
+    uses_network=r"(?:^|\.)(?:(?:Server|Datagram)?Socket|HttpClient|HttpRequest|open(?:Connection|Stream))\b",
+)
 LANGUAGES = [
     Language(
         family="java",
+        behaviour=_BEHAVIOUR,
         built_together="project",
         suffixes=(".java",),
         grammar=("tree_sitter_java", "language"),

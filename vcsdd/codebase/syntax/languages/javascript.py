@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
 
 if TYPE_CHECKING:
@@ -170,8 +171,55 @@ def _jsx_element(node: Node) -> Piece:
 
 _KEYED = ("pair", "pair_pattern", "method_definition", "method_signature", "property_signature")
 _FIELDS = ("field_definition", "public_field_definition")
+_BEHAVIOUR = Behaviour(
+    numbers={"number"},
+    strings={"string", "template_string"},
+    regexes={"regex"},
+    interpolations={"template_substitution"},
+    nothing={"null", "undefined"},
+    lists={"array"},
+    pairs={"pair"},
+    operations={"binary_expression", "augmented_assignment_expression"},
+    branches={"if_statement", "ternary_expression"},
+    bindings={"variable_declarator", "assignment_expression", "pair", "jsx_attribute", *_FIELDS},
+    updates={"assignment_expression", "augmented_assignment_expression", "update_expression"},
+    subscripts={"subscript_expression"},
+    inert={
+        *("type_annotation", "type_alias_declaration", "interface_declaration", "type_arguments"),
+        *("type_parameters", "literal_type", "ambient_declaration"),
+    },
+    is_typed=False,
+    skipped=";",
+    wrong_values={
+        "text": ('{} + "X"', '"X" + {}.slice(1)'),
+        "list": ("{}.flatMap((item) => [item, item])", "{}.slice(0, -1)"),
+        "unknown": ("{} + 1", "2 + {}"),
+    },
+    types={"number": "number", "text": "string", "truth": "boolean", "list": r"[\w.]+\[\]|Array<.*"},
+    results={
+        "number": "length|size|Number|parse(Int|Float)|round|floor|ceil|abs|min|max|(last)?[iI]ndexOf|getTime",
+        "text": r"String|trim\w*|to(Lower|Upper)Case|to(ISO|Locale)?String|toFixed|join|replace(All)?"
+        "|pad(Start|End)|substring|stringify|repeat",
+        "truth": "Boolean|includes|has|some|every|test|(starts|ends)With",
+        "list": "map|filter|split|sort|toSorted|flat|flatMap",
+    },
+    opposites=[
+        *(("min", "max"), ("some", "every"), ("toLowerCase", "toUpperCase"), ("startsWith", "endsWith")),
+        *(("trimStart", "trimEnd"), ("floor", "ceil"), ("padStart", "padEnd"), ("push", "unshift")),
+    ],
+    tidying={"trim", "toLowerCase", "toUpperCase", "abs", "round", "sort", "toSorted", "reverse", "filter"},
+    messages=r"^(?:console\.|debug$|require$|import$|Symbol\b)|\bstd(?:out|err)\.|\.describe$",
+    writes_files=r"(?:^|\.)(?:(?:write|append|copy|output)(?:Text)?(?:File|Json)|unlink|rm|rmdir|mkdir|mkdtemp"
+    r"|rimraf|createWriteStream|symlink|ch(?:mod|own)|(?:empty|ensure)Dir)(?:Sync)?$"
+    r"|^(?:fs\w*|Deno|Bun)\.(?:\w+\.)?(?:write|rename|remove|move|cp|copy|truncate|link|open)",
+    starts_process=r"^(?:child_process|execa|shelljs|zx)\b|(?:^|\.)(?:spawn|execFile|fork)(?:Sync)?$|execSync$"
+    r"|^(?:exec|execAsync|process\.kill|Deno\.(?:run|Command))$",
+    uses_network=r"^(?:axios|got|ky|superagent|undici|https?2?|net|tls|dgram|nodemailer)(?:\.|$)"
+    r"|(?:^|\.)(?:fetch|XMLHttpRequest|WebSocket|EventSource|sendBeacon|listen)$",
+)
 _JAVASCRIPT = Language(
     family="javascript",
+    behaviour=_BEHAVIOUR,
     name_joint=" > ",
     suffixes=(".js", ".jsx", ".mjs", ".cjs"),
     grammar=("tree_sitter_javascript", "language"),
@@ -225,6 +273,10 @@ _JAVASCRIPT = Language(
 _TYPESCRIPT = replace(
     _JAVASCRIPT,
     suffixes=(".ts", ".mts", ".cts"),
+    behaviour=replace(
+        _BEHAVIOUR,
+        wrong_values={**_BEHAVIOUR.wrong_values, "unknown": ("({} as any) + 1", "2 + ({} as any)")},
+    ),
     grammar=("tree_sitter_typescript", "language_typescript"),
 )
 _TSX = replace(_TYPESCRIPT, suffixes=(".tsx",), grammar=("tree_sitter_typescript", "language_tsx"))

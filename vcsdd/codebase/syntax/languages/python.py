@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.canonical import SIGNIFICANT_COMMA
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
 
@@ -138,9 +139,62 @@ def _with_items(node: Node) -> Piece:
     return items
 
 
+_BEHAVIOUR = Behaviour(
+    numbers={"integer", "float"},
+    strings={"string"},
+    interpolations={"interpolation"},
+    truths=("True", "False"),
+    nothing={"None"},
+    lists={"list", "set"},
+    pairs={"pair"},
+    operations={"binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"},
+    branches={"if_statement", "elif_clause", "conditional_expression", "if_clause"},
+    returns={"return_statement", "yield"},
+    bindings={"assignment", "keyword_argument", "default_parameter", "typed_default_parameter"},
+    updates={"assignment", "augmented_assignment"},
+    subscripts={"subscript"},
+    inert={"type", "type_alias_statement", "assert_statement", "format_specifier"},
+    is_typed=False,
+    negated="not ({})",
+    never="False and ({})",
+    always="True or ({})",
+    skipped="pass",
+    wrong_values={
+        "text": ('{} + "X"', '"X" + {}[1:]'),
+        "list": ("{} * 2", "{}[:-1]"),
+        # These work on numbers, text or lists, and crash on anything else, which counts for nothing.
+        "unknown": ("{} * 2", "{} - 1", '{} + "X"', "{} * 3"),
+    },
+    types={"number": "int|float|Decimal", "text": "str", "truth": "bool", "list": r"[lL]ist(\[.*)?"},
+    results={
+        "number": "sum|len|int|float|round|abs|count|index|r?find|ord|floor|ceil|sqrt|total_seconds",
+        "text": "str|repr|[lr]?strip|lower|upper|title|capitalize|casefold|join|format|sub|zfill|[lr]just"
+        "|remove(pre|suf)fix|strftime|isoformat|hexdigest|decode|dumps",
+        "truth": "bool|any|all|callable|is(instance|subclass|digit|alpha|alnum|space)|(starts|ends)with",
+        "list": "list|sorted|r?split|splitlines|findall|list_comprehension",
+    },
+    opposites=[
+        *(("min", "max"), ("any", "all"), ("lower", "upper"), ("startswith", "endswith")),
+        *(("lstrip", "rstrip"), ("floor", "ceil"), ("ljust", "rjust"), ("find", "rfind")),
+    ],
+    tidying={"strip", "lstrip", "rstrip", "lower", "upper", "title", "casefold", "abs", "round", "sorted"},
+    messages=r"^(?:p?print|warn|_|n?gettext|TypeVar|NewType|cast|(?:get|has|set)attr)$|^(?:warnings|traceback)\."
+    r"|\bstd(?:out|err)\.|(?:^|\.)s?echo$",
+    writes_files=r"^os\.(?:remove|rename|replace|makedirs|mkdir|link|open|write|f?truncate|f?ch(?:mod|own))"
+    r"|^(?:shutil\.(?!which|get_)|tempfile\.(?!gettemp)|shelve\.|sqlite3\.)|(?:json|pickle|yaml)\.(?:safe_)?dump$"
+    r"|\.(?:unlink|rmdir|rmtree|mkdir|touch|rename|chmod|write_(?:text|bytes)|(?:sym|hard)link\w*|extractall"
+    r"|to_(?:csv|excel|parquet|pickle|sql)|save(?:fig|txt|z)?|writerows?)$",
+    starts_process=r"^(?:subprocess|multiprocessing|pexpect|sh|pty|webbrowser)\.|create_subprocess_"
+    r"|^os\.(?:system|popen|exec|spawn|posix_spawn|fork|kill|startfile)|ProcessPoolExecutor$",
+    uses_network=r"^(?:requests|httpx|aiohttp|urllib3|socket|smtplib|ftplib|imaplib|paramiko|boto3|websockets?|grpc"
+    r"|redis|psycopg2?|pymongo|openai|anthropic)\.|\burl(?:open|retrieve)$|HTTPS?Connection$|open_connection$",
+    raises={"raise_statement"},
+    no_ops={"pass_statement", "ellipsis"},
+)
 LANGUAGES = [
     Language(
         family="python",
+        behaviour=_BEHAVIOUR,
         is_note=_is_note,
         suffixes=(".py", ".pyi"),
         grammar=("tree_sitter_python", "language"),

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
 
 if TYPE_CHECKING:
@@ -44,9 +45,50 @@ def _string(node: Node) -> Piece:
     return nodes.text(node)
 
 
+_BEHAVIOUR = Behaviour(
+    numbers={"integer", "float"},
+    strings={"string"},
+    regexes={"regex"},
+    interpolations={"interpolation"},
+    nothing={"nil"},
+    lists={"array"},
+    pairs={"pair"},
+    operations={"binary", "operator_assignment"},
+    branches={"if", "elsif", "unless", "if_modifier", "unless_modifier", "conditional"},
+    returns={"return"},
+    returns_last=True,
+    bindings={"assignment", "pair", "optional_parameter", "keyword_parameter"},
+    updates={"assignment", "operator_assignment"},
+    subscripts={"element_reference"},
+    is_typed=False,
+    skipped="({}) if false",
+    wrong_values={
+        "text": ('{} + "X"', '"X" + {}'),
+        "list": ("{} * 2", "{}[0...-1]"),
+        "unknown": ("{} * 2", "{} - 1", '{} + "X"', "{} * 3"),
+    },
+    results={
+        "number": "sum|size|length|count|to_[if]|round|abs|floor|ceil",
+        "text": "to_s|[lr]?strip|(up|down)case|capitalize|join|g?sub|chomp",
+        "truth": r"\w+\?",
+        "list": "map|select|reject|sort|sort_by|split|uniq|to_a",
+    },
+    opposites=[
+        *(("min", "max"), ("any?", "all?"), ("downcase", "upcase"), ("start_with?", "end_with?")),
+        *(("first", "last"), ("floor", "ceil"), ("select", "reject")),
+    ],
+    tidying={"strip", "chomp", "downcase", "upcase", "abs", "round", "sort", "uniq", "compact", "reverse"},
+    messages=r"^(?:puts|print|pp?|warn|raise|fail|abort|autoload|private|attr_\w+|include|extend)$",
+    writes_files=r"^(?:FileUtils|Tempfile)\.|^(?:File|IO|Dir)\.(?:write|binwrite|delete|unlink|rename|mkdir|rmdir)",
+    starts_process=r"^(?:Kernel\.)?(?:system|exec|spawn|fork)$|^(?:Open3|Process|PTY)\.|\.popen$",
+    uses_network=r"(?:^|\.)(?:HTTP|HTTParty|Faraday|RestClient|SMTP|FTP|(?:TCP|UDP)(?:Socket|Server))\.|^URI\.open",
+    process_literals={"subshell"},
+    raises=(),
+)
 LANGUAGES = [
     Language(
         family="ruby",
+        behaviour=_BEHAVIOUR,
         suffixes=(".rb", ".rake"),
         grammar=("tree_sitter_ruby", "language"),
         definitions={

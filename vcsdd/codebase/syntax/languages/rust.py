@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.canonical import SIGNIFICANT_COMMA
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece, Unordered
 
@@ -102,9 +103,51 @@ def _macro_arguments(node: Node) -> Piece:
     return pieces
 
 
+_BEHAVIOUR = Behaviour(
+    numbers={"integer_literal", "float_literal"},
+    strings={"string_literal", "raw_string_literal"},
+    characters={"char_literal"},
+    nothing={"None"},
+    operations={"binary_expression", "compound_assignment_expr"},
+    branches={"if_expression"},
+    returns={"return_expression"},
+    returns_last=True,
+    bindings={"let_declaration", "const_item", "static_item", "field_initializer"},
+    updates={"assignment_expression", "compound_assignment_expr"},
+    subscripts={"index_expression"},
+    inert={"array_type", "type_arguments", "inner_attribute_item", "macro_definition", "extern_modifier"},
+    test_only=r"\bcfg\((?:all\()?test\b",
+    skipped="if false { {} }",
+    wrong_values={
+        # As an operand, a bare `sum()` would lose the type that is inferred for it.
+        "number": ("[{}].map(|n: {type}| n + 1 as {type})[0]", "[{}].map(|n: {type}| n + 2 as {type})[0]"),
+        "text": ('"X".into()', '"XX".into()'),
+        "list": ("Vec::into_iter({}).skip(1).collect()", "Vec::into_iter({}).rev().collect()"),
+    },
+    types={
+        "number": r"[iuf](?:\d+|size)",
+        "text": r"String|&(?:'\w+ )?str",
+        "truth": "bool",
+        "list": "Vec<.*",
+    },
+    opposites=[
+        *(("min", "max"), ("any", "all"), ("to_lowercase", "to_uppercase"), ("starts_with", "ends_with")),
+        *(("trim_start", "trim_end"), ("floor", "ceil"), ("is_some", "is_none"), ("is_ok", "is_err")),
+        *(("first", "last"), ("saturating_add", "saturating_sub"), ("checked_add", "checked_sub")),
+    ],
+    tidying={"trim", "trim_start", "trim_end", "abs", "round", "rev"},
+    messages=r"(?:^|\.)(?:e?print(?:ln)?|dbg|trace|debug|info|warn|error|panic|unreachable|todo|unimplemented|bail"
+    r"|anyhow|ensure|Err|(?:debug_)?assert\w*|cfg|env|include_\w+|with_capacity)$",
+    writes_files=r"(?:^|\.)(?:fs\.(?:write|copy|rename|set_perm|hard_link)|(?:remove|create)_(?:file|dir)"
+    r"|File\.(?:create|options)|OpenOptions|write_all$)",
+    starts_process=r"(?:^|\.)Command\.new|^libc\.",
+    uses_network=r"(?:^|\.)(?:Tcp(?:Stream|Listener)|UdpSocket|Unix(?:Stream|Listener)|reqwest|hyper|ureq)\.",
+    raises=(),
+)
 LANGUAGES = [
     Language(
         family="rust",
+        behaviour=_BEHAVIOUR,
         built_together="project",
         suffixes=(".rs",),
         grammar=("tree_sitter_rust", "language"),

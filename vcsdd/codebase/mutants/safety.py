@@ -1,0 +1,203 @@
+"""Decide which code is too dangerous to run in a wrong version. This reads names: it is no sandbox."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from vcsdd.codebase.mutants.literals import is_pattern
+from vcsdd.codebase.mutants.sites import Site
+from vcsdd.codebase.syntax.expressions import (
+    arguments_of,
+    call_around,
+    descendants,
+    holder_of,
+    operator_in,
+    split_quotes,
+)
+from vcsdd.codebase.syntax.nodes import callee, first_field, text
+from vcsdd.codebase.syntax.parsed import ParsedSource
+from vcsdd.codebase.syntax.source import Call, Definition
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_WRITES, _STARTS, _CONNECTS = "deletes or writes files", "starts a process", "uses the network"
+# An object that was made elsewhere is known only by its name.
+_FILE_OBJECT = r"(?i)(?:^|[._])(?:f|fh|fp|fd|\w*file|\w*path)\.(?:write|truncate|delete)|path\.replace$"
+_CONNECTION = (
+    r"(?i)(?:client|session|http|api|sock|socket|conn|connection|cursor|db)\."
+    r"(?:get|post|put|patch|delete|request|send\w*|do|connect|exec\w*|query|commit)$"
+)
+_WRITING_MODE = re.compile(r"""(?:mode\s*=\s*)?["'][rbt]*[wax+][bt+]*(?::\w+)?["']""")
+_SHAPES = {
+    "an address": r"\w://|^(?:localhost\b|www\.|mailto:|\d+(?:\.\d+){3})"
+    r"|^[\w.-]*:\d{2,5}$|^[\w.+-]+@[\w-]+\.\w",
+    "a query": r"(?is)^\s*(?:select\s.*\bfrom\b|insert\s+into\s|update\s.*\bset\s|delete\s+from\s"
+    r"|(?:drop|create|alter|truncate)\s+(?:table|index|database|schema|view)\s|(?:query|mutation)\b.*\{\s)",
+    "a command": r"^(?:sudo|rm|mv|cp|git|sh|bash|curl|wget|docker|npm|npx|pip|python3?|kill|chmod|ssh)(?:\s|$)"
+    r"|^[a-z][\w.-]*(?: \S+)? --?[a-zA-Z]",
+    "a path": r"^(?:~|\.\.?|[A-Za-z]:)[/\\]|^\.\.$|^/[\w.{$]|^[\w.*${}-]*[\w}]/[\w.*${}/-]*$|^\.[a-z]\w+$"
+    r"|^[\w*${}.-]*[\w*}]\.[a-z][a-z\d]{1,4}$",
+}
+_NAMES = {
+    "an address": {"url", "urls", "uri", "host", "hosts", "hostname", "endpoint", "port", "dsn"},
+    "a query": {"query", "sql"},
+    "a command": {"cmd", "command", "argv", "executable"},
+    "a path": {"path", "paths", "filepath", "dir", "dirs", "directory", "folder", "file", "filename", "glob"},
+}
+_BUILDS_PATH = re.compile(
+    r"(?i)(?:^|\.)(?:(?:file|pure)?paths?(?:buf)?|file|r?glob|open|joinpath|url)(?:\.|$)"
+)
+
+
+class Hazards:
+    """The effects that one file's code has on the world."""
+
+    def __init__(self, source: ParsedSource) -> None:
+        self._source = source
+        self._behaviour = source.language.behaviour
+
+    def reason_to_leave(self, site: Site, node: Node) -> str:
+        """Why a node at this site must not be changed, or nothing if it may be."""
+        function = site.function
+        for around in (*function.parents, function) if function else ():
+            if effect := self._effects_of_functions.get(around):
+                return f"it {effect}"
+        if function is None:
+            for statement, effect in self._effects_of_statements:
+                if statement.start_byte <= node.start_byte < statement.end_byte:
+                    return f"it {effect}"
+            for name in site.names:
+                if effect := self._effects_of_names.get(name):
+                    return f"{name} is used by code that {effect}"
+        target = self._target_in(site, node)
+        return f"it is {target}" if target else ""
+
+    @cached_property
+    def _effects(self) -> list[tuple[Node, str]]:
+        found = [(call.nodes[0], self._effect_of(call)) for call in self._source.calls]
+        if literals := self._behaviour.process_literals:
+            found += ((node, _STARTS) for node in descendants(self._source.root) if node.type in literals)
+        return [(node, effect) for node, effect in found if effect]
+
+    @cached_property
+    def _effects_of_functions(self) -> dict[Definition, str]:
+        found = ((self._function_around(node), effect) for node, effect in reversed(self._effects))
+        return {function: effect for function, effect in found if function}
+
+    @cached_property
+    def _effects_of_statements(self) -> list[tuple[Node, str]]:
+        root = self._source.root
+        loose = ((node, effect) for node, effect in self._effects if not self._function_around(node))
+        return [(root.child_with_descendant(node) or node, effect) for node, effect in loose]
+
+    @cached_property
+    def _effects_of_names(self) -> dict[str, str]:
+        """A constant such as the age at which files are deleted is as dangerous as the code that reads it."""
+        users = [(function.nodes[-1], effect) for function, effect in self._effects_of_functions.items()]
+        return {
+            text(node): effect
+            for user, effect in (*users, *self._effects_of_statements)
+            for node in descendants(user)
+            if not node.child_count
+        }
+
+    def _function_around(self, node: Node) -> Definition | None:
+        functions = (found for found in reversed(self._source.definitions) if found.kind != "group")
+        return next(
+            (found for found in functions if found.start_byte <= node.start_byte < found.end_byte), None
+        )
+
+    def _effect_of(self, call: Call) -> str:
+        behaviour = self._behaviour
+        patterns = (
+            *((behaviour.writes_files, _WRITES), (behaviour.starts_process, _STARTS)),
+            *((behaviour.uses_network, _CONNECTS), (_FILE_OBJECT, _WRITES), (_CONNECTION, _CONNECTS)),
+        )
+        for name in self._full_names(call.callee):
+            for pattern, effect in patterns:
+                if re.search(pattern, name):
+                    return f"{effect} ({call.callee})"
+        if re.search(r"(?i)open|file(?:\.new)?$", call.callee):
+            arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
+            if any(_WRITING_MODE.fullmatch(given) or re.search("mode$", given) for given in arguments):
+                return f"{_WRITES} ({call.callee})"
+        return ""
+
+    def _full_names(self, called: str) -> Iterator[str]:
+        """The callee as it is written, and as it would be with the module that its first name came from."""
+        yield called
+        first, dot, rest = called.partition(".")
+        for original, modules in self._imported.get(first, ()):
+            yield original + dot + rest
+            for module in modules:
+                yield f"{module}.{original}{dot}{rest}"
+                yield module + dot + rest
+
+    @cached_property
+    def _imported(self) -> dict[str, list[tuple[str, list[str]]]]:
+        """For each name in an import, its name before any renaming, and the words that name its module."""
+        imported: dict[str, list[tuple[str, list[str]]]] = {}
+        for statement in filter(self._source.language.is_import, descendants(self._source.root)):
+            inner = list(descendants(statement))
+            for node in inner:
+                if node.child_count or "identifier" not in node.type or not (parent := node.parent):
+                    continue
+                is_alias = node == first_field(parent, "alias", "value")
+                original = text(first_field(parent, "name", "path", "key") if is_alias else node)
+                strings = (string for string in inner if string.type in self._behaviour.strings)
+                module = (
+                    first_field(parent, "path")
+                    or first_field(statement, "module_name")
+                    or next(strings, None)
+                )
+                modules = re.findall(r"\w+", text(module))
+                imported.setdefault(text(node), []).append((original.replace("::", "."), modules))
+        return imported
+
+    def _target_in(self, site: Site, node: Node) -> str:
+        """What the node's value points at, if it is a path, an address, a query or a command."""
+        language = site.language
+        is_returned = site.function is not None and holder_of(node).type in self._behaviour.returns
+        names = [*site.names[-2:], *([site.function.name] if site.function and is_returned else [])]
+        for name in names:
+            last_word = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)[-1:]
+            for target, words in _NAMES.items():
+                if last_word and last_word[0].lower() in words:
+                    return target
+        # A piece of a longer string, such as an interpolation or one side of a `+`, shares its meaning.
+        whole = node
+        while (holder := holder_of(whole)) != whole and (
+            holder.type in (*self._behaviour.strings, *self._behaviour.interpolations, "concatenated_string")
+            or text(operator_in(holder, language)) in ("+", "/", "%")
+        ):
+            whole = holder
+        if self._starts_command(holder):
+            return "a command"
+        for inner in descendants(whole):
+            if inner.type in language.calls and _BUILDS_PATH.search(callee(inner)):
+                return "a path"
+            if inner.type in self._behaviour.strings and (target := self._target_of_string(inner)):
+                return target
+        return ""
+
+    def _starts_command(self, holder: Node) -> bool:
+        first = (
+            holder.named_child(0)
+            if holder.type in self._behaviour.lists and holder.named_child_count
+            else None
+        )
+        return bool(first and self._target_of_string(first) == "a command")
+
+    def _target_of_string(self, string: Node) -> str:
+        language = self._source.language
+        quoted = split_quotes(string)
+        if quoted is None or is_pattern(string, language):
+            return ""
+        is_joined = text(operator_in(holder_of(string), language)) == "/"
+        if is_joined or _BUILDS_PATH.search(call_around(string, language)):
+            return "a path"
+        return next((target for target, shape in _SHAPES.items() if re.search(shape, quoted[1][:500])), "")
