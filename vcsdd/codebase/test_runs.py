@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +20,7 @@ from vcsdd.codebase.runners.runner import JUNIT, Invocation
 from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
-from vcsdd.workspace.process import KEEP_BYTES, Finished, head_and_tail, run_shell
+from vcsdd.workspace.process import KEEP_BYTES, Finished, head_and_tail, run_shell, temporary_folder
 from vcsdd.workspace.secrets import environment_without_keys
 
 __all__ = ["JUNIT", "drop_stale_bytecode", "ran_no_test", "run_command", "run_suite", "run_tests", "stopped"]
@@ -110,7 +109,7 @@ def run_command(
     if loses_exit_code(command):
         # Otherwise what the tests print comes after unittest's summary, and `tail` keeps that instead.
         env["PYTHONUNBUFFERED"] = "1"
-    with tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as name:
+    with temporary_folder(env) as name:
         scratch = Path(name)
         for runner in RUNNERS.values():
             if starts := [invocation for invocation in invocations if invocation.runner is runner]:

@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -129,6 +130,34 @@ def run_shell(
     timed_out = exit_code is None and elapsed >= timeout
     text = output.text()
     return Finished(exit_code, text, errors.text(), timed_out, round(elapsed * 1000), output.dropped > 0)
+
+
+def temporary_folder(env: Mapping[str, str]) -> tempfile.TemporaryDirectory[str]:
+    """A folder for one command's reports. Where the command has a temporary folder of its own, it is there."""
+    own = env.get("TMPDIR") if env.get("TMPDIR") != os.environ.get("TMPDIR") else None
+    return tempfile.TemporaryDirectory(prefix="vcsdd-", dir=own, ignore_cleanup_errors=True)
+
+
+@contextmanager
+def standing_by(module: str, *arguments: str) -> Iterator[None]:
+    """Keep one of vcsdd's modules running beside the block, to tidy up should vcsdd be killed within it.
+
+    The module waits for the end of its input, which comes only if vcsdd dies.
+    """
+    helper = subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        # A signal to vcsdd's whole group must not reach it. Each system ignores the other's option.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    try:
+        yield
+    finally:
+        helper.kill()
+        helper.communicate()
 
 
 def _follow(

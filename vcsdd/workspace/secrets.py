@@ -28,6 +28,7 @@ _CREDENTIAL_NAME = re.compile(
     r"|licen[cs]e|master|private|refresh|service|session|signing|ssh)[_-]?(?:key|token)",
     re.I,
 )
+_ACCESS_NAME = re.compile(r"(?:^|_)(?:AUTH|PASS|PASSPHRASE|PAT|DSN|KEYS)(?:_|$)|_PWD$|TOKENS?$", re.I)
 _ABOUT_A_CREDENTIAL = re.compile(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
 _PLACEHOLDER = re.compile(
     r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
@@ -127,3 +128,19 @@ def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Findi
 def environment_without_keys(key_variable: str) -> dict[str, str]:
     """The environment for a check or a test run, which has no business with the model's key."""
     return {name: value for name, value in os.environ.items() if name not in (key_variable, *_MODEL_KEYS)}
+
+
+def is_named_like_a_secret(variable: str) -> bool:
+    """Whether a variable's name suggests that it holds a credential, or gives access to one."""
+    return bool(
+        _SECRET_NAME.search(variable) or _CREDENTIAL_NAME.search(variable) or _ACCESS_NAME.search(variable)
+    )
+
+
+def environment_without_secrets(key_variable: str) -> dict[str, str]:
+    """The environment for wrong code, which should not be able to act in the user's name."""
+    return {
+        name: value
+        for name, value in environment_without_keys(key_variable).items()
+        if not is_named_like_a_secret(name)
+    }

@@ -1,0 +1,111 @@
+"""A temporary folder that is removed, with every process started in it, however vcsdd ends."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vcsdd.workspace.process import standing_by
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+# A command is given this variable, with the scratch folder or one within it, so that it is known for ours.
+FOLDER_VARIABLE = "VCSDD_SCRATCH"
+_PREFIX = "vcsdd-scratch-"
+_LOCK, _IS_LOCKED = "lock", "locked"
+_MOST_SWEEPS = 10
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """If vcsdd is killed, a second process removes the folder. If both are, the next run does."""
+    import filelock
+
+    _remove_orphans()
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    lock = filelock.FileLock(folder / _LOCK)
+    with standing_by(__name__, str(folder)):
+        try:
+            with lock:
+                (folder / _IS_LOCKED).touch()
+                yield folder
+        finally:
+            _remove(folder)
+
+
+def memory_used_in(folder: Path) -> int:
+    """The bytes of memory that the processes of a folder hold between them."""
+    import psutil
+
+    used = 0
+    for process in _processes_in(folder):
+        with suppress(psutil.Error):
+            used += process.memory_info().rss
+    return used
+
+
+def end_processes_in(folder: Path) -> None:
+    """End what our commands started in a folder, even a process that has left its parent's group."""
+    import psutil
+
+    # A process may start another while the list is being made.
+    for _ in range(_MOST_SWEEPS):
+        if not (processes := _processes_in(folder)):
+            return
+        for process in processes:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def _processes_in(folder: Path) -> set[Process]:
+    """Those that work in the folder and carry our variable, and their descendants."""
+    import psutil
+
+    found: set[Process] = set()
+    for number in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(number)
+            if process in found or not Path(process.cwd()).is_relative_to(folder):
+                continue
+            if Path(process.environ().get(FOLDER_VARIABLE, "")).is_relative_to(folder):
+                found.update([process, *process.children(recursive=True)])
+    return found
+
+
+def _remove(folder: Path) -> None:
+    end_processes_in(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        return
+    # Tests and build tools leave read-only files and folders.
+    for parent, folders, files in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in (*folders, *files)):
+            if os.path.realpath(path) == path:
+                with suppress(OSError):
+                    os.chmod(path, stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_orphans() -> None:
+    """A folder is an orphan once the lock that its owner took is free again."""
+    import filelock
+
+    for mark in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*/{_IS_LOCKED}"):
+        with suppress(filelock.Timeout, OSError):
+            if not mark.parent.is_symlink():
+                with filelock.FileLock(mark.with_name(_LOCK), timeout=0):
+                    pass
+                _remove(mark.parent)
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    _remove(Path(sys.argv[1]))
