@@ -133,7 +133,7 @@ def run_shell(
 
 
 def temporary_folder(env: Mapping[str, str]) -> tempfile.TemporaryDirectory[str]:
-    """A folder for one command's reports. Where the command has a temporary folder of its own, it is there."""
+    """A folder for one command's reports. It lies in the command's own temporary folder, if it has one."""
     own = env.get("TMPDIR") if env.get("TMPDIR") != os.environ.get("TMPDIR") else None
     return tempfile.TemporaryDirectory(prefix="vcsdd-", dir=own, ignore_cleanup_errors=True)
 
