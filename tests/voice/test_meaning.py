@@ -1,6 +1,7 @@
 """The semantic extra: where its model comes from, what the model changes, and what happens without it."""
 
 import hashlib
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -128,6 +129,12 @@ def test_the_words_decide_when_the_hub_does_not_answer(project, hub, monkeypatch
     hub.answering.clear()
     reading = analysed(project, column("Comment", COMMENTS))["reading"]
     assert (reading["model"], reading["reason"]) == (None, "not_fetched")
+
+
+def test_without_the_extra_the_report_says_so(with_model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    reading = analysed(with_model, column("Comment", COMMENTS))["reading"]
+    assert "Word lists judged 5 comments, because the semantic extra is not installed" in reading["message"]
 
 
 @pytest.mark.parametrize(("files", "said"), [([], "no embedding model"), (["model.onnx"], "cannot be run")])

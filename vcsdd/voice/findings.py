@@ -41,7 +41,7 @@ def as_finding(theme: Theme) -> Finding:
     summary = f" {theme.summary}" if theme.summary else ""
     # Not given as evidence, which would send a model or an agent to the export and its contact details.
     examples = "; ".join(f"“{quote.text}” ({quote.file_name}, row {quote.row})" for quote in quotes)
-    subject = theme.id.replace("-", " ")
+    subject = theme.id if theme.is_topic else f"“{theme.key}”"
     return Finding(
         id=f"VOICE-{theme.id}",
         description=f"Customers raise {subject}: {raised}.{summary} For example: {examples}",

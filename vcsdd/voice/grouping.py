@@ -13,6 +13,7 @@ from vcsdd.voice.phrases import PhraseFinder, Sides, fewest_in_a_theme
 _MOST_GROUPS = 30
 _CANDIDATES = 1500
 _SAMPLE = 4000
+_COMPLAINING = -0.25
 # These are likenesses, which run from about 0 for unrelated sentences to 1 for the same one.
 _BELONGS = 0.5
 _SAME_ISSUE = 0.75
@@ -30,9 +31,15 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
     verdicts = [text for word in finder.product_words for text in (f"Worst {word}", f"This {word} is bad")]
     vague = meaning.embedder.vectors(meaning.examples["vague"] + verdicts)
     named, vectors = meaning.embedder.vectors(list(uses)), meaning.vectors(sample)
-    fit = _fit(vectors, named, vague)
+    fit, tones = _fit(vectors, named, vague), named @ meaning.towards_praise
     # The best name is one that many people used, and that says what is wrong.
-    appeal = np.minimum(list(uses.values()), 10) ** 0.5 * (1 - (named @ meaning.towards_praise).clip(-0.7, 0))
+    appeal = np.minimum(list(uses.values()), 10) ** 0.5 * (1 - tones.clip(-0.7, 0))
+    # A phrase that only one person used must ask for something, or complain of more than the product.
+    asked = {phrase for clause in sample if clause.wants for phrase in finder.in_clause(clause, loosely=True)}
+    is_own = np.array([set(phrase.split()).isdisjoint(finder.product_words) for phrase in uses])
+    appeal *= (tones <= _COMPLAINING) & is_own | [
+        count > 1 or phrase in asked for phrase, count in uses.items()
+    ]
     if praise:
         # A phrase that fits the praise as well as the complaints only says what the product is.
         praised = (_fit(meaning.vectors(praise), named, vague) > 0).mean(axis=0)

@@ -14,8 +14,9 @@ from vcsdd.voice.tables import Progress
 
 _TONES = {"complaint": -1, "remark": 0, "praise": 1}
 # A clause's tone is a sum of what it means and what its words say, on the scale of `words/tone.toml`.
-_MEANING_WEIGHT, _WORDS_WEIGHT = 4, 0.6
-_RIDGE = 0.5
+_MEANING_WEIGHT = 4
+_SHORT = re.compile(r"[A-Za-z]+(?:\W+[A-Za-z]+){0,2}\W*")
+_RIDGE = 0.3
 # A model that puts these close together reads more than English.
 _TRANSLATIONS = ("The food was cold.", "Das Essen war kalt.", "料理が冷めていた。")
 _TRANSLATED = 0.7
@@ -33,13 +34,20 @@ class MeaningReader:
     def judge_tone(self, responses: Sequence[Response], progress: Progress) -> None:
         """Set the tone of each clause, and the sentiment of each response that has no score."""
         readable = [response for response in responses if self._can_read(response.comment)]
+        if len(readable) * 2 > len(responses):
+            # Among English comments, "gooood" is misspelt English, though it is too short to tell by itself.
+            known = set(map(id, readable))
+            readable += (
+                response
+                for response in responses
+                if id(response) not in known and _SHORT.fullmatch(response.comment)
+            )
         clauses = list({id(clause): clause for response in readable for clause in response.clauses}.values())
         self.embedder.learn((without_markup(clause.text) for clause in clauses), progress)
         for clause in clauses:
-            meant = float(self.vectors([clause])[0] @ self.towards_praise)
-            tone = _MEANING_WEIGHT * meant + _WORDS_WEIGHT * clause.tone
             # A wish always implies a lack, so there only the words can tell a request from a complaint.
-            clause.tone = clause.tone if clause.wants else tone
+            if not clause.wants:
+                clause.tone += _MEANING_WEIGHT * float(self.vectors([clause])[0] @ self.towards_praise)
         for response in readable:
             response.read_by_model = True
             response.settle_sentiment()

@@ -10,9 +10,10 @@ from vcsdd.voice.language import Clause, Reader, plain_words
 from vcsdd.voice.lexicon import lexicon
 
 MAX_PHRASE_THEMES = 12
+FEWEST_WITH_A_PHRASE = 3
 _LONGEST_PHRASE = 4
 _CANDIDATES = 150
-_PRODUCT_WORDS = 8
+_PRODUCT_WORDS = 10
 _NEGATORS = ("not", "no", "cannot")
 # In the letters of `PhraseFinder._role_of`.
 _PAIR_SHAPE = re.compile("S[SF]|FS")
@@ -48,11 +49,11 @@ class PhraseFinder:
         """`loosely` also admits phrases such as "waiting on hold", which need a model to judge."""
         words = plain_words(clause.text)
         roles = "".join(map(self._role, words))
-        shape = _LOOSE_SHAPE if loosely else _PAIR_SHAPE
+        shape, longest = (_LOOSE_SHAPE, _LONGEST_PHRASE) if loosely else (_PAIR_SHAPE, 2)
         found = {
             " ".join(words[start:end])
             for start in range(len(words) - 1)
-            for end in range(start + 2, min(start + _LONGEST_PHRASE, len(words)) + 1)
+            for end in range(start + 2, min(start + longest, len(words)) + 1)
             if shape.fullmatch(roles[start:end])
         }
         return found if clause.text.isascii() else found.union(self._in_japanese(clause.text))
@@ -88,14 +89,14 @@ class PhraseFinder:
 
 def product_words(raised: list[Clause], rest: list[Clause]) -> list[str]:
     """What people call the product, such as "bank": the words common to praise and complaints."""
-    praised = Counter(term for clause in rest if clause.tone > 0 for term in clause.terms if " " not in term)
+    praised = Counter(term for clause in rest if clause.tone > 0 for term in clause.terms)
     blamed = Counter(term for clause in raised for term in clause.terms)
     return [term for term, uses in praised.most_common(_PRODUCT_WORDS) if uses >= max(5, blamed[term] / 2)]
 
 
 def fewest_in_a_theme(complaints: int) -> int:
     """How many of so many complaints must agree before they are more than a coincidence."""
-    return max(3, complaints // 300)
+    return max(FEWEST_WITH_A_PHRASE, complaints // 300)
 
 
 def group_by_words(sides: Sides, finder: PhraseFinder) -> None:
@@ -104,20 +105,28 @@ def group_by_words(sides: Sides, finder: PhraseFinder) -> None:
     A phrase is passed over if a topic already accounts for it, or if it is also common outside the
     complaints, where it only says what the product is.
     """
-    holders = defaultdict(list)
+    holders, wordings = defaultdict(list), defaultdict[str, Counter[str]](Counter)
     for clause in sides.raised:
-        for phrase in finder.in_clause(clause):
-            holders[phrase].append(clause)
+        for subject, phrase in _by_subject(finder.in_clause(clause)).items():
+            holders[subject].append(clause)
+            wordings[subject][phrase] += 1
     elsewhere = Counter(phrase for clause in sides.rest for phrase in finder.in_clause(clause))
-    chosen: list[str] = []
-    for phrase in sorted(holders, key=lambda phrase: (-len(holders[phrase]), phrase))[:_CANDIDATES]:
-        clauses = holders[phrase]
+    chosen: dict[str, str] = {}
+    for subject in sorted(holders, key=lambda subject: (-len(holders[subject]), subject))[:_CANDIDATES]:
+        clauses, ((phrase, _),) = holders[subject], wordings[subject].most_common(1)
         if len(clauses) < fewest_in_a_theme(len(sides.raised)) or len(chosen) == MAX_PHRASE_THEMES:
             break
         filed_under = Counter(key for clause in clauses for key in clause.issues)
         if max([elsewhere[phrase], *filed_under.values()]) * 2 <= len(clauses):
-            chosen.append(phrase)
+            chosen[subject] = phrase
             for clause in clauses:
                 clause.issues |= {phrase}
     for clause in sides.earlier:
-        clause.issues |= finder.in_clause(clause).intersection(chosen)
+        clause.issues |= {
+            chosen[subject] for subject in chosen.keys() & _by_subject(finder.in_clause(clause))
+        }
+
+
+def _by_subject(phrases: set[str]) -> dict[str, str]:
+    """Japanese phrases on one noun count together, since "too few" and "I want more" seldom share a word."""
+    return {phrase.partition("が")[0]: phrase for phrase in sorted(phrases)}

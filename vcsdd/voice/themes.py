@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from vcsdd.pipeline.text import one_line, slug
 from vcsdd.voice.language import Clause, Reader
+from vcsdd.voice.phrases import FEWEST_WITH_A_PHRASE
 from vcsdd.voice.priority import level, mean_payment, mean_sentiment, priority, revenue_of
 from vcsdd.voice.responses import Response
 from vcsdd.voice.taxonomy import Stance, clause_categories, stance
@@ -16,6 +17,7 @@ from vcsdd.workspace.secrets import mask_secrets
 
 QUOTES_FOR_EACH_THEME = 3
 _QUOTE_CHARACTERS = 240
+_QUOTE_CLAUSES = 3
 _URGENT = ("urgent", "critical", "緊急")
 # In a large export, every theme has an urgent ticket or two.
 _URGENT_SHARE = 0.1
@@ -58,7 +60,8 @@ class Mention:
     def quote(self) -> Quote:
         """The whole comment or, if that is long, this clause."""
         response = self.response
-        text = response.comment if len(response.comment) <= _QUOTE_CHARACTERS else self.clause.text
+        is_short = len(response.comment) <= _QUOTE_CHARACTERS and len(response.clauses) <= _QUOTE_CLAUSES
+        text = response.comment if is_short else self.clause.text
         words = one_line(mask_secrets(text), _QUOTE_CHARACTERS)
         return Quote(words, response.export, response.row, response.channel, self.stance)
 
@@ -109,6 +112,7 @@ def find_themes(responses: Sequence[Response], names: set[str], reader: Reader) 
     themes = [
         _theme(key, mentions, average_revenue, names, reader)
         for key, mentions in mentions_of(responses).items()
+        if key.startswith("topic:") or len(mentions) >= FEWEST_WITH_A_PHRASE
     ]
     themes = [theme for theme in themes if len(theme.mentions) > 1 or theme.is_urgent or is_small]
     themes.sort(key=lambda theme: (-theme.priority, -len(theme.mentions), theme.id))
