@@ -39,6 +39,11 @@ class Executed:
     grain: Grain = "test"
 
     @classmethod
+    def of(cls, lines: Mapping[str, set[int]], called: Mapping[str, set[int]] | None = None) -> Executed:
+        """Freeze what a recorder has gathered."""
+        return cls(_union([lines]), _union([called or {}]))
+
+    @classmethod
     def joined(cls, parts: Iterable[Executed]) -> Executed:
         """Everything that ran in any of the parts."""
         parts = list(parts)
@@ -91,7 +96,7 @@ def _coarsest(parts: Iterable[Executed]) -> Grain:
     return "run" if "run" in grains else "file" if "file" in grains else "test"
 
 
-def _union(tables: Iterable[Mapping[str, frozenset[int]]]) -> dict[str, frozenset[int]]:
+def _union(tables: Iterable[Mapping[str, Iterable[int]]]) -> dict[str, frozenset[int]]:
     merged: dict[str, set[int]] = {}
     for table in tables:
         for file, lines in table.items():

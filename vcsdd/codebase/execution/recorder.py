@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +18,7 @@ class UnrecordableError(Exception):
     """Says in a sentence why a run cannot be recorded."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Watch:
     """One run that is to be watched. Whatever is written about it goes into `scratch`."""
 
@@ -26,6 +28,20 @@ class Watch:
     # The source files whose execution matters, named from the project.
     files: Sequence[str]
     scratch: Path
+
+    @property
+    def command(self) -> str:
+        """The command that runs the selection, without the project's own coverage settings."""
+        return self.invocation.command_for(replace(self.selection, silences_coverage=True))
+
+    def file_at(self, path: str) -> str | None:
+        """The watched file that an absolute path leads to."""
+        return self._by_real_path.get(os.path.realpath(path))
+
+    @cached_property
+    def _by_real_path(self) -> dict[str, str]:
+        root = self.invocation.root.resolve()
+        return {f"{root}/{file}": file for file in self.files}
 
 
 class WatchedCommand(NamedTuple):

@@ -1,5 +1,6 @@
 """Run chosen tests, and record what each of them executes."""
 
+import os
 import tempfile
 import time
 from collections import defaultdict
@@ -89,7 +90,9 @@ class _Watcher:
         run, too_slow = TestRun((), None, ""), "The tests did not finish in the time allowed for recording."
         if self.seconds_left <= 0:
             return run, too_slow
-        with tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as scratch:
+        within = self.env.get("TMPDIR", "")
+        within = within if os.path.isdir(within) else tempfile.gettempdir()
+        with tempfile.TemporaryDirectory(prefix="vcsdd-", dir=within, ignore_cleanup_errors=True) as scratch:
             watch = Watch(self.invocation, selection, self.env, self.files, Path(scratch))
             try:
                 command, added = self.recorder.prepare(watch)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import go_coverage
 from vcsdd.codebase.runners.runner import Detected, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
@@ -116,4 +117,5 @@ RUNNER = Runner(
     hidden=_cut_short,
     ran_none=r"\[no (?:test files|tests to run)\]$|no packages to test",
     ran_some=r"^ok  \t(?!.*\[no tests to run\]$)|^Benchmark",
+    recorder=go_coverage.RECORDER,
 )

@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
@@ -15,6 +16,7 @@ from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.test_results import TestCase
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
+_NO_COVERAGE = "--coverage=false"
 # Without these, jest-junit names no file, and leaves out the files that do not load.
 _JUNIT_SETTINGS = {"JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true", "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
 
@@ -66,10 +68,16 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         without="-t|--(?:test(?:Name|Path)Patterns?|reporters|outputFile|json|watch.*|bail)"
         + "|--(?:coverage|collectCoverage).*" * selection.silences_coverage,
     )
-    options += ["--coverage=false"] * selection.silences_coverage
+    options += [_NO_COVERAGE] * selection.silences_coverage
     # `--bail` exits before the JSON is written, so every chosen file is run.
     files = (shlex.quote(invocation.local(file)) for file in selection.all_files)
     return [*options, "--json", *node_packages.title_filter(selection), "--runTestsByPath", *files]
+
+
+def _with_coverage(watch: Watch) -> WatchedCommand:
+    folder = f"--coverageDirectory={javascript_coverage.folder_for(watch)}"
+    options = shlex.join(["--coverage", "--coverageReporters=json", "--coverageThreshold={}", folder])
+    return WatchedCommand(watch.command.replace(_NO_COVERAGE, options), {})
 
 
 RUNNER = Runner(
@@ -86,4 +94,5 @@ RUNNER = Runner(
     read_json=read_json,
     ran_none=r'^No tests found|^Tests: +\d+ skipped, \d+ total$|"numTotalTests":0',
     reporting=lambda starts, env, scratch: _JUNIT_SETTINGS,
+    recorder=Recorder(_with_coverage, javascript_coverage.read_istanbul),
 )

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.test_results import TestCase
@@ -103,6 +104,11 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, *(shlex.quote(invocation.local(file)) for file in selection.all_files)]
 
 
+def _with_coverage(watch: Watch) -> WatchedCommand:
+    """Node passes this variable on to every process that a test starts."""
+    return WatchedCommand(watch.command, {"NODE_V8_COVERAGE": str(javascript_coverage.folder_for(watch))})
+
+
 RUNNER = Runner(
     name="node:test",
     command=_COMMAND,
@@ -117,4 +123,5 @@ RUNNER = Runner(
     ran_some="^[#ℹ] pass [1-9]",
     reporting=_reporting,
     collect=_collect,
+    recorder=Recorder(_with_coverage, javascript_coverage.read_v8),
 )

@@ -31,7 +31,7 @@ def prepare(watch: Watch, *arguments: str) -> WatchedCommand:
     (scratch / "sitecustomize.py").write_text(_SITECUSTOMIZE)
     listing = "\0".join([str(watch.invocation.root.resolve()), *watch.files])
     (scratch / "watched").write_text(listing, "utf-8", "surrogateescape")
-    command = " ".join([watch.invocation.command_for(watch.selection), *arguments])
+    command = " ".join([watch.command, *arguments])
     # The command may set the variable itself.
     first = shlex.quote(f"{scratch}{os.pathsep}")
     command = re.sub(r"(?<!\S)PYTHONPATH=(?=\S)", lambda setting: setting[0] + first, command)

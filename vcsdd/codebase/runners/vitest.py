@@ -2,14 +2,16 @@
 
 import shlex
 
+from vcsdd.codebase.execution.recorder import Recorder, UnrecordableError, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
-from vcsdd.codebase.runners.runner import JUNIT, Invocation, Runner, Selection
+from vcsdd.codebase.runners.runner import JUNIT, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.test_results import TestCase
 
+_NO_COVERAGE = "--coverage.enabled=false"
 _LISTING = f"--reporter=default --reporter=junit --outputFile.junit={JUNIT}"
 
 
@@ -37,10 +39,32 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         without="-t|--(?:testNamePattern|reporter|outputFile.*|run|watch|bail)"
         + "|--coverage.*" * selection.silences_coverage,
     )
-    options += ["--coverage.enabled=false"] * selection.silences_coverage
+    options += [_NO_COVERAGE] * selection.silences_coverage
     options += ["--bail=1"] * selection.stops_at_first_failure
     files = (shlex.quote(invocation.local(file)) for file in selection.all_files)
     return ["run", *files, *options, _LISTING, *node_packages.title_filter(selection)]
+
+
+def _with_coverage(watch: Watch) -> WatchedCommand:
+    folder = Folder(watch.invocation.root, watch.invocation.folder)
+    providers = [
+        name
+        for name in ("v8", "istanbul")
+        if folder.has_here_or_above(f"node_modules/@vitest/coverage-{name}/package.json")
+    ]
+    if not providers:
+        raise UnrecordableError("vitest tells what its tests execute only if @vitest/coverage-v8 is installed.")
+    settings = {
+        "enabled": "true",
+        "provider": providers[0],
+        "reporter": "json",
+        "reportsDirectory": javascript_coverage.folder_for(watch),
+        "reportOnFailure": "true",
+        # That would rewrite the project's config.
+        "thresholds.autoUpdate": "false",
+    }
+    options = shlex.join(f"--coverage.{name}={value}" for name, value in settings.items())
+    return WatchedCommand(watch.command.replace(_NO_COVERAGE, options), {})
 
 
 RUNNER = Runner(
@@ -55,4 +79,5 @@ RUNNER = Runner(
     summaries=summaries,
     read=read,
     ran_none=r"^No test files found|^ *Tests +\d+ skipped \(\d+\)$",
+    recorder=Recorder(_with_coverage, javascript_coverage.read_istanbul),
 )

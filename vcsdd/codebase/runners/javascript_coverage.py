@@ -1,0 +1,138 @@
+"""Read what JavaScript executed, from V8's own coverage or from a report in Istanbul's form.
+
+Neither says who called a function, so one that is called while a module loads counts for the tests.
+"""
+
+import json
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch
+
+_Position = tuple[int, float]
+_SOURCE_URL = "\n\n//# sourceURL="
+
+
+@dataclass
+class _Tally:
+    """The lines that ran in each file."""
+
+    in_functions: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    at_top: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    called: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    def add_call(self, file: str, line: int) -> None:
+        self.called[file].add(line)
+        self.in_functions[file].add(line)
+
+    def observed(self) -> Observed:
+        loaded = frozenset([*self.in_functions, *self.at_top])
+        return Observed({"": Executed.of(self.in_functions, self.called)}, Executed.of(self.at_top), loaded)
+
+
+def folder_for(watch: Watch) -> Path:
+    """Where the runner is to write its coverage."""
+    return watch.scratch / "coverage"
+
+
+def read_istanbul(watch: Watch) -> Observed:
+    """What `coverage-final.json` says, as vitest and jest write it."""
+    report = _document(folder_for(watch) / "coverage-final.json")
+    if report is None:
+        raise UnrecordableError(f"{watch.invocation.runner.name} wrote no coverage report.")
+    tally = _Tally()
+    for path, counts in report.items():
+        if file := watch.file_at(path):
+            _add_counts(tally, file, counts)
+    return tally.observed()
+
+
+def _add_counts(tally: _Tally, file: str, counts: dict[str, Any]) -> None:
+    bodies = []
+    for key, function in counts["fnMap"].items():
+        if counts["f"][key] > 0:
+            tally.add_call(file, function["decl"]["start"]["line"])
+            bodies.append(_span(function["loc"]))
+    spans = {key: _span(statement) for key, statement in counts["statementMap"].items()}
+    starts = sorted({start[0] for start, _ in [*spans.values(), *bodies]})
+    for key, (start, end) in spans.items():
+        if counts["s"][key] > 0:
+            is_in_function = any(first <= start <= last for first, last in bodies)
+            # A statement's lines end where those of a statement within it begin.
+            last_line = min(end[0], next((line - 1 for line in starts if line > start[0]), end[0]))
+            lines = tally.in_functions if is_in_function else tally.at_top
+            lines[file].update(range(start[0], last_line + 1))
+
+
+def _span(location: dict[str, Any]) -> tuple[_Position, _Position]:
+    """A column of null is the end of its line."""
+    start, end = location["start"], location["end"]
+    return (start["line"], start["column"] or 0), (end["line"], end["column"] or math.inf)
+
+
+def read_v8(watch: Watch) -> Observed:
+    """What each Node process left in the folder that NODE_V8_COVERAGE names."""
+    reports = [report for path in sorted(folder_for(watch).glob("*.json")) if (report := _document(path))]
+    if not reports:
+        raise UnrecordableError("Node wrote no coverage.")
+    tally = _Tally()
+    for script in (script for report in reports for script in report["result"]):
+        url = script["url"]
+        if url.startswith("file://") and (file := watch.file_at(unquote(url[7:].partition("?")[0]))):
+            _add_ranges(tally, file, _text_that_ran(watch.invocation.root / file, script), script)
+    return tally.observed()
+
+
+def _text_that_ran(path: Path, script: dict[str, Any]) -> str:
+    """The file with one character for each of V8's, provided that V8 saw it as it is written."""
+    text = re.sub("[\U00010000-\U0010ffff]", "..", path.read_bytes().decode(errors="replace"))
+    length = script["functions"][0]["ranges"][0]["endOffset"]
+    # Node's own removal of types keeps every position, and only adds a comment that names the file.
+    endings = ("", _SOURCE_URL + script["url"], _SOURCE_URL + os.path.realpath(path))
+    for seen in (text, text.removeprefix("\ufeff")):
+        if any(len(seen + ending) == length for ending in endings):
+            return seen
+    raise UnrecordableError(f"A loader rewrites {path.name}, so Node's coverage does not fit its lines.")
+
+
+def _add_ranges(tally: _Tally, file: str, text: str, script: dict[str, Any]) -> None:
+    not_run, at_top, in_function = b"\0", b"\1", b"\2"
+    painted = bytearray(len(text))
+    # Ranges nest, and come outermost first.
+    for index, function in enumerate(script["functions"]):
+        for block in function["ranges"]:
+            start, end = block["startOffset"], min(block["endOffset"], len(text))
+            paint = not_run if not block["count"] else in_function if index else at_top
+            painted[start:end] = paint * (end - start)
+        whole = function["ranges"][0]
+        if index and whole["count"]:
+            tally.add_call(file, text.count("\n", 0, whole["startOffset"]) + 1)
+    for line, offset in _line_openings(text):
+        if paint := bytes(painted[offset : offset + 1]).strip(not_run):
+            (tally.at_top if paint == at_top else tally.in_functions)[file].add(line)
+
+
+def _line_openings(text: str) -> Iterator[tuple[int, int]]:
+    """Each line that is not blank, with the offset of its first mark."""
+    offset = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield number, offset + len(line) - len(line.lstrip())
+        offset += len(line) + 1
+
+
+def _document(path: Path) -> dict[str, Any] | None:
+    """None for a report that is missing, or that a killed process left unfinished."""
+    try:
+        document: dict[str, Any] = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return document
