@@ -1,7 +1,5 @@
 """Run chosen tests, and record what each of them executes."""
 
-import os
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,6 +13,7 @@ from vcsdd.codebase.runners.runner import Invocation, Selection
 from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.workspace.process import temporary_folder
 
 
 def record_execution(
@@ -24,11 +23,13 @@ def record_execution(
     env: Mapping[str, str],
     budget: float,
     key_variable: str = "",
+    narrowing: float | None = None,
 ) -> ExecutionRecord:
     """Run the selection in `invocation.root`, which may be a copy of the project, within `budget` seconds.
 
     Where a runner's coverage cannot tell tests apart, they are run again alone or file by file, as far as
-    the budget goes. `Executed.grain` says how far that was. The cases are always those of the first run.
+    the budget goes and for at most `narrowing` seconds. `Executed.grain` says how far that was. The cases
+    are always those of the first run.
     """
     recorder = invocation.runner.recorder
     if recorder is None:
@@ -51,6 +52,8 @@ def record_execution(
     if "" in observed.by_case:
         tests = [cases for test_id, cases in cases_by_test.items() if test_id]
         tests += ([case] for case in cases_by_test.get("", ()))
+        if narrowing is not None:
+            watcher = replace(watcher, deadline=min(watcher.deadline, time.monotonic() + narrowing))
         by_case = watcher.told_apart(tests, observed.by_case[""], time.monotonic() - started)
     else:
         by_case = _matched(ran, observed.by_case)
@@ -90,9 +93,7 @@ class _Watcher:
         run, too_slow = TestRun((), None, ""), "The tests did not finish in the time allowed for recording."
         if self.seconds_left <= 0:
             return run, too_slow
-        within = self.env.get("TMPDIR", "")
-        within = within if os.path.isdir(within) else tempfile.gettempdir()
-        with tempfile.TemporaryDirectory(prefix="vcsdd-", dir=within, ignore_cleanup_errors=True) as scratch:
+        with temporary_folder(self.env) as scratch:
             watch = Watch(self.invocation, selection, self.env, self.files, Path(scratch))
             try:
                 command, added = self.recorder.prepare(watch)

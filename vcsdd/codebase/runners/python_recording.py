@@ -31,13 +31,17 @@ def prepare(watch: Watch, *arguments: str) -> WatchedCommand:
     (scratch / "sitecustomize.py").write_text(_SITECUSTOMIZE)
     listing = "\0".join([str(watch.invocation.root.resolve()), *watch.files])
     (scratch / "watched").write_text(listing, "utf-8", "surrogateescape")
-    command = " ".join([watch.command, *arguments])
-    # The command may set the variable itself.
-    first = shlex.quote(f"{scratch}{os.pathsep}")
-    command = re.sub(r"(?<!\S)PYTHONPATH=(?=\S)", lambda setting: setting[0] + first, command)
-    path = os.pathsep.join(filter(None, [str(scratch), watch.env.get("PYTHONPATH")]))
+    command, env = first_on_path(scratch, " ".join([watch.command, *arguments]), watch.env)
     # Under `coverage run`, these few tests would replace the project's data.
-    return WatchedCommand(command, {"PYTHONPATH": path, "COVERAGE_FILE": str(scratch / "coverage")})
+    return WatchedCommand(command, {**env, "COVERAGE_FILE": str(scratch / "coverage")})
+
+
+def first_on_path(folder: Path, command: str, env: Mapping[str, str]) -> WatchedCommand:
+    """The command and the variable that put a folder first on PYTHONPATH, even if the command sets that."""
+    first = shlex.quote(f"{folder}{os.pathsep}")
+    command = re.sub(r"(?<!\S)PYTHONPATH=(?=\S)", lambda setting: setting[0] + first, command)
+    path = os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")]))
+    return WatchedCommand(command, {"PYTHONPATH": path})
 
 
 def read(watch: Watch) -> Observed:

@@ -53,7 +53,9 @@ def _with_coverage(watch: Watch) -> WatchedCommand:
         if folder.has_here_or_above(f"node_modules/@vitest/coverage-{name}/package.json")
     ]
     if not providers:
-        raise UnrecordableError("vitest tells what its tests execute only if @vitest/coverage-v8 is installed.")
+        raise UnrecordableError(
+            "vitest tells what its tests execute only if @vitest/coverage-v8 is installed."
+        )
     settings = {
         "enabled": "true",
         "provider": providers[0],

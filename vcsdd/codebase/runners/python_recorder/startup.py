@@ -66,8 +66,8 @@ def _watch_imports() -> None:
         finally:
             if is_watched:
                 journal.leave()
-        if name == "unittest" and hasattr(module, "TestSuite"):
-            _watch_unittest(module)
+        if name in _WATCHERS and path.startswith(_STANDARD_LIBRARY):
+            _WATCHERS[name](module)
 
     # Warnings and tracebacks pass over the frames of this file, so they name the importer as they always do.
     exec_module.__code__ = exec_module.__code__.replace(co_filename=plain_exec.__code__.co_filename)
@@ -97,6 +97,28 @@ def _watch_unittest(unittest: Any) -> None:
             journal.leave()
 
     unittest.TestCase.run, unittest.TestSuite._handleClassSetUp = run, set_up_class
+
+
+def _watch_subprocess(subprocess: Any) -> None:
+    plain_start = subprocess.Popen._execute_child
+    position = plain_start.__code__.co_varnames.index("env")
+
+    def start_child(*arguments: Any) -> None:
+        # A test that gives a process a PYTHONPATH of its own would leave the recorder behind.
+        env = arguments[position]
+        path = env.get("PYTHONPATH") if env else None
+        if isinstance(path, str) and path and journal.FOLDER not in path:
+            ours = {
+                "PYTHONPATH": journal.FOLDER + os.pathsep + path,
+                journal.OWNER_VARIABLE: journal.owners[-1],
+            }
+            arguments = (*arguments[:position], {**env, **ours}, *arguments[position + 1 :])
+        plain_start(*arguments)
+
+    subprocess.Popen._execute_child = start_child
+
+
+_WATCHERS = {"unittest": _watch_unittest, "subprocess": _watch_subprocess}
 
 
 def _write_at_exit() -> None:
