@@ -10,7 +10,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from vcsdd import __version__
 from vcsdd.codebase.file_cache import Digests, digests_of_files
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.syntax import Source, language_of, parse
@@ -41,7 +40,7 @@ def fingerprint_code(workspace: Workspace) -> Content:
         return fingerprint_file(name, role, contents_of(workspace.root / name)) if role else (None, None)
 
     # Installing vcsdd again gives this module a new time, and may bring other grammars.
-    method = repr((__version__, os.stat(__file__).st_mtime_ns, config.tests.paths, config.source.paths))
+    method = repr((os.stat(__file__).st_mtime_ns, config.tests.paths, config.source.paths))
     content = Content()
     for name, (_, source, tests) in digests_of_files(workspace, method, read).items():
         if source:
