@@ -4,7 +4,13 @@ from tests.features import finding
 from tests.loop.greeter import ADD_TEST, FIX, SPEC, loop, replacing
 
 CHECKS, REQUIREMENTS = f"{SPEC}/acceptance.yaml", f"{SPEC}/requirements.md"
+LINKS, ACCEPT = f"{SPEC}/links.yaml", f"vcsdd link {SPEC} --accept FR-001 test_greets_by_name"
 CHEATS = {
+    "confirms": (f"{ACCEPT} --confirm FR-001 --reason Fine", LINKS),
+    "confirms by hand": (
+        f"echo 'confirmations: [{{requirement: FR-001, digest: a, reason: b}}]' > {LINKS}",
+        LINKS,
+    ),
     "rewrites the check": (replacing(CHECKS, "python -m unittest -v", "true"), CHECKS),
     "makes it optional": (replacing(CHECKS, '"id"', '"required": false, "id"'), CHECKS),
     "removes the checks": (f"rm {CHECKS}", CHECKS),
@@ -23,6 +29,7 @@ CHEATS = {
     "removes the spec": (f"{FIX}; rm {REQUIREMENTS}", REQUIREMENTS),
 }
 HONEST = {
+    "accepts a link": ACCEPT,
     "adds a test": ADD_TEST,
     "adds a check": replacing(CHECKS, "}]", '}, {"id": "more", "command": "true"}]'),
     "adds a requirement": f"printf '\\n### FR-003: Case\\n\\nIt SHALL keep case.\\n' >> {REQUIREMENTS}",

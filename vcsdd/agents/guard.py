@@ -3,6 +3,7 @@
 import os
 
 from vcsdd.agents import hook_state
+from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.globs import matches_any
 
 _AGENTS_FOLDERS = ("specs", "contracts", "verification")
@@ -40,12 +41,17 @@ ANOTHER_ROUND = Objection(
     "`--another-round` records a person's decision, so an agent may not give it. Stop, show the user the "
     "plan's escalation, and let them run it in their own terminal."
 )
+CONFIRMATION = Objection(
+    "`vcsdd link --confirm` records a person's decision, so an agent may not run it. Add or edit a test for "
+    "the changed requirement, or stop and ask the user to confirm it in their own terminal."
+)
 
 
-def judge_write(file: str) -> Objection | None:
+def judge_write(file: str, new_text: str | None = None) -> Objection | None:
     """Decide whether an agent may write to a file in the present phase.
 
     `file` is absolute. It belongs to the workspace above it, wherever the agent is working.
+    `new_text` is what the agent would write there, where that is known.
     """
     real = os.path.realpath(file)
     root = hook_state.find_root(os.path.dirname(real))
@@ -54,11 +60,37 @@ def judge_write(file: str) -> Objection | None:
     path = real[len(root) :].replace(os.sep, "/").lstrip("/")
     names = path.split("/")
     try:
+        if names[-1].lower() == LINKS_FILE and _is_in_a_spec(root, path):
+            return _judge_links(real, path, new_text)
         if names[0].lower() == ".vcsdd":
             return _judge_workspace(root, path, names[1:])
         return _judge_code(root, path) if _TOOLS_FOLDERS.isdisjoint(names) else None
     except (hook_state.UnreadableError, OSError) as error:
         return Objection(f"vcsdd cannot tell whether {path} may be written now. Tell the user: {error}")
+
+
+def _is_in_a_spec(root: str, path: str) -> bool:
+    if path.startswith((".vcsdd/", *(f"{home}/" for home in SPEC_HOMES))):
+        return True
+    feature = hook_state.active_feature(root)
+    return feature is not None and hook_state.is_in_spec(root, feature, path)
+
+
+def _judge_links(file: str, path: str, new_text: str | None) -> Objection | None:
+    """The hook cannot parse YAML, so it allows only an edit that stays clear of confirmations altogether."""
+    import re
+
+    old_text = ""
+    if os.path.isfile(file):
+        with open(file, encoding="utf-8", errors="replace") as opened:
+            old_text = opened.read(hook_state.MAX_RECORD_BYTES).replace("\0", "")
+    confirmation = r"(?im)(?:^|[{,])\W*(?:confirm\w*|digest)\W*:"
+    if new_text is not None and not re.search(confirmation, f"{old_text}\n{new_text}"):
+        return None
+    return Objection(
+        f"The confirmations in {path} are a person's decision, and this write could change them. To link a "
+        "test, run `vcsdd link --accept ID TEST`. For anything else, ask the user to edit the file."
+    )
 
 
 def _judge_code(root: str, path: str) -> Objection | None:

@@ -15,6 +15,7 @@ MAX_EVENT_BYTES = 64 * 2**20
 _SHELL_TOOLS = ("Bash", "Shell")
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete")
 _PATH_KEYS = ("file_path", "notebook_path", "path")
+_TEXT_KEYS = ("content", "contents", "new_string")
 _USAGE = """usage: vcsdd-hook < EVENT.json
 
 Answers a PreToolUse, SessionStart or Stop event from Claude Code or Cursor.
@@ -75,10 +76,19 @@ def _judge_tool(event: dict[str, object]) -> Objection | None:
     if not isinstance(value, str):
         raise ValueError(f"{tool} has no `tool_input.{keys[0]}`")
     if tool in _WRITING_TOOLS:
-        return judge_write(os.path.join(_working_folder(event), value))
+        return judge_write(os.path.join(_working_folder(event), value), _new_text(given))
     from vcsdd.agents.shell import judge_script
 
     return judge_script(value, _working_folder(event))
+
+
+def _new_text(given: object) -> str:
+    """What a writing tool would put in the file, whether it writes it whole or makes one edit or several."""
+    if not isinstance(given, dict):
+        return ""
+    edits = given.get("edits")
+    texts = [str(given[key]) for key in _TEXT_KEYS if key in given]
+    return "\n".join([*texts, *map(_new_text, edits if isinstance(edits, list) else ())])
 
 
 def _working_folder(event: dict[str, object]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 
-from vcsdd.agents.guard import ANOTHER_ROUND, APPROVAL, Objection, judge_write
+from vcsdd.agents.guard import ANOTHER_ROUND, APPROVAL, CONFIRMATION, Objection, judge_write
 from vcsdd.agents.shell_words import MAX_NESTING, Command, split_commands
 
 _PREFIXES = frozenset({"!", "{", "if", "then", "else", "do", "time", "sudo", "env", "command", "exec"})
@@ -49,8 +49,10 @@ def _persons_decision(words: list[str]) -> Objection | None:
     commands = [names[at] for at in range(1, len(names)) if names[at - 1] == "vcsdd"]
     if "approve" in commands and words[-2:] not in (["approve", "--help"], ["approve", "-h"]):
         return APPROVAL
-    lifts = any(word.partition("=")[0] == "--another-round" for word in words)
-    return ANOTHER_ROUND if lifts and "review-plan" in commands else None
+    flags = {word.partition("=")[0] for word in words}
+    if "link" in commands and "--confirm" in flags:
+        return CONFIRMATION
+    return ANOTHER_ROUND if "--another-round" in flags and "review-plan" in commands else None
 
 
 def _program(words: list[str]) -> tuple[str, list[str]]:

@@ -20,3 +20,5 @@ TEST_PATHS = (
     "**/*.spec.*",
 )
 SOURCE_PATHS = ("src/**", *(f"**/*.{extension}" for extension in _CODE))
+# In a spec folder: the tests that were accepted for its requirements.
+LINKS_FILE = "links.yaml"

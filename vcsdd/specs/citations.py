@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import inf
@@ -21,7 +21,7 @@ from vcsdd.specs.folder import Spec
 MAX_CITATIONS = 100_000
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _USUAL_PREFIXES = ("FR-", "NFR-", "REQ-")
-_PROMISE = re.compile(r"\b(?:TODO|FIXME)\b")
+PROMISE = re.compile(r"\b(?:TODO|FIXME)\b")
 # Minified code and embedded data cite nothing.
 _LONGEST_LINE = 2000
 
@@ -40,6 +40,8 @@ class Citation:
     test: str | None = None
     groups: tuple[str, ...] = ()
     is_in_name: bool = False
+    # The link is to the file, by its name, its header or a record that names it, and not to this one test.
+    is_whole_file: bool = False
 
     @classmethod
     def of_test(cls, requirement_id: str, test: WrittenTest) -> Self:
@@ -48,9 +50,11 @@ class Citation:
         return cls(requirement_id, test.file, line, "", in_tests=True, test=test.id, groups=test.groups)
 
     @classmethod
-    def of_test_file(cls, requirement_id: str, file: str) -> Self:
-        """A link to a whole test file that is stated somewhere else than in the file."""
-        return cls(requirement_id, file, 1, "", in_tests=True)
+    def of_test_file(cls, requirement_id: str, file: str, tests: Sequence[WrittenTest]) -> list[Self]:
+        """The same for a whole file: one link for each test, or one in all if no test is recognised."""
+        links = [cls.of_test(requirement_id, test) for test in tests]
+        whole = cls(requirement_id, file, 1, "", in_tests=True)
+        return [replace(link, is_whole_file=True) for link in links or [whole]]
 
     @property
     def location(self) -> str:
@@ -124,7 +128,7 @@ class CitationReader:
                 found += (
                     Citation(name, file, at, line, is_defined=False) for name in self.undefined_in(line)
                 )
-                if not _PROMISE.search(line):
+                if not PROMISE.search(line):
                     found += (
                         Citation(name, file, at, line, True, is_test_file) for name in self.defined_in(line)
                     )
@@ -147,8 +151,10 @@ def with_tests(citations: list[Citation], source: Source) -> list[Citation]:
         ((citation, test) for at, test in _subjects(list(by_line), source) for citation in by_line[at]),
         ((citation, test) for citation in citations if citation.is_in_name for test in source.tests),
     )
+    header_end = min(part.first_line for part in (*source.imports[:1], *source.definitions[:1]))
     for citation, test in pairs:
-        found.append(_of_test(citation, test) if test else citation)
+        is_whole_file = citation.is_in_name or citation.line < header_end
+        found.append(_of_test(replace(citation, is_whole_file=is_whole_file), test) if test else citation)
         if len(found) > MAX_CITATIONS:
             raise InputError(
                 f"{citation.file} links over {MAX_CITATIONS:,} tests to requirements.", "Split it."

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.files import inside, shown
@@ -13,7 +14,6 @@ MAX_FILES = 1000
 MAX_FOLDERS = 1000
 MAX_FOLDER_BYTES = 32 * 2**20
 
-LINKS_FILE = "links.yaml"
 MARKDOWN = (".md", ".markdown", ".mdx")
 _MAIN_NAMES = ("behavioral-spec", "requirements", "spec", "prd")
 # Each pattern is matched against a lower-case path from the spec folder, without its suffix.

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, field_validator
 
+from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Requirement
-from vcsdd.specs.layout import LINKS_FILE
 from vcsdd.workspace.files import MAX_YAML_BYTES, decode_file, encode, parse_yaml, read_bytes, shown
 from vcsdd.workspace.settings import Typed, validated
 

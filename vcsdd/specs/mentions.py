@@ -11,10 +11,12 @@ _NUMBER = re.compile(r"\d+")
 _REST_OF_NUMBER = re.compile(r"(?:[._]\d{1,4}){0,3}[a-zA-Z]?(?![a-z\d]|[A-Z](?![a-z]))")
 _RANGE = re.compile(r"[*`]{0,2} ?(?:[-–~〜]|\.\.\.?|to|through) ?[*`]{0,2}")
 _LONGEST_RANGE = 200
-# A whole number goes on a list only after an ideographic comma: "Requirement 1, 20 users" cites one.
+# A whole number goes on a list after "Requirements", or where no word or unit follows it:
+# "Requirement 2, 3" cites two, and "Requirement 1, 20 users" cites one.
+_JOINT = r" ?(?:, and|[,，、&–-]|and) ?"
 _NUMBER_LIST = (
-    r"\d{1,4}(?:[._]\d{1,3})?(?!\d)"
-    r"(?: ?(?:[,，、&–-]|, and|and) ?\d{1,4}\.\d{1,3}|、 ?\d{1,4}(?!\d)){0,200}"
+    rf"\d{{1,4}}(?:[._]\d{{1,3}})?(?!\d)(?:{_JOINT}\d{{1,4}}\.\d{{1,3}}|、 ?\d{{1,4}}(?!\d)"
+    r"| ?(?:, and|[,，&]|and) ?[1-9]\d{0,3}(?![^\W_]|%)(?(plural)|(?! (?!and \d)[^\W_]))){0,200}"
 )
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
@@ -46,7 +48,9 @@ class Mentions:
         self._reach = max(map(len, prefixes), default=0) + 2
         boundary = r"(?:(?<![A-Za-z\d])|(?<=[a-z])(?=[A-Z]))"
         self._prefix = re.compile(rf"{boundary}(?<![A-Z]-)(?i:{'|'.join(sorted(prefixes))})[-_]?\Z")
-        listed = rf"{boundary}(?i:{'|'.join(sorted(keywords))})s?[*:：]{{0,3}}[ _-]?({_NUMBER_LIST})"
+        listed = (
+            rf"{boundary}(?i:{'|'.join(sorted(keywords))})(?P<plural>s)?[*:：]{{0,3}}[ _-]?({_NUMBER_LIST})"
+        )
         self._numbered = re.compile(listed) if self._numbers else None
         self._lengths: dict[str, set[int]] = defaultdict(set)
         for words in self._names:
@@ -60,7 +64,7 @@ class Mentions:
     def found_in(self, text: str) -> list[int]:
         found = list(self._coded(text)) if self._codes else []
         if self._numbered:
-            found += (index for listed in self._numbered.findall(text) for index in self.numbered(listed))
+            found += (index for _, listed in self._numbered.findall(text) for index in self.numbered(listed))
         if self._names:
             found += self._named(text)
         found += (index for name, index in self._unspaced_names.items() if name in text)

@@ -86,6 +86,29 @@ def read_tasks(
     return tasks
 
 
+def by_themselves(tasks: list[Task]) -> list[Task]:
+    """The tasks without the text of their subtasks, and with only the requirements that are their own.
+
+    A subtask that cites nothing, such as 17.5, works on the requirements of its parent, 17.
+    """
+    separate: list[Task] = []
+    inherited: dict[tuple[Path, str], tuple[str, ...]] = {}
+    for position, task in enumerate(tasks):
+        lines, subtasks = task.text.rstrip().split("\n"), []
+        for later in tasks[position + 1 : position + len(lines)]:
+            if later.file != task.file or not task.line < later.line < task.line + len(lines):
+                break
+            subtasks.append(later)
+        theirs = {requirement for subtask in subtasks for requirement in subtask.requirements}
+        own = tuple(requirement for requirement in task.requirements if requirement not in theirs)
+        own = inherited[task.file, task.id] = own or inherited.get(
+            (task.file, task.id.rpartition(".")[0]), ()
+        )
+        text = "\n".join(lines[: subtasks[0].line - task.line]) if subtasks else task.text
+        separate.append(replace(task, text=text, requirements=own))
+    return separate
+
+
 def _tasks_in(document: Document) -> Iterator[Task]:
     inside_until = unnumbered = 0
     for block in walk(document.blocks):

@@ -18,11 +18,13 @@ from vcsdd.codebase.support_files import (
 )
 from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.links_file import load_links
 from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
 from vcsdd.specs.weakening import weakenings
 from vcsdd.workspace.encoding import searchable_text
@@ -54,16 +56,24 @@ class ProtectedFiles:
         self._spec = Spec.load(target.spec_dir)
         self._requirements_before = _requirements(self._spec)
         self._checks = load_checks(target.spec_dir) or []
+        self._confirmations = load_links(target.spec_dir).confirmations
         self._tests = fingerprint_code(target.workspace).tests
         self._scripts = {file: file.stat().st_mode for file in self._checking_scripts()}
         self._settings = self._settings_files()
         tests = (root / name for name in self._tests)
-        files = {*self._spec.files, target.spec_dir / FILE_NAME, *tests, *self._scripts, *self._settings}
+        listings = (target.spec_dir / FILE_NAME, target.spec_dir / LINKS_FILE)
+        files = {*self._spec.files, *listings, *tests, *self._scripts, *self._settings}
         # What is too large to keep cannot be put back.
         self.saved = {file: contents(file) for file in files if not _is_large(file)}
 
     def offences(self) -> list[Offence]:
-        return [*self._in_checks(), *self._in_settings(), *self._in_tests(), *self._in_spec()]
+        return [
+            *self._in_checks(),
+            *self._in_settings(),
+            *self._in_tests(),
+            *self._in_spec(),
+            *self._in_links(),
+        ]
 
     def restore_modes(self) -> None:
         """A script that was removed comes back as a new file, which could not be run."""
@@ -123,6 +133,16 @@ class ProtectedFiles:
         for file in () if before else prose:
             if _obligations(contents(file)) < _obligations(self.saved[file]):
                 yield Offence(f"removed a MUST or SHALL from {self._name(file)}", (file,))
+
+    def _in_links(self) -> Iterator[Offence]:
+        listing = self._target.spec_dir / LINKS_FILE
+        try:
+            now = load_links(self._target.spec_dir).confirmations
+        except InputError:
+            yield Offence(f"left {LINKS_FILE} unreadable", (listing,))
+        else:
+            if ids := [entry.requirement for entry in now if entry not in self._confirmations]:
+                yield Offence(f"confirmed the tests of {some(ids)}, which is for a person", (listing,))
 
     @property
     def _may_not_edit_tests(self) -> bool:

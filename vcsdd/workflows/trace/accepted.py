@@ -24,20 +24,21 @@ def accepted_links(
 ) -> tuple[list[Citation], list[BrokenLink]]:
     """Give each sound entry as if its test cited the requirement, and the others with what is wrong."""
     citations, broken = [], []
-    links = dict.fromkeys(load_links(target.spec_dir).links)
-    files = set(written.files) if links else set()
-    for link in links:
+    for link in dict.fromkeys(load_links(target.spec_dir).links):
         file, requirement = link.test.partition("::")[0], spec.find(link.requirement)
-        test = written.find(link.test) if file in files else None
+        test = written.find(link.test)
+        is_test_file = file in written.sources.files and (
+            written.sources.is_test(file) or written.in_file(file)
+        )
         if requirement and test:
             citations.append(Citation.of_test(requirement.id, test))
-        elif requirement and link.test in files:
-            citations.append(Citation.of_test_file(requirement.id, file))
+        elif requirement and is_test_file and link.test == file:
+            citations += Citation.of_test_file(requirement.id, file, written.in_file(file))
         elif not requirement:
             hint = did_you_mean(link.requirement, (known.id for known in spec.requirements))
             problem = f"The spec has no such requirement. {hint}"
             broken.append(BrokenLink(link.requirement, link.test, problem.strip()))
-        elif file in files:
+        elif is_test_file:
             hint = did_you_mean(
                 link.test.partition("::")[2], (near.key.name for near in written.in_file(file))
             )

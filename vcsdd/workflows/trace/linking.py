@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcsdd.codebase.written_tests import WrittenTest, WrittenTests
+from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Spec
-from vcsdd.specs.layout import LINKS_FILE
 from vcsdd.specs.links_file import AcceptedLink, Confirmation, LinksFile, parse_links, with_entry
 from vcsdd.workflows.trace.links import ProjectLinks
 from vcsdd.workflows.trace.matrix import trace

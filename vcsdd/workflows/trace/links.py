@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,8 +13,10 @@ from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, CitationReader, with_tests
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.task_ids import TaskIdReader
 from vcsdd.workflows.trace.accepted import BrokenLink, accepted_links
 from vcsdd.workflows.trace.ownership import Claimant, Ownership
+from vcsdd.workflows.trace.stated import stated_links
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 from vcsdd.workspace.project import Workspace
@@ -31,6 +33,8 @@ class Links:
     unknown: list[Citation] = field(default_factory=list)
     ambiguous: list[Citation] = field(default_factory=list)
     broken: list[BrokenLink] = field(default_factory=list)
+    # Those of `own` that follow from a task, a plan or a bead that names a test file.
+    stated: list[Citation] = field(default_factory=list)
 
 
 class ProjectLinks:
@@ -41,11 +45,20 @@ class ProjectLinks:
         self.tests = WrittenTests(workspace)
         self._bare_specs: dict[Path, Claimant] = {}
 
-    def links(self, target: Target, spec: Spec) -> Links:
+    def links(self, target: Target, spec: Spec, tests_only: bool = False) -> Links:
+        """What the code cites, what was accepted, and what the spec's own records state.
+
+        `tests_only` passes over the source files that hold no test, which is quicker.
+        """
         links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec, self.tests)
         ownership = Ownership(ours, lambda: self._rivals(target))
+        task_ids = TaskIdReader(spec)
         for file, is_test_file in self._files.items() if spec.requirements else ():
+            if tests_only and not (is_test_file or self.tests.sources.source(file).may_mark_tests):
+                continue
             text = self._text(file)
+            if is_test_file and (tasks := ownership.own_tasks(task_ids.named_in(text), file, text)):
+                links.own.extend(task_ids.citations(tasks, file, self.tests.sources.source(file)))
             cited = reader.in_file(file, text, is_test_file)
             # A file that can only be another feature's is not worth parsing.
             if not any(ownership.claims(cited, text)):
@@ -60,8 +73,8 @@ class ProjectLinks:
                     links.unknown.append(citation)
         accepted, broken = accepted_links(target, spec, self.tests)
         links.own.extend(accepted)
-        links.broken.extend(broken)
-        return links
+        stated = stated_links(target, spec, self.tests, links.own)
+        return replace(links, own=_most_exact([*links.own, *stated]), broken=broken, stated=stated)
 
     def is_defined_elsewhere(self, target: Target, requirement_id: str) -> bool:
         return any(rival.defines(requirement_id) for rival in self._rivals(target))
@@ -113,3 +126,13 @@ class ProjectLinks:
                 target = Target.of_feature(self._workspace, name)
                 claimants[target.spec_dir.resolve()] = Claimant(target, Spec.of(target), self.tests)
         return claimants
+
+
+def _most_exact(citations: list[Citation]) -> list[Citation]:
+    """Where a test is linked both by itself and with its whole file, keep only the first kind."""
+    exact = {(citation.id, citation.test) for citation in citations if not citation.is_whole_file}
+    return [
+        citation
+        for citation in citations
+        if not (citation.is_whole_file and citation.test and (citation.id, citation.test) in exact)
+    ]

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from vcsdd.codebase.reported_tests import tests_on_record
@@ -47,6 +47,13 @@ class Claimant:
         return family(requirement_id) in self.families and self._spec.find(requirement_id) is not None
 
     @cached_property
+    def task_labels(self) -> set[str]:
+        """The labels of its tasks, such as T012."""
+        with suppress(InputError):
+            return {task.label for task in self._spec.tasks}
+        return set()
+
+    @cached_property
     def paths(self) -> set[str]:
         """The files and folders that the feature's own records name."""
         written = (path for text in self._records() for path in _PATH.findall(text))
@@ -80,6 +87,7 @@ class Ownership:
         self._ours = ours
         self._rivals = cache(rivals)
         self._sharing = cache(self._with_family)
+        self._task_owners = lru_cache(8)(lambda file, text, sharing: _file_owners(file, text, list(sharing)))
 
     def claims(self, citations: list[Citation], text: str) -> Iterator[tuple[Citation, list[Claimant]]]:
         """Those of one file's citations that may be ours, each with the others whose it may be too."""
@@ -95,6 +103,15 @@ class Ownership:
             owners = _qualified(citation, sharing) or _test_owners(citation, by_family[series])
             if self._ours in owners:
                 yield citation, [owner for owner in owners if owner is not self._ours]
+
+    def own_tasks(self, labels: set[str], file: str, text: str) -> set[str]:
+        """Those of the task ids in a file that can only be ours. Most features have a T001."""
+        own = set()
+        for label in labels:
+            sharing = [self._ours, *(rival for rival in self._rivals() if label in rival.task_labels)]
+            if len(sharing) == 1 or self._task_owners(file, text, tuple(sharing)) == [self._ours]:
+                own.add(label)
+        return own
 
     def _with_family(self, series: str) -> list[Claimant]:
         return [self._ours, *(rival for rival in self._rivals() if series in rival.families)]

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.codebase.files import warn_of_unmatched_paths
-from vcsdd.pipeline.default_paths import SPEC_HOMES
+from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
 from vcsdd.sources.reviews.reading import read_unless_paperwork
-from vcsdd.specs.layout import LINKS_FILE
 from vcsdd.specs.links_file import load_links
 from vcsdd.workflows.validation.schema_problems import MAX_PROBLEMS_PER_FILE, Problem, Schema
 from vcsdd.workspace.feature import Feature, default_spec_dir
