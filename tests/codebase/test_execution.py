@@ -46,6 +46,11 @@ async def stock():
 
 def connect():
     return "database"
+
+
+class Till:
+    def __del__(self):
+        print("closed")
 '''
 SHOP_TESTS = """import asyncio, multiprocessing, subprocess, sys, threading
 import pytest
@@ -64,7 +69,8 @@ def test_asyncio():
     assert asyncio.run(shop.stock()) == 3
 
 def test_script():
-    subprocess.run([sys.executable, "src/cli.py"], check=True)
+    ran = subprocess.run([sys.executable, "src/cli.py"], capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("closed\\n", "")
 
 def test_own_path():
     subprocess.run([sys.executable, "-c", "import shop; shop.tax(1)"], check=True, env={"PYTHONPATH": "src"})
@@ -87,7 +93,7 @@ class TestOrders:
 """
 PYTHON_PROJECT = {
     "src/shop.py": SHOP,
-    "src/cli.py": "import shop\n\ndef main():\n    shop.tax(1)\n\nmain()\n",
+    "src/cli.py": "import shop\n\ndef main():\n    shop.tax(1)\n\nmain()\ntill = shop.Till()\n",
     "src/late.py": "import shop\n\nLIMIT = shop.rate()\n",
     "src/unused.py": "LIMIT = 1\n",
     "tests/test_shop.py": SHOP_TESTS,
@@ -131,6 +137,7 @@ def test_each_of_pytests_cases_has_its_own_lines_wherever_they_ran(project, pyth
         "test_first": ["connect"],
         "test_second": ["connect"],
     }
+    assert [case.name for case in record.cases if case.outcome != "passed"] == ["test_shipping[small]"]
     rows = {case.outcome: record.by_case[case.id].lines for case in record.cases if "shipping" in case.id}
     assert rows == {"failed": {"src/shop.py": {14, 16}}, "passed": {"src/shop.py": {14, 15}}}
     assert [function.id for function in record.at_import.functions(written.sources)] == ["src/shop.py::rate"]

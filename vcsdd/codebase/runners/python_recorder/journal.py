@@ -20,6 +20,7 @@ NOBODY = ""
 with open(os.path.join(FOLDER, "watched"), encoding="utf-8", errors="surrogateescape") as _listing:
     ROOT, *_files = _listing.read().split("\0")
 _NUMBERS = {os.path.join(ROOT, file): number for number, file in enumerate(_files)}
+_NAMES = {os.path.basename(file) for file in _files}
 
 # Tests replace functions of `os` and the file system itself, so the real ones are kept.
 _open, _write, _close, _getpid, _realpath = os.open, os.write, os.close, os.getpid, os.path.realpath
@@ -38,7 +39,9 @@ _numbers_by_path: dict[str, int | None] = {}
 def number_of(path: str) -> int | None:
     """The number of the watched file that a path leads to."""
     if path not in _numbers_by_path:
-        _numbers_by_path[path] = _NUMBERS.get(_realpath(path))
+        # Most code is ruled out by its name, with no look at a file system that a test may have replaced.
+        may_be_watched = path.rpartition(os.sep)[2] in _NAMES
+        _numbers_by_path[path] = _NUMBERS.get(_realpath(path)) if may_be_watched else None
     return _numbers_by_path[path]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import sys
 
 from . import journal
@@ -25,7 +26,12 @@ def start() -> bool:
     silenced: set[int] = set()
 
     def on_start(code: CodeType, offset: int) -> object:
-        if journal.number_of(code.co_filename) is not None:
+        number, line = journal.number_of(code.co_filename), code.co_firstlineno
+        if number is not None and _is_one_line_function(code):
+            # Later versions of Python report the line that a call begins on only together with the call.
+            journal.marks[f"{number}:{line}:{line}:{line}"] = None
+            return None
+        if number is not None:
             monitoring.set_local_events(tool, code, events.LINE)
         return monitoring.DISABLE
 
@@ -48,4 +54,12 @@ def start() -> bool:
     monitoring.register_callback(tool, events.PY_START, on_start)
     monitoring.register_callback(tool, events.LINE, on_line)
     monitoring.set_events(tool, events.PY_START)
+    # Code still runs while Python takes its modules apart, and these callbacks must not.
+    for event in (events.PY_START, events.LINE):
+        atexit.register(monitoring.register_callback, tool, event, None)
     return True
+
+
+def _is_one_line_function(code: CodeType) -> bool:
+    is_named = bool(code.co_flags & _IS_FUNCTION) and not code.co_name.startswith("<")
+    return is_named and all(line in (None, code.co_firstlineno) for _, _, line in code.co_lines())

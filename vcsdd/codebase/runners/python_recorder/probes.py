@@ -35,6 +35,7 @@ def start() -> None:
         source = loader.get_data(loader.path)
         tree: Any = compile(source, loader.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
         _add_probes(tree, number, 0)
+        _keep_marks_at_hand(tree)
         code: CodeType = compile(tree, loader.path, "exec", dont_inherit=True)
         return code
 
@@ -60,6 +61,20 @@ def _add_probes(node: Any, number: int, function_line: int) -> None:
             setattr(node, block, probed)
 
 
+def _keep_marks_at_hand(module: Any) -> None:
+    """Python resets its built-in names before the last `__del__` runs, so each module gets its own."""
+    for at, statement in enumerate(module.body):
+        if not _takes_no_probe(statement):
+            place = _place(statement.lineno)
+            target, value = _ast.Name(_MARKS, _STORE, **place), _ast.Name(_MARKS, _LOAD, **place)
+            module.body.insert(at, _ast.Assign([target], value, **place))
+            return
+
+
+def _place(line: int) -> Any:
+    return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+
+
 def _takes_no_probe(statement: Any) -> bool:
     """Docstrings and `__future__` imports must stay first, and a declaration runs nothing."""
     if isinstance(statement, _ast.Expr):
@@ -75,7 +90,7 @@ def _probe(statement: Any, number: int, function_line: int) -> Any:
     is_compound = hasattr(statement, "body") or hasattr(statement, "cases")
     head = getattr(statement, "test", None) or getattr(statement, "iter", None)
     last = (head.end_lineno if head else statement.lineno) if is_compound else statement.end_lineno
-    place: Any = {"lineno": first, "end_lineno": first, "col_offset": 0, "end_col_offset": 0}
+    place = _place(first)
     key: Any = _ast.Constant(f"{number}:{first}:{last}:{function_line}", **place)
     if sys.version_info < (3, 9):  # noqa: UP036
         key = _ast.Index(key)
