@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.agents.hooks import FEATURE, refusal, start_feature, tool_event
-from vcsdd.agents.shell_words import split_commands
+from vcsdd.codebase.shell_words import split_commands
 
 
 @pytest.fixture

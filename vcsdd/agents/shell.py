@@ -3,7 +3,7 @@
 import os
 
 from vcsdd.agents.guard import ANOTHER_ROUND, APPROVAL, CONFIRMATION, Objection, judge_write
-from vcsdd.agents.shell_words import MAX_NESTING, Command, split_commands
+from vcsdd.codebase.shell_words import MAX_NESTING, Command, split_commands
 
 _PREFIXES = frozenset({"!", "{", "if", "then", "else", "do", "time", "sudo", "env", "command", "exec"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})

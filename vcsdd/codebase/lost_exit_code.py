@@ -44,6 +44,11 @@ def loses_exit_code(command: str) -> bool:
     return bool(re.search(_LOSES_EXIT_CODE, command)) and not _judges_exit_code(command)
 
 
+def failure_shows_in_summary(command: str) -> bool:
+    """Whether the command loses the exit code of a runner whose summary is then read in its place."""
+    return loses_exit_code(command) and any(_runner_starts(command)[0].values())
+
+
 def recording_exit_code(command: str, file: Path) -> str:
     """The command, made to write its runner's exit code to `file` if it is as plain as `jest | tail -1`."""
     pipe = re.fullmatch(_PLAIN_PIPE, command)

@@ -17,7 +17,7 @@ from vcsdd.codebase.syntax.expressions import (
     operator_in,
     split_quotes,
 )
-from vcsdd.codebase.syntax.nodes import callee, first_field, text
+from vcsdd.codebase.syntax.nodes import callee, first_field, text, words_of_name
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.syntax.source import Call, Definition
 
@@ -37,7 +37,7 @@ _SHAPES = {
     r"|^[\w.-]*:\d{2,5}$|^[\w.+-]+@[\w-]+\.\w",
     "a query": r"(?is)^\s*(?:select\s.*\bfrom\b|insert\s+into\s|update\s.*\bset\s|delete\s+from\s"
     r"|(?:drop|create|alter|truncate)\s+(?:table|index|database|schema|view)\s|(?:query|mutation)\b.*\{\s)",
-    "a command": r"^(?:sudo|rm|mv|cp|git|sh|bash|curl|wget|docker|npm|npx|pip|python3?|kill|chmod|ssh)(?:\s|$)"
+    "a command": r"^(?:sudo|rm|mv|cp|git|sh|bash|curl|wget|docker|npm|npx|pip|python3?|kill|ssh)(?:\s|$)"
     r"|^[a-z][\w.-]*(?: \S+)? --?[a-zA-Z]",
     "a path": r"^(?:~|\.\.?|[A-Za-z]:)[/\\]|^\.\.$|^/[\w.{$]|^[\w.*${}-]*[\w}]/[\w.*${}/-]*$|^\.[a-z]\w+$"
     r"|^[\w*${}.-]*[\w*}]\.[a-z][a-z\d]{1,4}$",
@@ -164,9 +164,9 @@ class Hazards:
         is_returned = site.function is not None and holder_of(node).type in self._behaviour.returns
         names = [*site.names[-2:], *([site.function.name] if site.function and is_returned else [])]
         for name in names:
-            last_word = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)[-1:]
+            last_word = words_of_name(name)[-1:]
             for target, words in _NAMES.items():
-                if last_word and last_word[0].lower() in words:
+                if last_word and last_word[0] in words:
                     return target
         # A piece of a longer string, such as an interpolation or one side of a `+`, shares its meaning.
         whole = node

@@ -33,6 +33,11 @@ def name_of(node: Node) -> str:
     return text(node.child_by_field_name("name"))
 
 
+def words_of_name(name: str) -> list[str]:
+    """The words of a name in any case style, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])|[^\W_]+", name)]
+
+
 def operands(node: Node | None) -> list[Node]:
     """The node's children, without punctuation, keywords and comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []

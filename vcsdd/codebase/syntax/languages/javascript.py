@@ -197,7 +197,7 @@ _BEHAVIOUR = Behaviour(
     },
     types={"number": "number", "text": "string", "truth": "boolean", "list": r"[\w.]+\[\]|Array<.*"},
     results={
-        "number": "length|size|Number|parse(Int|Float)|round|floor|ceil|abs|min|max|(last)?[iI]ndexOf|getTime",
+        "number": "length|size|Number|parse(Int|Float)|round|floor|ceil|abs|min|max|indexOf|getTime",
         "text": r"String|trim\w*|to(Lower|Upper)Case|to(ISO|Locale)?String|toFixed|join|replace(All)?"
         "|pad(Start|End)|substring|stringify|repeat",
         "truth": "Boolean|includes|has|some|every|test|(starts|ends)With",

@@ -12,6 +12,8 @@ class Command:
         self.words: list[str] = []
         self.outputs: list[str] = []
         self.subshells = subshells
+        # The operator after it, such as `&&`, `|` or `;`.
+        self.ending = ""
 
 
 def split_commands(script: str) -> list[Command]:
@@ -39,6 +41,8 @@ class _Scanner:
             elif char in "<>":
                 self._redirect(command, closer)
             elif char in _WORD_ENDS:
+                command.ending = char * 2 if self._text.startswith(("&&", "||"), self._at) else char
+                self._at += len(command.ending) - 1
                 self.commands.append(command)
                 command = Command(self._subshells)
                 self._separator(char)
