@@ -185,6 +185,15 @@ def test_a_copy_whose_tests_load_the_original_code_is_exposed(project, tmp_path_
     assert record.loaded_elsewhere == {"src/shop.py": str(project.root.resolve() / "src/shop.py")}
 
 
+def test_a_coverage_tool_in_the_command_is_given_another_data_file(project):
+    files = SMALL | {"cover.sh": 'echo few > "$COVERAGE_FILE"; "$@"', "all data": "every test"}
+    record, written = recorded(
+        project, f"PYTHONPATH=src COVERAGE_FILE='all data' sh cover.sh {PYTEST}", files
+    )
+    assert called(record, written) == {"test_tax": ["tax"]}
+    assert project.read("all data") == "every test"
+
+
 @pytest.mark.parametrize(
     ("command", "budget", "reason"),
     [
@@ -250,7 +259,7 @@ def test_with_no_time_to_tell_tests_apart_the_record_says_so_and_credits_no_requ
     assert called(record, written) == {"ships": ["shipping", "tax"], "taxes": ["shipping", "tax"]}
     assert record.grain == "file"
     ships, taxes = record.by_test
-    chosen = particular_functions(record, {"FR-1": [ships], "FR-2": [ships, taxes]}, written)
+    chosen = particular_functions(record.by_test, {"FR-1": [ships], "FR-2": [ships, taxes]}, written)
     assert chosen == {"FR-2": ["src/shop.mjs::shipping", "src/shop.mjs::tax"]}
 
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from vcsdd.codebase.execution.record import ExecutionRecord, Function
+from vcsdd.codebase.execution.record import Executed, Function
 from vcsdd.codebase.written_tests import WrittenTests
 
 MOST_FUNCTIONS = 3
 
 
 def particular_functions(
-    record: ExecutionRecord,
+    by_test: Mapping[str, Executed],
     tests_by_requirement: Mapping[str, Collection[str]],
     written: WrittenTests,
     changed: Collection[str] = (),
@@ -20,11 +20,11 @@ def particular_functions(
     A function comes first when few other tests execute it. Among equals, it counts that the feature changed
     it, then that more of the requirement's tests execute it, and then that they call it by name.
     """
-    executed = {test: ran.functions(written.sources) for test, ran in record.by_test.items()}
+    executed = {test: ran.functions(written.sources) for test, ran in by_test.items()}
     everyone = Counter(function for functions in executed.values() for function in functions)
 
     def best(tests: set[str]) -> list[str]:
-        own = [test for test in sorted(tests) if test in executed and _companions(record, test) <= tests]
+        own = [test for test in sorted(tests) if test in executed and _companions(by_test, test) <= tests]
         users = Counter(function for test in own for function in executed[test])
         named = {name for test in own for name in _called_names(written, test)}
 
@@ -39,12 +39,12 @@ def particular_functions(
     return {requirement: functions for requirement, functions in chosen.items() if functions}
 
 
-def _companions(record: ExecutionRecord, test: str) -> set[str]:
+def _companions(by_test: Mapping[str, Executed], test: str) -> set[str]:
     """The tests whose work was recorded together with this one's."""
-    grain, file = record.by_test[test].grain, test.partition("::")[0]
+    grain, file = by_test[test].grain, test.partition("::")[0]
     if grain == "test":
         return {test}
-    return {other for other in record.by_test if grain == "run" or other.startswith(f"{file}::")}
+    return {other for other in by_test if grain == "run" or other.startswith(f"{file}::")}
 
 
 def _called_names(written: WrittenTests, test_id: str) -> set[str]:

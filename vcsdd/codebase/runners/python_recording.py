@@ -14,6 +14,7 @@ from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch, WatchedCommand
 
 PACKAGE = "vcsdd_recorder"
+_COVERAGE_DATA = r"""(?<!\S)(COVERAGE_FILE=|--data-file[= ])(?:"[^"]*"|'[^']*'|\S)+"""
 _SITECUSTOMIZE = f"""import sys
 
 if sys.version_info >= (3, 8):
@@ -32,7 +33,9 @@ def prepare(watch: Watch, *arguments: str) -> WatchedCommand:
     listing = "\0".join([str(watch.invocation.root.resolve()), *watch.files])
     (scratch / "watched").write_text(listing, "utf-8", "surrogateescape")
     command, env = first_on_path(scratch, " ".join([watch.command, *arguments]), watch.env)
-    # Under `coverage run`, these few tests would replace the project's data.
+    # Under `coverage run`, these few tests would replace the project's data, wherever that is kept.
+    data = shlex.quote(str(scratch / "coverage"))
+    command = re.sub(_COVERAGE_DATA, lambda setting: setting[1] + data, command)
     return WatchedCommand(command, {**env, "COVERAGE_FILE": str(scratch / "coverage")})
 
 
