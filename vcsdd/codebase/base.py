@@ -5,6 +5,7 @@ It is kept in the feature's `base.json`, as a commit and copies of the source an
 
 import base64
 import zlib
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,8 @@ from vcsdd.workspace.secrets import is_secrets_file, mask_secrets
 from vcsdd.workspace.transaction import Transaction
 
 BASE_FILE = "base.json"
+# The spec as it was when its last review was recorded, in the same form.
+SPEC_BASE_FILE = "spec-base.json"
 # The base is committed with the feature's records, so its size is bounded.
 _MOST_FILES = 3000
 _MOST_COPIED_CHARACTERS = 400_000
@@ -61,21 +64,34 @@ def stage_base(transaction: Transaction, feature: Feature) -> None:
         transaction.write(feature.folder / BASE_FILE, json_bytes(record))
 
 
+def stage_spec_base(transaction: Transaction, feature: Feature, spec_files: Iterable[Path]) -> None:
+    """Record the spec that a round has just judged, so that the next round can be shown what changed."""
+    names = [feature.workspace.relative(path) for path in spec_files]
+    record = snapshot(feature.workspace.root, names, copied=names).model_dump()
+    transaction.write(feature.folder / SPEC_BASE_FILE, json_bytes(record))
+
+
 def take_base(workspace: Workspace) -> Base:
     """The project as it is now."""
     root, roles = workspace.root, Roles(workspace.config)
-    present, commit = set(project_files(root)), commit_that_holds(root)
+    present, commit = set(project_files(root)), _commit_that_holds(root)
     differing = differing_from(root, commit) if commit else sorted(present)
     names = [name for name in differing if is_compared(name) and (name in present or _is_gone(root, name))]
     if len(names) > _MOST_FILES:
         return Base(problem=f"Over {_MOST_FILES:,} files were not committed when the feature entered 2a.")
-    base = Base(commit=commit, authored=authorship(root, commit) if commit else "")
-    room = _MOST_COPIED_CHARACTERS
     # Source gets the room before tests do, since only source is mutated.
-    for name in sorted(names, key=lambda name: roles.of(name) != "source"):
-        data = contents_of(root / name) if name in present else None
+    names.sort(key=lambda name: roles.of(name) != "source")
+    base = snapshot(root, names, copied=set(filter(roles.of, names)))
+    return base.model_copy(update={"commit": commit, "authored": authorship(root, commit) if commit else ""})
+
+
+def snapshot(root: Path, names: Iterable[str], copied: Container[str]) -> Base:
+    """A base of these files alone. Those that are to be `copied` get the room in the order of `names`."""
+    base, room = Base(), _MOST_COPIED_CHARACTERS
+    for name in names:
+        data = contents_of(root / name) if (root / name).is_file() else None
         base.uncommitted[name] = None if data is None else digest(data)
-        if data is not None and roles.of(name) and len(data) <= MAX_SOURCE_BYTES:
+        if data is not None and name in copied and len(data) <= MAX_SOURCE_BYTES and room > 0:
             copy = base64.b64encode(zlib.compress(data)).decode()
             if len(copy) <= room and _may_be_copied(data):
                 base.copies[name] = copy
@@ -83,9 +99,9 @@ def take_base(workspace: Workspace) -> Base:
     return base
 
 
-def read_base(feature: Feature) -> Base:
+def read_base(feature: Feature, name: str = BASE_FILE) -> Base:
     """A feature's stored base. Where it has none that can be read, the result says why in `problem`."""
-    path = feature.folder / BASE_FILE
+    path = feature.folder / name
     if not path.exists():
         return Base(problem=f"vcsdd has no record of the project as it was when {feature.name} entered 2a.")
     try:
@@ -99,7 +115,7 @@ def is_compared(name: str) -> bool:
     return not name.startswith(".vcsdd/") and not is_secrets_file(name)
 
 
-def commit_that_holds(root: Path) -> str:
+def _commit_that_holds(root: Path) -> str:
     """The newest commit, if it has any file of the project. A repository around it may ignore them all."""
     return last_commit_of(root) if last_commit_of(root, ".") else ""
 

@@ -10,6 +10,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
+from vcsdd.workspace.secrets import is_secrets_file
 
 MAX_SOURCE_BYTES = 2**20
 _NOT_CODE = re.compile(
@@ -24,7 +25,7 @@ def is_code(path: str) -> bool:
 
 
 class ProjectSources:
-    """The project's code. What git ignores, and any `.env` file, is never read."""
+    """The project's code. What git ignores, and any file of secrets, is never read."""
 
     def __init__(self, root: Path, config: Config) -> None:
         self.root = root
@@ -36,7 +37,7 @@ class ProjectSources:
     def files(self) -> dict[str, None]:
         """The paths that may be read, as an ordered set."""
         own = project_files(self.root)
-        return dict.fromkeys(path for path in own if not path.rpartition("/")[2].startswith(".env"))
+        return dict.fromkeys(path for path in own if not is_secrets_file(path))
 
     def is_test(self, path: str) -> bool:
         """Whether the settings class this path as a test file."""

@@ -155,6 +155,16 @@ class Proof:
     proved_for: str | None = None
 
 
+@dataclass(slots=True)
+class SeenReport:
+    """A hardening report as a gate last saw it: the digest of its text, and those of the code then."""
+
+    text: str
+    # Of the source's bytes, and of what the feature changed in it without layout. One match is enough.
+    code: list[str] = field(default_factory=list)
+    written_by_vcsdd: bool = False
+
+
 class Ledger(BaseModel):
     """vcsdd's own record of one feature: `.vcsdd/features/<name>/vcsdd.json`."""
 
@@ -185,6 +195,8 @@ class Ledger(BaseModel):
     # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
     logs: dict[str, str] = Field(default_factory=dict)
     proofs: dict[str, Proof] = Field(default_factory=dict)
+    # By path from the feature's `verification` folder.
+    reports: dict[str, SeenReport] = Field(default_factory=dict)
     # The tables of a large project, as workspace/packing.py stores them. Empty once the ledger is read.
     packed: str = ""
 

@@ -55,6 +55,14 @@ class MutationResult:
         """The mutants that every test which was run against them accepts."""
         return [mutant for mutant in self.mutants if mutant.outcome == "survived"]
 
+    def accepted(self) -> dict[TriedMutant, list[str]]:
+        """The survivors of each hollow requirement's tests, with those requirements, and then the others."""
+        found: dict[TriedMutant, list[str]] = {}
+        for name, judged in self.requirements.items():
+            for mutant in judged.survivors if judged.verdict == "hollow" else ():
+                found.setdefault(mutant, []).append(name)
+        return found | {mutant: [] for mutant in self.survivors if mutant not in found}
+
     @property
     def has_hollow(self) -> bool:
         """Whether the tests of the change, or of any part of it, cannot tell right from wrong."""

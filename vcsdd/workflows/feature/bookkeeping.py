@@ -8,7 +8,7 @@ from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.errors import EditedMeanwhileError
 from vcsdd.pipeline.findings import Round, Status
 from vcsdd.pipeline.ledger import Expectations, JudgedRound, TrackedFinding
-from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.sources.reviews.resolution import stage_resolution
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workspace.feature import Feature
@@ -36,6 +36,7 @@ def editing(
         yield transaction, loaded
         if not dry_run:
             _pin_tests(loaded)
+            keep_judged_spec(transaction, loaded)
             stage_feature(transaction, loaded.feature)
 
 
@@ -58,6 +59,14 @@ def redone_after_edits(attempt: Callable[[], _Result]) -> _Result:
         with suppress(EditedMeanwhileError):
             return attempt()
     return attempt()
+
+
+def keep_judged_spec(transaction: Transaction, loaded: LoadedFeature) -> None:
+    """Keep a copy of the spec when a round has just judged it, to show the next round what changed."""
+    if any(judged.kind is ReviewKind.SPEC for judged in loaded.newly_judged):
+        from vcsdd.codebase.base import stage_spec_base
+
+        stage_spec_base(transaction, loaded.feature, loaded.spec.files)
 
 
 def _pin_tests(loaded: LoadedFeature) -> None:
