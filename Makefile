@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
 
 .PHONY: demo test test-browser test-embedding test-model test-oldest lint generate lock
 
-demo: $(READY)
+demo: $(INSTALLED)
 	@$(BIN)/vcsdd demo
 
 test: $(READY)
@@ -45,9 +46,14 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml -o requirements-dev.txt
 
-$(READY): pyproject.toml requirements-dev.txt
+# vcsdd and what it needs to run, at the locked versions.
+$(INSTALLED): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -r requirements-dev.txt
-	$(BIN)/pip install --quiet --no-deps -e .
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt -e .
 	$(BIN)/python -m compileall -q vcsdd
+	touch $@
+
+# The extras and the development tools as well.
+$(READY): $(INSTALLED)
+	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@
