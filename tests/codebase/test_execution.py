@@ -45,7 +45,7 @@ async def stock():
 
 
 def connect():
-    return "database"
+    """This is only a stub."""
 
 
 class Till:

@@ -49,6 +49,8 @@ class MutationResult:
     mutants: tuple[TriedMutant, ...] = ()
     # The tests that caught a mutant.
     catchers: frozenset[str] = frozenset()
+    # By the requirement's id, the few functions that are most particular to its tests, as `path::name`.
+    functions: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def survivors(self) -> list[TriedMutant]:

@@ -36,7 +36,9 @@ def prepare(watch: Watch, *arguments: str) -> WatchedCommand:
     # Under `coverage run`, these few tests would replace the project's data, wherever that is kept.
     data = shlex.quote(str(scratch / "coverage"))
     command = re.sub(_COVERAGE_DATA, lambda setting: setting[1] + data, command)
-    return WatchedCommand(command, {**env, "COVERAGE_FILE": str(scratch / "coverage")})
+    return WatchedCommand(
+        command, {**env, "VCSDD_RUNNING_TEST": "", "COVERAGE_FILE": str(scratch / "coverage")}
+    )
 
 
 def first_on_path(folder: Path, command: str, env: Mapping[str, str]) -> WatchedCommand:

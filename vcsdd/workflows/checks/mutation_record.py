@@ -45,6 +45,7 @@ class MutationRecord(BaseModel):
     uncited: _StoredVerdict
     requirements: dict[str, _StoredVerdict]
     mutants: list[TriedMutant]
+    functions: dict[str, list[str]] = {}
 
     @classmethod
     def of(cls, result: MutationResult, inputs: str, written: WrittenTests) -> Self:
@@ -72,6 +73,7 @@ class MutationRecord(BaseModel):
             uncited=stored(result.uncited),
             requirements={name: stored(judged) for name, judged in result.requirements.items()},
             mutants=list(result.mutants),
+            functions=result.functions,
         )
 
     def standing(self, feature: str, written: WrittenTests) -> MutationResult:
@@ -105,6 +107,7 @@ class MutationRecord(BaseModel):
             restored(self.uncited),
             tuple(mutant for mutant in self.mutants if are_unchanged([mutant])),
             frozenset(catchers),
+            functions=self.functions,
         )
 
 

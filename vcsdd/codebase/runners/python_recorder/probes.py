@@ -59,6 +59,8 @@ def _add_probes(node: Any, number: int, function_line: int) -> None:
             _add_probes(statement, number, function_line)
         if probed:
             setattr(node, block, probed)
+    if isinstance(node, _FUNCTIONS) and all(map(_takes_no_probe, node.body)):
+        node.body.append(_probe(node.body[-1], number, function_line))
 
 
 def _keep_marks_at_hand(module: Any) -> None:

@@ -19,10 +19,13 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 def start() -> None:
     """Begin to record, and then run the `sitecustomize` that ours has hidden."""
-    sys.path[:] = [folder for folder in sys.path if folder != journal.FOLDER]
+    sys.path[:] = [folder for folder in sys.path if not _holds_recorder(folder)]
     if not monitoring.start():
         probes.start()
     _watch_imports()
+    # A `.pth` file may have imported these already.
+    for name in _WATCHERS.keys() & sys.modules.keys():
+        _WATCHERS[name](sys.modules[name])
     _write_at_exit()
     ours = sys.modules.pop("sitecustomize")
     try:
@@ -49,6 +52,11 @@ def end_test(shared: list[str]) -> None:
     journal.leave()
     os.environ.pop(journal.OWNER_VARIABLE, None)
     journal.write()
+
+
+def _holds_recorder(folder: str) -> bool:
+    """There is a second one where the recorded tests themselves run vcsdd."""
+    return folder == journal.FOLDER or os.path.isdir(os.path.join(folder, __name__.partition(".")[0]))
 
 
 def _watch_imports() -> None:
@@ -107,7 +115,7 @@ def _watch_subprocess(subprocess: Any) -> None:
         # A test that gives a process a PYTHONPATH of its own would leave the recorder behind.
         env = arguments[position]
         path = env.get("PYTHONPATH") if env else None
-        if isinstance(path, str) and path and journal.FOLDER not in path:
+        if isinstance(path, str) and path and not any(map(_holds_recorder, path.split(os.pathsep))):
             ours = {
                 "PYTHONPATH": journal.FOLDER + os.pathsep + path,
                 journal.OWNER_VARIABLE: journal.owners[-1],
