@@ -20,6 +20,7 @@ from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.red_green import Excuses
 from vcsdd.render.feedback import feedback_json, work_order
 from vcsdd.render.findings import findings_json
+from vcsdd.render.link import suggestions_json
 from vcsdd.render.moves import advance_json
 from vcsdd.render.spec import amended_json
 from vcsdd.render.status import status_json
@@ -30,6 +31,7 @@ from vcsdd.workflows.feedback.findings import list_rounds
 from vcsdd.workflows.feedback.records import FeedbackOptions
 from vcsdd.workflows.feedback.run import give_feedback
 from vcsdd.workflows.gates.advance import advance
+from vcsdd.workflows.trace.suggest import suggest_links
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.target import Target
@@ -71,8 +73,8 @@ def build_server(project_dir: Path | None = None) -> MCPServer:
     tools = _Tools(project_dir)
     # The SDK runs calls side by side, and two runs of the same checks would disturb each other.
     lock = threading.Lock()
-    for tool in (tools.status, tools.findings, tools.feedback, tools.advance, tools.amend):
-        hints = ToolAnnotations(read_only_hint=tool in (tools.status, tools.findings))
+    for tool in (tools.status, tools.findings, tools.feedback, tools.advance, tools.amend, tools.link):
+        hints = ToolAnnotations(read_only_hint=tool in (tools.status, tools.findings, tools.link))
         server.tool(annotations=hints)(_served(tool, lock, project_dir))
     return server
 
@@ -147,6 +149,10 @@ class _Tools:
         if amended.previews[0].status is AmendmentStatus.REFUSED:
             raise InputError(amended.previews[0].reason)
         return amended_json(amended)
+
+    def link(self, target: _TargetName = None) -> _Document:
+        """Suggest existing tests for each requirement that has none, with the command that accepts each."""
+        return suggestions_json(suggest_links(self._open(target)))
 
     def _open(self, target: str | None) -> Target:
         """Checks are shell commands, so an agent may not point the server at another project's."""

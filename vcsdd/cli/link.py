@@ -7,8 +7,9 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.errors import InputError
-from vcsdd.render.link import recorded_json, render_recorded
+from vcsdd.render.link import recorded_json, render_recorded, render_suggestions, suggestions_json
 from vcsdd.workflows.trace.linking import record_links
+from vcsdd.workflows.trace.suggest import suggest_links
 from vcsdd.workspace.target import Target
 
 
@@ -48,4 +49,8 @@ def command(
     if reason and not confirmed:
         raise InputError("--reason goes with --confirm.", "Add `--confirm ID`, or leave the reason out.")
     opened = Target.open(target, project_dir)
-    emit_as(output_format, record_links(opened, accepted, confirmed, reason), render_recorded, recorded_json)
+    if accepted or confirmed:
+        recorded = record_links(opened, accepted, confirmed, reason)
+        emit_as(output_format, recorded, render_recorded, recorded_json)
+    else:
+        emit_as(output_format, suggest_links(opened), render_suggestions, suggestions_json)

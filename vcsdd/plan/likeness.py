@@ -6,16 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vcsdd.plan.records import Subtask
-from vcsdd.specs import ids
 from vcsdd.specs.folder import Requirement
-
-# Chinese and Japanese have no spaces, so each pair of their characters stands in for a word.
-_TERM = re.compile(r"(?=([\u30a0-\u9fff]{2}))|([^\W\d_\u3040-\u9fff]{3,})")
-_FILLER = re.compile(
-    r"(?i)\b(?:the|and|for|with|that|this|are|not|when|then|each|every|its|from|must|shall|should|may"
-    r"|systems?|users?|can|able|provides?|supports?|allows?|requirement|scenario)\b|系统|必须|システム"
-)
-_STEM_LENGTH = 5
+from vcsdd.specs.terms import terms_in
 
 
 class Likeness:
@@ -47,6 +39,4 @@ class Likeness:
 
 
 def _terms(text: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", ids.REFERENCE.sub(" ", text))
-    found = _TERM.findall(_FILLER.sub(" ", spaced).lower())
-    return {pair or re.sub(r"(?<=...)(?:ing|e[ds]?|s)$", "", word)[:_STEM_LENGTH] for pair, word in found}
+    return {term for term, _ in terms_in(text)}

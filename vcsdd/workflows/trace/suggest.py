@@ -1,0 +1,163 @@
+"""Suggest existing tests for the requirements that have none. Nothing is run, and nothing is written."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.text import some
+from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.specs.layout import is_markdown
+from vcsdd.workflows.trace.accepted import BrokenLink
+from vcsdd.workflows.trace.links import Links, ProjectLinks
+from vcsdd.workflows.trace.stated import test_files_in
+from vcsdd.workflows.trace.word_match import Wanted, WordIndex, count_terms
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes, shown
+from vcsdd.workspace.target import Target
+
+MOST_SUGGESTIONS = 3
+# Only the likeliest files of each requirement are parsed, which keeps a large suite quick.
+_FILES_PER_REQUIREMENT = 10
+_NAME_WEIGHT = 3
+_MOST_WORDS_SHOWN = 5
+# What each sign adds to a score. The words of the test and those of its file each add up to 1.
+_NAMED_FOR_IT = 0.5
+_NAMED_BY_SPEC = 0.3
+_SUITS_OTHERS = 0.3
+_HIGHEST_SCORE = 2 + _NAMED_FOR_IT + _NAMED_BY_SPEC + _SUITS_OTHERS
+# Each further test of one file counts for less, so that a close second file is shown too.
+_SAME_FILE = 0.85
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """`score` is from 0 to 1. It orders one requirement's suggestions, and is not a probability."""
+
+    test: str
+    score: float
+    why: str
+
+
+@dataclass(frozen=True)
+class Unlinked:
+    """A requirement with no test of its own. `files` are the whole files that its tasks or plans name."""
+
+    requirement: Requirement
+    files: list[str]
+    suggestions: list[Suggestion]
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """What `vcsdd link` found. `argument` names the target in a suggested command."""
+
+    feature: str
+    argument: str
+    requirements: list[Unlinked]
+    broken_links: list[BrokenLink]
+
+
+def suggest_links(target: Target) -> Suggestions:
+    """Rank the project's tests for each requirement that no test is linked to by name."""
+    spec, codebase = Spec.of(target), ProjectLinks(target.workspace)
+    if not spec.requirements:
+        fix = "Give each an id, such as `### FR-01: Title`."
+        raise InputError(f"Nothing to link: {shown(target.spec_dir)} defines no requirement.", fix)
+    links = codebase.links(target, spec, tests_only=True)
+    by_file_alone = {citation for citation in links.stated if citation.is_whole_file}
+    linked = {citation.id for citation in links.own if citation.in_tests and citation not in by_file_alone}
+    wanting = [
+        requirement
+        for requirement in spec.requirements
+        if requirement.id not in linked and not requirement.is_removed
+    ]
+    unlinked = list(_Ranking(spec, links, codebase.tests).of(wanting)) if wanting else []
+    return Suggestions(target.name, target.argument, unlinked, links.broken)
+
+
+class _Ranking:
+    """Ranks the test files first, by their text alone, and then the tests within the likeliest."""
+
+    def __init__(self, spec: Spec, links: Links, written: WrittenTests) -> None:
+        self._written = written
+        self._wanted = {requirement.id: Wanted(requirement.text) for requirement in spec.requirements}
+        self._files = WordIndex({file: _terms(file, written.sources.text(file)) for file in written.files})
+        self._linked_files: dict[str, dict[str, None]] = {name: {} for name in self._wanted}
+        for citation in links.own:
+            if citation.in_tests:
+                self._linked_files[citation.id][citation.file] = None
+        prose = "\n".join(searchable_text(read_bytes(path)) for path in spec.files if is_markdown(path))
+        self._named_by_spec = set(test_files_in(prose, ProjectPaths(written.sources.root), written))
+        # By file, the requirements that are linked to it, or whose words it matches best.
+        self._suits: dict[str, list[str]] = defaultdict(list)
+        for name, wanted in self._wanted.items():
+            scores = self._files.scores(wanted.terms)
+            for file in self._linked_files[name] or heapq.nlargest(1, scores, key=scores.__getitem__):
+                self._suits[file].append(name)
+
+    def of(self, requirements: list[Requirement]) -> Iterator[Unlinked]:
+        """Each requirement with its suggestions, best first."""
+        likely = {requirement.id: self._likely_files(requirement.id) for requirement in requirements}
+        files = dict.fromkeys(file for scores in likely.values() for file in scores)
+        tests = (test for file in files for test in self._written.in_file(file))
+        index = WordIndex({test.id: _terms(test.id, test.source.text_of(test.definition)) for test in tests})
+        for requirement in requirements:
+            name = requirement.id
+            yield Unlinked(requirement, list(self._linked_files[name]), self._best(name, likely[name], index))
+
+    def _likely_files(self, name: str) -> dict[str, float]:
+        named = self._linked_files[name]
+        by_words = dict.fromkeys(named, 0.0) | self._files.scores(self._wanted[name].terms)
+        scores = {
+            file: score
+            + _NAMED_FOR_IT * (file in named)
+            + _NAMED_BY_SPEC * (file in self._named_by_spec)
+            + _SUITS_OTHERS * min(1, len(self._others_suited(name, file)) / 2)
+            for file, score in by_words.items()
+        }
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        with_tests = filter(self._written.in_file, ranked)
+        return {file: scores[file] for file in islice(with_tests, _FILES_PER_REQUIREMENT)}
+
+    def _best(self, name: str, files: dict[str, float], index: WordIndex) -> list[Suggestion]:
+        by_words, scored = index.scores(self._wanted[name].terms), []
+        for file, file_score in files.items():
+            # A test that shares no word is worth showing only where a task or a plan points to its file.
+            scores = {
+                test.id: file_score + by_words.get(test.id, 0)
+                for test in self._written.in_file(file)
+                if test.id in by_words or file in self._linked_files[name]
+            }
+            for place, test_id in enumerate(heapq.nlargest(MOST_SUGGESTIONS, scores, key=scores.__getitem__)):
+                scored.append((scores[test_id] * _SAME_FILE**place / _HIGHEST_SCORE, file, test_id))
+        return [
+            Suggestion(test_id, round(score, 2), self._why(name, file, test_id, index))
+            for score, file, test_id in heapq.nlargest(MOST_SUGGESTIONS, scored, key=itemgetter(0))
+        ]
+
+    def _why(self, name: str, file: str, test_id: str, index: WordIndex) -> str:
+        wanted, reasons = self._wanted[name], []
+        if words := wanted.words_for(index.shared(wanted.terms, test_id))[:_MOST_WORDS_SHOWN]:
+            quoted = ", ".join(f'"{word}"' for word in words)
+            reasons.append(f"It shares {quoted} with the requirement.")
+        if file in self._linked_files[name]:
+            reasons.append(f"A task, plan or bead for {name} names its file.")
+        elif file in self._named_by_spec:
+            reasons.append("The spec names its file.")
+        if others := self._others_suited(name, file):
+            reasons.append(f"Its file also suits {some(others, 2)}.")
+        return " ".join(reasons)
+
+    def _others_suited(self, name: str, file: str) -> list[str]:
+        return [other for other in self._suits.get(file, ()) if other != name]
+
+
+def _terms(name: str, text: str) -> Counter[str]:
+    """A name says more about its subject than any line below it does."""
+    return count_terms(f"{name} " * _NAME_WEIGHT + text)
