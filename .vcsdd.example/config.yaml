@@ -16,6 +16,7 @@ feedback:
   auto_amend_spec: false        # amend without --apply; a weakening amendment is still held
   max_suggestions: 10           # how many failures are explained; all are routed
   include_code_snippets: true   # ask the model for code
+  locate: true                  # run failed tests again, to find the fault and tell flaky tests
 
 verification:
   timeout_per_check: 120        # seconds, unless the check gives its own

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
+from vcsdd.codebase.diagnostics.silent import says_nothing
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import node_packages
 from vcsdd.codebase.test_results import TestCase
@@ -160,8 +161,11 @@ def _case(element: Element, suite: Element, paths: ProjectPaths) -> TestCase:
         is_flaky = any(child.tag in _EARLIER_FAULTS for child in element)
         return replace(case, outcome="skipped" if skipped else "passed", is_flaky=is_flaky)
     details = "\n".join(fault.text.strip("\n").rstrip() for fault in faults if fault.text)
+    printed = "\n".join(filter(None, map(element.findtext, ("system-err", "system-out"))))
     if not details.strip():
-        details = "\n".join(filter(None, map(element.findtext, ("system-err", "system-out"))))
+        details = printed
+    elif printed and says_nothing(message):
+        details += f"\n\n{printed}"
     # Vitest stands a case named after the file in for one that did not load.
     is_load_error = is_load_error or (name == owner and test_id == file)
     return replace(case, outcome="failed", message=message, details=details, is_load_error=is_load_error)

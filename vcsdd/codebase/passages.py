@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
+from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.sources import ProjectSources
@@ -94,7 +95,29 @@ class Code(ProjectSources):
                 return "\n".join([definition.comments, *definition.decorators])
         return ""
 
-    def called_from(self, place: Evidence) -> list[Passage]:
+    def whole(self, function: Function) -> Passage:
+        """A function from its first line to its last, however long it is."""
+        path, definition = function
+        lines = self._lines(path)[definition.line - 1 : definition.last_line]
+        return Passage(path, definition.line, _shortened(lines), definition.name)
+
+    def function_at(self, path: str, line: int) -> Function | None:
+        """The innermost function that holds a line, unless that is test code."""
+        definition = None if self.is_test(path) else self.source(path).function_at(line)
+        return Function(path, definition) if definition and definition.kind == "function" else None
+
+    def is_in_test(self, place: Evidence) -> bool:
+        """Whether a place is in a test file, or in a test that stands among the source code."""
+        if self.is_test(place.path):
+            return True
+        holder = self.source(place.path).function_at(place.start_line or 0)
+        return holder is not None and holder.kind != "function"
+
+    def same_language(self, path: str) -> list[str]:
+        """The files into which the code of this one can call."""
+        return [other for other in self.files if _family(other) == _family(path)][:MAX_FILES_SEARCHED]
+
+    def called_from(self, place: Evidence) -> list[Function]:
         """The project's functions that the test at `place` calls, those nearest before the failure first."""
         test = self.around(place)
         if test is None:
@@ -103,7 +126,7 @@ class Code(ProjectSources):
         names = self._calls(test.path, failing, test.start, test.start + len(test.lines) - 1)
         names = [name for name in names if name != test.name]
         imported = imported_names(test.path, self.source(test.path))
-        found: list[tuple[str, Definition]] = []
+        found: list[Function] = []
         # `names` grows as it is walked: a helper of the test is looked through, to what it calls.
         for name in names:
             for path, definition in self._nearest_definition(name, test.path, imported):
@@ -111,14 +134,9 @@ class Code(ProjectSources):
                     calls = self._calls(path, 0, definition.line, definition.last_line)
                     names += [call for call in calls if call not in names][: _MAX_NAMES - len(names)]
                 else:
-                    found.append((path, definition))
+                    found.append(Function(path, definition))
         # A test builds its objects in order to call their methods.
-        found.sort(key=lambda called: called[1].kind == "group")
-        return [
-            passage
-            for path, definition in found[:MAX_CALLED_FUNCTIONS]
-            if (passage := self._passage(path, definition.line - 1, definition.last_line, definition.name))
-        ]
+        return sorted(found, key=lambda called: called.definition.kind == "group")[:MAX_CALLED_FUNCTIONS]
 
     def _holder(self, place: Evidence) -> Definition | None:
         """The innermost definition around a line. A subtest is shown with the test that sets it up."""
@@ -137,7 +155,7 @@ class Code(ProjectSources):
     def _nearest_definition(self, name: str, caller: str, imported: set[str]) -> list[tuple[str, Definition]]:
         """The definition in the file closest to the caller, or nothing when there is no telling which."""
         folder = PurePosixPath(caller).parent
-        holders = [path for path in self._same_language(caller) if name in self.text(path)]
+        holders = [path for path in self.same_language(caller) if name in self.text(path)]
         others = [path for path in holders if path != caller and not self.is_test(path)]
         circles = [[caller], [path for path in others if module_name(path) in imported]]
         if name not in _COMMON_NAMES:
@@ -156,17 +174,17 @@ class Code(ProjectSources):
                 return definition
         return None
 
-    def _same_language(self, caller: str) -> list[str]:
-        return [path for path in self.files if _family(path) == _family(caller)][:MAX_FILES_SEARCHED]
-
     def _passage(self, path: str, start: int, end: int, name: str = "") -> Passage | None:
         start = max(0, start)
         lines = self._lines(path)[start : min(end, start + MAX_PASSAGE_LINES)]
-        shown = tuple(line[:MAX_LINE_CHARACTERS].rstrip() for line in lines)
-        return Passage(path, start + 1, shown, name) if lines else None
+        return Passage(path, start + 1, _shortened(lines), name) if lines else None
 
     def _lines(self, path: str) -> list[str]:
         return self.text(path).rstrip().split("\n") if self.text(path) else []
+
+
+def _shortened(lines: list[str]) -> tuple[str, ...]:
+    return tuple(line[:MAX_LINE_CHARACTERS].rstrip() for line in lines)
 
 
 @cache

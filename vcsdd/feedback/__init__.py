@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vcsdd.feedback.analyzer import FeedbackAnalyzer
     from vcsdd.feedback.formatter import SuggestionFormatter
-    from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation
+    from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, Suspect
     from vcsdd.feedback.updater import AmendmentPreview, ApplyResult, SpecUpdater
     from vcsdd.pipeline.findings import SpecAmendment
     from vcsdd.specs.amend import AmendmentStatus
@@ -22,6 +22,7 @@ __all__ = [
     "SpecAmendment",
     "SpecUpdater",
     "SuggestionFormatter",
+    "Suspect",
 ]
 
 # Loaded on demand, so that a command that only amends does not pay for the analysers.
@@ -36,6 +37,7 @@ _HOMES = {
     "SpecAmendment": "vcsdd.pipeline.findings",
     "SpecUpdater": "vcsdd.feedback.updater",
     "SuggestionFormatter": "vcsdd.feedback.formatter",
+    "Suspect": "vcsdd.feedback.records",
 }
 
 

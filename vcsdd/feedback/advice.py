@@ -1,12 +1,15 @@
 """A model's analysis: the shape that it must have, and how it is laid over the rules' explanation."""
 
 import logging
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from vcsdd.feedback.explained import Explained
 from vcsdd.feedback.prompt import labels
+from vcsdd.feedback.records import FLAKY, FailureAnalysis, Suspect
+from vcsdd.feedback.steps import BACK_TO_TESTS
 from vcsdd.pipeline.findings import SEVERITY_WORDS, SpecAmendment
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs.folder import Spec
@@ -24,6 +27,16 @@ def _lower(value: Any) -> Any:
 def _level(value: Any) -> Any:
     severity = SEVERITY_WORDS.get(str(value).strip().lower())
     return severity.suggestion_level if severity else value
+
+
+def _suspect_names(value: Any) -> Any:
+    """A model may give each suspect whole, as the JSON output has it."""
+    if not isinstance(value, list):
+        return []
+    return [
+        str(named.get("location") or named.get("name")) if isinstance(named, dict) else named
+        for named in value
+    ]
 
 
 OptionalText = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
@@ -48,6 +61,7 @@ class AdvisedFailure(_Shape):
     severity: Annotated[Literal["critical", "major", "minor"], BeforeValidator(_level)] = "major"
     affected_tasks: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
     code_snippet: OptionalText = ""
+    suspects: Annotated[list[str], BeforeValidator(_suspect_names)] = []
     spec_amendment: AdvisedAmendment | None = None
 
 
@@ -88,14 +102,36 @@ def base_digests(advice: Advice, spec: Spec) -> dict[str, str]:
     return {section: found.digest for section in sections if (found := spec.find(section))}
 
 
+def _reorder_suspects(failure: FailureAnalysis, named: list[str]) -> None:
+    """Those that the model names come first, in its order. A name that is no suspect's is ignored."""
+    mentions = [re.findall(r"[^\s()`]+", text) for text in named]
+
+    def position(suspect: Suspect) -> int:
+        ways = (suspect.location, suspect.name, suspect.name.rpartition(".")[2])
+        found = (at for way in ways for at, words in enumerate(mentions) if way in words or way == named[at])
+        return next(found, len(named))
+
+    places = {suspect.location for suspect in failure.suspects}
+    failure.suspects.sort(key=position)
+    in_order = iter(dict.fromkeys(suspect.location for suspect in failure.suspects))
+    failure.locations = [next(in_order) if place in places else place for place in failure.locations]
+
+
 def lay_over(
     each: Explained, item: AdvisedFailure, bases: dict[str, str], spec: Spec, config: Config
 ) -> None:
     """The model's words replace the rules'. Locations, requirements and evidence stay: those are facts."""
     failure = each.failure
-    failure.root_cause, failure.suggestion = item.root_cause.strip(), item.suggestion.strip()
-    if config.feedback.include_code_snippets:
-        failure.snippet = item.code_snippet.strip("\n")
+    if failure.category == FLAKY:
+        # That a later attempt passed was seen, and a model could only guess at the reason.
+        return
+    failure.root_cause = item.root_cause.strip()
+    _reorder_suspects(failure, item.suspects)
+    if each.are_tests_locked and category_name(item.category) == "test_issue":
+        failure.suggestion += f" The model blames the test; if that is right, {BACK_TO_TESTS}."
+    else:
+        failure.suggestion = item.suggestion.strip()
+        failure.snippet = item.code_snippet.strip("\n") if config.feedback.include_code_snippets else ""
     if not each.is_finding:
         if "severity" in item.model_fields_set:
             failure.severity = item.severity

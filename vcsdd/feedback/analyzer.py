@@ -1,6 +1,7 @@
 """Explain failed checks and findings: always by rules, and then by a model if there is one."""
 
 import logging
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -77,11 +78,14 @@ def analyse(
     config = config or workspace.config
     problems = problems_in(case, Router(config.routing))
     spec, code = spec or Spec.load(case.spec_dir), Code(case.root, config)
-    chosen = problems[: config.feedback.max_suggestions]
-    explained = [_explain(problem, spec, code, workspace, config) for problem in chosen]
-    result = FeedbackResult(
-        [explanation.failure for explanation in explained], omitted=len(problems) - len(chosen)
-    )
+    most, unexplained = config.feedback.max_suggestions, deque(problems)
+    explained: list[Explained] = []
+    while unexplained and len(explained) < most:
+        explained += _explain(unexplained.popleft(), case, spec, code, workspace)
+    omitted, explained = len(unexplained) + len(explained[most:]), explained[:most]
+    for explanation in explained:
+        _mask(link_to_spec(explanation, spec).failure, config.llm.api_key_env)
+    result = FeedbackResult([explanation.failure for explanation in explained], omitted=omitted)
     result.estimated_effort = _effort(result)
     if explained and analyzer != "rules":
         try:
@@ -98,15 +102,14 @@ def analyse(
     return result
 
 
-def _explain(problem: Problem, spec: Spec, code: Code, workspace: Workspace, config: Config) -> Explained:
+def _explain(
+    problem: Problem, case: AnalysisInput, spec: Spec, code: Code, workspace: Workspace
+) -> list[Explained]:
     if isinstance(problem, FailedChecks):
         from vcsdd.feedback.check_rules import explain_checks
 
-        explained = explain_checks(problem, spec, code, workspace.relative(spec.directory))
-    else:
-        explained = explain_finding(problem, spec, code)
-    _mask(link_to_spec(explained, spec).failure, config.llm.api_key_env)
-    return explained
+        return explain_checks(problem, case, spec, code, workspace)
+    return [explain_finding(problem, spec, code)]
 
 
 def _mask(failure: FailureAnalysis, key_variable: str) -> None:
@@ -115,6 +118,7 @@ def _mask(failure: FailureAnalysis, key_variable: str) -> None:
     failure.suggestion = mask_secrets(failure.suggestion, key_variable)
     failure.excerpt = mask_secrets(failure.excerpt, key_variable)
     failure.command = mask_secrets(failure.command, key_variable)
+    failure.located_note = mask_secrets(failure.located_note, key_variable)
     texts = failure.requirement_texts
     failure.requirement_texts = {name: mask_secrets(text, key_variable) for name, text in texts.items()}
 

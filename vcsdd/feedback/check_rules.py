@@ -1,50 +1,135 @@
 """Explain failed checks from their own output, and from the code and the spec that it points to."""
 
 import shlex
+from dataclasses import dataclass
+from itertools import takewhile
 
+from vcsdd.codebase.execution.record import ExecutionRecord
+from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.explained import Explained, concerned
 from vcsdd.feedback.problems import FailedChecks
-from vcsdd.feedback.records import FailureAnalysis, check_key
+from vcsdd.feedback.records import AnalysisInput, FailureAnalysis, Suspect, check_key
+from vcsdd.feedback.steps import next_step
+from vcsdd.feedback.suspects import Locator, Ranking
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.sources.checks.results import CheckResult
 from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.workspace.project import Workspace
 
+MAX_SUSPECTS = 5
+# How many items one check may give, and how many causes one item states.
+MAX_ITEMS = 5
 MAX_CAUSES = 5
+_CAUSES_RANKED = 20
 _CHECKS_READ = 200
+# A model is also shown the functions that came next, as far as its prompt has room.
+_FUNCTIONS_SHOWN = 15
+_NOT_RUN_HERE = ExecutionRecord(problem="The report was made elsewhere, so the tests were not run again.")
 
 
-def explain_checks(problem: FailedChecks, spec: Spec, code: Code, spec_folder: str) -> Explained:
-    """Explain, by rules, a group of checks that failed for one cause."""
-    checks, check = problem.checks, problem.checks[0]
-    causes = [Cause(diagnostics, check, code) for diagnostics in problem.causes[:MAX_CAUSES]]
-    declared = _declared(checks[:_CHECKS_READ], spec)
-    by_cause = [_requirements(cause, declared, spec) for cause in causes]
-    steps = [
-        cause.next_step([requirement.id for requirement in own])
-        for cause, own in zip(causes, by_cause, strict=True)
-    ]
+@dataclass(frozen=True)
+class _Subject:
+    """Checks that fail alike, with what is needed to explain them."""
+
+    problem: FailedChecks
+    spec: Spec
+    code: Code
+    locator: Locator
+    declared: list[Requirement]
+    command: str
+    are_tests_locked: bool
+
+    def requirements(self, causes: list[Cause]) -> list[Requirement]:
+        return concerned(*(_requirements(cause, self.declared, self.spec) for cause in causes[:MAX_CAUSES]))
+
+    def ranking(self, causes: list[Cause]) -> Ranking:
+        return self.locator.rank(causes, self.requirements(causes)) if causes[0].has_suspects else Ranking()
+
+
+def explain_checks(
+    problem: FailedChecks, case: AnalysisInput, spec: Spec, code: Code, workspace: Workspace
+) -> list[Explained]:
+    """Explain, by rules, a group of checks that fail alike. Unrelated causes give separate items."""
+    check = problem.checks[0]
+    edits = RecentEdits(workspace, case.spec_dir, code)
+    subject = _Subject(
+        problem,
+        spec,
+        code,
+        Locator(case.watched.get(check.id, _NOT_RUN_HERE), code, edits, spec),
+        _declared(problem.checks[:_CHECKS_READ], spec),
+        _command(check, spec, workspace.relative(spec.directory)),
+        check.id in case.tests_locked_for,
+    )
+    groups = _related([Cause(alike, check, code) for alike in problem.causes[:_CAUSES_RANKED]], subject)
+    explained = [_explain(causes, subject) for causes in groups[:MAX_ITEMS]]
+    if more := len(problem.causes) - sum(len(causes[:MAX_CAUSES]) for causes in groups[:MAX_ITEMS]):
+        explained[-1].failure.root_cause += f"\nThe output shows {count(more, 'more cause')}."
+    if others := [other.name for other in problem.checks[1:]]:
+        explained[0].failure.root_cause += f"\nThe same cause fails {some(others)}."
+    return explained
+
+
+def _related(causes: list[Cause], subject: _Subject) -> list[list[Cause]]:
+    """Failed tests are related if they have the same first suspect, and a tool's messages always are."""
+    groups: dict[object, list[Cause]] = {}
+    for cause in causes:
+        key: object = "flaky" if cause.is_flaky else cause.first.cause if cause.tests else "messages"
+        if candidates := subject.ranking([cause]).candidates:
+            key = candidates[0].function
+        groups.setdefault(key, []).append(cause)
+    return sorted(
+        groups.values(),
+        key=lambda group: (group[0].is_flaky, -sum(len(cause.diagnostics) for cause in group)),
+    )
+
+
+def _explain(causes: list[Cause], subject: _Subject) -> Explained:
+    checks, code, stated = subject.problem.checks, subject.code, causes[:MAX_CAUSES]
+    check, ranking, requirements = checks[0], subject.ranking(causes), subject.requirements(causes)
+    suspects = [candidate.suspect for candidate in ranking.candidates[:MAX_SUSPECTS]]
+    ids = [requirement.id for requirement in requirements]
+    # Failed tests are in one item because one fix may do for them all.
+    fixes = [causes] if causes[0].tests else [[cause] for cause in stated]
     failure = FailureAnalysis(
         check_name=check.name,
-        root_cause=_root_cause(problem, causes),
-        suggestion=_listed(steps),
+        root_cause=_listed([cause.statement for cause in stated]),
+        suggestion=_listed([next_step(fixed, suspects, ids, subject.are_tests_locked) for fixed in fixes]),
         category=check.category or causes[0].category,
-        severity=problem.severity.suggestion_level,
-        locations=[location for cause in causes for location in cause.locations],
+        severity=subject.problem.severity.suggestion_level,
+        locations=_locations(stated, suspects, code),
         keys=[check_key(result.id) for result in checks],
-        excerpt=_excerpt(causes),
-        command=_command(check, spec, spec_folder),
+        excerpt=_excerpt(stated),
+        command=subject.command,
+        suspects=suspects,
+        located_by=ranking.located_by,
+        located_note=ranking.note,
     )
+    whole = [code.whole(candidate.function) for candidate in ranking.candidates[:_FUNCTIONS_SHOWN]]
+    passages = [*whole[:MAX_SUSPECTS], *(passage for cause in stated for passage in cause.passages)]
     return Explained(
         failure,
         names=[name for result in checks[:_CHECKS_READ] for name in (result.id, result.name)],
         report=_report(check, failure),
-        passages=list(dict.fromkeys(passage for cause in causes for passage in cause.passages)),
-        requirements=concerned(*by_cause),
+        passages=list(dict.fromkeys(passages)),
+        requirements=requirements,
+        runners_up=whole[MAX_SUSPECTS:],
+        are_tests_locked=subject.are_tests_locked,
     )
+
+
+def _locations(causes: list[Cause], suspects: list[Suspect], code: Code) -> list[str]:
+    """Where the test failed, then the suspects in their order, and then the rest of each stack trace."""
+    in_test = takewhile(code.is_in_test, causes[0].first.places)
+    return [
+        *(place.location for place in in_test if suspects),
+        *(suspect.location for suspect in suspects),
+        *(place.location for cause in causes for place in cause.places),
+    ]
 
 
 def _declared(checks: list[CheckResult], spec: Spec) -> list[Requirement]:
@@ -62,23 +147,16 @@ def _requirements(cause: Cause, declared: list[Requirement], spec: Spec) -> list
         return concerned(cited)
     if cited or declared:
         return concerned(cited, declared)
+    passages = [*cause.passages, *map(cause.code.whole, cause.called)]
     in_code = [
-        f"{cause.code.comments_above(passage)}\n{passage.text}" for passage in cause.passages if passage.name
+        f"{cause.code.comments_above(passage)}\n{passage.text}" for passage in passages if passage.name
     ]
     return concerned(spec.cited_in("\n".join(in_code)))
 
 
-def _root_cause(problem: FailedChecks, causes: list[Cause]) -> str:
-    lines = [_listed([cause.statement for cause in causes])]
-    if more := len(problem.causes) - len(causes):
-        lines.append(f"The output shows {count(more, 'more cause')}.")
-    if others := [check.name for check in problem.checks[1:]]:
-        lines.append(f"The same cause fails {some(others)}.")
-    return "\n".join(lines)
-
-
 def _listed(lines: list[str]) -> str:
     """Numbered when there are several, so that each step can be matched to its cause."""
+    lines = list(dict.fromkeys(lines))
     return lines[0] if len(lines) == 1 else "\n".join(f"{at}. {line}" for at, line in enumerate(lines, 1))
 
 

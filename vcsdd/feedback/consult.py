@@ -74,6 +74,7 @@ class Consultation:
             *(
                 [
                     explained.names[0],
+                    explained.are_tests_locked,
                     explained.report if explained.is_finding else without_noise(explained.report),
                     [[passage.location, passage.text] for passage in explained.passages],
                 ]

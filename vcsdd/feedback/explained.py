@@ -1,7 +1,7 @@
 """One problem as the rules explain it, with the material that a model is shown about it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.records import FailureAnalysis
@@ -23,6 +23,9 @@ class Explained:
     # A reviewer's severity and category stand, and so does the amendment that a finding itself carries.
     is_finding: bool = False
     has_own_amendment: bool = False
+    # The functions that rank just below the suspects.
+    runners_up: list[Passage] = field(default_factory=list)
+    are_tests_locked: bool = False
 
 
 def concerned(*found: Iterable[Requirement | None]) -> list[Requirement]:

@@ -180,8 +180,8 @@ _WRITERS = {"generic": _generic, "claude-code": _claude_code, "cursor": _cursor}
 
 
 def _evidence(failure: FailureAnalysis, situation: Situation, quoted: set[str]) -> list[str]:
-    """`quoted` holds the requirements already given in full, and gains this failure's."""
-    blocks = [_quote("Evidence:", failure.excerpt)]
+    """`quoted` holds the requirements and notes already given in full, and gains this failure's."""
+    blocks = [_quote("Evidence:", failure.excerpt), _suspects(failure, quoted)]
     for requirement in failure.requirements:
         label, text = f"Requirement {one_line(requirement)}", failure.requirement_texts.get(requirement, "")
         if requirement in quoted:
@@ -203,6 +203,14 @@ def _evidence(failure: FailureAnalysis, situation: Situation, quoted: set[str]) 
         )
         blocks.append(_quote(f"Amendment ({how}; do not copy it in):", proposal))
     return blocks
+
+
+def _suspects(failure: FailureAnalysis, quoted: set[str]) -> str:
+    lines = [f"{number}. {one_line(str(suspect))}" for number, suspect in enumerate(failure.suspects, 1)]
+    if lines and failure.located_note not in quoted:
+        lines.append(one_line(failure.located_note))
+        quoted.add(failure.located_note)
+    return _quote(f"Suspects, {failure.how_located}, likeliest first:", "\n".join(lines).strip())
 
 
 def _context(order: _Order) -> list[str]:

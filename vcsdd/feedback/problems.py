@@ -51,9 +51,10 @@ def _grouped_checks(case: AnalysisInput) -> list[FailedChecks]:
     groups: dict[object, FailedChecks] = {}
     paths = ProjectPaths(case.root)
     for check in case.failed_checks:
-        causes: dict[str, list[Diagnostic]] = {}
+        causes: dict[tuple[str, bool], list[Diagnostic]] = {}
         for diagnostic in diagnose(check, case.root, paths):
-            causes.setdefault(diagnostic.cause, []).append(diagnostic)
+            is_flaky = bool(diagnostic.case and diagnostic.case.is_flaky)
+            causes.setdefault((diagnostic.cause, is_flaky), []).append(diagnostic)
         # Checks that are routed apart stay apart.
         key = (frozenset(causes), check.category)
         most_common_first = sorted(causes.values(), key=len, reverse=True)

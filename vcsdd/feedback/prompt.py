@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, zip_longest
 
+from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.explained import Explained, tasks_of
 from vcsdd.pipeline.text import fenced
 from vcsdd.specs.document import Document
@@ -32,6 +33,7 @@ Give one item in `failures` for each "Failure" heading:
 - root_cause: the fault itself, with its path:line, in one or two sentences. If the material does not show \
 it, say what is missing.
 - suggestion: the smallest change that fixes it, and where.
+- suspects: the locations of the suspects listed under that heading, likeliest first. Never add another.
 - category: implementation_gap, spec_ambiguity, config_issue, dependency_missing or test_issue.
 - severity: critical if it blocks core behaviour, major if it harms important behaviour, else minor.
 - affected_tasks: the labels of the tasks shown that it concerns.
@@ -78,22 +80,32 @@ def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
         # Masked before it is cut, since part of a key is no longer recognised.
         report = head_and_tail(mask_secrets(explanation.report, config.llm.api_key_env), share)
         concerns = ", ".join(explanation.failure.requirements) or "none is cited"
-        yield f"# Failure: {label}\nRequirements concerned: {concerns}\n{fenced(report)}"
+        lines = [f"# Failure: {label}", f"Requirements concerned: {concerns}", fenced(report)]
+        failure = explanation.failure
+        if failure.suspects:
+            lines += [f"Suspects, {failure.how_located}:", fenced("\n".join(map(str, failure.suspects)))]
+        if explanation.are_tests_locked:
+            lines.append("No test may change in this phase: suggest a change to the source code only.")
+        yield "\n".join(lines)
 
 
 def _background(explained: list[Explained], spec: Spec) -> Iterator[str]:
     for explanation in explained:
         yield from (_requirement(requirement, spec) for requirement in explanation.requirements)
-    # Every failure's best passage comes before any failure's second.
-    ranked = [
-        (rank, passage) for explanation in explained for rank, passage in enumerate(explanation.passages)
-    ]
-    for _, passage in sorted(ranked, key=lambda entry: entry[0]):
-        yield f"# Source: {passage.path}\n{fenced(passage.numbered)}"
+    yield from _sources(explanation.passages for explanation in explained)
     for explanation in explained:
         yield from (_note(f"Task: {task.label}", task.text) for task in tasks_of(explanation, spec))
     yield from _design(explained, spec)
     yield from _other_requirements(explained, spec)
+    yield from _sources(explanation.runners_up for explanation in explained)
+
+
+def _sources(by_failure: Iterable[list[Passage]]) -> Iterator[str]:
+    """Every failure's best passage comes before any failure's second."""
+    for passages in zip_longest(*by_failure):
+        yield from (
+            f"# Source: {passage.path}\n{fenced(passage.numbered)}" for passage in passages if passage
+        )
 
 
 def _requirement(requirement: Requirement, spec: Spec) -> str:

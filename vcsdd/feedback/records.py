@@ -1,11 +1,20 @@
 """What an analysis is given, and what it gives back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from vcsdd.pipeline.findings import Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
 from vcsdd.sources.checks.results import CheckResult
+
+if TYPE_CHECKING:
+    from vcsdd.codebase.execution.record import ExecutionRecord
+
+LocatedBy = Literal["running", "reading"]
+# The category of a failure whose tests passed on a later attempt.
+FLAKY = "flaky_test"
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,22 @@ class AnalysisInput:
     spec_dir: Path
     failed_checks: tuple[CheckResult, ...] = ()
     findings: tuple[RoutedFinding, ...] = ()
+    # By check, the second run of its failed tests. A report from elsewhere has none.
+    watched: Mapping[str, "ExecutionRecord"] = field(default_factory=dict)
+    # The checks that have to be fixed in a phase in which no test may change.
+    tests_locked_for: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A function in which the fault may lie. `location` is `path:line`, and `why` gives the reasons."""
+
+    location: str
+    name: str
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.location}): {self.why}"
 
 
 @dataclass
@@ -49,6 +74,17 @@ class FailureAnalysis:
     requirement_texts: dict[str, str] = field(default_factory=dict)
     # Code that a model proposes, when `include_code_snippets` is on.
     snippet: str = ""
+    # Up to five functions, likeliest first.
+    suspects: list[Suspect] = field(default_factory=list)
+    # Whether they come from running the tests again or from reading the code. None where none were sought.
+    located_by: LocatedBy | None = None
+    # Why the code was read, and the tests not watched.
+    located_note: str = ""
+
+    @property
+    def how_located(self) -> str:
+        """Where the suspects come from, as words that follow "Suspects"."""
+        return "from running the tests again" if self.located_by == "running" else "from reading the code"
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A feedback run, for a terminal, as JSON, or as an agent's work order."""
 
+from dataclasses import asdict
 from typing import Any
 
 from vcsdd.feedback.formatter import SuggestionFormatter
@@ -60,6 +61,9 @@ def _failure_json(failure: FailureAnalysis, undefined_ids: list[str]) -> dict[st
         "requirements": failure.requirements,
         "unknown_ids": undefined_ids,
         "locations": failure.locations,
+        "suspects": [asdict(suspect) for suspect in failure.suspects],
+        "located_by": failure.located_by,
+        "located_note": failure.located_note,
     }
 
 
@@ -125,12 +129,19 @@ def _failure(failure: FailureAnalysis, notes: dict[str, str], undefined_ids: lis
         else "",
     }
     lines = [labelled(label, fact) for label, fact in facts.items() if fact]
+    if failure.suspects:
+        lines.append(f"  Suspects, {failure.how_located}:")
+        lines += (
+            f"    {number}. {visible(str(suspect))}" for number, suspect in enumerate(failure.suspects, 1)
+        )
     return "\n".join([headline + (f"  {paint(f'({note})', 'dim')}" if note else ""), *lines])
 
 
 def _totals(run: FeedbackRun) -> str:
     analysis = run.analysis
     lines = [labelled("Summary", analysis.summary, indent=0)]
+    notes = dict.fromkeys(failure.located_note for failure in analysis.failures if failure.located_note)
+    lines += (labelled("Why the code was read, not run", note, indent=0) for note in notes)
     if analysis.omitted:
         lines.append(f"Shown: the first {len(analysis.failures)}; feedback.max_suggestions sets how many")
     if analysis.failures:

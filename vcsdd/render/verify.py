@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.pipeline.text import count, visible
+from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.style import paint
 from vcsdd.sources.checks.diagnostics import Diagnostic, diagnose
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
@@ -33,6 +33,8 @@ def _headline(result: CheckResult) -> str:
     notes = [result.id] * (result.id != result.name) + ["optional"] * (not result.required)
     if passed := sum(test.outcome == "passed" for test in result.tests):
         notes.append(f"{count(passed, 'test')} passed")
+    if flaky := [test.name for test in result.tests if test.is_flaky]:
+        notes.append(f"flaky: {some(flaky, 3)}")
     notes.append(f"{result.duration_ms / 1000:.1f} s")
     return f"{paint(word, 'bold', colour)}  {visible(result.name)} " + paint(f"({', '.join(notes)})", "dim")
 

@@ -61,6 +61,8 @@ class FeedbackConfig(Typed):
     auto_amend_spec: bool = False
     max_suggestions: int = Field(default=10, ge=1)
     include_code_snippets: bool = True
+    # Run failed tests a second time, to find the fault and to tell flaky tests.
+    locate: bool = True
 
 
 class VerificationConfig(Typed):

@@ -73,6 +73,12 @@ def last_commit_of(root: Path, path: str | None = None) -> str:
         return ""
 
 
+def commit_before(root: Path, seconds: int | None) -> str:
+    """The newest commit of the project, or the newest at a Unix time. It is empty where git has none."""
+    limit = [] if seconds is None else [f"--min-age={seconds}"]
+    return _answer(root, "rev-list", "-1", *limit, "HEAD", "--", ".")
+
+
 def authorship(root: Path, commit: str) -> str:
     """When a commit was written, with its subject. A rebase keeps both."""
     return _answer(root, "log", "-1", "--no-show-signature", "--format=%at %s", commit, "--")

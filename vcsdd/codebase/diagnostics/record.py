@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vcsdd.codebase.output import without_noise
+from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line
 
@@ -44,6 +45,8 @@ class Diagnostic:
     places: tuple[Evidence, ...]
     excerpt: str
     cause: str
+    # The failed test that it was read from.
+    case: TestCase | None = None
 
 
 def diagnostic(

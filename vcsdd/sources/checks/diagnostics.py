@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vcsdd.codebase.diagnostics.compilers import from_messages, tool_named_in
 from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
+from vcsdd.codebase.diagnostics.silent import with_printed_values
 from vcsdd.codebase.diagnostics.traces import from_test, from_trace, places_in
 from vcsdd.codebase.output import lines_of, settled, uncoloured, without_noise
 from vcsdd.codebase.paths import ProjectPaths
@@ -17,6 +18,8 @@ from vcsdd.sources.checks.results import CheckResult
 __all__ = ["Diagnostic", "diagnose", "without_noise"]
 
 MAX_DIAGNOSTICS = 500
+# The whole output is searched for the values of each assertion that has no message.
+_MOST_SEARCHED = 20
 _FILE_KINDS: dict[str, DiagnosticKind] = {
     "files_exist": "missing_file",
     "pattern_present": "pattern",
@@ -46,7 +49,7 @@ def diagnose(result: CheckResult, root: Path, paths: ProjectPaths | None = None)
     text = paths.shortened(uncoloured(f"{result.output}\n{result.error}"))
     lines, tool = lines_of(text), _tool(result)
     failed = _failed_tests(result, text, paths)
-    found = list(_from_tests(failed[:MAX_DIAGNOSTICS], paths))
+    found = list(_from_tests(failed[:MAX_DIAGNOSTICS], lines, paths))
     # The same command may lint too. What its tests printed is not the linter's.
     quoted = {line for _, case in failed for line in lines_of(paths.shortened(case.details)) if line}
     found += from_messages([line for line in lines if line not in quoted], paths, tool)
@@ -90,14 +93,18 @@ def _failed_tests(result: CheckResult, text: str, paths: ProjectPaths) -> list[t
     return sorted(telling, key=lambda pair: (not pair[1].is_load_error, pair[1].id))
 
 
-def _from_tests(failed: list[tuple[str, TestCase]], paths: ProjectPaths) -> Iterator[Diagnostic]:
-    for tool, case in failed:
-        unbuilt = (
-            from_messages(lines_of(paths.shortened(case.details)), paths, tool) if case.is_load_error else []
-        )
-        yield from [replace(diagnostic, test=case.name) for diagnostic in unbuilt] or [
-            from_test(tool, case, paths)
-        ]
+def _from_tests(
+    failed: list[tuple[str, TestCase]], output: list[str], paths: ProjectPaths
+) -> Iterator[Diagnostic]:
+    names = [case.name for _, case in failed]
+    for position, (tool, case) in enumerate(failed):
+        if case.is_load_error and (
+            unbuilt := from_messages(lines_of(paths.shortened(case.details)), paths, tool)
+        ):
+            yield from (replace(message, test=case.name, case=case) for message in unbuilt)
+            continue
+        found = replace(from_test(tool, case, paths), case=case)
+        yield with_printed_values(found, case, output, names) if position < _MOST_SEARCHED else found
 
 
 def _from_shell(result: CheckResult, text: str, paths: ProjectPaths) -> Diagnostic:

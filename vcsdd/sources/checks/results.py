@@ -29,6 +29,12 @@ class CheckResult:
     # The scanner that a SARIF result came from. Its id starts with this and a colon.
     tool: str = ""
 
+    @property
+    def is_flaky(self) -> bool:
+        """Whether it has failed tests, and each of them passed on a later attempt."""
+        failed = [test for test in self.tests if test.outcome == "failed"]
+        return bool(failed) and all(test.is_flaky for test in failed)
+
 
 @dataclass(frozen=True, slots=True)
 class VerifyReport:

@@ -1,7 +1,9 @@
 """Failed checks as findings: raised when a check fails, and closed when it passes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
+from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.findings import Finding, Severity, Source, Status
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
@@ -15,6 +17,8 @@ from vcsdd.workspace.target import Target
 
 _MOST_PLACES = 5
 _WAIVED = (Status.WONT_FIX, Status.DUPLICATE)
+# Going back would void the reviews of content that has not changed. The next gate runs the check again.
+_FLAKY = Route(None, "its failed tests passed on a later attempt, so the feature stays where it is")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class CheckFindings:
     findings: dict[str, tuple[Finding, Route]]
     # The ids in acceptance.yaml. A report from elsewhere may hold others.
     listed: frozenset[str]
+    # By check, the second run of its failed tests.
+    watched: Mapping[str, ExecutionRecord] = field(default_factory=dict)
 
     @classmethod
     def of(cls, target: Target, report: VerifyReport) -> "CheckFindings":
@@ -35,8 +41,16 @@ class CheckFindings:
         for result in report.failures:
             if result.required or result.severity:
                 finding = _finding(result, target, paths, file if result.id in listed else "")
-                findings[result.id] = finding, _route(finding, router)
+                findings[result.id] = finding, _FLAKY if result.is_flaky else _route(finding, router)
         return cls(report, findings, listed)
+
+    def due_with_tests_locked(self, phase: Phase) -> frozenset[str]:
+        """The failed checks that will be fixed in 2b or later, where no test may change."""
+        if phase.before(Phase.GREEN):
+            return frozenset()
+        routes = {name: route.phase or phase for name, (_, route) in self.findings.items()}
+        failed = (result.id for result in self.report.failures)
+        return frozenset(name for name in failed if not routes.get(name, phase).before(Phase.GREEN))
 
     def as_tracked(self) -> list[TrackedFinding]:
         return [
@@ -51,7 +65,9 @@ class CheckFindings:
             if tracked.status is not Status.OPEN:
                 continue
             if name in self.findings:
-                tracked.finding = self.findings[name][0]
+                tracked.finding, route = self.findings[name]
+                if _FLAKY.why in (tracked.why, route.why) and tracked.why != route.why:
+                    tracked.route, tracked.why, tracked.routed = route.phase, route.why, False
             elif name in cleared:
                 tracked.status, tracked.note = Status.FIXED, "The check passes."
             elif tracked.finding.file and name not in self.listed:

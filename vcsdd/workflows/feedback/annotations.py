@@ -81,7 +81,8 @@ class _Annotator:
     def __init__(self, run: FeedbackRun, mask: Callable[[str], str]) -> None:
         self._run, self._mask = run, mask
         self._checkout = Checkout(run.target)
-        self._analysed = {key: failure for failure in run.analysis.failures for key in failure.keys}
+        # A check may have several items, of which the first is the weightiest.
+        self._analysed = {key: failure for failure in reversed(run.analysis.failures) for key in failure.keys}
         self._seen: Counter[str] = Counter()
 
     def of(self, tracked: TrackedFinding, result: CheckResult | None) -> Annotated:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vcsdd.feedback.analyzer import analyse
 from vcsdd.feedback.finding_rules import rules_amendments
@@ -28,6 +29,9 @@ from vcsdd.workflows.feedback.route import refuse_doubtful_rounds, refuse_if_unc
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
+if TYPE_CHECKING:
+    from vcsdd.codebase.execution.record import ExecutionRecord
+
 logger = logging.getLogger(__name__)
 
 
@@ -48,10 +52,15 @@ def give_feedback(
     if report is None:
         target.require_spec_folder()
     rounds = rounds_of(target)
+    watched: dict[str, ExecutionRecord] = {}
     if report is None and load_checks(target.spec_dir):
         from vcsdd.workflows.checks.verify import run_checks
 
         report = run_checks(target)
+        if report.failures:
+            from vcsdd.workflows.feedback.second_run import watch_failures
+
+            report, watched = watch_failures(report, target.workspace)
     if not (report or chosen or rounds or (target.feature and target.feature.ledger.findings)):
         checks = target.workspace.relative(target.spec_dir / FILE_NAME)
         fix = f"List checks in {checks}, or pass --verify-report or --review."
@@ -60,7 +69,8 @@ def give_feedback(
         return settle(target, rounds, IncomingFindings(review=chosen), options)
     from vcsdd.workflows.checks.findings import CheckFindings
 
-    return settle(target, rounds, IncomingFindings(CheckFindings.of(target, report), chosen), options)
+    checked = replace(CheckFindings.of(target, report), watched=watched)
+    return settle(target, rounds, IncomingFindings(checked, chosen), options)
 
 
 def settle(
@@ -77,6 +87,9 @@ def settle(
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
     case, spec = _case(target, findings, report), Spec.of(target)
+    if checked := incoming.checked:
+        locked = checked.due_with_tests_locked(loaded.feature.phase) if loaded else frozenset()
+        case = replace(case, watched=checked.watched, tests_locked_for=locked)
     analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
     run = FeedbackRun(target, spec, options, analysis, findings, report, incoming.review)
     amending = _amending(run)

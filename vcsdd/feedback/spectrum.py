@@ -1,0 +1,108 @@
+"""Compare what failing tests executed with what passing tests did, function by function."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vcsdd.codebase.execution.record import Executed, ExecutionRecord, Function
+from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.text import count
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How the tests reach one function. The counts are of the tests that run `line`, its most telling one."""
+
+    line: int
+    failing: int
+    all_failing: int
+    passing: int
+    all_passing: int
+    # How many of its lines the failing tests run.
+    lines_run: int
+
+    @property
+    def suspicion(self) -> float:
+        """The Ochiai coefficient: 1 where every failing test runs the line, and no passing one does."""
+        return self.failing / math.sqrt(self.all_failing * (self.failing + self.passing))
+
+    @property
+    def in_words(self) -> str:
+        """The counts, as a clause."""
+        if self.all_failing == 1:
+            failing = "the failing test runs"
+        else:
+            failing = (
+                f"{self.failing} of {self.all_failing} failing tests {'run' if self.failing > 1 else 'runs'}"
+            )
+        if not self.all_passing:
+            return f"{failing} it"
+        passing = f"{self.passing or 'none'} of {count(self.all_passing, 'passing test')}"
+        return f"{failing} line {self.line}, against {passing}"
+
+
+class Spectrum:
+    """One watched run of a check's tests."""
+
+    def __init__(self, record: ExecutionRecord, sources: ProjectSources) -> None:
+        self._record, self._sources = record, sources
+        self._holders: dict[tuple[str, int], Function | None] = {}
+
+    def reach_of(self, failed: Sequence[TestCase]) -> dict[Function, Reach]:
+        """Each function that these failed tests executed."""
+        failing = self._executed_by(failed)
+        called = set(Executed.joined(failing).functions(self._sources))
+        lines: dict[Function, list[tuple[int, int]]] = defaultdict(list)
+        for (file, line), tests in sorted(_tests_by_line(failing).items()):
+            if (function := self._function_at(file, line)) and function in called:
+                lines[function].append((line, tests))
+        return {
+            function: max(
+                (
+                    Reach(
+                        line,
+                        tests,
+                        len(failing),
+                        self._passes[function.file, line],
+                        len(self._passing),
+                        len(run),
+                    )
+                    for line, tests in run
+                ),
+                key=lambda reach: reach.suspicion,
+            )
+            for function, run in lines.items()
+        }
+
+    def _executed_by(self, failed: Sequence[TestCase]) -> list[Executed]:
+        """A row whose id differs between runs is stood for by the rows of its test that failed this time."""
+        by_case = self._record.by_case
+        tables = {case.id.partition("[")[0] for case in failed if case.id not in by_case}
+        rows = (case for case in self._record.cases if case.id.partition("[")[0] in tables)
+        ids = dict.fromkeys(case.id for case in (*failed, *rows) if case.outcome == "failed")
+        return [by_case[name] for name in ids if name in by_case]
+
+    @cached_property
+    def _passing(self) -> list[Executed]:
+        """A record that is shared with other tests also holds what the failing ones ran, so it is no use."""
+        passed = (
+            self._record.by_case.get(case.id) for case in self._record.cases if case.outcome == "passed"
+        )
+        return [executed for executed in passed if executed and executed.grain == "test"]
+
+    @cached_property
+    def _passes(self) -> Counter[tuple[str, int]]:
+        return _tests_by_line(self._passing)
+
+    def _function_at(self, file: str, line: int) -> Function | None:
+        if (file, line) not in self._holders:
+            definition = self._sources.source(file).function_at(line)
+            self._holders[file, line] = Function(file, definition) if definition else None
+        return self._holders[file, line]
+
+
+def _tests_by_line(tests: Iterable[Executed]) -> Counter[tuple[str, int]]:
+    return Counter((file, line) for test in tests for file, lines in test.lines.items() for line in lines)

@@ -1,0 +1,169 @@
+"""Rank the functions in which the fault behind some failed tests may lie, and give the reasons for each."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from vcsdd.codebase.execution.record import ExecutionRecord, Function
+from vcsdd.codebase.last_pass import RecentEdits
+from vcsdd.codebase.passages import Code
+from vcsdd.feedback.causes import Cause
+from vcsdd.feedback.records import LocatedBy, Suspect
+from vcsdd.feedback.spectrum import Spectrum
+from vcsdd.pipeline.text import some
+from vcsdd.specs.folder import Requirement, Spec
+
+# What each sign adds at most. What the tests execute adds at most 1.
+_EDITED = 1.5
+_IN_TRACE = 0.6
+_CITES = 0.4
+_SHARED_WORDS = 0.6
+_LINES_RUN = 0.1
+# Without a record of the run, this stands in for it.
+_CALLED = 0.8
+_MOST_EDITED_FILES = 50
+
+
+@dataclass
+class Candidate:
+    """A function, with the signs against it. `line` is where the trace shows it, or else its first."""
+
+    function: Function
+    line: int
+    score: float = 0.0
+    reasons: list[str] = field(default_factory=list)
+
+    @property
+    def suspect(self) -> Suspect:
+        """The function as it is reported."""
+        why = "; ".join(self.reasons)
+        name = self.function.definition.qualified_name
+        return Suspect(f"{self.function.file}:{self.line}", name, f"{why[0].upper()}{why[1:]}.")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The candidates, likeliest first. Where they come from reading the code, `note` says why."""
+
+    candidates: Sequence[Candidate] = ()
+    located_by: LocatedBy | None = None
+    note: str = ""
+
+
+class Locator:
+    """Ranks suspects for the failed tests of one check, given the record of their second run."""
+
+    def __init__(self, record: ExecutionRecord, code: Code, edits: RecentEdits, spec: Spec) -> None:
+        self._record, self._code, self._edits, self._spec = record, code, edits, spec
+        self._spectrum = Spectrum(record, code)
+
+    def rank(self, causes: Sequence[Cause], requirements: Sequence[Requirement]) -> Ranking:
+        """Rank the functions for causes that are taken to have one fault between them."""
+        candidates = self._executed(causes)
+        was_watched = bool(candidates)
+        for function, line, weight, reason in self._signs(causes, was_watched):
+            candidate = candidates.setdefault(function, Candidate(function, function.definition.line))
+            candidate.line = line or candidate.line
+            candidate.score += weight
+            candidate.reasons.append(reason)
+        if not was_watched:
+            for function in self._unwatched(causes, requirements):
+                candidates.setdefault(function, Candidate(function, function.definition.line))
+        for candidate in candidates.values():
+            self._weigh_edits(candidate)
+            self._weigh_citations(candidate, requirements)
+        found = [candidate for candidate in candidates.values() if candidate.reasons]
+        _weigh_words(found, causes)
+        found.sort(key=lambda candidate: -candidate.score)
+        if was_watched:
+            return Ranking(found, "running")
+        unseen = "The failed tests were not seen to execute any of the project's functions."
+        return Ranking(found, "reading", self._record.problem or unseen)
+
+    def _executed(self, causes: Sequence[Cause]) -> dict[Function, Candidate]:
+        failed = [found.case for cause in causes for found in cause.diagnostics if found.case]
+        return {
+            function: Candidate(
+                function,
+                function.definition.line,
+                reach.suspicion + _LINES_RUN * math.log(reach.lines_run),
+                [reach.in_words],
+            )
+            for function, reach in self._spectrum.reach_of(failed).items()
+        }
+
+    def _signs(
+        self, causes: Sequence[Cause], was_watched: bool
+    ) -> Iterator[tuple[Function, int, float, str]]:
+        """The functions in the stack trace and, if the run was not watched, those that the test calls."""
+        frames: dict[Function, tuple[int, int]] = {}
+        for cause in causes:
+            for depth, place in enumerate(cause.first.places):
+                if function := self._code.function_at(place.path, place.start_line or 0):
+                    frames.setdefault(function, (depth, place.start_line or 0))
+        for function, (depth, line) in frames.items():
+            reason = "the stack trace passes through it" if depth else "the stack trace ends in it"
+            yield function, line, (_IN_TRACE + _CALLED * (not was_watched)) / (1 + depth), reason
+        called = [] if was_watched else [function for cause in causes for function in cause.called]
+        for position, function in enumerate(dict.fromkeys(called)):
+            if function not in frames:
+                yield function, 0, _CALLED / (1 + position + len(frames)), "the test calls this name"
+
+    def _unwatched(self, causes: Sequence[Cause], requirements: Sequence[Requirement]) -> Iterator[Function]:
+        """The functions of the files that were edited or name a requirement, since any may have run."""
+        code, test_file = self._code, next((place.path for cause in causes for place in cause.places), "")
+        files = [path for path in code.same_language(test_file) if not code.is_test(path)]
+        edited = [path for path in files if path in self._edits.files][:_MOST_EDITED_FILES]
+        for path in files:
+            cites = any(requirement.id in code.text(path) for requirement in requirements)
+            if cites or (path in edited and self._edits.lines_in(path)):
+                yield from (Function(path, definition) for definition in code.source(path).functions)
+
+    def _weigh_edits(self, candidate: Candidate) -> None:
+        file, definition = candidate.function
+        lines = (
+            line for line in self._edits.lines_in(file) if definition.line <= line <= definition.last_line
+        )
+        if any(self._code.function_at(file, line) == candidate.function for line in lines):
+            candidate.score += _EDITED
+            candidate.reasons.append(f"it has changed since {self._edits.since}")
+
+    def _weigh_citations(self, candidate: Candidate, requirements: Sequence[Requirement]) -> None:
+        file, definition = candidate.function
+        cited = self._spec.cited_in(self._code.source(file).text_of(definition)) if requirements else []
+        if ids := [requirement.id for requirement in cited if requirement in requirements]:
+            candidate.score += _CITES
+            candidate.reasons.append(f"it cites {some(ids, 3)}")
+
+
+def _weigh_words(candidates: list[Candidate], causes: Sequence[Cause]) -> None:
+    """A test tends to be named after what it tests. A word counts for less the more functions have it."""
+    in_names = _words(" ".join(name.partition("[")[0] for cause in causes for name in cause.tests))
+    in_bodies = _words(" ".join(passage.text for cause in causes for passage in cause.test_passages))
+    names = [_words(candidate.function.definition.qualified_name) for candidate in candidates]
+    spread = Counter(word for words in names for word in words)
+    weights = [
+        sum(
+            ((word in in_names) + (word in in_bodies) / 2) / math.sqrt(spread[word]) for word in sorted(words)
+        )
+        for words in names
+    ]
+    heaviest = max([1.5, *weights])
+    for candidate, words, weight in zip(candidates, names, weights, strict=True):
+        candidate.score += _SHARED_WORDS * weight / heaviest
+        if shared := sorted(words & in_names):
+            candidate.reasons.append(
+                f"its name shares {some([f'`{word}`' for word in shared], 3)} with the test's"
+            )
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[str]:
+    """The words of identifiers in any style, without a plural's ending."""
+    parts = re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)
+    return frozenset(
+        part.lower() if part.endswith("ss") else part.lower().removesuffix("s") for part in parts
+    ) - {"test"}
