@@ -17,20 +17,41 @@ __all__ = ["FileMutants", "LeftOut", "Mutant", "most_telling_first", "mutants_of
 
 # A function with this many better mutants needs none that guess at the type of a value.
 _ENOUGH_WITHOUT_GUESSES = 4
+_FEWEST_FOR_A_VERDICT = 2
+_MOST_FROM_NEARBY = 6
 
 
 def mutants_of(path: str, text: str, lines: Collection[int] | None = None) -> FileMutants:
-    """The mutants of the given lines of a source file, or of all of them, and what was unsafe to mutate."""
+    """The mutants of the given lines of a source file, or of all of them, and what was unsafe to mutate.
+
+    Where the lines give a function too few mutants for a verdict, those of its nearest other lines follow.
+    """
     source = parse(path, text, is_test_file=False)
     if not isinstance(source, ParsedSource):
         return FileMutants([], [LeftOut(f"{path}:1", "", "vcsdd cannot parse this file")])
-    wanted = sorted(range(1, source.text.count("\n") + 2) if lines is None else lines)
+    wanted = set(range(1, source.text.count("\n") + 2) if lines is None else lines)
     hazards = Hazards(source)
+    found = _mutants_on(path, text, source, hazards, sorted(wanted))
+    counts = Counter(mutant.function for mutant in found.mutants)
+    nearby: list[Mutant] = []
+    code_lines = sorted(wanted - source.note_lines) if lines is not None else []
+    for function, line in {source.function_at(line): line for line in code_lines}.items():
+        if function and counts[function.qualified_name] < _FEWEST_FOR_A_VERDICT:
+            others = sorted(set(range(function.line, function.last_line + 1)) - wanted)
+            around = _mutants_on(path, text, source, hazards, others).mutants
+            unseen = [mutant for mutant in around if mutant not in found.mutants]
+            nearby += sorted(unseen, key=lambda mutant: abs(mutant.line - line))[:_MOST_FROM_NEARBY]
+    return FileMutants(most_telling_first(found.mutants) + most_telling_first(nearby), found.left_out)
+
+
+def _mutants_on(
+    path: str, text: str, source: ParsedSource, hazards: Hazards, lines: list[int]
+) -> FileMutants:
     mutants: dict[tuple[int, int, str], Mutant] = {}
     left_out: dict[tuple[str, str], LeftOut] = {}
-    for site in sites_in(source, wanted):
+    for site in sites_in(source, lines):
         for edit in edits_at(site):
-            if not site.covers(edit.node, wanted):
+            if not site.covers(edit.node, lines):
                 continue
             mutant = Mutant.of(path, text, site, edit)
             if reason := hazards.reason_to_leave(site, edit.node):
@@ -44,7 +65,7 @@ def mutants_of(path: str, text: str, lines: Collection[int] | None = None) -> Fi
         for mutant in mutants.values()
         if mutant.rank < Rank.GUESS or sure[mutant.function] < _ENOUGH_WITHOUT_GUESSES
     )
-    return FileMutants(most_telling_first(needed), list(left_out.values()))
+    return FileMutants(list(needed), list(left_out.values()))
 
 
 def most_telling_first(mutants: Iterable[Mutant]) -> list[Mutant]:

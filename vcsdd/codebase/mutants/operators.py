@@ -67,6 +67,9 @@ def _literal(site: Site) -> Iterator[Edit]:
     else:
         return
     holder = holder_of(node)
+    if holder.child_by_field_name("field") == node:
+        # This is a name, as in Rust's `pair.0`.
+        return
     is_key = holder.type in behaviour.pairs and holder.start_byte == node.start_byte
     is_index = holder.type in behaviour.subscripts and holder.start_byte != node.start_byte
     # A wrong key finds nothing. That shows in a table of constants, and elsewhere only crashes.

@@ -133,7 +133,7 @@ class Hazards:
         first, dot, rest = called.partition(".")
         for original, modules in self._imported.get(first, ()):
             yield original + dot + rest
-            for module in modules:
+            for module in (module for module in modules if module != original):
                 yield f"{module}.{original}{dot}{rest}"
                 yield module + dot + rest
 
