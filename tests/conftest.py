@@ -32,6 +32,12 @@ def isolated_environment(monkeypatch):
 
 
 @pytest.fixture
+def without_mutants(monkeypatch):
+    """For tests that pass the gates but are not about mutants, which take seconds."""
+    monkeypatch.setenv("VCSDD_MUTATION_ENABLED", "false")
+
+
+@pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty project folder, which is also the working folder."""
     root = tmp_path / "project"

@@ -34,3 +34,8 @@ def at(project, _saved_stages):
         return FeatureFiles(project)
 
     return copy
+
+
+@pytest.fixture(autouse=True)
+def _quick(without_mutants):
+    """No gate here runs mutants, unless its test turns them on again."""

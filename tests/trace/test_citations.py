@@ -60,6 +60,10 @@ def spec(project):
     return project
 
 
+def outcomes(project):
+    return {name: set(found.values()) for name, found in column(project, "outcomes").items()}
+
+
 def names(project, target="specs/cart"):
     tests = column(project, "tests", target)
     return {name: [test.rpartition("::")[2] for test in found] for name, found in tests.items() if found}
@@ -73,7 +77,7 @@ def test_tests_are_joined_to_their_results_in_any_language(spec, language, saved
     file, text, (owner, first, second) = LANGUAGES[language]
     spec.write(file, saved(text))
     verify_with(spec, [(owner, first, "passed"), (owner, second, "failure")])
-    assert column(spec, "status") == {"FR-01": "verified", "FR-02": "failing", "FR-10": "untested"}
+    assert outcomes(spec) == {"FR-01": {"passed"}, "FR-02": {"failed"}, "FR-10": set()}
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,7 @@ def test_real_runners_results_are_joined(spec, files, capture, file, passing, fa
     command = "cp printed.txt {junit}" if capture.endswith(".xml") else "cat printed.txt; exit 1"
     write_checks(spec, {"id": "unit", "command": command})
     spec.run("verify", "specs/cart")
-    assert column(spec, "status") == {"FR-01": "verified", "FR-02": "failing", "FR-10": "untested"}
+    assert outcomes(spec) == {"FR-01": {"passed"}, "FR-02": {"failed"}, "FR-10": set()}
 
 
 @pytest.mark.parametrize(

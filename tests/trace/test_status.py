@@ -26,13 +26,11 @@ def test_status_follows_a_real_run_test_by_test(cart):
     )
 
 
-def test_only_the_edited_requirement_is_stale_until_the_next_run(cart):
+def test_only_the_edited_requirement_is_stale(cart):
     cases = [(*ADDS, "passed"), (*TENTH, "passed")]
     verify_with(cart, cases)
     edit(cart, SPEC, "10%", "15%")
     assert column(cart, "status") == {"FR-01": "verified", "FR-02": "stale", "FR-10": "untested"}
-    verify_with(cart, cases)
-    assert column(cart, "status")["FR-02"] == "verified"
 
 
 def test_line_endings_and_moved_lines_make_nothing_stale(cart):
@@ -44,11 +42,13 @@ def test_line_endings_and_moved_lines_make_nothing_stale(cart):
 def test_a_check_that_was_not_run_again_stays_stale(cart):
     write_checks(
         cart,
-        {"id": "a", "command": "true", "tags": ["fr-01"]},
+        {"id": "a", "command": "test -f cart.py", "tags": ["fr-01"]},
         {"id": "b", "command": "true", "name": "Meets FR-02"},
     )
     cart.run("verify", "specs/cart")
     edit(cart, SPEC, "SHALL", "MUST")
+    edit(cart, "specs/cart/acceptance.yaml", "test -f", "test -s")
+    edit(cart, "specs/cart/acceptance.yaml", "true", "test -d tests")
     cart.run("verify", "specs/cart", "-t", "a")
     assert column(cart, "status") == {"FR-01": "verified", "FR-02": "stale", "FR-10": "untested"}
 
@@ -95,7 +95,7 @@ def test_rows_of_one_test_that_name_requirements_are_judged_apart(cart):
 
 
 def test_tests_of_one_name_in_two_classes_are_told_apart(cart):
-    classes = "class TestA:  # FR-01\n    def test_it(self): ...\n"
+    classes = "class TestA:  # FR-01\n    def test_it(self): assert total([]) == 0\n"
     classes += "class TestAB:  # FR-02\n    def test_it(self): ...\n"
     cart.write("tests/test_prices.py", classes)
     verify_with(

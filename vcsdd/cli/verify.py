@@ -9,8 +9,8 @@ from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.verify import render_junit, render_verify
 from vcsdd.sources.checks.report_json import report_to_json
-from vcsdd.workflows.checks.results import save_results
 from vcsdd.workflows.checks.verify import run_checks
+from vcsdd.workflows.trace.recording import save_results
 from vcsdd.workspace.target import Target
 
 MAX_JOBS = 64

@@ -8,12 +8,11 @@ from functools import cached_property
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
 from vcsdd.pipeline.cases import TestId
-from vcsdd.pipeline.seen_tests import Likeness
+from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness
 from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
 PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
-_LIKENESS_DIGITS = 12
 
 
 def name_in_file(path: str, test: Definition) -> str:
@@ -55,7 +54,7 @@ class WrittenTest:
         """The digests by which it is known again once it has been moved or renamed."""
         test = self.definition
         body = replace(test, nodes=(test.body,), parents=()) if test.body else test
-        return Likeness(self.digest[:_LIKENESS_DIGITS], self.source.digest(body)[:_LIKENESS_DIGITS])
+        return Likeness(self.digest[:LIKENESS_DIGITS], self.source.digest(body)[:LIKENESS_DIGITS])
 
 
 class WrittenTests:

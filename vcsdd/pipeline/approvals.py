@@ -83,8 +83,8 @@ def _changes(kind: ReviewKind, then: Content, now: Present) -> list[str]:
     if kind is ReviewKind.CONTRACT:
         return [] if then.contract == now.contract_digest else ["the contract"]
     in_spec = changed_files(then.spec, now.spec_files)
-    return (
-        in_spec
-        if kind is ReviewKind.SPEC
-        else in_spec + changed_code(then, now.content, now.is_only_reformatted)
-    )
+    if kind is ReviewKind.SPEC:
+        return in_spec
+    # The reviewer judged which tests stand for each requirement, and never saw a later link.
+    in_links = [] if set(now.content.links) <= set(then.links) else ["the links in links.yaml"]
+    return in_spec + in_links + changed_code(then, now.content, now.is_only_reformatted)

@@ -49,6 +49,8 @@ class Content:
     # does not, its digest without layout.
     commit: str = ""
     layout_free: dict[str, str] = field(default_factory=dict)
+    # The links in links.yaml, each as a requirement's id and a test's.
+    links: list[str] = field(default_factory=list)
 
     def code_digest(self) -> str:
         """One digest of all the source and tests."""

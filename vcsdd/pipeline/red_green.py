@@ -1,13 +1,15 @@
 """The rules for test evidence: new tests fail first, and then those same tests pass."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vcsdd.pipeline.cases import Case, TestId, is_owed, is_touched
 from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.findings import Status
 from vcsdd.pipeline.gates import Gap
-from vcsdd.pipeline.ledger import Expectations
+from vcsdd.pipeline.ledger import Expectations, Ledger
+from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some
 
 _NO_TESTS = Gap("no_tests", "No test ran.", "Write tests, or correct tests.command.")
@@ -81,11 +83,16 @@ def baseline_of(suite: Suite, pinned: Expectations | None, own_tests: Sequence[s
 
 
 def judge_red(
-    suite: Suite, before: Expectations | None, last: Expectations | None, excuses: Excuses
+    suite: Suite,
+    before: Expectations | None,
+    last: Expectations | None,
+    excuses: Excuses,
+    is_strengthening: bool,
 ) -> Judgement:
     """Decide whether a test run opens the red gate.
 
-    `before` is the suite before this sprint's tests. `last` differs when a red gate is repeated.
+    `before` is the suite before this sprint's tests. `last` differs when a red gate is repeated. A sprint
+    `is_strengthening` when a finding asks for better tests of code that exists, which may pass at once.
     """
     still_owed = set(last.owed) if last and last.stage == "red" else set()
     passed_before = set(before.passing if before else ())
@@ -113,8 +120,11 @@ def judge_red(
     dropped += [name for name in (last.owed_names if last else ()) if not suite.is_written(name)]
 
     gaps = []
-    if not red and not excuses.no_new_tests:
+    if not red and not excuses.no_new_tests and not is_strengthening:
         gaps.append(_no_failing_test(sorted(tolerated)))
+    elif not red and not excuses.no_new_tests and not _has_stronger_test(suite, before, known):
+        fix = "Write the test that the finding asks for, or say why not with --no-new-tests REASON."
+        gaps.append(Gap("no_failing_test", "No test was added or edited.", fix))
     elif not suite.cases:
         gaps.append(_NO_TESTS)
     if broken:
@@ -163,6 +173,51 @@ def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened
         "green", suite.command, suite.files, sorted(suite.passed), tolerated=sorted(suite.failed)
     )
     return Judgement(gaps, green, sorted(target & suite.passed - set(last.passing)))
+
+
+def findings_on_tests(ledger: Ledger) -> list[str]:
+    """The keys of the findings that ask this sprint for better tests of code that is already written."""
+    has_code = any(not move.source.before(Phase.GREEN) for move in ledger.moves)
+    return [
+        tracked.key
+        for tracked in (ledger.findings if has_code else ())
+        if tracked.route is Phase.RED
+        and tracked.status in (Status.OPEN, Status.FIXED)
+        and tracked.key not in ledger.seen_tests.answered_findings
+    ]
+
+
+def tests_added(suite: Suite, last: Expectations) -> Iterator[str]:
+    """The tests that were written since the last gate, less those that another feature's gate has seen."""
+    for path, file in suite.files.items():
+        for name in file.tests if file != last.files.get(path) else ():
+            test = TestId(path, name)
+            if not any(test.digest_in(expected.files) for expected in (last, *suite.others)):
+                yield str(test)
+
+
+def with_hollow_tests(
+    last: Expectations, hollow: Collection[str], own: Collection[str], cases: Sequence[Case]
+) -> Expectations:
+    """Let hollow tests be rewritten with no return to 2a. The feature's `own` may be replaced outright."""
+    replaceable = {case.id for case in cases if str(case.test) in hollow and str(case.test) in own}
+    passing = [name for name in last.passing if name not in replaceable]
+    return replace(last, passing=passing, hollow=sorted({*last.hollow, *hollow}))
+
+
+def frozen_files(last: Expectations) -> dict[str, TestFile]:
+    """The test files that the last gate accepted, less the tests that have since been found hollow."""
+    files = dict(last.files)
+    for path, _, name in (test.partition("::") for test in last.hollow):
+        if path in files:
+            kept = {other: body for other, body in files[path].tests.items() if name not in ("", other)}
+            files[path] = replace(files[path], tests=kept)
+    return files
+
+
+def _has_stronger_test(suite: Suite, before: Expectations | None, known: Collection[str]) -> bool:
+    passed = (case for case in suite.cases if case.outcome == "passed")
+    return any(before is None or is_touched(case, before, suite.files, known) for case in passed)
 
 
 def _unrun(suite: Suite, red: Expectations) -> list[str]:
@@ -222,11 +277,12 @@ def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Ite
 def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> Iterator[Gap]:
     if last.stage != "baseline" and suite.command != last.command:
         yield Gap("command_changed", f"The test command changed; it was `{last.command}`.", fix)
-    edits = []
-    for path in sorted(last.files.keys() | suite.files.keys()):
-        old, new = last.files.get(path), suite.files.get(path)
+    edits, frozen = [], frozen_files(last)
+    with_hollow = {test.partition("::")[0] for test in last.hollow}
+    for path in sorted(frozen.keys() | suite.files.keys()):
+        old, new = frozen.get(path), suite.files.get(path)
         is_from_other_feature = any(other.files.get(path) == new for other in suite.others)
-        may_grow = hardened or is_from_other_feature or path in suite.snapshots
+        may_grow = hardened or is_from_other_feature or path in suite.snapshots or path in with_hollow
         if old is None:
             # Such a file can decide any test's outcome.
             if last.files and path in suite.loaded_unasked and not may_grow:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+LIKENESS_DIGITS = 12
+
 
 @dataclass(frozen=True, slots=True)
 class Likeness:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from vcsdd.pipeline.text import count, visible
-from vcsdd.render.moves import render_gaps
+from vcsdd.render.moves import render_gaps, render_warnings
 from vcsdd.render.style import paint
 from vcsdd.workflows.gates.audit import FeatureAudit
 
@@ -19,6 +19,7 @@ def render_audit(audits: list[FeatureAudit]) -> str:
         facts = [f"phase {audit.phase}" if audit.phase else "unreadable", *["adopted"] * audit.adopted]
         lines.append(f"{paint(word, 'bold', colour)}  {visible(audit.name)} ({', '.join(facts)})")
         lines += filter(None, [render_gaps(audit.gaps), audit.pause and f"  {visible(audit.pause)}"])
+        lines += render_warnings(audit.warnings)
     failed, paused = (
         sum(bool(audit.gaps) for audit in audits),
         sum(bool(feature_audit.pause) for feature_audit in audits),
@@ -37,6 +38,7 @@ def audit_json(audits: list[FeatureAudit]) -> dict[str, Any]:
                 "adopted": audit.adopted,
                 "paused": bool(audit.pause),
                 "problems": [asdict(gap) for gap in audit.gaps],
+                "warnings": [asdict(warning) for warning in audit.warnings],
             }
             for audit in audits
         ],

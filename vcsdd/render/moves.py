@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from vcsdd.workflows.gates.advance import Advance
     from vcsdd.workflows.gates.decisions import Decided
 
+_MOST_WARNINGS = 20
+
 
 def render_started(started: "Started") -> str:
     """Tell the user which feature was started, and what to do next."""
@@ -47,9 +49,28 @@ def render_advance(result: "Advance") -> str:
     move = f"{result.source} -> {result.target.titled}"
     if result.gaps:
         title = f"{result.feature} cannot move {move}: {count(len(result.gaps), 'thing')} missing."
-        return f"{paint(title, 'bold', 'red')}\n{render_gaps(result.gaps)}"
+        return "\n".join(
+            [paint(title, "bold", "red"), render_gaps(result.gaps), *render_warnings(result.warnings)]
+        )
     title = paint(f"{result.feature}: {move}", "bold", "green")
-    return "\n".join([title, *map(visible, result.notes), render_step(result.next_step)])
+    return "\n".join(
+        [title, *map(visible, result.notes), *render_warnings(result.warnings), render_step(result.next_step)]
+    )
+
+
+def render_warnings(warnings: Sequence[Gap]) -> list[str]:
+    """A line for each warning. Only the first of a kind shows its fix, since the others' are like it."""
+    lines, explained = [], set()
+    for warning in warnings[:_MOST_WARNINGS]:
+        lines.append(f"  {paint('Warning:', 'yellow')} {visible(warning.problem)}")
+        if warning.fix and warning.code not in explained:
+            lines.append(labelled("Fix", warning.fix, indent=4))
+            explained.add(warning.code)
+    if len(warnings) > _MOST_WARNINGS:
+        lines.append(
+            f"  And {count(len(warnings) - _MOST_WARNINGS, 'more warning')}; --format json lists all."
+        )
+    return lines
 
 
 def render_gaps(gaps: Sequence[Gap]) -> str:
@@ -67,6 +88,7 @@ def advance_json(result: "Advance") -> dict[str, Any]:
         "phase": result.source if result.gaps else result.target,
         "missing": [asdict(gap) for gap in result.gaps],
         "notes": result.notes,
+        "warnings": [asdict(warning) for warning in result.warnings],
         "next": result.next_step.command,
     }
 

@@ -14,7 +14,14 @@ from vcsdd.workflows.trace.changes import Changes
 from vcsdd.workflows.trace.matrix import Chain, Stray, Trace, Verifier
 
 _MOST_STRAYS = 10
-_HEADINGS = ("Requirement", "Status", "Tasks", "Checks", "Tests", "Code", "Findings", "Title")
+_HEADINGS = ("Requirement", "Status", "Evidence", "Tasks", "Checks", "Tests", "Code", "Findings", "Title")
+_MEANINGS = {
+    "none": "nothing that is linked passes now",
+    "hollow": "it passes, and cannot tell right from wrong",
+    "passes": "it passes, and has not been seen to catch wrong code",
+    "red": "proved, as a test failed against the code as it was before, and passes now",
+    "mutants": "proved, as a test passes and caught a mutant",
+}
 _COLOURS = {"passed": "green", "failed": "red", "stale": "yellow"}
 
 
@@ -44,6 +51,9 @@ def _chain_to_json(chain: Chain) -> dict[str, Any]:
         "title": chain.title,
         "location": chain.location,
         "status": chain.status,
+        "evidence": chain.evidence,
+        "waived": chain.waiver is not None,
+        "criteria": [{"id": criterion, "tests": tests} for criterion, tests in chain.criteria.items()],
         "tasks": [task.label for task in chain.tasks],
         "checks": [verifier.id for verifier in chain.checks],
         "tests": [verifier.id for verifier in chain.tests],
@@ -70,7 +80,7 @@ def render_matrix(trace: Trace, argument: str, width: int) -> str:
             lines.append(paint("  ".join(cells).rstrip(), "bold"))
         else:
             lines.append("  ".join([cells[0], paint_level(cells[1], row[1]), *cells[2:]]).rstrip())
-    lines += ["", paint(_tally(trace), "bold"), *_advice(trace, argument)]
+    lines += ["", paint(_tally(trace), "bold"), *_evidence_notes(trace), *_advice(trace, argument)]
     lines += _strays("Cited, but not defined:", trace.unknown_ids)
     lines += _strays("Not credited, since another spec has the same id:", trace.ambiguous_ids)
     if trace.ambiguous_ids:
@@ -85,6 +95,7 @@ def _row(chain: Chain) -> tuple[str, ...]:
     return (
         visible(chain.id),
         chain.status,
+        chain.evidence + ", waived" * bool(chain.waiver),
         share(sum(task.done for task in chain.tasks), len(chain.tasks)),
         *(
             share(sum(verifier.outcome == "passed" for verifier in run), len(run))
@@ -112,6 +123,23 @@ def _tally(trace: Trace) -> str:
     return f"{trace.feature}: {statuses['verified']} of {total} verified ({_percent(trace):g}%){others}"
 
 
+def _evidence_notes(trace: Trace) -> Iterator[str]:
+    chains = trace.requirements
+    if any(chain.status == "verified" for chain in chains):
+        proved = sum(chain.is_proved for chain in chains)
+        if proved:
+            yield f"{proved} proved by a test that has been seen to catch wrong code."
+        else:
+            yield "No test has been seen to catch wrong code yet: `vcsdd mutate` tries some."
+    if hollow := [chain.id for chain in chains if chain.evidence == "hollow"]:
+        yield visible(f"Hollow, as what passes cannot tell right from wrong: {some(hollow)}. --id shows why.")
+    for chain in chains:
+        untested = [criterion for criterion, tests in chain.criteria.items() if not tests]
+        if untested and chain.tests:
+            share = f"{len(chain.criteria) - len(untested)} of {len(chain.criteria)}"
+            yield visible(f"{chain.id}: {share} criteria have a test. None cites {some(untested)}.")
+
+
 def _advice(trace: Trace, argument: str) -> Iterator[str]:
     outcomes = {
         verifier.outcome for chain in trace.requirements for verifier in (*chain.checks, *chain.tests)
@@ -124,7 +152,10 @@ def _advice(trace: Trace, argument: str) -> Iterator[str]:
     elif not trace.has_results:
         yield f"Nothing has been run yet: {verify} records results."
     elif "stale" in outcomes:
-        yield f"Stale requirements were edited since the last run. Review their tests, then run {verify}."
+        yield f"Stale requirements changed after they were tested. Update their tests, then run {verify}."
+        if any(chain.changes for chain in trace.requirements):
+            confirm = visible(f"`vcsdd link {argument} --confirm ID --reason TEXT`")
+            yield f"If the tests still hold as they are, a person runs {confirm}."
     elif "passed early" in outcomes:
         yield "What passed before phase 2b verifies nothing yet, since it may predate the requirement."
     elif any(test.outcome == "not run" for chain in trace.requirements for test in chain.tests):
@@ -147,6 +178,7 @@ def render_chain(chain: Chain) -> str:
     """Show one requirement with everything that is linked to it."""
     title = f": {chain.title}" if chain.title != chain.id else ""
     parts = {
+        "Evidence": list(_evidence(chain)),
         "Tasks": [
             visible(f"[{'x' if task.done else ' '}] {task.label}: {task.title}") for task in chain.tasks
         ],
@@ -155,6 +187,11 @@ def render_chain(chain: Chain) -> str:
         "Code": [paint(place, "cyan") for place in chain.code],
         "Findings": list(map(_finding, chain.findings)),
     }
+    if chain.criteria:
+        parts["Criteria"] = [
+            f"{visible(criterion)}  {visible(some(tests, 3)) or paint('no test', 'dim')}"
+            for criterion, tests in chain.criteria.items()
+        ]
     if chain.beads:
         parts["Beads"] = [
             visible(one_line(f"{bead.id} {bead.type} {bead.subject} ({bead.status}) {bead.path}"))
@@ -171,6 +208,14 @@ def render_chain(chain: Chain) -> str:
     return "\n".join(lines)
 
 
+def _evidence(chain: Chain) -> Iterator[str]:
+    yield f"{chain.evidence}: {_MEANINGS[chain.evidence]}"
+    yield from (visible(f"accepts {mutant.diff}") for mutant in chain.survivors)
+    yield from (visible(f"since it was tested, {change}") for change in chain.changes)
+    if waiver := chain.waiver:
+        yield visible(one_line(f"waived by {waiver.by}: {waiver.reason}"))
+
+
 def _finding(tracked: TrackedFinding) -> str:
     finding = tracked.finding
     return visible(
@@ -180,6 +225,8 @@ def _finding(tracked: TrackedFinding) -> str:
 
 def _verifier(verifier: Verifier) -> str:
     note = verifier.location if verifier.decides else "this requirement's own tests decide"
+    if verifier.decides and verifier.evidence != "none":
+        note = f"{note}  {verifier.evidence}".strip()
     outcome = paint(f"{verifier.outcome:<7}", _COLOURS.get(verifier.outcome, "dim"))
     return f"{outcome}  {visible(verifier.id)}" + (f"  {paint(note, 'dim')}" if note else "")
 

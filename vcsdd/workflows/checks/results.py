@@ -4,7 +4,7 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -14,7 +14,8 @@ from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import WrittenTests
-from vcsdd.pipeline.errors import InputError, VcsddError
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.seen_tests import Likeness
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.folder import Spec
@@ -57,12 +58,23 @@ class TestOutcome:
 _Outcome = TypeVar("_Outcome", CheckOutcome, TestOutcome)
 
 
+@dataclass(frozen=True, slots=True)
+class TestedWording:
+    """The text of a requirement that its tests and checks were written for, and how they then stood."""
+
+    words: str
+    # Of that text, and of the later ones that say the same or were confirmed.
+    digests: list[str]
+    verifiers: dict[str, Likeness]
+
+
 @dataclass(frozen=True)
 class Results:
-    """Both by id."""
+    """Each by id."""
 
     checks: dict[str, CheckOutcome] = field(default_factory=dict)
     tests: dict[str, TestOutcome] = field(default_factory=dict)
+    wordings: dict[str, TestedWording] = field(default_factory=dict)
 
 
 class _Run(BaseModel):
@@ -79,6 +91,7 @@ class _Saved(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     runs: list[_Run]
+    wordings: dict[str, TestedWording] = {}
 
 
 class _NewerFormatError(InputError):
@@ -96,6 +109,16 @@ def latest_results(target: Target) -> Results:
     return _parsed(read_bytes(path, MAX_RECORD_BYTES), path, target) if path.exists() else Results()
 
 
+def readable_results(target: Target) -> Results:
+    """The same, but with nothing from a damaged file, for a command whose own run is about to mend it."""
+    try:
+        return latest_results(target)
+    except _NewerFormatError:
+        raise
+    except InputError:
+        return Results()
+
+
 def results_path(target: Target) -> Path:
     """Give the place of a target's results: a feature's evidence, or else the cache."""
     if target.feature is None:
@@ -103,31 +126,20 @@ def results_path(target: Target) -> Path:
     return target.workspace.feature_folder(target.name) / "evidence" / "results.json"
 
 
-def save_results(target: Target, report: VerifyReport) -> None:
-    """Record the results of `vcsdd verify`. Failing to only warns, as the checkout may be read-only."""
-    try:
-        with target.workspace.transaction() as transaction:
-            stage_results(transaction, target, report=report)
-    except VcsddError as error:
-        logger.warning("The results were not saved for `vcsdd trace`. %s", error.message)
-
-
-def stage_results(
+def results_after(
     transaction: Transaction,
     target: Target,
-    *,
-    report: VerifyReport | None = None,
-    tests: Sequence[TestCase] | None = None,
-    is_early: bool = False,
-) -> None:
-    """Record what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
+    report: VerifyReport | None,
+    tests: Sequence[TestCase] | None,
+    is_early: bool,
+) -> Results:
+    """Take in what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
 
     A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
     new failures count but its passes verify nothing new.
     """
     path = results_path(target)
-    old = transaction.read(path)
-    earlier = _recovered(old, path, target)
+    earlier = _recovered(transaction.read(path), path, target)
     requirements = Spec.of(target).requirements if target.spec_dir.is_dir() else ()
     digests = {requirement.id: requirement.digest for requirement in requirements}
     ran = report.results if report else ()
@@ -154,10 +166,19 @@ def stage_results(
     kept_checks = {name: outcome for name, outcome in earlier.checks.items() if name in declared}
     standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
     unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
-    results = Results(
-        kept_checks | checks, _still_written(unrun, WrittenTests(target.workspace), fresh) | fresh
-    )
-    transaction.write(path, encode_like(_document(results), old))
+    kept_tests = _still_written(unrun, WrittenTests(target.workspace), fresh)
+    return Results(kept_checks | checks, kept_tests | fresh, earlier.wordings)
+
+
+def stage_results(transaction: Transaction, target: Target, *, report: VerifyReport, is_early: bool) -> None:
+    """Record the checks that `feedback` ran."""
+    write_results(transaction, target, results_after(transaction, target, report, None, is_early))
+
+
+def write_results(transaction: Transaction, target: Target, results: Results) -> None:
+    """Stage the results in place of those that are saved."""
+    path = results_path(target)
+    transaction.write(path, encode_like(_document(results), transaction.read(path)))
 
 
 def _vouching_for_nothing_new(
@@ -212,7 +233,11 @@ def _document(results: Results) -> str:
         f'{{"digests": {digests},\n"checks": {_array(run["checks"])},\n"tests": {_array(run["tests"])}}}'
         for digests, run in sorted(runs.items())
     ]
-    return f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}}}\n'
+    wordings = ",".join(
+        f"\n{json.dumps(name)}: {json.dumps(asdict(tested), sort_keys=True)}"
+        for name, tested in sorted(results.wordings.items())
+    )
+    return f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}, "wordings": {{{wordings}\n}}}}\n'
 
 
 def _array(items: list[str]) -> str:
@@ -224,7 +249,8 @@ def _parsed(data: bytes, path: Path, target: Target) -> Results:
     version = document.get("version") if isinstance(document, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise _NewerFormatError(f"{shown(path)} was written by a newer vcsdd.", "Upgrade vcsdd.")
-    runs = validated(_Saved, document, shown(path)).runs
+    saved = validated(_Saved, document, shown(path))
+    runs = saved.runs
     if version == 1:
         from vcsdd.workflows.feature.format_1 import converted_requirement_digests
 
@@ -234,6 +260,7 @@ def _parsed(data: bytes, path: Path, target: Target) -> Results:
     return Results(
         {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
         {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
+        saved.wordings,
     )
 
 

@@ -16,6 +16,7 @@ from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.routing import Router
 from vcsdd.sources.reviews.rounds import findings_to_route
 from vcsdd.specs.folder import Spec
+from vcsdd.specs.links_file import load_links
 from vcsdd.workflows.feature.reviews import rounds_of, router_for
 from vcsdd.workspace.contract import contract_in_force
 from vcsdd.workspace.escalations import open_escalations
@@ -97,7 +98,8 @@ class LoadedFeature:
         code, in_spec = self.code(), self.target.workspace.relative(self.target.spec_dir) + "/"
         source = {name: found for name, found in code.source.items() if not name.startswith(in_spec)}
         tests = {name: found for name, found in code.tests.items() if not name.startswith(in_spec)}
-        return Content(self.spec_files, source, tests)
+        links = sorted({f"{link.requirement} {link.test}" for link in load_links(self.target.spec_dir).links})
+        return Content(self.spec_files, source, tests, links=links)
 
     @cached_property
     def contract_digest(self) -> str | None:

@@ -14,18 +14,21 @@ from vcsdd.pipeline.red_green import Excuses
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.workflows.checks.findings import CheckFindings
-from vcsdd.workflows.checks.results import stage_results
+from vcsdd.workflows.checks.results import Results
 from vcsdd.workflows.checks.verify import run_checks
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feedback.route import refuse_doubtful_rounds
 from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
 from vcsdd.workflows.gates.proofs import ProofRuns, proof_gaps, unproved
+from vcsdd.workflows.gates.requirement_gates import RequirementGate, has_unsettled_tests, run_mutants
 from vcsdd.workflows.gates.test_evidence import TestEvidence
+from vcsdd.workflows.trace.recording import stage_results
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
 _OPENED_BY = {Phase.RED: ReviewKind.SPEC, Phase.HARDENING: ReviewKind.IMPLEMENTATION}
+_JUDGING_REQUIREMENTS = (Phase.REVIEW, Phase.COMPLETE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Advance:
     gaps: list[Gap]
     next_step: NextStep
     notes: list[str] = field(default_factory=list)
+    # What would be a gap, were this feature not excused from it or were it not yet due.
+    warnings: list[Gap] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class _Gathered:
     tests: TestEvidence | None = None
     checked: CheckFindings | None = None
     proofs: ProofRuns | None = None
+    # False when something made it pointless to run anything.
+    is_whole: bool = False
 
 
 def advance(target: Target, excuses: Excuses | None = None) -> Advance:
@@ -62,12 +69,14 @@ def advance(target: Target, excuses: Excuses | None = None) -> Advance:
     with editing(target) as (transaction, loaded):
         if len(loaded.ledger.moves) != len(before.ledger.moves) or _destination(loaded) is not destination:
             raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
-        gaps = [] if loaded.ledger.pause else _gaps(transaction, loaded, destination, gathered)
+        gaps, warnings = (
+            ([], []) if loaded.ledger.pause else _gaps(transaction, loaded, destination, gathered)
+        )
         if is_blocked and not gaps and not loaded.ledger.pause:
             raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
         notes = [] if gaps or loaded.ledger.pause else _move(transaction, loaded, destination, gathered)
     loaded.target.refuse_if_paused()
-    return Advance(target.name, source, destination, gaps, loaded.next_step(), notes)
+    return Advance(target.name, source, destination, gaps, loaded.next_step(), notes, warnings)
 
 
 def _destination(loaded: LoadedFeature) -> Phase:
@@ -104,27 +113,34 @@ def _gather(loaded: LoadedFeature, destination: Phase, excuses: Excuses) -> _Gat
     # A baseline is no gate: it is taken only for a move that will be made.
     if destination is Phase.RED and gaps_to_enter(destination, GateFacts(loaded)):
         return _Gathered()
-    tests = TestEvidence.gather(loaded, destination, excuses)
+    must_run = destination is Phase.COMPLETE and has_unsettled_tests(loaded)
+    tests = TestEvidence.gather(loaded, destination, excuses, must_run)
+    if destination in _JUDGING_REQUIREMENTS and not (tests and tests.gaps(loaded)):
+        run_mutants(loaded)
     target, checked, proofs = loaded.target, None, None
     if destination is Phase.COMPLETE or _due_checks(loaded):
         checked = CheckFindings.of(target, run_checks(target)) if load_checks(target.spec_dir) else None
     if _needs_proofs(loaded, destination):
         proofs = ProofRuns.gather(loaded, [status.id for status in unproved(loaded)])
-    return _Gathered(tests, checked, proofs)
+    return _Gathered(tests, checked, proofs, is_whole=True)
 
 
 def _gaps(
     transaction: Transaction, loaded: LoadedFeature, destination: Phase, gathered: _Gathered
-) -> list[Gap]:
+) -> tuple[list[Gap], list[Gap]]:
+    """What the gate misses, and what it only warns of."""
     gaps = _blockers(loaded)
     if destination.before(loaded.feature.phase) or loaded.feature.hand_edits():
-        return gaps
+        return gaps, []
     gaps += gaps_to_enter(destination, GateFacts(loaded))
-    if gathered.tests:
-        gaps += gathered.tests.gaps(loaded)
+    results: Results | None = None
+    test_gaps = gathered.tests.gaps(loaded) if gathered.tests else []
+    gaps += test_gaps
+    if gathered.tests and not test_gaps:
+        results = gathered.tests.stage(transaction, loaded)
     if gathered.checked:
         gathered.checked.track(loaded.ledger, loaded.feature.phase)
-        stage_results(transaction, loaded.target, report=gathered.checked.report)
+        results = stage_results(transaction, loaded.target, report=gathered.checked.report)
     for tracked in _due_checks(loaded):
         fix = f"Fix it; `vcsdd feedback {loaded.target.argument}` explains the failure."
         problem = f"The check {tracked.finding.id} fails: {one_line(tracked.finding.description, 160)}"
@@ -132,7 +148,13 @@ def _gaps(
     if gathered.proofs:
         gathered.proofs.record(transaction, loaded)
         gaps += proof_gaps(loaded)
-    return gaps
+    if destination not in _JUDGING_REQUIREMENTS or test_gaps or not gathered.is_whole:
+        return gaps, []
+    gate = RequirementGate(loaded, results)
+    ruling = gate.on_review(gathered.tests) if destination is Phase.REVIEW else gate.on_completion()
+    if not (gaps or ruling.refusals):
+        gate.remember_proving_tests()
+    return gaps + ruling.refusals, ruling.warnings
 
 
 def _due_checks(loaded: LoadedFeature) -> list[TrackedFinding]:

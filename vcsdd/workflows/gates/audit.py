@@ -1,11 +1,13 @@
 """The CI gate: hold each feature's records against its files. Nothing is written."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from vcsdd.codebase.changing_ids import ChangingIds
-from vcsdd.codebase.reported_tests import may_hide
+from vcsdd.codebase.hollow_tests import asserts_nothing
+from vcsdd.codebase.reported_tests import ReportedTests, may_hide
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.content import TestFile
@@ -14,6 +16,7 @@ from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.pipeline.red_green import frozen_files
 from vcsdd.pipeline.replay import replay_gaps
 from vcsdd.pipeline.text import count, digest, some
 from vcsdd.sources.checks.acceptance import load_checks
@@ -21,6 +24,7 @@ from vcsdd.workflows.checks.verify import run_checks
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
 from vcsdd.workflows.gates.proofs import ProofRuns
+from vcsdd.workflows.gates.proving_tests import Fate, ProvingTests
 from vcsdd.workflows.gates.test_evidence import changing_ids, run_suite
 from vcsdd.workspace.files import inside, read_bytes
 from vcsdd.workspace.ledger import LEDGER_FILE
@@ -40,6 +44,7 @@ class FeatureAudit:
     gaps: list[Gap]
     adopted: bool = False
     pause: str = ""
+    warnings: Sequence[Gap] = ()
 
 
 def exit_code(audits: Sequence[FeatureAudit]) -> int:
@@ -67,6 +72,8 @@ class _Auditor:
         self._rerun = rerun
         self._code = code_of(workspace)
         self._files = Transaction(workspace.root)
+        self._written = WrittenTests(workspace)
+        self._proving = ProvingTests(workspace, self._written)
 
     def audit(self, name: str) -> FeatureAudit:
         try:
@@ -76,14 +83,27 @@ class _Auditor:
                 *self._records(loaded),
                 *replay_gaps(loaded.ledger, loaded.target.argument),
                 *_gates(loaded),
+                *self._lost_tests(loaded),
             ]
+            fates = list(self._proving.fates(loaded.ledger.seen_tests.proving))
+            warnings = list(_edits(fates)) if feature.phase is Phase.COMPLETE else []
             if self._rerun and Phase.GREEN.before(feature.phase):
-                gaps += (*_edited_tests(loaded), *self._tests_again(loaded), *_checks_again(loaded))
+                gaps += (*_edited_tests(loaded), *self._tests_again(loaded, fates), *_checks_again(loaded))
         except InputError as error:
             return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
         return FeatureAudit(
-            name, feature.phase, gaps, bool(loaded.ledger.adoption), pause_message(loaded.ledger)
+            name, feature.phase, gaps, bool(loaded.ledger.adoption), pause_message(loaded.ledger), warnings
         )
+
+    def _lost_tests(self, loaded: LoadedFeature) -> Iterator[Gap]:
+        name = loaded.target.argument
+        for fate, requirements in self._proving.lost(loaded):
+            waive = " ".join(f"--waive {shlex.quote(requirement)}" for requirement in requirements)
+            fix = (
+                f"{_FROM_GIT} If it was meant to go, leave a feature's 2a with --dropped-tests REASON, "
+                f"or a person runs `vcsdd approve {name} {waive} --reason TEXT`."
+            )
+            yield Gap("test_gone", f"{some(requirements)} rested on {fate.test}, which is gone.", fix)
 
     def _records(self, loaded: LoadedFeature) -> Iterator[Gap]:
         feature = loaded.feature
@@ -104,7 +124,7 @@ class _Auditor:
             if judged.content and judged.review not in on_disk and not _exists(loaded, judged.review):
                 yield Gap("review_deleted", f"The PASS in {judged.review} has been deleted.", _FROM_GIT)
 
-    def _tests_again(self, loaded: LoadedFeature) -> Iterator[Gap]:
+    def _tests_again(self, loaded: LoadedFeature, fates: Sequence[Fate]) -> Iterator[Gap]:
         ledger = loaded.ledger
         claimed = ledger.expectations.passing if ledger.expectations else ledger.own_tests
         if not claimed:
@@ -123,17 +143,39 @@ class _Auditor:
             is_gone = name not in outcomes and not any(may_hide(error, name) for error in unloaded)
             return is_gone and loaded.feature.phase is Phase.COMPLETE
 
-        if failing := [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]:
+        failing = [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]
+        if loaded.feature.phase is Phase.COMPLETE:
+            failing = list(dict.fromkeys([*failing, *self._not_passing(fates)]))
+        if failing:
             problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
             yield Gap("tests_failing", problem, "Fix the code.")
 
+    def _not_passing(self, fates: Sequence[Fate]) -> Iterator[str]:
+        """A proving test must pass wherever it has moved to, and must not have been left out of the run."""
+        reported = ReportedTests(self._written, self._suite.cases)
+        for test in (fate.now for fate in fates if fate.now):
+            cases = reported.cases_of(test.file, test.id)
+            failed = [case.id for case in cases if case.outcome == "failed" and not case.is_load_error]
+            if failed or not any(case.outcome == "passed" for case in cases):
+                yield from failed or [test.id]
+
     @cached_property
     def _ids(self) -> ChangingIds:
-        return changing_ids(self._workspace, WrittenTests(self._workspace), self._suite)
+        return changing_ids(self._workspace, self._written, self._suite)
 
     @cached_property
     def _suite(self) -> TestRun:
         return run_suite(self._workspace)
+
+
+def _edits(fates: Sequence[Fate]) -> Iterator[Gap]:
+    """Later work may edit a completed feature's tests, so this only tells of it."""
+    for fate in fates:
+        if fate.now and fate.is_edited:
+            place = "" if fate.now.id == fate.test else f", and is now {fate.now.id}"
+            emptied = " It asserts nothing now." if asserts_nothing(fate.now) else ""
+            problem = f"{some(fate.then.requirements)} rested on {fate.test}, which was edited since{place}."
+            yield Gap("test_edited", problem + emptied, "Check that it still asserts what is required.")
 
 
 def _exists(loaded: LoadedFeature, review: str) -> bool:
@@ -185,7 +227,9 @@ def _edited_tests(loaded: LoadedFeature) -> Iterator[Gap]:
     if last is None or loaded.feature.phase is Phase.COMPLETE:
         return
     now = loaded.content.tests
-    if edited := [name for name, old in last.files.items() if not now.get(name, TestFile()).keeps(old)]:
+    if edited := [
+        name for name, old in frozen_files(last).items() if not now.get(name, TestFile()).keeps(old)
+    ]:
         fix = f"Undo that, or go back with `vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT`."
         yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {some(edited)}.", fix)
 

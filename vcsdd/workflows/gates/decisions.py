@@ -1,16 +1,20 @@
 """Decisions that go on the record with their reason: close a finding, approve, or go back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.findings import Status, Verdict
 from vcsdd.pipeline.guidance import NextStep
-from vcsdd.pipeline.ledger import Decision, TrackedFinding
+from vcsdd.pipeline.ledger import Decision, TrackedFinding, Waiver
 from vcsdd.pipeline.limits import is_at_limit, overruns
 from vcsdd.pipeline.machine import review_again, ways_back
+from vcsdd.pipeline.meaning import words_of
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.resolution import stage_resolution
+from vcsdd.specs.folder import Requirement
+from vcsdd.specs.ids import key
 from vcsdd.workflows.feature.bookkeeping import editing, stage_feature
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feature.reviews import current_round
@@ -88,6 +92,36 @@ def approve(target: Target, reason: str, by: str) -> Decided:
             _sign(loaded, decision)
             outcome = f"The spec review is signed by {by}."
     return Decided.on(loaded, outcome)
+
+
+def waive(target: Target, requirement_ids: Sequence[str], reason: str, by: str) -> Decided:
+    """Let requirements go unproved for as long as they say what they do now. An id may be `all`."""
+    decision = Decision(_reason(target, reason), by, now())
+    with editing(target) as (_, loaded):
+        waived = {
+            requirement.id: Waiver(decision, words_of(requirement.text))
+            for written in requirement_ids
+            for requirement in _requirements_named(loaded, written.strip())
+        }
+        loaded.ledger.waivers |= waived
+        loaded.feature.log("requirements_waived", requirements=list(waived), reason=decision.reason, by=by)
+    return Decided.on(
+        loaded, f"Waived by {by}, for as long as the text stays as it is: {some(list(waived), 10)}."
+    )
+
+
+def _requirements_named(loaded: LoadedFeature, written: str) -> list[Requirement]:
+    spec = loaded.spec
+    found = spec.requirements if written.lower() == "all" else spec.find_all(written)
+    if not found:
+        known = [requirement.id for requirement in spec.requirements]
+        fix = did_you_mean(written.upper(), known) or "`vcsdd trace` lists the ids."
+        raise InputError(f"{loaded.target.name} has no requirement {written}.", fix)
+    if any(key(written) == key(criterion) for criterion in found[0].criterion_ids):
+        raise InputError(
+            f"{written} is one criterion, and a waiver covers all of {found[0].id}.", "Name that."
+        )
+    return found
 
 
 def _accept_overruns(loaded: LoadedFeature, decision: Decision) -> bool:

@@ -17,10 +17,22 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import Expectations
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.red_green import Excuses, Judgement, Suite, baseline_of, judge_green, judge_red
+from vcsdd.pipeline.red_green import (
+    Excuses,
+    Judgement,
+    Suite,
+    baseline_of,
+    findings_on_tests,
+    judge_green,
+    judge_red,
+    tests_added,
+)
 from vcsdd.pipeline.text import count, digest, one_line, some
-from vcsdd.workflows.checks.results import stage_results
+from vcsdd.workflows.checks.results import Results
 from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.gates.proving_tests import ProvingTests
+from vcsdd.workflows.gates.red_tests import caught_old_code
+from vcsdd.workflows.trace.recording import stage_results
 from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
@@ -57,11 +69,14 @@ class TestEvidence:
     code: str
     excuses: Excuses
     ids: ChangingIds
+    written: WrittenTests
 
     @classmethod
-    def gather(cls, loaded: LoadedFeature, phase: Phase, excuses: Excuses) -> "TestEvidence | None":
-        """None where the gate needs no run."""
-        if not _needs_run(loaded, phase):
+    def gather(
+        cls, loaded: LoadedFeature, phase: Phase, excuses: Excuses, always: bool = False
+    ) -> "TestEvidence | None":
+        """None where the gate needs no run, unless one is `always` wanted."""
+        if not (always or _needs_run(loaded, phase)):
             return None
         workspace = loaded.target.workspace
         # Read first: a test that rewrites files must not change what it is taken to be.
@@ -84,7 +99,7 @@ class TestEvidence:
             snapshots=set(filter(is_snapshot, files)),
             loaded_unasked=set(filter(is_loaded_unasked, files)),
         )
-        return cls(phase, run, suite, code, excuses, ids)
+        return cls(phase, run, suite, code, excuses, ids, written)
 
     def gaps(self, loaded: LoadedFeature) -> list[Gap]:
         if self.phase is Phase.RED:
@@ -96,10 +111,16 @@ class TestEvidence:
             return [Gap("tests_not_run", f"The test run proves nothing. {self.run.problem}", fix)]
         return self._judge(loaded).gaps
 
+    def stage(self, transaction: Transaction, loaded: LoadedFeature) -> Results:
+        """Save a sound run's results for the trace, whether or not the gate then opens."""
+        seen, last = loaded.ledger.seen_tests, loaded.ledger.expectations
+        if self.phase is not Phase.RED and last:
+            seen.new = sorted({*seen.new, *tests_added(self.suite, last)})
+        return stage_results(transaction, loaded.target, tests=self.run.cases)
+
     def accept(self, transaction: Transaction, loaded: LoadedFeature) -> tuple[str, str]:
         """Record the run. Gives the evidence log's digest and what the run showed."""
         ledger = loaded.ledger
-        stage_results(transaction, loaded.target, tests=self.run.cases)
         renamed = self.ids.since(ledger.own_tests)
         ledger.own_tests = [renamed.get(name, name) for name in ledger.own_tests]
         if self.phase is Phase.RED:
@@ -109,7 +130,10 @@ class TestEvidence:
         judgement = self._judge(loaded)
         if self.phase is Phase.GREEN:
             ledger.baseline = _before_the_sprint(loaded)
+            self._note_red_gate(loaded, judgement)
         else:
+            if self.phase is Phase.REFACTOR:
+                ledger.seen_tests.answered_findings += findings_on_tests(ledger)
             ledger.baseline = None
             ledger.own_tests = sorted({*ledger.own_tests, *judgement.target} & self.suite.passed)
         ledger.expectations = replace(judgement.expectations, source=self.code)
@@ -125,6 +149,19 @@ class TestEvidence:
             shown += f" Not counted, as they failed before or for another feature: {some(tolerated)}."
         return ledger.logs[name], shown
 
+    def _note_red_gate(self, loaded: LoadedFeature, judgement: Judgement) -> None:
+        seen, workspace = loaded.ledger.seen_tests, loaded.target.workspace
+        red = set(judgement.target)
+        failed = [case for case in self.run.cases if case.id in red and case.outcome == "failed"]
+        seen.red |= {
+            test.id: test.likeness.whole for test in caught_old_code(workspace, self.written, failed)
+        }
+        seen.new = sorted({*seen.new, *(str(test) for name in red if (test := self.suite.failed[name].test))})
+        seen.no_new_tests = "" if red else self.excuses.no_new_tests
+        if self.excuses.dropped_tests:
+            gone = ProvingTests(workspace, self.written).newly_gone()
+            seen.dropped |= dict.fromkeys(gone, self.excuses.dropped_tests)
+
     @property
     def _tally(self) -> str:
         return f"{count(len(self.suite.passed), 'test')} passed, {len(self.suite.failed)} failed"
@@ -134,7 +171,8 @@ class TestEvidence:
         last = ledger.expectations and _with_present_ids(ledger.expectations, self.ids)
         if self.phase is Phase.GREEN:
             before = _before_the_sprint(loaded)
-            return judge_red(self.suite, before and _with_present_ids(before, self.ids), last, self.excuses)
+            before = before and _with_present_ids(before, self.ids)
+            return judge_red(self.suite, before, last, self.excuses, bool(findings_on_tests(ledger)))
         sprint = loaded.feature.state.sprint
         hardened = any(move.target is Phase.HARDENING and move.sprint == sprint for move in ledger.moves)
         way_back = f"vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT"

@@ -1,0 +1,59 @@
+"""A requirement that has changed while its tests have not is open work, though every check passes."""
+
+import shlex
+
+from vcsdd.pipeline.findings import Evidence, Finding, Severity, Source
+from vcsdd.pipeline.ledger import TrackedFinding
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.text import some
+from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.workflows.checks.results import readable_results
+from vcsdd.workflows.trace.chains import waiver_of
+from vcsdd.workflows.trace.wordings import Wordings
+from vcsdd.workspace.target import Target
+
+
+def changed_requirements(target: Target, spec: Spec) -> list[TrackedFinding]:
+    """One finding for each. No ledger keeps them: like a check's, each ends when its cause does."""
+    results = readable_results(target)
+    wordings, waivers = (
+        Wordings(target, spec, results),
+        target.feature.ledger.waivers if target.feature else {},
+    )
+    return [
+        _finding(
+            target,
+            requirement,
+            wordings.changes(requirement),
+            list(results.wordings[requirement.id].verifiers),
+        )
+        for requirement in spec.requirements
+        if wordings.is_unanswered(requirement)
+        and not (requirement.is_dropped or waiver_of(requirement, waivers))
+    ]
+
+
+def _finding(
+    target: Target, requirement: Requirement, changes: list[str], verifiers: list[str]
+) -> TrackedFinding:
+    name = requirement.id
+    confirm = f"vcsdd link {target.argument} --confirm {shlex.quote(name)} --reason TEXT"
+    advice = (
+        f"Edit a test of {name}, or add one that cites it, so that it asserts what {name} says now. "
+        f"Then make the code pass it. If the tests still hold as they are, a person runs `{confirm}`."
+    )
+    if target.feature and Phase.RED.before(target.feature.phase):
+        advice = f"Go back to phase 2a, as `vcsdd status {target.argument}` says. {advice}"
+    place = Evidence(
+        target.workspace.relative(requirement.file), requirement.start_line, requirement.end_line
+    )
+    finding = Finding(
+        f"{name} changed",
+        f"{name} has changed ({some(changes, 3)}), but not what tests it: {some(verifiers, 3)}.",
+        Severity.HIGH,
+        "test_coverage",
+        evidence=(place,),
+        advice=advice,
+        requirements=(name,),
+    )
+    return TrackedFinding(Source.CHECK, Source.CHECK.value, finding, Phase.RED, "its tests are written in 2a")

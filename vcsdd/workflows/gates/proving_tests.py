@@ -1,0 +1,99 @@
+"""Remember the tests on which a feature's requirements rest, and find out later what became of each."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from vcsdd.codebase.written_tests import WrittenTest, WrittenTests
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import PROVING
+from vcsdd.pipeline.seen_tests import Likeness, ProvingTest, SeenTests, successor_of
+from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.trace.chains import waiver_of
+from vcsdd.workflows.trace.matrix import Trace
+from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
+from vcsdd.workspace.project import Workspace
+
+
+@dataclass(frozen=True)
+class Fate:
+    """`now` is the test as it is written today, wherever that is. A test that is gone has none."""
+
+    test: str
+    then: ProvingTest
+    now: WrittenTest | None
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether it says something else now. A test that was only moved or renamed does not."""
+        if self.now is None or self.now.likeness == self.then.likeness:
+            return False
+        return self.now.id == self.test or self.now.likeness.body != self.then.likeness.body
+
+
+class ProvingTests:
+    """The proving tests of a project's features. All its tests are parsed only if one of those is missing."""
+
+    def __init__(self, workspace: Workspace, written: WrittenTests | None = None) -> None:
+        self._workspace, self._written = workspace, written or WrittenTests(workspace)
+
+    def fates(self, proving: Mapping[str, ProvingTest]) -> Iterator[Fate]:
+        """What became of each of one feature's proving tests."""
+        for test, then in proving.items():
+            yield Fate(test, then, self._written.find(test) or self._elsewhere(test, then.likeness, proving))
+
+    def lost(self, loaded: LoadedFeature) -> Iterator[tuple[Fate, list[str]]]:
+        """Each test that is gone with no excuse, and the requirements that still need it."""
+        for fate in self.fates(loaded.ledger.seen_tests.proving):
+            if fate.now is None and not any(fate.test in seen.dropped for seen in self._of_features):
+                needing = [
+                    requirement.id
+                    for requirement in filter(None, map(loaded.spec.find, fate.then.requirements))
+                    if not (requirement.is_dropped or waiver_of(requirement, loaded.ledger.waivers))
+                ]
+                if needing:
+                    yield fate, needing
+
+    def newly_gone(self) -> list[str]:
+        """The proving tests, of any feature, that are gone and that nothing has yet excused as dropped."""
+        excused = {test for seen in self._of_features for test in seen.dropped}
+        fates = (fate for seen in self._of_features for fate in self.fates(seen.proving))
+        return [fate.test for fate in fates if fate.now is None and fate.test not in excused]
+
+    def remember(self, loaded: LoadedFeature, traced: Trace) -> None:
+        """Record the linked tests that were seen to catch wrong code, or that the feature wrote.
+
+        One that was lost stays on record, so that passing the gates again does not excuse it.
+        """
+        seen = loaded.ledger.seen_tests
+        proving = {fate.test: fate.then for fate, _ in self.lost(loaded)}
+        for chain in traced.requirements:
+            for test in chain.tests:
+                counts = test.evidence in PROVING or (test.evidence == "passes" and test.id in seen.new)
+                if counts and (written := self._written.find(test.id)):
+                    proving.setdefault(test.id, ProvingTest([], written.likeness)).requirements.append(
+                        chain.id
+                    )
+        seen.proving = dict(sorted(proving.items()))
+
+    def _elsewhere(self, test: str, then: Likeness, others: Iterable[str]) -> WrittenTest | None:
+        """The same test in another place or, failing that, the only one that has its name."""
+        candidates = {name: now for name, now in self._likenesses.items() if name not in others}
+        if successor := successor_of(test, then, candidates):
+            return self._written.find(successor)
+        namesakes = [name for name in candidates if name.partition("::")[2] == test.partition("::")[2]]
+        return self._written.find(namesakes[0]) if len(namesakes) == 1 else None
+
+    @cached_property
+    def _likenesses(self) -> dict[str, Likeness]:
+        return {test.id: test.likeness for test in self._written}
+
+    @cached_property
+    def _of_features(self) -> list[SeenTests]:
+        found = []
+        for name in self._workspace.feature_names():
+            # One with no ledger, or a damaged one, excuses nothing.
+            with suppress(InputError):
+                found.append(read_ledger(self._workspace.feature_folder(name) / LEDGER_FILE).seen_tests)
+        return found
