@@ -39,6 +39,7 @@ COMMANDS = {
         "spec": "List, amend and restore requirements.",
         "trace": "Show each requirement's tasks, tests, code and status.",
         "link": "Suggest existing tests for requirements, and record links.",
+        "mutate": "Show whether the tests catch wrong versions of the change.",
         "report": "Write an HTML page on where features stand.",
         "audit": "Replay the records, as a CI gate.",
         "validate": "Check the workspace against the schemas.",

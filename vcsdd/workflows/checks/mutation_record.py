@@ -45,7 +45,7 @@ class MutationRecord(BaseModel):
     uncited: _StoredVerdict
     requirements: dict[str, _StoredVerdict]
     mutants: list[TriedMutant]
-    functions: dict[str, list[str]] = {}
+    functions: dict[str, list[str]]
 
     @classmethod
     def of(cls, result: MutationResult, inputs: str, written: WrittenTests) -> Self:
@@ -53,14 +53,16 @@ class MutationRecord(BaseModel):
         verdicts = (result.change, result.uncited, *result.requirements.values())
         tests = sorted({test for judged in verdicts for test in judged.tests})
         places = {test: place for place, test in enumerate(tests)}
-        files = {*map(_file_of, tests), *(mutant.location.rpartition(":")[0] for mutant in result.mutants)}
+        # Only those that were run are kept, since a large change has thousands.
+        mutants = [mutant for mutant in result.mutants if mutant.outcome != "not_run"]
+        files = {*map(_file_of, tests), *(mutant.location.rpartition(":")[0] for mutant in mutants)}
 
         def stored(judged: TestsVerdict) -> _StoredVerdict:
             return _StoredVerdict(
                 verdict=judged.verdict,
                 reason=judged.reason,
                 tests=[places[test] for test in judged.tests],
-                survivors=[result.mutants.index(mutant) for mutant in judged.survivors],
+                survivors=[mutants.index(mutant) for mutant in judged.survivors],
             )
 
         return cls(
@@ -72,7 +74,7 @@ class MutationRecord(BaseModel):
             change=stored(result.change),
             uncited=stored(result.uncited),
             requirements={name: stored(judged) for name, judged in result.requirements.items()},
-            mutants=list(result.mutants),
+            mutants=mutants,
             functions=result.functions,
         )
 
@@ -107,7 +109,7 @@ class MutationRecord(BaseModel):
             restored(self.uncited),
             tuple(mutant for mutant in self.mutants if are_unchanged([mutant])),
             frozenset(catchers),
-            functions=self.functions,
+            self.functions,
         )
 
 

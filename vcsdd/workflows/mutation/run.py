@@ -1,11 +1,161 @@
 """Run the mutants of a change, or reuse the stored result while nothing that it rests on has changed."""
 
+import logging
+import time
+from dataclasses import dataclass
+from threading import Event
+
+from vcsdd import __version__
+from vcsdd.codebase.change import CodeChange, change_of, change_since_ref
+from vcsdd.codebase.execution.particular import particular_functions
+from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.scratch.bench import Bench
+from vcsdd.codebase.scratch.project_copy import ProjectCopy
+from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.mutation import MutationResult, TestsVerdict
-from vcsdd.workflows.checks.mutation_record import latest_mutation
+from vcsdd.pipeline.text import count, digest
+from vcsdd.workflows.checks.mutation_record import MutationRecord, read_record, save_record
+from vcsdd.workflows.mutation.chosen_code import ChosenCode
+from vcsdd.workflows.mutation.chosen_tests import choose_tests
+from vcsdd.workflows.mutation.groups import Candidates, Group
+from vcsdd.workflows.mutation.observations import Observations
+from vcsdd.workflows.mutation.schedule import Schedule
+from vcsdd.workflows.mutation.verdicts import NO_TEST, Judge
+from vcsdd.workflows.trace.links import ProjectLinks
+from vcsdd.workspace.scratch import scratch_folder
 from vcsdd.workspace.target import Target
+
+_MOST_AFTER_CATCH = 10
+_TURNED_OFF = "The setting mutation.enabled is off."
+_NO_TEST_AT_ALL = "No test is new, edited or linked to a requirement."
+_FIRST_RUN = (
+    "vcsdd now runs your tests on wrong versions of the changed code, in a scratch copy and without secrets. "
+    "This is no sandbox: a test can still reach whatever it reaches today. In .vcsdd/config.yaml, "
+    "mutation.enabled turns it off, mutation.exclude spares files, and mutation.budget limits the time."
+)
+
+logger = logging.getLogger(__name__)
+
+
+def run_mutants(
+    target: Target, since: str | None = None, budget: float | None = None, jobs: int = 1
+) -> MutationResult:
+    """Measure afresh, and store the result. With a `budget`, every mutant that fits in it is tried."""
+    if since is None and target.feature is None:
+        fix = "Give the commit before the change, as in `--since main`."
+        raise InputError(f"{target.argument} belongs to no feature, so it has no base to compare with.", fix)
+    return _Measurement(target, since, budget).run(jobs)
 
 
 def current_mutation(target: Target) -> MutationResult:
     """The result for the code and tests as they are now. Call it with no lock held, as it may save one."""
-    unmeasured = MutationResult(target.name, TestsVerdict("unmeasured", "No mutants were run."))
-    return latest_mutation(target) or unmeasured
+    if not target.workspace.config.mutation.enabled:
+        return MutationResult(target.name, TestsVerdict("unmeasured", _TURNED_OFF))
+    measurement = _Measurement(target.reloaded(), None, None)
+    record = measurement.earlier
+    if record and record.mutants and record.inputs == measurement.inputs:
+        return record.standing(target.name, measurement.project.tests)
+    return measurement.run(jobs=1)
+
+
+@dataclass
+class _Measurement:
+    target: Target
+    since: str | None
+    budget: float | None
+
+    def __post_init__(self) -> None:
+        workspace = self.target.workspace
+        self.target.require_spec_folder()
+        self.config = workspace.config
+        self.seconds = self.budget or self.config.mutation.budget
+        self.project = ProjectLinks(workspace)
+        self.change: CodeChange = (
+            change_of(self.target.require_feature())
+            if self.since is None
+            else change_since_ref(workspace, self.since)
+        )
+        self.tests = choose_tests(self.target, self.change, self.project)
+        self.code = ChosenCode(self.change, self.config, self.project.tests)
+        self.earlier = read_record(self.target)
+        # It is taken before the run, so that an edit made meanwhile is not taken to have been measured.
+        self.inputs = self._digest_of_inputs()
+
+    def run(self, jobs: int) -> MutationResult:
+        if not self.config.mutation.enabled:
+            return self._unmeasured(_TURNED_OFF)
+        if not self.tests.all:
+            result = self._unmeasured(_NO_TEST_AT_ALL)
+        elif self.change.has_base and not self.code.changed_files:
+            result = self._unmeasured("No source file that may be mutated has changed.")
+        else:
+            result = self._measure(jobs)
+        self._save(result)
+        return result
+
+    def _measure(self, jobs: int) -> MutationResult:
+        if not (self.earlier and self.earlier.mutants):
+            logger.info(_FIRST_RUN)
+        if not self.change.has_base:
+            logger.info("%s Whatever its tests execute is mutated instead.", self.change.problem)
+        logger.info(
+            "Running %s against mutants, for up to %g s.", count(len(self.tests.all), "test"), self.seconds
+        )
+        root, written, stop = self.target.workspace.root, self.project.tests, Event()
+        with scratch_folder() as folder:
+            key_variable = self.config.llm.api_key_env
+            copies = [ProjectCopy(root, folder / str(job), key_variable) for job in range(jobs)]
+            benches = [Bench(copy, self.config, written, stop) for copy in copies]
+            deadline = time.monotonic() + self.seconds
+            baseline = benches[0].measure_baseline(self.tests.all, deadline)
+            candidates, seen = (
+                Candidates(self.code, baseline),
+                Observations(baseline, self.code.undoing(), written),
+            )
+            whole = Group(self.tests.all, bool(self.tests.new), candidates, seen)
+            uncited, *requirements = (
+                Group(tests, not tests.isdisjoint(self.tests.new), candidates, seen, whole)
+                for tests in (self.tests.uncited, *self.tests.by_requirement.values())
+            )
+            if groups := [group for group in (*requirements, uncited, whole) if group.tests & seen.tests]:
+                most = None if self.budget else _MOST_AFTER_CATCH
+                Schedule(groups, candidates, seen, deadline, most).run(benches, stop)
+            judge = Judge(candidates, seen, deadline, copies[0].left_out)
+        changed = seen.undoing.functions if seen.undoing else frozenset()
+        verdicts = (judge.verdict_on(group, NO_TEST) for group in requirements)
+        return MutationResult(
+            self.target.name,
+            judge.verdict_on(whole, _NO_TEST_AT_ALL),
+            dict(zip(self.tests.by_requirement, verdicts, strict=True)),
+            judge.verdict_on(uncited, "Every new test cites a requirement."),
+            judge.mutants(),
+            seen.catchers(),
+            particular_functions(baseline.executed, self.tests.by_requirement, written, changed),
+        )
+
+    def _unmeasured(self, reason: str) -> MutationResult:
+        requirements = {
+            name: TestsVerdict("unmeasured", reason if tests else NO_TEST)
+            for name, tests in self.tests.by_requirement.items()
+        }
+        return MutationResult(self.target.name, TestsVerdict("unmeasured", reason), requirements)
+
+    def _save(self, result: MutationResult) -> None:
+        record = MutationRecord.of(result, self.inputs, self.project.tests)
+        # A run that learnt nothing does not wipe out one that did.
+        if not record.mutants and self.earlier and self.earlier.mutants:
+            return
+        try:
+            save_record(self.target, record)
+        except VcsddError as error:
+            logger.warning("The result was not saved for `vcsdd trace`. %s", error.message)
+
+    def _digest_of_inputs(self) -> str:
+        tests = [
+            sorted(self.tests.new),
+            {name: sorted(own) for name, own in self.tests.by_requirement.items()},
+        ]
+        settings = [self.config.tests.commands, self.config.mutation.exclude, float(self.seconds), self.since]
+        return digest(
+            repr([__version__, fingerprint_code(self.target.workspace).code_digest(), tests, settings])
+        )

@@ -1,0 +1,58 @@
+"""`vcsdd mutate`."""
+
+import math
+from pathlib import Path
+
+import click
+
+from vcsdd.cli.options import format_option, project_option, target_argument
+from vcsdd.cli.output import emit_as
+from vcsdd.pipeline.errors import EXIT_REFUSED
+from vcsdd.render.mutation import mutation_json, render_mutation
+from vcsdd.workflows.mutation.run import run_mutants
+from vcsdd.workspace.target import Target
+
+_MOST_JOBS = 64
+
+
+@click.command("mutate")
+@target_argument
+@project_option
+@format_option()
+@click.option(
+    "--since",
+    metavar="REF",
+    help="Count the change from this git ref. Default: the feature's base. A bare spec folder needs it.",
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Try as many mutants as fit in this time. Default: mutation.budget, but stop soon after a catch.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, _MOST_JOBS),
+    default=1,
+    metavar="N",
+    help="Run N mutants at once, each in its own copy. The tests must not share a port or a database.",
+)
+def command(
+    target: str | None,
+    project_dir: Path | None,
+    output_format: str,
+    since: str | None,
+    budget: float | None,
+    jobs: int,
+) -> int:
+    """Run the tests on small wrong versions of the changed code, to learn whether they can tell.
+
+    TARGET is a spec folder or a feature's name; the default is the active feature. The mutants run in a
+    scratch copy. Exits 1 when the tests of the change, or of any requirement, are hollow.
+    """
+    if budget is not None and not math.isfinite(budget):
+        raise click.BadParameter("give a number of seconds.", param_hint="--budget")
+    result = run_mutants(Target.open(target, project_dir), since, budget, jobs)
+    emit_as(output_format, result, render_mutation, mutation_json)
+    return EXIT_REFUSED if result.has_hollow else 0

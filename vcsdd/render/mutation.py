@@ -1,0 +1,69 @@
+"""A run of mutants, for a terminal or as JSON."""
+
+from collections import Counter
+from typing import Any, get_args
+
+from vcsdd.pipeline.mutation import MutantOutcome, MutationResult, TestsVerdict, TriedMutant
+from vcsdd.pipeline.text import count, one_line, some, visible
+from vcsdd.render.style import paint
+
+_COLOURS = {"caught": "green", "hollow": "red", "unmeasured": "yellow"}
+_WIDEST_CODE = 70
+
+
+def render_mutation(result: MutationResult) -> str:
+    """Show each verdict, then each survivor as a one-line diff."""
+    rows = dict(result.requirements)
+    if result.uncited.tests:
+        rows["Tests that cite nothing"] = result.uncited
+    rows["The change"] = result.change
+    width = max(map(len, rows))
+    lines = [line for name, judged in rows.items() for line in _verdict(name.ljust(width), judged)]
+    if result.survivors:
+        lines += ["", "The tests accept this wrong code:", *map(_diff, result.survivors)]
+    if result.mutants:
+        outcomes = Counter(mutant.outcome for mutant in result.mutants)
+        tally = (
+            f"{outcomes[name]} {name.replace('_', ' ')}" for name in get_args(MutantOutcome) if outcomes[name]
+        )
+        lines += ["", f"{count(len(result.mutants), 'mutant')}: {', '.join(tally)}"]
+    if result.has_hollow:
+        lines.append("Make the hollow tests assert the exact results that the requirements ask for.")
+    return "\n".join(lines)
+
+
+def _verdict(name: str, judged: TestsVerdict) -> list[str]:
+    word = paint(judged.verdict.ljust(10), "bold", _COLOURS[judged.verdict])
+    lines = [f"{word}  {visible(name)}  {visible(judged.reason)}"]
+    if judged.verdict == "hollow" and name.rstrip() != "The change":
+        lines.append(f"{'':12}{visible(some(list(judged.tests)))}")
+        # These are shown nowhere else, as some other test does not accept them.
+        lines += (f"{'':10}{_diff(mutant)}" for mutant in judged.survivors if mutant.outcome != "survived")
+    return lines
+
+
+def _diff(mutant: TriedMutant) -> str:
+    original, replacement = (one_line(code, _WIDEST_CODE) for code in (mutant.original, mutant.replacement))
+    return f"  {visible(mutant.location)}  {paint(original, 'red')}  ->  {paint(replacement, 'green')}"
+
+
+def mutation_json(result: MutationResult) -> dict[str, Any]:
+    """Build what `vcsdd mutate --format json` prints."""
+    return {
+        "feature": result.feature,
+        "verdict": result.change.verdict,
+        "reason": result.change.reason,
+        "requirements": [
+            {"id": name, "verdict": judged.verdict, "reason": judged.reason}
+            for name, judged in result.requirements.items()
+        ],
+        "mutants": [
+            {
+                "location": mutant.location,
+                "original": mutant.original,
+                "replacement": mutant.replacement,
+                "outcome": mutant.outcome,
+            }
+            for mutant in result.mutants
+        ],
+    }

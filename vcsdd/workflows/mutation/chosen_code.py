@@ -1,0 +1,143 @@
+"""Choose the code to mutate: the change or, where there is no base, what the tests execute."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from vcsdd.codebase.change import ChangedFile, CodeChange
+from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.files import Roles
+from vcsdd.codebase.mutants import LeftOut, Mutant, most_telling_first, mutants_of
+from vcsdd.codebase.scratch.project_copy import Edits
+from vcsdd.codebase.shortcuts import is_stub
+from vcsdd.codebase.sources import MAX_SOURCE_BYTES
+from vcsdd.codebase.syntax import Definition, Part, Source, language_of
+from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.globs import matches_any
+from vcsdd.workspace.config import Config
+from vcsdd.workspace.encoding import Decoded, decoded
+from vcsdd.workspace.files import read_bytes
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """The mutant that puts back the code as it was."""
+
+    edits: Edits
+    location: str
+    # The functions, as `path::name`, that the change edited or added, and those that were only stubs before.
+    functions: frozenset[str]
+    former_stubs: frozenset[str]
+
+    @property
+    def only_removes_files(self) -> bool:
+        """Whether all of the code is new, so that a test can fail only by not finding it."""
+        return all(data is None for data in self.edits.values())
+
+
+@dataclass
+class ChosenCode:
+    """Makes the mutants of the source files that the settings allow, and notes what was unsafe to mutate."""
+
+    change: CodeChange
+    config: Config
+    written: WrittenTests
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._roles = Roles(self.config)
+        self._decoded = cache(self._read)
+        self.changed_files = [file for file in self.change.source if self._may_mutate(file.path)]
+
+    def undoing(self) -> Undoing | None:
+        """None where nothing has changed but tests, or the old code is not known."""
+        files = [file for file in self.changed_files if _changes_code(file)]
+        if not files or not all(file.is_old_known for file in files):
+            return None
+        first = next((file for file in files if file.lines), files[0])
+        functions = {_id(file, function) for file in files for function in file.functions}
+        stubs = {_id(file, old) for file in files for old in file.old.functions if is_stub(file.old, old)}
+        return Undoing(
+            {file.path: _old_code_with_new_tests(file) for file in files},
+            f"{first.path}:{min(first.lines, default=1)}",
+            frozenset(functions),
+            frozenset(stubs & functions),
+        )
+
+    def in_changed_lines(self) -> list[Mutant]:
+        """The mutants of the lines that are new or edited."""
+        return self._mutants({file.path: file.lines for file in self.changed_files})
+
+    def in_changed_functions(self) -> list[Mutant]:
+        """The mutants of all the lines of the functions that are new or edited."""
+        return self._mutants({file.path: _lines_of(file.functions) for file in self.changed_files})
+
+    def executed_by(self, tests: Collection[str], executed: Mapping[str, Executed]) -> list[Mutant]:
+        """The mutants of what the tests execute or, with no record of that, of the functions they call."""
+        recorded = Executed.joined(executed[test] for test in tests if test in executed)
+        called = self._called_by(test for test in tests if test not in executed)
+        files = {*recorded.lines, *called}
+        return self._mutants({file: {*recorded.lines.get(file, ()), *called.get(file, ())} for file in files})
+
+    def data_of(self, mutant: Mutant) -> bytes:
+        """The mutated file, in the encoding that it had."""
+        original = self._decoded(mutant.path)
+        assert original is not None
+        return mutant.text.encode(original.encoding, "replace")
+
+    def _mutants(self, lines_by_file: Mapping[str, Collection[int]]) -> list[Mutant]:
+        mutants = []
+        for path, lines in sorted(lines_by_file.items()):
+            if lines and self._may_mutate(path) and (original := self._decoded(path)):
+                found = mutants_of(path, original.text, lines)
+                mutants += found.mutants
+                self.left_out += found.left_out
+        return most_telling_first(mutants)
+
+    def _called_by(self, test_ids: Iterable[str]) -> dict[str, set[int]]:
+        tests = list(filter(None, map(self.written.find, test_ids)))
+        names = {call.name for test in tests for call in test.source.calls if test.definition.holds(call)}
+        sources = self.written.sources
+        files = filter(self._may_mutate, filter(language_of, sources.files)) if names else ()
+        return {
+            file: _lines_of(function for function in sources.source(file).functions if function.name in names)
+            for file in files
+            if any(name in sources.text(file) for name in names)
+        }
+
+    def _may_mutate(self, path: str) -> bool:
+        return self._roles.of(path) == "source" and not matches_any(path, self.config.mutation.exclude)
+
+    def _read(self, path: str) -> Decoded | None:
+        file = self.written.sources.root / path
+        return decoded(read_bytes(file)) if file.stat().st_size <= MAX_SOURCE_BYTES else None
+
+
+def _id(file: ChangedFile, function: Definition) -> str:
+    return f"{file.path}::{function.qualified_name}"
+
+
+def _lines_of(definitions: Iterable[Definition]) -> set[int]:
+    functions = (definition for definition in definitions if definition.kind == "function")
+    return {line for function in functions for line in range(function.first_line, function.last_line + 1)}
+
+
+def _inline_tests(source: Source) -> list[Part]:
+    """The parts of a source file that hold its tests, such as Rust's `mod tests`."""
+    return list(dict.fromkeys(test.parents[0] if test.parents else test for test in source.tests))
+
+
+def _changes_code(file: ChangedFile) -> bool:
+    if not language_of(file.path) or file.status != "modified":
+        return True
+    then, now = (source.digest(without=_inline_tests(source)) for source in (file.old, file.new))
+    return then != now
+
+
+def _old_code_with_new_tests(file: ChangedFile) -> bytes | None:
+    if file.old_data is None or not file.new.tests:
+        return file.old_data
+    code = file.old.data
+    for part in reversed(_inline_tests(file.old)):
+        code = code[: part.start_byte] + code[part.end_byte :]
+    return b"\n".join([code, *(file.new.text_of(part).encode() for part in _inline_tests(file.new))])
