@@ -58,6 +58,7 @@ def _chain_to_json(chain: Chain) -> dict[str, Any]:
         "checks": [verifier.id for verifier in chain.checks],
         "tests": [verifier.id for verifier in chain.tests],
         "code": chain.code,
+        "executed": [{"function": name, "location": place} for place, name in chain.executed.items()],
         "findings": [tracked.finding.id for tracked in chain.open_findings],
         "outcomes": {verifier.id: verifier.outcome for verifier in (*chain.checks, *chain.tests)},
         "beads": [asdict(bead) for bead in chain.beads],
@@ -184,7 +185,7 @@ def render_chain(chain: Chain) -> str:
         ],
         "Checks": list(map(_verifier, chain.checks)),
         "Tests": list(map(_verifier, chain.tests)),
-        "Code": [paint(place, "cyan") for place in chain.code],
+        "Code": [_code(place, chain.executed.get(place)) for place in chain.code],
         "Findings": list(map(_finding, chain.findings)),
     }
     if chain.criteria:
@@ -221,6 +222,10 @@ def _finding(tracked: TrackedFinding) -> str:
     return visible(
         f"{finding.id} ({finding.severity}, {tracked.status}): {one_line(finding.description, 100)}"
     )
+
+
+def _code(place: str, function: str | None) -> str:
+    return paint(place, "cyan") + (f"  its tests execute {visible(function)}" if function else "")
 
 
 def _verifier(verifier: Verifier) -> str:

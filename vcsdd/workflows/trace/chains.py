@@ -20,6 +20,7 @@ from vcsdd.specs.citations import Citation, CitationReader
 from vcsdd.specs.folder import Requirement, Spec, Task
 from vcsdd.workflows.checks.results import CheckOutcome, Results, TestOutcome, has_passed
 from vcsdd.workflows.trace.beads import TracedBead
+from vcsdd.workflows.trace.executed_code import executed_functions
 from vcsdd.workflows.trace.weighing import Scales
 from vcsdd.workflows.trace.wordings import Wordings, requirements_of
 from vcsdd.workspace.target import Target
@@ -61,6 +62,8 @@ class Chain:
     changes: Sequence[str] = ()
     # The wrong code that all its tests accept.
     survivors: Sequence[TriedMutant] = ()
+    # The names of the functions that its tests execute, by their places in `code`.
+    executed: dict[str, str] = field(default_factory=dict)
 
     @property
     def verifiers(self) -> list[Verifier]:
@@ -152,6 +155,13 @@ class Chains:
             for criterion in _criteria_in(citation.context, criteria):
                 if citation.label not in criteria[criterion]:
                     criteria[criterion].append(citation.label)
+
+    def add_executed(self, functions: Mapping[str, Sequence[str]], written: WrittenTests) -> None:
+        """Put the functions that each requirement's tests execute after the places that cite it."""
+        for chain in self.by_id.values():
+            if chain.tests:
+                chain.executed.update(executed_functions(functions.get(chain.id, ()), written.sources))
+                chain.code.extend([place for place in chain.executed if place not in chain.code])
 
     def add_checks(self, checks: Sequence[Check]) -> None:
         for check in checks:

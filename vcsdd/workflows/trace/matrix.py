@@ -79,9 +79,11 @@ def trace_of(
     codebase = codebase or ProjectLinks(target.workspace)
     spec, checks = Spec.of(target), load_checks(target.spec_dir) or []
     links, seen = codebase.links(target, spec), ledger.seen_tests if ledger else SeenTests()
-    scales = Scales(codebase.tests, seen, latest_mutation(target, codebase.tests))
+    mutation = latest_mutation(target, codebase.tests)
+    scales = Scales(codebase.tests, seen, mutation)
     chains = Chains(target, spec, results, scales, ledger.waivers if ledger else {})
     chains.add_citations(links.own, codebase.tests)
+    chains.add_executed(mutation.functions if mutation else {}, codebase.tests)
     chains.add_checks(checks)
     findings = ledger.findings if ledger else []
     chains.add_findings(findings)
