@@ -31,6 +31,10 @@ tests:
 source:
   paths: ["shop/**"]            # default: src/** and files in common programming languages
 
+gates:
+  # Recommended. Refuse an untested requirement at `complete`, even when some new tests cite no requirement.
+  require_links: false
+
 voice:
   # With the semantic extra, the embedding model that reads comments: a name on the hub, a folder, or none.
   model: Xenova/all-MiniLM-L6-v2

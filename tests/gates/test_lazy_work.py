@@ -51,6 +51,37 @@ def problems(files, *options):
     return [gap["code"] for gap in files.json("audit", *options, code=1)["features"][0]["problems"]]
 
 
+def test_a_test_that_accepts_any_result_and_a_requirement_never_built_are_both_refused(project, monkeypatch):
+    monkeypatch.delenv("VCSDD_MUTATION_ENABLED")
+    cart = started(project)
+    approve_spec(cart)
+    project.write("tests/test_limit.py", LIMIT.format("is not None"))
+    cart.advance("2b")
+    project.write("cart.py", "def limit():\n    return 3\n")
+    cart.advance("2c")
+
+    [gap] = cart.json("advance", code=1)["missing"]
+    assert "FR-001 are hollow" in gap["problem"]
+    assert "cart.py:2" in gap["problem"]
+    assert (column(cart, "status"), column(cart, "evidence")) == (["untested"] * 2, ["hollow", "none"])
+
+    project.write("tests/test_limit.py", "import cart\n" + LIMIT.format("== 20"))
+    assert cart.refusals() == ["tests_failing"]
+    project.write("cart.py", "def limit():\n    return 20\n")
+    assert [warning["problem"][:18] for warning in cart.json("advance")["warnings"]] == ["FR-002 is untested"]
+    to_convergence(cart)
+    assert cart.refusals() == ["requirement_untested"]
+
+    assert cart.run("reopen", "--to", "2a", "--reason", "FR-002 is not built").code == 0
+    project.write("tests/test_refund.py", REFUND)
+    cart.advance("2b")
+    project.write("cart.py", project.read("cart.py") + "\n\ndef refund(price):\n    return price * 1\n")
+    cart.advance("2c", "3")
+    to_convergence(cart, sprint=2)
+    cart.advance("complete")
+    assert column(cart, "evidence") == ["mutants", "mutants"]
+
+
 def test_an_empty_test_under_a_range_of_ids_proves_nothing_and_may_be_replaced(at, project):
     files = at("2a")
     empty = "import greeter\n\n\n# FR-001 to FR-002\ndef test_nothing():\n    pass\n"
@@ -94,6 +125,10 @@ def test_a_check_that_cannot_fail_completes_nothing_until_a_person_waives_it(at,
 def change_the_limit(files):
     """Edit FR-001, and take the feature to 6 again with the tests that it had."""
     files.project.write(files.spec, files.project.read(files.spec).replace("2 seconds", "1 second"))
+    order = files.run("feedback", "--agent-format", "generic").stdout
+    assert '"2 seconds" became "1 second"' in order
+    assert "Make no changes" not in order
+    assert "vcsdd resolve" not in order
     assert files.run("reopen", "--to", "1b", "--reason", "Faster").code == 0
     files.advance("1c")
     files.review("spec/iteration-2")

@@ -40,6 +40,8 @@ def test_only_an_edit_to_a_linked_test_settles_a_changed_requirement(cart):
     )
     verify_with(cart, PASSING)
     assert column(cart, "status") == {"FR-01": "verified", "FR-02": "stale", "FR-10": "untested"}
+    feedback = cart.run("feedback", "specs/cart", "--fail-on", "high", "-f", "json")
+    assert (feedback.code, feedback.json["failures"][0]["requirements"]) == (1, ["FR-02"])
 
     edit(cart, "tests/test_prices.py", "== 90", "== 85")
     verify_with(cart, PASSING)

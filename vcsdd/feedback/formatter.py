@@ -22,7 +22,7 @@ _BOUNDS = {
     Phase.SPEC: _SPEC_ONLY,
     Phase.ARCHITECTURE: _SPEC_ONLY,
     Phase.SPEC_REVIEW: _SPEC_ONLY,
-    Phase.RED: "Edit only tests. Do not touch source code or the spec: a new test must fail first.",
+    Phase.RED: "Edit only tests. Do not touch source code or the spec: a test of unwritten code must fail.",
     Phase.GREEN: "Edit source code. Do not touch the spec, and do not weaken, skip or delete a test.",
     Phase.REFACTOR: "Change structure only. Do not change behaviour, the spec or what the tests assert.",
     Phase.REVIEW: _REVIEWING,

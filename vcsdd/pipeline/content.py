@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from vcsdd.pipeline.text import digest
 
@@ -56,6 +56,16 @@ class Content:
         """One digest of all the source and tests."""
         tests = {name: [file.tests, file.support, file.imports] for name, file in self.tests.items()}
         return digest(json.dumps([self.source, tests], sort_keys=True))
+
+
+def without_tests(files: Mapping[str, TestFile], tests: Iterable[str]) -> dict[str, TestFile]:
+    """The files less some tests. Each is given as `path::name`, or as a path for all that it holds."""
+    left = dict(files)
+    for path, _, name in (test.partition("::") for test in tests):
+        if path in left:
+            kept = {other: body for other, body in left[path].tests.items() if name not in ("", other)}
+            left[path] = replace(left[path], tests=kept)
+    return left
 
 
 def changed_files(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:

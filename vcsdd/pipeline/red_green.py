@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vcsdd.pipeline.cases import Case, TestId, is_owed, is_touched
-from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.content import TestFile, without_tests
 from vcsdd.pipeline.findings import Status
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import Expectations, Ledger
@@ -205,16 +205,6 @@ def with_hollow_tests(
     return replace(last, passing=passing, hollow=sorted({*last.hollow, *hollow}))
 
 
-def frozen_files(last: Expectations) -> dict[str, TestFile]:
-    """The test files that the last gate accepted, less the tests that have since been found hollow."""
-    files = dict(last.files)
-    for path, _, name in (test.partition("::") for test in last.hollow):
-        if path in files:
-            kept = {other: body for other, body in files[path].tests.items() if name not in ("", other)}
-            files[path] = replace(files[path], tests=kept)
-    return files
-
-
 def _has_stronger_test(suite: Suite, before: Expectations | None, known: Collection[str]) -> bool:
     passed = (case for case in suite.cases if case.outcome == "passed")
     return any(before is None or is_touched(case, before, suite.files, known) for case in passed)
@@ -277,7 +267,7 @@ def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Ite
 def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> Iterator[Gap]:
     if last.stage != "baseline" and suite.command != last.command:
         yield Gap("command_changed", f"The test command changed; it was `{last.command}`.", fix)
-    edits, frozen = [], frozen_files(last)
+    edits, frozen = [], without_tests(last.files, last.hollow)
     with_hollow = {test.partition("::")[0] for test in last.hollow}
     for path in sorted(frozen.keys() | suite.files.keys()):
         old, new = frozen.get(path), suite.files.get(path)

@@ -170,11 +170,6 @@ def results_after(
     return Results(kept_checks | checks, kept_tests | fresh, earlier.wordings)
 
 
-def stage_results(transaction: Transaction, target: Target, *, report: VerifyReport, is_early: bool) -> None:
-    """Record the checks that `feedback` ran."""
-    write_results(transaction, target, results_after(transaction, target, report, None, is_early))
-
-
 def write_results(transaction: Transaction, target: Target, results: Results) -> None:
     """Stage the results in place of those that are saved."""
     path = results_path(target)

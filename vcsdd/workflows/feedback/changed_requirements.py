@@ -13,9 +13,9 @@ from vcsdd.workflows.trace.wordings import Wordings
 from vcsdd.workspace.target import Target
 
 
-def changed_requirements(target: Target, spec: Spec) -> list[TrackedFinding]:
+def changed_requirements(target: Target) -> list[TrackedFinding]:
     """One finding for each. No ledger keeps them: like a check's, each ends when its cause does."""
-    results = readable_results(target)
+    spec, results = Spec.of(target), readable_results(target)
     wordings, waivers = (
         Wordings(target, spec, results),
         target.feature.ledger.waivers if target.feature else {},
@@ -39,7 +39,7 @@ def _finding(
     name = requirement.id
     confirm = f"vcsdd link {target.argument} --confirm {shlex.quote(name)} --reason TEXT"
     advice = (
-        f"Edit a test of {name}, or add one that cites it, so that it asserts what {name} says now. "
+        f"Add a test that cites {name} and asserts what it says now, or update one of its tests. "
         f"Then make the code pass it. If the tests still hold as they are, a person runs `{confirm}`."
     )
     if target.feature and Phase.RED.before(target.feature.phase):

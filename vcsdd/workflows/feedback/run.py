@@ -23,6 +23,7 @@ from vcsdd.workflows.feature.bookkeeping import editing, redone_after_edits
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_of
 from vcsdd.workflows.feedback.amend import Amending
+from vcsdd.workflows.feedback.changed_requirements import changed_requirements
 from vcsdd.workflows.feedback.incoming import IncomingFindings
 from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
 from vcsdd.workflows.feedback.route import refuse_doubtful_rounds, refuse_if_unclear, route_findings
@@ -82,6 +83,8 @@ def settle(
     """
     loaded = LoadedFeature.load(target.reloaded(), rounds) if target.feature else None
     findings = _take_in(loaded, incoming) if loaded else incoming.untracked(target)
+    changed = [] if incoming.raised else changed_requirements(loaded.target if loaded else target)
+    findings += changed
     report = incoming.checked.report if incoming.checked else None
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
@@ -96,7 +99,7 @@ def settle(
     if options.dry_run:
         _act(run, amending, Transaction(target.workspace.root), loaded)
     else:
-        loaded = _save(run, amending, rounds, incoming)
+        loaded = _save(run, amending, rounds, incoming, changed)
     if loaded:
         run.review = incoming.review or current_round(loaded.target, rounds)
         run.pause = pause_message(loaded.ledger)
@@ -108,7 +111,11 @@ def settle(
 
 
 def _save(
-    run: FeedbackRun, amending: Amending, rounds: Sequence[Round], incoming: IncomingFindings
+    run: FeedbackRun,
+    amending: Amending,
+    rounds: Sequence[Round],
+    incoming: IncomingFindings,
+    changed: list[TrackedFinding],
 ) -> LoadedFeature | None:
     """Act under the lock, and return the feature as it was saved."""
     target, code = run.target, code_of(run.target.workspace)
@@ -126,7 +133,7 @@ def _save(
             return None
         with editing(target, rounds, code=code) as (transaction, loaded):
             analysed = [tracked.key for tracked in run.findings]
-            run.findings = _take_in(loaded, incoming)
+            run.findings = _take_in(loaded, incoming) + changed
             if [tracked.key for tracked in run.findings] != analysed:
                 # Another command opened or closed a finding during the analysis.
                 amending = _amending(run)
@@ -162,7 +169,7 @@ def _act(
         cost = analysis.total_cost if analysis.cost_known else None
         transaction.log("model_analysed", run.target.name, model=analysis.model or "unnamed", cost=cost)
     if run.report and not run.options.dry_run:
-        from vcsdd.workflows.checks.results import stage_results
+        from vcsdd.workflows.trace.recording import stage_results
 
         # Before 2b the tests may predate the requirement, so they must not make it look verified.
         is_early = bool(run.phase and run.phase.before(Phase.GREEN))

@@ -10,13 +10,12 @@ from vcsdd.codebase.hollow_tests import asserts_nothing
 from vcsdd.codebase.reported_tests import ReportedTests, may_hide
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.written_tests import WrittenTests
-from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.content import TestFile, without_tests
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.gates import Gap, gaps_to_enter
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.pipeline.red_green import frozen_files
 from vcsdd.pipeline.replay import replay_gaps
 from vcsdd.pipeline.text import count, digest, some
 from vcsdd.sources.checks.acceptance import load_checks
@@ -226,10 +225,8 @@ def _edited_tests(loaded: LoadedFeature) -> Iterator[Gap]:
     last = loaded.ledger.expectations
     if last is None or loaded.feature.phase is Phase.COMPLETE:
         return
-    now = loaded.content.tests
-    if edited := [
-        name for name, old in frozen_files(last).items() if not now.get(name, TestFile()).keeps(old)
-    ]:
+    frozen, now = without_tests(last.files, last.hollow), loaded.content.tests
+    if edited := [name for name, old in frozen.items() if not now.get(name, TestFile()).keeps(old)]:
         fix = f"Undo that, or go back with `vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT`."
         yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {some(edited)}.", fix)
 

@@ -17,7 +17,7 @@ from vcsdd.codebase.support_files import (
     manifest_settings,
 )
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.content import TestFile, without_tests
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
@@ -58,6 +58,9 @@ class ProtectedFiles:
         self._checks = load_checks(target.spec_dir) or []
         self._confirmations = load_links(target.spec_dir).confirmations
         self._tests = fingerprint_code(target.workspace).tests
+        last = target.feature.ledger.expectations if target.feature else None
+        # A gate that refuses hollow tests asks for them to be rewritten.
+        self._hollow = last.hollow if last else []
         self._scripts = {file: file.stat().st_mode for file in self._checking_scripts()}
         self._settings = self._settings_files()
         tests = (root / name for name in self._tests)
@@ -104,8 +107,10 @@ class ProtectedFiles:
         if not self._may_not_edit_tests:
             return
         now = fingerprint_code(self._target.workspace).tests
-        is_intact = TestFile.keeps if self._phase is Phase.HARDENING else TestFile.only_adds_tests_to
-        for name, old in self._tests.items():
+        is_hardened = self._phase in (Phase.HARDENING, Phase.CONVERGENCE)
+        for name, old in without_tests(self._tests, self._hollow).items():
+            may_grow = is_hardened or old is not self._tests[name]
+            is_intact = TestFile.keeps if may_grow else TestFile.only_adds_tests_to
             if self._root / name not in self._scripts and not is_intact(now.get(name, TestFile()), old):
                 files = (self._root / name,) if self._root / name in self.saved else ()
                 yield Offence(f"edited or removed tests in {name}", files)
