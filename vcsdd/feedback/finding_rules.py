@@ -26,7 +26,7 @@ _NEXT_STEPS = {
     Phase.SPEC: "Decide what should happen, write it into {requirements} as a testable criterion, and remove "
     "any [NEEDS CLARIFICATION] marker for {id}.",
     Phase.ARCHITECTURE: "Revise the verification architecture so that it covers this for {requirements}.",
-    Phase.RED: "Write or strengthen a test that would catch this{at}. If the code is right, it may pass at once.",
+    Phase.RED: "Write or strengthen a test that would catch this{at}. It may pass at once on right code.",
     Phase.GREEN: "Correct the code{at} so that it does what {requirements} says.",
     Phase.REFACTOR: "Restructure the code{at} without changing its behaviour, and keep the tests passing.",
     Phase.HARDENING: "Add or repair the proof{at}, run it and record its result.",
