@@ -56,9 +56,7 @@ class Cause:
     def has_suspects(self) -> bool:
         """Whether code ran and did wrong. A compiler or a linter names the place itself."""
         kind = self.first.kind
-        return not self.is_flaky and (
-            kind in ("assertion", "exception") or (kind in ("timeout", "unknown") and bool(self.tests))
-        )
+        return kind in ("assertion", "exception") or (kind in ("timeout", "unknown") and bool(self.tests))
 
     @cached_property
     def called(self) -> list[Function]:

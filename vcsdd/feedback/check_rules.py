@@ -4,13 +4,14 @@ import shlex
 from dataclasses import dataclass
 from itertools import takewhile
 
-from vcsdd.codebase.execution.record import ExecutionRecord
+from vcsdd.codebase.execution.record import ExecutionRecord, Function
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.explained import Explained, concerned
 from vcsdd.feedback.problems import FailedChecks
 from vcsdd.feedback.records import AnalysisInput, FailureAnalysis, Suspect, check_key
+from vcsdd.feedback.spectrum import Spectrum
 from vcsdd.feedback.steps import next_step
 from vcsdd.feedback.suspects import Locator, Ranking
 from vcsdd.pipeline.errors import InputError
@@ -25,6 +26,7 @@ MAX_SUSPECTS = 5
 MAX_ITEMS = 5
 MAX_CAUSES = 5
 _CAUSES_RANKED = 20
+_SUSPECTS_COMPARED = 3
 _CHECKS_READ = 200
 # A model is also shown the functions that came next, as far as its prompt has room.
 _FUNCTIONS_SHOWN = 15
@@ -60,7 +62,7 @@ def explain_checks(
         problem,
         spec,
         code,
-        Locator(case.watched.get(check.id, _NOT_RUN_HERE), code, edits, spec),
+        Locator(Spectrum(case.watched.get(check.id, _NOT_RUN_HERE), check.tests, code), code, edits, spec),
         _declared(problem.checks[:_CHECKS_READ], spec),
         _command(check, spec, workspace.relative(spec.directory)),
         check.id in case.tests_locked_for,
@@ -75,12 +77,17 @@ def explain_checks(
 
 
 def _related(causes: list[Cause], subject: _Subject) -> list[list[Cause]]:
-    """Failed tests are related if they have the same first suspect, and a tool's messages always are."""
+    """Group the causes that may have one fault. Flaky tests are one group, and so are a tool's messages."""
     groups: dict[object, list[Cause]] = {}
+    leads: list[list[Function]] = []
     for cause in causes:
         key: object = "flaky" if cause.is_flaky else cause.first.cause if cause.tests else "messages"
-        if candidates := subject.ranking([cause]).candidates:
-            key = candidates[0].function
+        ranked = [] if cause.is_flaky else subject.ranking([cause]).candidates[:_SUSPECTS_COMPARED]
+        if own := [candidate.function for candidate in ranked]:
+            # Two causes are related if the first suspect of each is among the first few of the other.
+            alike = next((lead for lead in leads if own[0] in lead and lead[0] in own), None)
+            leads += [] if alike else [own]
+            key = (alike or own)[0]
         groups.setdefault(key, []).append(cause)
     return sorted(
         groups.values(),

@@ -47,8 +47,12 @@ class Reach:
 class Spectrum:
     """One watched run of a check's tests."""
 
-    def __init__(self, record: ExecutionRecord, sources: ProjectSources) -> None:
+    def __init__(
+        self, record: ExecutionRecord, first_run: Sequence[TestCase], sources: ProjectSources
+    ) -> None:
         self._record, self._sources = record, sources
+        self.problem = record.problem
+        self._failed_at_first = {case.id for case in first_run if case.outcome == "failed"}
         self._holders: dict[tuple[str, int], Function | None] = {}
 
     def reach_of(self, failed: Sequence[TestCase]) -> dict[Function, Reach]:
@@ -89,7 +93,9 @@ class Spectrum:
     def _passing(self) -> list[Executed]:
         """A record that is shared with other tests also holds what the failing ones ran, so it is no use."""
         passed = (
-            self._record.by_case.get(case.id) for case in self._record.cases if case.outcome == "passed"
+            self._record.by_case.get(case.id)
+            for case in self._record.cases
+            if case.outcome == "passed" and case.id not in self._failed_at_first
         )
         return [executed for executed in passed if executed and executed.grain == "test"]
 

@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from vcsdd.codebase.execution.record import ExecutionRecord, Function
+from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
 from vcsdd.feedback.causes import Cause
@@ -56,9 +55,8 @@ class Ranking:
 class Locator:
     """Ranks suspects for the failed tests of one check, given the record of their second run."""
 
-    def __init__(self, record: ExecutionRecord, code: Code, edits: RecentEdits, spec: Spec) -> None:
-        self._record, self._code, self._edits, self._spec = record, code, edits, spec
-        self._spectrum = Spectrum(record, code)
+    def __init__(self, spectrum: Spectrum, code: Code, edits: RecentEdits, spec: Spec) -> None:
+        self._spectrum, self._code, self._edits, self._spec = spectrum, code, edits, spec
 
     def rank(self, causes: Sequence[Cause], requirements: Sequence[Requirement]) -> Ranking:
         """Rank the functions for causes that are taken to have one fault between them."""
@@ -81,7 +79,7 @@ class Locator:
         if was_watched:
             return Ranking(found, "running")
         unseen = "The failed tests were not seen to execute any of the project's functions."
-        return Ranking(found, "reading", self._record.problem or unseen)
+        return Ranking(found, "reading", self._spectrum.problem or unseen)
 
     def _executed(self, causes: Sequence[Cause]) -> dict[Function, Candidate]:
         failed = [found.case for cause in causes for found in cause.diagnostics if found.case]
@@ -143,27 +141,30 @@ def _weigh_words(candidates: list[Candidate], causes: Sequence[Cause]) -> None:
     """A test tends to be named after what it tests. A word counts for less the more functions have it."""
     in_names = _words(" ".join(name.partition("[")[0] for cause in causes for name in cause.tests))
     in_bodies = _words(" ".join(passage.text for cause in causes for passage in cause.test_passages))
-    names = [_words(candidate.function.definition.qualified_name) for candidate in candidates]
-    spread = Counter(word for words in names for word in words)
+    shared = [_shared(in_names | in_bodies, candidate.function) for candidate in candidates]
+    spread = Counter(word for words in shared for word in words)
     weights = [
-        sum(
-            ((word in in_names) + (word in in_bodies) / 2) / math.sqrt(spread[word]) for word in sorted(words)
-        )
-        for words in names
+        sum(((word in in_names) + (word in in_bodies) / 2) / math.sqrt(spread[word]) for word in words)
+        for words in shared
     ]
     heaviest = max([1.5, *weights])
-    for candidate, words, weight in zip(candidates, names, weights, strict=True):
+    for candidate, words, weight in zip(candidates, shared, weights, strict=True):
         candidate.score += _SHARED_WORDS * weight / heaviest
-        if shared := sorted(words & in_names):
-            candidate.reasons.append(
-                f"its name shares {some([f'`{word}`' for word in shared], 3)} with the test's"
-            )
+        if named := [f"`{word}`" for word in words if word in in_names]:
+            candidate.reasons.append(f"its name shares {some(named, 4)} with the test's")
 
 
-@lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    """The words of identifiers in any style, without a plural's ending."""
-    parts = re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)
-    return frozenset(
-        part.lower() if part.endswith("ss") else part.lower().removesuffix("s") for part in parts
-    ) - {"test"}
+def _shared(words: set[str], function: Function) -> list[str]:
+    """The words that a function's name has. A longer one may stand anywhere, as `file` does in `tempfile`."""
+    name = function.definition.qualified_name
+    own, joined = _words(name), name.lower()
+    return sorted(
+        word for word in words if word in own or (len(word) > 3 and word.removesuffix("s") in joined)
+    )
+
+
+def _words(text: str) -> set[str]:
+    """The words of identifiers in any style."""
+    return {word.lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)} - {
+        "test"
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ import pytest
 
 from . import journal
 from .startup import begin_test, end_test
+
+_REPORTING = "<reporting>"
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -27,6 +30,31 @@ def pytest_fixture_setup(fixturedef: Any) -> Iterator[None]:
     journal.enter(_name(fixturedef) if _is_shared(fixturedef) else journal.owners[-1])
     yield
     journal.leave()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport() -> Iterator[None]:
+    """A traceback shows each argument, and the `__repr__` that gives it is no work of the test's."""
+    journal.enter(_REPORTING)
+    yield
+    journal.leave()
+
+
+def pytest_configure() -> None:
+    """Nor is the one by which a failed `assert` shows its values. pytest has no hook around that."""
+    describer: Any = getattr(sys.modules.get("_pytest._io.saferepr"), "SafeRepr", None)
+    if describer is None:
+        return
+    plain_repr = describer.repr
+
+    def describe(self: object, value: object) -> Any:
+        journal.enter(_REPORTING)
+        try:
+            return plain_repr(self, value)
+        finally:
+            journal.leave()
+
+    describer.repr = describe
 
 
 def _is_shared(fixture: Any) -> bool:
