@@ -7,18 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 
-from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import some
 from vcsdd.specs.folder import Requirement, Spec
-from vcsdd.specs.layout import is_markdown
 from vcsdd.workflows.trace.accepted import BrokenLink
 from vcsdd.workflows.trace.links import Links, ProjectLinks
-from vcsdd.workflows.trace.stated import test_files_in
 from vcsdd.workflows.trace.word_match import Wanted, WordIndex, count_terms
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes, shown
+from vcsdd.workspace.files import shown
 from vcsdd.workspace.target import Target
 
 MOST_SUGGESTIONS = 3
@@ -27,10 +23,9 @@ _FILES_PER_REQUIREMENT = 10
 _NAME_WEIGHT = 3
 _MOST_WORDS_SHOWN = 5
 # What each sign adds to a score. The words of the test and those of its file each add up to 1.
-_NAMED_FOR_IT = 0.5
-_NAMED_BY_SPEC = 0.3
+_NAMED_FOR_IT = 1
 _SUITS_OTHERS = 0.3
-_HIGHEST_SCORE = 2 + _NAMED_FOR_IT + _NAMED_BY_SPEC + _SUITS_OTHERS
+_HIGHEST_SCORE = 2 + _NAMED_FOR_IT + _SUITS_OTHERS
 # Each further test of one file counts for less, so that a close second file is shown too.
 _SAME_FILE = 0.85
 
@@ -92,8 +87,6 @@ class _Ranking:
         for citation in links.own:
             if citation.in_tests:
                 self._linked_files[citation.id][citation.file] = None
-        prose = "\n".join(searchable_text(read_bytes(path)) for path in spec.files if is_markdown(path))
-        self._named_by_spec = set(test_files_in(prose, ProjectPaths(written.sources.root), written))
         # By file, the requirements that are linked to it, or whose words it matches best.
         self._suits: dict[str, list[str]] = defaultdict(list)
         for name, wanted in self._wanted.items():
@@ -117,7 +110,6 @@ class _Ranking:
         scores = {
             file: score
             + _NAMED_FOR_IT * (file in named)
-            + _NAMED_BY_SPEC * (file in self._named_by_spec)
             + _SUITS_OTHERS * min(1, len(self._others_suited(name, file)) / 2)
             for file, score in by_words.items()
         }
@@ -148,8 +140,6 @@ class _Ranking:
             reasons.append(f"It shares {quoted} with the requirement.")
         if file in self._linked_files[name]:
             reasons.append(f"A task, plan or bead for {name} names its file.")
-        elif file in self._named_by_spec:
-            reasons.append("The spec names its file.")
         if others := self._others_suited(name, file):
             reasons.append(f"Its file also suits {some(others, 2)}.")
         return " ".join(reasons)

@@ -14,6 +14,10 @@ _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
 # The hyphen keeps an id such as FR-01 in one piece, so that it is recognised and dropped.
 _CHUNK = re.compile(r"[^\W_][\w-]*")
+# Labels that a spec's template puts in every requirement.
+_TEMPLATE = re.compile(
+    r"(?i)acceptance (?:criteria|scenarios)|user story|why this priority|priority:|independent test"
+)
 
 
 def count_terms(text: str) -> Counter[str]:
@@ -35,14 +39,14 @@ class Wanted:
 
     def __init__(self, text: str) -> None:
         self._text = unicodedata.normalize("NFKC", text).replace("_", " ")
-        self.terms = dict(terms_in(self._text))
+        self.terms = dict(terms_in(_TEMPLATE.sub(" ", self._text)))
 
     def words_for(self, terms: list[str]) -> list[str]:
         """The words that gave these terms. Pairs of characters that overlap are joined up again."""
         words = []
         for term in terms:
             word = self.terms[term]
-            if len(word) == 2:
+            if _is_pair(term):
                 start = self._text.find(word)
                 end = start + 2
                 while start and self._text[start - 1 : start + 1] in terms:
@@ -83,4 +87,11 @@ class WordIndex:
 
     def _rarity(self, term: str) -> float:
         users = len(self._strengths.get(term, ()))
-        return math.log(1 + (self._count - users + 0.5) / (users + 0.5))
+        rarity = math.log(1 + (self._count - users + 0.5) / (users + 0.5))
+        # Pairs of characters overlap, so each character would count twice.
+        return rarity / 2 if _is_pair(term) else rarity
+
+
+def _is_pair(term: str) -> bool:
+    """Any other term has at least three letters."""
+    return len(term) == 2
