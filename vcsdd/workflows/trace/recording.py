@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vcsdd.codebase.last_pass import note_pass
+from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.errors import VcsddError
 from vcsdd.sources.checks.results import VerifyReport
@@ -38,4 +40,18 @@ def stage_results(
     if target.spec_dir.is_dir():
         results = replace(results, wordings=Wordings(target, Spec.of(target), results).after_a_run())
     write_results(transaction, target, results)
+    if _have_tests_passed(report, tests, target):
+        note_pass(transaction, target.workspace, target.spec_dir)
     return results
+
+
+def _have_tests_passed(report: VerifyReport | None, tests: Sequence[TestCase] | None, target: Target) -> bool:
+    """A linter's failure does not count, where the checks that run tests can be told from it."""
+    if report is None:
+        return bool(tests) and all(test.outcome != "failed" for test in tests or ())
+    commands = [result for result in report.results if result.command]
+    testing = [
+        result for result in commands if result.tests or recognise(result.command, target.workspace.root)
+    ]
+    # After a run of only some checks, the others may have been failing all along.
+    return bool(commands) and not report.skipped and all(result.passed for result in testing or commands)
