@@ -89,7 +89,7 @@ def test_an_edit_to_the_spec_or_the_code_is_a_new_question(shop, server, edited)
     server.reply(advice(item()))
     server.reply(advice(item(root_cause="Second opinion.")))
     feedback(shop)
-    shop.write(edited, shop.read(edited).replace("sum", "sum "))
+    shop.write(edited, shop.read(edited).replace("sum", "max"))
     assert feedback(shop).json["failures"][0]["root_cause"] == "Second opinion."
 
 
