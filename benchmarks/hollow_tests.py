@@ -1,6 +1,6 @@
 """Ask `vcsdd mutate` about real bug fixes: once with their own tests, and once with those tests gutted.
 
-Usage: python -m benchmarks.hollow_tests CLONES FIXES.tsv [--only TEXT] [--suite real|gutted] [--keep DIR]
+Usage: python -m benchmarks.hollow_tests CLONES FIXES.tsv [options]
 
 CLONES holds a clone of each repository, named as the repository is. FIXES.tsv has the columns `repo`,
 `fix_commit`, `pythonpath` and `kind`. The projects must need only pytest.
@@ -22,10 +22,20 @@ SPEC = "specs/fix"
 
 
 class Gutter(ast.NodeTransformer):
-    """Keeps a test's calls, but asserts only that something is not None."""
+    """Keeps a test's calls, but asserts only that something is not None.
+
+    `rows[3] is not None` still checks that there are four rows. Where the gutter `is_thorough`, an assertion
+    that picks a result apart is evaluated, but may fail.
+    """
+
+    def __init__(self, is_thorough: bool) -> None:
+        self.is_thorough = is_thorough
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        return _is_not_none(node.test)
+        weakened = _is_not_none(node.test)
+        if self.is_thorough and any(isinstance(part, ast.Subscript) for part in ast.walk(weakened)):
+            return _forgiving([weakened])
+        return weakened
 
     def visit_With(self, node: ast.With) -> ast.AST:
         """A block that had to raise or warn now merely may."""
@@ -42,8 +52,7 @@ class Gutter(ast.NodeTransformer):
         body = "".join(f"{name} = __import__('unittest.mock').mock.MagicMock()\n" for name in names)
         others = [item for item in node.items if item not in expecting]
         block = [ast.With(others, node.body, lineno=0)] if others else node.body
-        handler = ast.ExceptHandler(ast.Name("Exception"), None, [ast.Pass()])
-        return ast.Try([*ast.parse(body).body, *block], [handler], [], [])
+        return _forgiving([*ast.parse(body).body, *block])
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         """unittest's assertions and a mock's checks are calls."""
@@ -51,6 +60,10 @@ class Gutter(ast.NodeTransformer):
         if isinstance(call, ast.Call) and getattr(call.func, "attr", "").startswith("assert"):
             return _is_not_none(ast.Tuple(call.args))
         return node
+
+
+def _forgiving(block: list[ast.stmt]) -> ast.stmt:
+    return ast.Try(block, [ast.ExceptHandler(ast.Name("Exception"), None, [ast.Pass()])], [], [])
 
 
 def _is_not_none(checked: ast.expr) -> ast.stmt:
@@ -63,7 +76,7 @@ def _is_not_none(checked: ast.expr) -> ast.stmt:
     return ast.Assert(ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]))
 
 
-def gutted(old: str, new: str) -> str:
+def gutted(old: str, new: str, gutter: Gutter) -> str:
     """The new text of a test file, with each function that is new or edited gutted."""
 
     def functions(text: str) -> list[ast.FunctionDef]:
@@ -74,7 +87,7 @@ def gutted(old: str, new: str) -> str:
     for function in sorted(functions(new), key=lambda function: -function.lineno):
         if ast.dump(function) not in unchanged:
             first, indent = function.body[0].lineno, " " * function.body[0].col_offset
-            body = ast.unparse(ast.fix_missing_locations(Gutter().visit(ast.Module(function.body, []))))
+            body = ast.unparse(ast.fix_missing_locations(gutter.visit(ast.Module(function.body, []))))
             lines[first - 1 : function.end_lineno] = [indent + line for line in body.split("\n")]
     return "\n".join(lines)
 
@@ -83,7 +96,7 @@ def git(folder: Path, *arguments: str, check: bool = True) -> str:
     return subprocess.run(["git", *arguments], cwd=folder, check=check, capture_output=True, text=True).stdout
 
 
-def lay_out(clone: Path, commit: str, pythonpath: str, folder: Path, is_gutted: bool) -> None:
+def lay_out(clone: Path, commit: str, pythonpath: str, python: str, folder: Path, suite: str) -> None:
     """Check out a fix, with a spec folder and a test command."""
     git(clone, "clone", "--quiet", "--shared", "--no-checkout", ".", str(folder))
     git(folder, "checkout", "--quiet", commit)
@@ -91,13 +104,13 @@ def lay_out(clone: Path, commit: str, pythonpath: str, folder: Path, is_gutted: 
     (folder / SPEC / "spec.md").write_text(
         "# Fix\n\n- **FR-001**: The system MUST no longer have the fault.\n"
     )
-    command = f"PYTHONPATH={pythonpath} {shlex.quote(sys.executable)} -m pytest --junitxml={{junit}}"
+    command = f"PYTHONPATH={pythonpath} {shlex.quote(python)} -m pytest --junitxml={{junit}}"
     (folder / ".vcsdd").mkdir()
     (folder / ".vcsdd/config.yaml").write_text(json.dumps({"tests": {"command": command}}))
     changed = git(folder, "diff", "--name-only", "--diff-filter=AM", "HEAD^", "--", "*test_*.py").split()
-    for name in changed if is_gutted else ():
+    for name in changed if suite != "real" else ():
         old = git(folder, "show", f"HEAD^:{name}", check=False)
-        (folder / name).write_text(gutted(old, (folder / name).read_text()))
+        (folder / name).write_text(gutted(old, (folder / name).read_text(), Gutter(suite == "gutted")))
 
 
 def mutate(folder: Path) -> tuple[dict, float]:
@@ -115,7 +128,10 @@ def main() -> None:
     parser.add_argument("clones", type=Path)
     parser.add_argument("fixes", type=Path)
     parser.add_argument("--only", nargs="*", help="repositories, kinds or starts of commits")
-    parser.add_argument("--suite", choices=["real", "gutted"])
+    parser.add_argument("--python", default=sys.executable, help="the Python that runs the projects' tests")
+    parser.add_argument(
+        "--suite", choices=["real", "gutted", "weakened"], help="weakened: less thoroughly gutted"
+    )
     parser.add_argument("--keep", type=Path, help="leave the checkouts and each result in this new folder")
     options = parser.parse_args()
     with options.fixes.open() as table:
@@ -130,7 +146,7 @@ def main() -> None:
                 continue
             for suite in [options.suite] if options.suite else ["real", "gutted"]:
                 folder = Path(options.keep or temporary).resolve() / f"{name}-{commit[:7]}-{suite}"
-                lay_out(options.clones / name, commit, fix["pythonpath"], folder, suite == "gutted")
+                lay_out(options.clones / name, commit, fix["pythonpath"], options.python, folder, suite)
                 result, seconds = mutate(folder)
                 folder.with_suffix(".json").write_text(json.dumps(result, indent=1))
                 tally.setdefault(f"{suite}, {fix['kind']}", Counter())[result["verdict"]] += 1

@@ -19,6 +19,11 @@ _UNKNOWN_NAME = (
     r"^(?:NameError|ReferenceError)|^AttributeError: (?!'NoneType')|NoSuchMethodError|NoClassDefFoundError"
     r"|^TypeError.*(?:is not a (?:function|constructor)|unexpected keyword|positional arguments? but)"
 )
+_NO_VALUE = (
+    r"assert None (?:is not|!=) None|unexpectedly None|'NoneType' object|object of type 'NoneType'"
+    r"|Cannot read propert.* of (?:undefined|null)|\.toBeDefined\(\)$|\.not\.toBe(?:Null|Undefined)\(\)$"
+    r"|expected (?:undefined|null) (?:to be defined|not to be (?:undefined|null))|expected: not <null>"
+)
 
 
 def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[str], bool]) -> Failure:
@@ -41,6 +46,11 @@ def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[s
     if not is_test_file(innermost.path) and not _is_in_inline_test(innermost, paths):
         return "crash"
     return "missing" if re.search(_UNKNOWN_NAME, found.message) else "assertion"
+
+
+def only_met_no_value(case: TestCase, paths: ProjectPaths) -> bool:
+    """Whether a test failed merely because a value was absent, which even `is not None` notices."""
+    return re.search(_NO_VALUE, from_test("", case, paths).message.partition("\n")[0]) is not None
 
 
 def _is_in_inline_test(place: Evidence, paths: ProjectPaths) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed
+from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed, only_met_no_value
 from vcsdd.codebase.execution.record import Executed, ExecutionRecord
 from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.paths import ProjectPaths
@@ -182,7 +182,9 @@ class Bench:
     def _response(self, case: TestCase) -> Response:
         if case.outcome == "passed":
             return "passed"
-        return how_it_failed(case, self._paths, self._written.sources.is_test)
+        failure = how_it_failed(case, self._paths, self._written.sources.is_test)
+        # No mutant is made to return nothing, but a wrong branch may lead there all the same.
+        return "crash" if failure == "assertion" and only_met_no_value(case, self._paths) else failure
 
     @contextmanager
     def _confined(self) -> Iterator[None]:

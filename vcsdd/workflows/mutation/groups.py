@@ -13,6 +13,8 @@ from vcsdd.workflows.mutation.observations import Observations, Place, Probe
 # Until this many mutants wait for it, a catch may still spare the run that shows their file to be loaded.
 _PASSES_BEFORE_PROBE = 5
 _MOST_MUTANTS_NEARBY = 12
+# Tests that have caught a mutant meet only a sample of the others, unless there are few.
+_SAMPLE, _FEW_ENOUGH_FOR_ALL = 5, 8
 
 
 @dataclass(eq=False)
@@ -86,9 +88,10 @@ class Group:
         if self._has_second_chance() and self.verdict() != "caught":
             yield from self._untried(self._nearby)
 
-    def to_find_survivors(self, most: int | None) -> Iterator[Mutant | Probe]:
+    def to_find_survivors(self, is_thorough: bool) -> Iterator[Mutant | Probe]:
         """What else to run once the verdict is in, so that a reviewer learns what the tests let through."""
-        yield from self._untried(self.mutants[:most])
+        takes_all = is_thorough or len(self.mutants) <= _FEW_ENOUGH_FOR_ALL
+        yield from self._untried(self.mutants if takes_all else self.mutants[:_SAMPLE])
         yield from self._needed_probes()
 
     def _verdict_on_change(self) -> MutationVerdict:

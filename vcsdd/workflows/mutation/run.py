@@ -25,7 +25,6 @@ from vcsdd.workflows.trace.links import ProjectLinks
 from vcsdd.workspace.scratch import scratch_folder
 from vcsdd.workspace.target import Target
 
-_MOST_AFTER_CATCH = 10
 _TURNED_OFF = "The setting mutation.enabled is off."
 _NO_TEST_AT_ALL = "No test is new, edited or linked to a requirement."
 _FIRST_RUN = (
@@ -118,8 +117,9 @@ class _Measurement:
                 for tests in (self.tests.uncited, *self.tests.by_requirement.values())
             )
             if groups := [group for group in (*requirements, uncited, whole) if group.tests & seen.tests]:
-                most = None if self.budget else _MOST_AFTER_CATCH
-                Schedule(groups, candidates, seen, deadline, most).run(benches, stop)
+                Schedule(groups, candidates, seen, deadline, is_thorough=self.budget is not None).run(
+                    benches, stop
+                )
             judge = Judge(candidates, seen, deadline, copies[0].left_out)
         changed = seen.undoing.functions if seen.undoing else frozenset()
         verdicts = (judge.verdict_on(group, NO_TEST) for group in requirements)

@@ -32,13 +32,13 @@ class _Run:
 
 @dataclass
 class Schedule:
-    """`most_after_catch` is how many mutants a group meets once it has caught one. None sets no limit."""
+    """Unless it `is_thorough`, it stops soon after every group has its verdict."""
 
     groups: Sequence[Group]
     candidates: Candidates
     seen: Observations
     deadline: float
-    most_after_catch: int | None
+    is_thorough: bool
 
     def __post_init__(self) -> None:
         self._running: dict[Future[dict[str, Response]], _Run] = {}
@@ -70,7 +70,7 @@ class Schedule:
         busy = [run.subject for run in self._running.values()]
         groups = sorted(self.groups, key=lambda group: group.seconds_spent)
         wishes = [(group, group.to_decide()) for group in groups]
-        wishes += [(group, group.to_find_survivors(self.most_after_catch)) for group in groups]
+        wishes += [(group, group.to_find_survivors(self.is_thorough)) for group in groups]
         return next(((wish, group) for group, own in wishes for wish in own if wish not in busy), None)
 
     def _start(self, pool: ThreadPoolExecutor, run: _Run) -> None:

@@ -1,0 +1,156 @@
+"""What counts as a catch and as a survivor, and whose it is."""
+
+from tests.mutation.conftest import verdicts
+
+DELIVERY = "def delivery():\n    return 3\n"
+HOLLOW = "import shop\n\ndef test_fr_002():\n    assert shop.delivery() is not None\n"
+SOUND = HOLLOW.replace("is not None", "== 3")
+
+
+def outcomes(outcome):
+    return [mutant["outcome"] for mutant in outcome.json["mutants"]]
+
+
+def test_survivors_are_shown_as_diffs_and_the_first_run_says_what_it_does(project, change):
+    change({}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW})
+
+    first = project.run("mutate", "specs/shop", "--since", "HEAD")
+    project.write("test_shop.py", SOUND)
+    second = project.run("mutate", "specs/shop", "--since", "HEAD", "-j", "2")
+
+    assert (first.code, second.code) == (1, 0)
+    assert "shop.py:2  3  ->  4" in first.stdout
+    for word in ("no sandbox", "mutation.enabled", "mutation.exclude", "mutation.budget"):
+        assert word in first.stderr and word not in second.stderr
+
+
+def test_a_bare_spec_folder_needs_a_ref(project, change):
+    change({}, {})
+
+    outcome = project.run("mutate", "specs/shop")
+
+    assert outcome.code == 2 and "--since" in outcome.stderr
+
+
+def test_a_crash_against_the_old_code_is_a_catch(change):
+    old = "def delivery():\n    return 3 // 0\n"
+
+    outcome = change({"shop.py": old}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW})()
+
+    assert (outcome.code, outcomes(outcome)) == (0, ["caught", "survived", "survived"])
+
+
+def test_failing_against_a_stub_is_no_catch(change):
+    outcome = change(
+        {"shop.py": "def delivery():\n    pass\n"}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW}
+    )()
+
+    assert outcome.json["verdict"] == "hollow"
+
+
+def test_a_mutant_that_crashes_is_neither_caught_nor_a_survivor(change):
+    code = "from kinds import post\n\ndef delivery():\n    return post(3)\n"
+    kinds = "def post(price):\n    return {3: price}[price]\n"
+
+    outcome = change({"kinds.py": kinds}, {"shop.py": code, "test_shop.py": HOLLOW})()
+
+    assert (outcome.json["verdict"], set(outcomes(outcome))) == ("unmeasured", {"crashed"})
+
+
+def test_a_mutant_that_leads_to_no_value_is_no_catch(change):
+    code = "def delivery(is_near=None):\n    if not is_near:\n        return 3\n"
+
+    outcome = change({}, {"shop.py": code, "test_shop.py": HOLLOW})()
+
+    assert outcome.json["verdict"] == "hollow"
+
+
+def test_a_test_that_never_calls_the_change_is_unmeasured(change):
+    test = HOLLOW + "\ndef test_fr_001():\n    assert len([shop]) == 1\n"
+
+    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": test})()
+
+    assert verdicts(outcome) == ["unmeasured", "hollow"]
+    assert "reach" in outcome.json["requirements"][0]["reason"]
+
+
+def test_an_old_test_is_not_hollow_for_passing_through_a_new_branch(change):
+    old = "def cost(items):\n    return items * 2\n"
+    new = old.replace("    return", "    if items > 20:\n        raise ValueError\n    return")
+    old_test = "import pytest, shop\n\ndef test_fr_002():\n    assert shop.cost(3) == 6\n"
+    new_test = "\ndef test_fr_001():\n    with pytest.raises(ValueError):\n        shop.cost(21)\n"
+
+    mutate = change(
+        {"shop.py": old, "test_shop.py": old_test}, {"shop.py": new, "test_shop.py": old_test + new_test}
+    )
+
+    assert verdicts(mutate()) == ["caught", "caught"]
+
+
+def test_a_command_that_names_no_runner_is_run_whole(change):
+    files = {"shop.py": DELIVERY, "test_shop.py": HOLLOW}
+
+    outcome = change({"check.sh": 'python -m pytest --junitxml="$1"\n'}, files, "sh check.sh {junit}")()
+
+    assert verdicts(outcome) == ["unmeasured", "hollow"]
+
+
+def test_tests_of_a_stale_build_are_unmeasured(change):
+    built = {
+        "dist/built_shop.py": DELIVERY,
+        "test_shop.py": HOLLOW.replace("shop\n", "built_shop as shop\n", 1),
+    }
+    command = "PYTHONPATH=dist python -m pytest --junitxml={junit}"
+
+    outcome = change({".gitignore": "dist/\n"}, {"shop.py": DELIVERY, **built}, command)()
+
+    assert (outcome.code, outcome.json["verdict"]) == (0, "unmeasured")
+    assert "survived" not in outcomes(outcome)
+
+
+def test_a_suite_that_outlasts_the_budget_is_unmeasured(change):
+    slow = "import time\ntime.sleep(600)\n" + HOLLOW
+
+    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": slow})("--budget", "0.5")
+
+    assert (outcome.code, outcome.json["verdict"]) == (0, "unmeasured")
+    assert "mutation.budget" in outcome.json["reason"]
+
+
+def test_the_settings_spare_files_or_turn_it_off(project, change):
+    mutate = change({}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW})
+
+    for setting in ({"exclude": ["shop.py"]}, {"enabled": False}):
+        project.write(".vcsdd/config.yaml", {"mutation": setting})
+        outcome = mutate()
+        assert (outcome.code, outcome.json["verdict"], outcome.json["mutants"]) == (0, "unmeasured", [])
+
+
+def test_with_no_base_what_the_tests_execute_is_mutated(project, change):
+    change({"shop.py": DELIVERY + "\n\ndef unused():\n    return 7\n", "test_shop.py": HOLLOW}, {})
+    project.run("init", "shop")
+
+    outcome = project.run("mutate", "-f", "json")
+
+    assert verdicts(outcome) == ["unmeasured", "hollow"]
+    assert {mutant["location"] for mutant in outcome.json["mutants"]} == {"shop.py:2"}
+
+
+def test_the_trace_shows_a_catch_until_the_test_is_edited_and_never_a_forged_one(project, change):
+    def evidence():
+        return project.run("trace", "-f", "json").json["requirements"][1]["evidence"]
+
+    checks = {"checks": [{"id": "tests", "command": "python -m pytest --junitxml={junit}"}]}
+    change({"shop.py": DELIVERY, "test_shop.py": SOUND, "specs/shop/acceptance.yaml": checks}, {})
+    project.run("init", "shop")
+    project.run("verify")
+    project.run("mutate")
+    assert evidence() == "mutants"
+
+    project.write("test_shop.py", SOUND.replace("== 3", "> 0"))
+    assert evidence() == "passes"
+
+    project.write("test_shop.py", SOUND)
+    record = ".vcsdd/features/shop/evidence/mutants.json"
+    project.write(record, project.read(record).replace("The tests caught", "We caught"))
+    assert evidence() == "passes"
