@@ -145,6 +145,8 @@ def test_a_changed_requirement_stays_stale_until_a_test_or_a_person_answers_it(a
     files = at("complete")
     change_the_limit(files)
     if answer == "test":
+        project.write("tests/test_empty.py", "def test_fr_001_says_nothing():\n    pass\n")
+        assert files.json("feedback")["open_findings"] == 1
         added = "\n\ndef test_fr_001_is_quick():\n    assert greet('me').endswith('me')\n"
         project.write("tests/test_greeter.py", NEW_TESTS + added)
     else:

@@ -172,6 +172,7 @@ def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened
     green = Expectations(
         "green", suite.command, suite.files, sorted(suite.passed), tolerated=sorted(suite.failed)
     )
+    green.hollow = [test for test in last.hollow if _is_unedited(test, last, suite)]
     return Judgement(gaps, green, sorted(target & suite.passed - set(last.passing)))
 
 
@@ -203,6 +204,11 @@ def with_hollow_tests(
     replaceable = {case.id for case in cases if str(case.test) in hollow and str(case.test) in own}
     passing = [name for name in last.passing if name not in replaceable]
     return replace(last, passing=passing, hollow=sorted({*last.hollow, *hollow}))
+
+
+def _is_unedited(test: str, last: Expectations, suite: Suite) -> bool:
+    path, _, name = test.partition("::")
+    return TestId(path, name).digest_in(last.files) == TestId(path, name).digest_in(suite.files)
 
 
 def _has_stronger_test(suite: Suite, before: Expectations | None, known: Collection[str]) -> bool:

@@ -147,6 +147,13 @@ def save_record(target: Target, record: MutationRecord) -> None:
     with editing(target) as (transaction, loaded):
         transaction.write(_path(target), data)
         loaded.ledger.logs[_IN_FEATURE] = digest(data)
+        # The result asks for its hollow tests to be rewritten, so the next gate must allow that.
+        if last := loaded.ledger.expectations:
+            verdicts, tests = (record.uncited, *record.requirements.values()), list(record.tests)
+            hollow = [
+                tests[place] for judged in verdicts if judged.verdict == "hollow" for place in judged.tests
+            ]
+            last.hollow = sorted({*last.hollow, *hollow})
 
 
 def _has_ledger(target: Target) -> bool:

@@ -43,10 +43,14 @@ class ProvingTests:
         for test, then in proving.items():
             yield Fate(test, then, self._written.find(test) or self._elsewhere(test, then.likeness, proving))
 
+    def is_missing(self, fate: Fate) -> bool:
+        """Whether the test is gone, and no feature has excused that with `--dropped-tests`."""
+        return fate.now is None and not any(fate.test in seen.dropped for seen in self._of_features)
+
     def lost(self, loaded: LoadedFeature) -> Iterator[tuple[Fate, list[str]]]:
         """Each test that is gone with no excuse, and the requirements that still need it."""
         for fate in self.fates(loaded.ledger.seen_tests.proving):
-            if fate.now is None and not any(fate.test in seen.dropped for seen in self._of_features):
+            if self.is_missing(fate):
                 needing = [
                     requirement.id
                     for requirement in filter(None, map(loaded.spec.find, fate.then.requirements))
@@ -57,12 +61,11 @@ class ProvingTests:
 
     def newly_gone(self) -> list[str]:
         """The proving tests, of any feature, that are gone and that nothing has yet excused as dropped."""
-        excused = {test for seen in self._of_features for test in seen.dropped}
         fates = (fate for seen in self._of_features for fate in self.fates(seen.proving))
-        return [fate.test for fate in fates if fate.now is None and fate.test not in excused]
+        return [fate.test for fate in fates if self.is_missing(fate)]
 
     def remember(self, loaded: LoadedFeature, traced: Trace) -> None:
-        """Record the linked tests that were seen to catch wrong code, or that the feature wrote.
+        """Record the linked tests that were seen to catch wrong code, and all that the feature wrote.
 
         One that was lost stays on record, so that passing the gates again does not excuse it.
         """
@@ -75,6 +78,9 @@ class ProvingTests:
                     proving.setdefault(test.id, ProvingTest([], written.likeness)).requirements.append(
                         chain.id
                     )
+        for test in traced.uncited:
+            if test.evidence != "hollow" and (written := self._written.find(test.id)):
+                proving[test.id] = ProvingTest([], written.likeness)
         seen.proving = dict(sorted(proving.items()))
 
     def _elsewhere(self, test: str, then: Likeness, others: Iterable[str]) -> WrittenTest | None:

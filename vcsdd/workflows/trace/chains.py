@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vcsdd.codebase.hollow_commands import cannot_fail
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.evidence import PROVING, EvidenceLevel, best
@@ -22,7 +21,7 @@ from vcsdd.workflows.checks.results import CheckOutcome, Results, TestOutcome, h
 from vcsdd.workflows.trace.beads import TracedBead
 from vcsdd.workflows.trace.executed_code import executed_functions
 from vcsdd.workflows.trace.weighing import Scales
-from vcsdd.workflows.trace.wordings import Wordings, requirements_of
+from vcsdd.workflows.trace.wordings import Wordings, is_hollow, requirements_of
 from vcsdd.workspace.target import Target
 
 TraceStatus = Literal["verified", "failing", "stale", "untested"]
@@ -171,7 +170,7 @@ class Chains:
             # A failure that no requirement's test accounts for counts against all that the check names.
             is_explained = result is not None and (result.passed or (bool(failures) and all(failures)))
             tested = self._decided(tests) if is_explained else set()
-            if_passed: EvidenceLevel = "hollow" if check.command and cannot_fail(check.command) else "passes"
+            if_passed: EvidenceLevel = "hollow" if is_hollow(check) else "passes"
             for name in requirements_of(check, self._spec):
                 outcome = self._outcome(result, name) if result else "not run"
                 evidence = if_passed if outcome == "passed" else "none"

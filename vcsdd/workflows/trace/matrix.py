@@ -50,6 +50,8 @@ class Trace:
     # The feature's new tests that pass and are linked to no requirement, and the wrong code that they accept.
     uncited: list[Verifier] = field(default_factory=list)
     uncited_survivors: Sequence[TriedMutant] = ()
+    # The new tests that cite nothing either, but lie in a file that a task or a check links as a whole.
+    linked_by_file: Sequence[str] = ()
 
     @property
     def percent_verified(self) -> float:
@@ -108,6 +110,7 @@ def trace_of(
         bool(results.checks or results.tests),
         broken_links=links.broken,
         uncited=list(_uncited(seen.new, links.own, codebase.tests, results, scales)),
+        linked_by_file=_linked_only_by_file(seen.new, links.own),
         uncited_survivors=scales.verdict_on(None).survivors,
     )
 
@@ -122,6 +125,11 @@ def _uncited(
         if any(map(has_passed, cases)):
             location = f"{test.file}:{test.definition.line}"
             yield Verifier(test.id, location, "passed", evidence=scales.weigh(test.id, None))
+
+
+def _linked_only_by_file(new: Iterable[str], citations: Sequence[Citation]) -> list[str]:
+    singled_out = {citation.label for citation in citations if citation.context or not citation.is_whole_file}
+    return sorted({citation.label for citation in citations}.intersection(new) - singled_out)
 
 
 def _undefined_in_spec(target: Target, spec: Spec, checks: Sequence[Check]) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from vcsdd.codebase.hollow_commands import cannot_fail
+from vcsdd.codebase.hollow_tests import asserts_nothing
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.meaning import what_changed, words_of
 from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness, is_any_added_or_edited
@@ -24,6 +26,11 @@ def requirements_of(check: Check, spec: Spec) -> list[str]:
     words = "\n".join([*check.requirements, *check.tags, check.id, check.name, check.description])
     named = [*map(spec.find, [*check.requirements, *check.tags]), *spec.cited_in(words)]
     return list(dict.fromkeys(requirement.id for requirement in named if requirement))
+
+
+def is_hollow(check: Check) -> bool:
+    """Whether it is a command that cannot fail."""
+    return check.type == "command" and cannot_fail(check.command)
 
 
 class Wordings:
@@ -53,7 +60,8 @@ class Wordings:
         if not self.changes(requirement):
             return False
         then, now = self._results.wordings[requirement.id].verifiers, self._verifiers[requirement.id]
-        return not is_any_added_or_edited(then, now)
+        # What cannot fail says nothing of the new text.
+        return not is_any_added_or_edited(then, {name: now[name] for name in now if self._may_fail(name)})
 
     def after_a_run(self) -> dict[str, TestedWording]:
         """What to store with new results. A changed requirement keeps its old text until it is answered."""
@@ -69,6 +77,20 @@ class Wordings:
                 kept[requirement.id] = TestedWording(words, sorted(digests), verifiers)
         return kept
 
+    def _may_fail(self, verifier: str) -> bool:
+        if check := next((check for check in self._checks if check.id == verifier), None):
+            return not is_hollow(check)
+        test = self._project.tests.find(verifier)
+        return not (test and asserts_nothing(test))
+
+    @cached_property
+    def _checks(self) -> Sequence[Check]:
+        return load_checks(self._target.spec_dir) or ()
+
+    @cached_property
+    def _project(self) -> ProjectLinks:
+        return ProjectLinks(self._target.workspace)
+
     @cached_property
     def _links_file(self) -> LinksFile:
         return load_links(self._target.spec_dir)
@@ -77,17 +99,15 @@ class Wordings:
     def _verifiers(self) -> Mapping[str, dict[str, Likeness]]:
         """By requirement, its linked tests and checks as they are written now."""
         found: dict[str, dict[str, Likeness]] = defaultdict(dict)
-        checks: Sequence[Check] = load_checks(self._target.spec_dir) or ()
-        for check in checks:
+        for check in self._checks:
             whole = _short(repr((check.type, check.command.split(), check.paths, check.glob, check.patterns)))
             for name in requirements_of(check, self._spec):
                 found[name][check.id] = Likeness(whole, whole)
         # Where nothing runs the tests, there is no need to read them.
-        if self._results.tests or any(check.type == "command" for check in checks):
-            project = ProjectLinks(self._target.workspace)
-            for citation in project.links(self._target, self._spec, tests_only=True).own:
+        if self._results.tests or any(check.type == "command" for check in self._checks):
+            for citation in self._project.links(self._target, self._spec, tests_only=True).own:
                 if citation.in_tests:
-                    found[citation.id][citation.label] = _likeness(citation, project.tests)
+                    found[citation.id][citation.label] = _likeness(citation, self._project.tests)
         return found
 
 
