@@ -10,6 +10,7 @@ import os
 import sys
 
 from vcsdd.agents.guard import Objection, judge_write
+from vcsdd.agents.host_paths import place_of
 
 MAX_EVENT_BYTES = 64 * 2**20
 _SHELL_TOOLS = ("Bash", "Shell")
@@ -76,7 +77,7 @@ def _judge_tool(event: dict[str, object]) -> Objection | None:
     if not isinstance(value, str):
         raise ValueError(f"{tool} has no `tool_input.{keys[0]}`")
     if tool in _WRITING_TOOLS:
-        return judge_write(os.path.join(_working_folder(event), value), _new_text(given))
+        return judge_write(place_of(_working_folder(event), value), _new_text(given))
     from vcsdd.agents.shell import judge_script
 
     return judge_script(value, _working_folder(event))
@@ -94,7 +95,8 @@ def _new_text(given: object) -> str:
 def _working_folder(event: dict[str, object]) -> str:
     roots = event.get("workspace_roots")
     places = (event.get("cwd"), *(roots if isinstance(roots, list) else ()), os.getenv("CLAUDE_PROJECT_DIR"))
-    return os.path.abspath(next((place for place in places if place and isinstance(place, str)), "."))
+    folder = next((place for place in places if place and isinstance(place, str)), ".")
+    return os.path.abspath(place_of(".", folder))
 
 
 def _claude_permission(objection: Objection | None) -> dict[str, object]:

@@ -1,5 +1,7 @@
 """Split a shell script into simple commands. `shlex` knows neither here-documents nor `$(...)`."""
 
+import os
+
 MAX_NESTING = 32
 _BLANKS = " \t\r"
 _WORD_ENDS = _BLANKS + "\n;&|()<>"
@@ -93,7 +95,7 @@ class _Scanner:
             elif char == "'" and not is_quoted:
                 pieces.append(self._skip_to("'"))
                 self._at += 1
-            elif char == "\\":
+            elif char == "\\" and self._escapes_next(is_quoted):
                 pieces.append(self._peek().replace("\n", ""))
                 self._at += 1
             elif char == "`" or (char == "$" and self._peek() == "("):
@@ -103,6 +105,12 @@ class _Scanner:
             else:
                 pieces.append(char)
         return "".join(pieces)
+
+    def _escapes_next(self, is_quoted: bool) -> bool:
+        """Whether the backslash just read is an escape. On Windows it may part the names in a path."""
+        if is_quoted:
+            return self._peek() in '"\\$`\n'
+        return os.name != "nt" or not (self._peek().isalnum() or self._peek() in "._*")
 
     def _peek(self) -> str:
         return self._text[self._at : self._at + 1]

@@ -15,7 +15,10 @@ from vcsdd.workspace.files import shown
 from vcsdd.workspace.json_text import JsonPath
 
 _HOOK = "vcsdd-hook"
+# The settings may have been written on another system.
+_HOOK_NAMES = (_HOOK, f"{_HOOK}.exe")
 _HOOK_SECONDS = 30
+_PROGRAM_SUFFIX = sysconfig.get_config_var("EXE") or ""
 _WHEN = "description: Use when building, testing, reviewing or fixing a feature in a project with .vcsdd/."
 
 
@@ -73,7 +76,7 @@ def _program(installer: Installer, name: str) -> Path:
 
     An agent's host carries on when it cannot start a hook, so a name that is not found would guard nothing.
     """
-    beside = Path(sysconfig.get_path("scripts")).resolve() / name
+    beside = Path(sysconfig.get_path("scripts")).resolve() / (name + _PROGRAM_SUFFIX)
     if beside.exists() and beside.is_relative_to(installer.workspace.root):
         return beside.relative_to(installer.workspace.root)
     return Path(name) if shutil.which(name) or not beside.exists() else beside
@@ -89,6 +92,11 @@ def _advise(installer: Installer, host: str) -> None:
     if _program(installer, _HOOK).is_absolute():
         installer.notes.append(
             f"{_HOOK} is not on PATH, so the settings give its full path, which holds on this machine only."
+        )
+    elif _program(installer, _HOOK).suffix:
+        installer.notes.append(
+            f"The settings name this project's own {_HOOK}.exe, which only Windows has. To share them with "
+            "other systems, install vcsdd on PATH and run this again with --force."
         )
     if find_spec("mcp") is None:
         installer.notes.append("The MCP entry needs vcsdd's `mcp` extra. Everything else works without it.")
@@ -122,7 +130,7 @@ def _handlers(entries: list[Any], place: JsonPath) -> list[JsonPath]:
     for at, entry in enumerate(entries):
         if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
             found += _handlers(entry["hooks"], (*place, at, "hooks"))
-        elif isinstance(entry, dict) and str(entry.get("command")).rstrip("'\" ").endswith(_HOOK):
+        elif isinstance(entry, dict) and str(entry.get("command")).rstrip("'\" ").endswith(_HOOK_NAMES):
             found.append((*place, at))
     return found
 
