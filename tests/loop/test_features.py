@@ -69,7 +69,7 @@ def test_what_a_gate_misses_goes_to_the_agent(feature):
     feature.review("sprint-1", finding("test_coverage"))
     result = loop(feature, "cat > ../order; touch notes.md; vcsdd resolve FIND-001 greet --as fixed", code=3)
     assert (result["outcome"], result["phase"]) == ("no_change", "2a")
-    assert "No new or edited test fails." in feature.project.read("../order")
+    assert "No test was added or edited." in feature.project.read("../order")
 
 
 def test_with_no_reviewer_the_loop_waits_at_a_review_and_pauses_nothing(feature):

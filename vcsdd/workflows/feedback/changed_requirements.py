@@ -43,7 +43,8 @@ def _finding(
         f"Then make the code pass it. If the tests still hold as they are, a person runs `{confirm}`."
     )
     if target.feature and Phase.RED.before(target.feature.phase):
-        advice = f"Go back to phase 2a, as `vcsdd status {target.argument}` says. {advice}"
+        back = f"vcsdd reopen {target.argument} --to 1b --reason TEXT"
+        advice = f"First go back with `{back}`, and advance to 2a. {advice}"
     place = Evidence(
         target.workspace.relative(requirement.file), requirement.start_line, requirement.end_line
     )
