@@ -35,6 +35,14 @@ gates:
   # Recommended. Refuse an untested requirement at `complete`, even when some new tests cite no requirement.
   require_links: false
 
+mutation:
+  # Run the tests on wrong versions of the changed code, on the way into phase 3.
+  enabled: true
+  # Globs for source files that must never run in a wrong form.
+  exclude: []
+  # Seconds for one run of `vcsdd mutate`.
+  budget: 60
+
 voice:
   # With the semantic extra, the embedding model that reads comments: a name on the hub, a folder, or none.
   model: Xenova/all-MiniLM-L6-v2

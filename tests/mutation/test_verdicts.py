@@ -19,7 +19,7 @@ def test_survivors_are_shown_as_diffs_and_the_first_run_says_what_it_does(projec
     second = project.run("mutate", "specs/shop", "--since", "HEAD", "-j", "2")
 
     assert (first.code, second.code) == (1, 0)
-    assert "shop.py:2  3  ->  4" in first.stdout
+    assert "shop.py:2  return 3  ->  return 4" in first.stdout
     for word in ("no sandbox", "mutation.enabled", "mutation.exclude", "mutation.budget"):
         assert word in first.stderr and word not in second.stderr
 
@@ -49,12 +49,14 @@ def test_failing_against_a_stub_is_no_catch(change):
 
 
 def test_a_mutant_that_crashes_is_neither_caught_nor_a_survivor(change):
-    code = "from kinds import post\n\ndef delivery():\n    return post(3)\n"
-    kinds = "def post(price):\n    return {3: price}[price]\n"
+    checks = "def checked(price):\n    return {3: price}[price]\n"
+    test = HOLLOW.replace("import shop", "import checks, shop").replace(
+        "shop.delivery()", "checks.checked(shop.delivery())"
+    )
 
-    outcome = change({"kinds.py": kinds}, {"shop.py": code, "test_shop.py": HOLLOW})()
+    outcome = change({"checks.py": checks}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
-    assert (outcome.json["verdict"], set(outcomes(outcome))) == ("unmeasured", {"crashed"})
+    assert (outcome.json["verdict"], outcomes(outcome)) == ("unmeasured", ["crashed"] * 3)
 
 
 def test_a_mutant_that_leads_to_no_value_is_no_catch(change):
@@ -72,6 +74,16 @@ def test_a_test_that_never_calls_the_change_is_unmeasured(change):
 
     assert verdicts(outcome) == ["unmeasured", "hollow"]
     assert "reach" in outcome.json["requirements"][0]["reason"]
+
+
+def test_tests_are_not_hollow_while_one_of_them_cannot_pass_in_the_copy(change, monkeypatch):
+    monkeypatch.setenv("SHOP_SECRET", "opensesame")
+    needy = "def test_fr_002_price():\n    assert os.environ['SHOP_SECRET'] and shop.delivery() == 3\n"
+
+    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": f"import os\n{HOLLOW}\n{needy}"})()
+
+    assert (outcome.code, verdicts(outcome)[1]) == (0, "unmeasured")
+    assert "test_fr_002_price" in outcome.json["reason"]
 
 
 def test_an_old_test_is_not_hollow_for_passing_through_a_new_branch(change):

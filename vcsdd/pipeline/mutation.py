@@ -19,11 +19,19 @@ class TriedMutant:
     replacement: str
     outcome: MutantOutcome
     undoes_change: bool = False
+    # The rest of its line, on either side, where that is short enough to show.
+    before: str = ""
+    after: str = ""
+
+    @property
+    def versions(self) -> tuple[str, str]:
+        """The code as it is, and as the mutant has it."""
+        return f"{self.before}{self.original}{self.after}", f"{self.before}{self.replacement}{self.after}"
 
     @property
     def diff(self) -> str:
         """The mutant on one line, for a message."""
-        return f"{self.location}  {self.original}  ->  {self.replacement}"
+        return f"{self.location}  {'  ->  '.join(self.versions)}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import paint
 
 _COLOURS = {"caught": "green", "hollow": "red", "unmeasured": "yellow"}
-_WIDEST_CODE = 70
+_WIDEST_CODE = 80
 
 
 def render_mutation(result: MutationResult) -> str:
@@ -43,7 +43,7 @@ def _verdict(name: str, judged: TestsVerdict) -> list[str]:
 
 
 def _diff(mutant: TriedMutant) -> str:
-    original, replacement = (one_line(code, _WIDEST_CODE) for code in (mutant.original, mutant.replacement))
+    original, replacement = (one_line(code, _WIDEST_CODE) for code in mutant.versions)
     return f"  {visible(mutant.location)}  {paint(original, 'red')}  ->  {paint(replacement, 'green')}"
 
 

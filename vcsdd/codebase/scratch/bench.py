@@ -39,7 +39,9 @@ class Baseline:
 
     # For each test that passes, the place of its suite among the bench's, and its cases that passed.
     passing: dict[str, tuple[int, list[TestCase]]] = field(default_factory=dict)
-    # What each of them executed, where that could be recorded.
+    # The tests that failed in some case, or may not have loaded.
+    failing: set[str] = field(default_factory=set)
+    # What each test executed, where that could be recorded.
     executed: dict[str, Executed] = field(default_factory=dict)
     records: list[ExecutionRecord] = field(default_factory=list)
     # Why some tests are not among the passing ones.
@@ -149,14 +151,18 @@ class Bench:
             test = written.id if written else case.file or ""
             if case.outcome == "failed" and (test in tests or case.is_load_error):
                 baseline.problem = f"{case.id} fails: {one_line(case.message or case.details[-200:], 200)}"
+            if case.is_load_error and case.file:
+                baseline.failing.update(hidden for hidden in tests if _file_of(hidden) == case.file)
             if test not in tests:
                 continue
             seen.add(test)
+            if case.outcome == "failed":
+                baseline.failing.add(test)
             if case.outcome == "passed":
                 baseline.passing.setdefault(test, (place, []))[1].append(case)
-                if case.id in record.by_case:
-                    parts = filter(None, [baseline.executed.get(test), record.by_case[case.id]])
-                    baseline.executed[test] = Executed.joined(parts)
+            if case.id in record.by_case:
+                parts = filter(None, [baseline.executed.get(test), record.by_case[case.id]])
+                baseline.executed[test] = Executed.joined(parts)
         return seen
 
     def _run(self, suite: Invocation | str, selection: Selection, deadline: float) -> TestRun:

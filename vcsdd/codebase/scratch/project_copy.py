@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class ProjectCopy:
         self._startup.mkdir()
         temporary.mkdir()
         shutil.copy(python_startup.__file__, self._startup / "sitecustomize.py")
-        self._last_written = 0.0
+        self._last_written = time.time()
         inherited = environment_without_secrets(key_variable)
         env = {name: self._relocated(value) for name, value in inherited.items() if name not in _LEADING_BACK}
         self.env = {
@@ -68,6 +68,10 @@ class ProjectCopy:
             yield
         finally:
             self._write(before)
+
+    def touch(self, names: Iterable[str]) -> None:
+        """Have files built anew, since what a build cache holds of them may name the project's own folder."""
+        self._write({name: self._read(name) for name in names})
 
     def _read(self, name: str) -> bytes | None:
         return (self.root / name).read_bytes() if (self.root / name).is_file() else None

@@ -44,7 +44,8 @@ def copy_tree(top: Path, destination: Path) -> list[str]:
         for entry in _entries(top / folder):
             name = f"{folder}/{entry.name}".removeprefix("/")
             if name in own.files:
-                copier.place(entry)
+                with suppress(PermissionError, FileNotFoundError):
+                    shutil.copy2(entry, f"{destination}/{name}")
             elif name not in folders:
                 ignored.append(entry)
     caches = [entry for entry in ignored if os.path.exists(Path(entry, "CACHEDIR.TAG"))]
@@ -147,7 +148,7 @@ def _is_environment(entry: os.DirEntry[str]) -> bool:
 
 
 def _drop_secrets(settings: Path) -> None:
-    """A `.env` file would bring back the variables that are kept from a mutant."""
+    """An ignored `.env` file would bring back the variables that are kept from a mutant."""
     lines = settings.read_bytes().splitlines(keepends=True)
     names = (line.partition(b"=")[0].removeprefix(b"export ").strip().decode("latin-1") for line in lines)
     kept = [line for line, name in zip(lines, names, strict=True) if not is_named_like_a_secret(name)]

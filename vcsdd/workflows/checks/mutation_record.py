@@ -114,12 +114,12 @@ class MutationRecord(BaseModel):
 
 
 def latest_mutation(target: Target, written: WrittenTests | None = None) -> MutationResult | None:
-    """What still stands of the last run of mutants, or None if there was none. It runs nothing.
+    """What still stands of the last run of mutants. It is None if there was none, or they are turned off.
 
     A catch stands until its test is edited. `hollow` also lapses when the mutated code or a helper in the
     test's file changes. Tests that were linked later are not among a verdict's `tests`.
     """
-    record = read_record(target)
+    record = read_record(target) if target.workspace.config.mutation.enabled else None
     return record.standing(target.name, written or WrittenTests(target.workspace)) if record else None
 
 

@@ -96,7 +96,9 @@ class Group:
 
     def _verdict_on_change(self) -> MutationVerdict:
         outcomes = self.outcomes()
-        return verdict_of(outcomes.count("caught"), outcomes.count("survived"))
+        # A test may fail in the copy alone, for want of a secret, before it gets to the code that it checks.
+        survived = outcomes.count("survived") if self.tests.isdisjoint(self.seen.failing) else 0
+        return verdict_of(outcomes.count("caught"), survived)
 
     def _has_second_chance(self) -> bool:
         """Sound tests may pass through a changed function on their way to behaviour that was there before.

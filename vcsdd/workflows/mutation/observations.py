@@ -35,7 +35,9 @@ class Observations:
     """A survivor is believed only of a test that calls its function, in a file that is seen to load."""
 
     def __init__(self, baseline: Baseline, undoing: Undoing | None, written: WrittenTests) -> None:
-        self.tests = frozenset(baseline.passing)
+        # Only the tests that pass on the code as it is meet a mutant.
+        self.tests, self.failing = frozenset(baseline.passing), frozenset(baseline.failing)
+        self.every_test = self.tests | self.failing
         self.responses: dict[Mutant, Mapping[str, Response]] = {}
         self.undoing = undoing
         self.undoing_responses: Mapping[str, Response] = {}
@@ -101,12 +103,15 @@ class Observations:
         if responses - {"passed"}:
             return "timeout" if "timeout" in responses else "crashed"
         is_believed = mutant.path in self.loaded and self._is_reached(mutant, tests)
+        is_believed = is_believed and not self._is_left_to_failing_test(mutant, tests)
         return "survived" if responses and is_believed else "not_run"
 
     def needed_probe(self, mutant: Mutant, tests: Set[str]) -> Probe | None:
         """The probe that would let a mutant which these tests pass be called a survivor."""
         has_passed = not tests.isdisjoint(self.responses.get(mutant, ()))
         if not has_passed or self.outcome(mutant, tests) != "not_run":
+            return None
+        if self._is_left_to_failing_test(mutant, tests):
             return None
         if self._is_reached(mutant, tests):
             probe = Probe(Place(mutant.path, ""))
@@ -142,13 +147,20 @@ class Observations:
             for path, _, name in (function.partition("::") for function in self.undoing.functions)
         )
         is_believed = any(place.path in self.loaded and self._callers[place] & tests for place in places)
-        return "survived" if is_believed else "not_run"
+        return "survived" if is_believed and self.failing.isdisjoint(tests) else "not_run"
 
     def catchers(self) -> frozenset[str]:
         """The tests that caught any mutant."""
         responses = (pair for responses in self.responses.values() for pair in responses.items())
         return frozenset(
             {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
+        )
+
+    def _is_left_to_failing_test(self, mutant: Mutant, tests: Set[str]) -> bool:
+        """A test that already fails could not be asked, and may be the very one that rejects the mutant."""
+        return any(
+            not mutant.function or test not in self._executed or _calls(self._executed[test], mutant)
+            for test in self.failing & tests
         )
 
     def _is_reached(self, mutant: Mutant, tests: Set[str]) -> bool:

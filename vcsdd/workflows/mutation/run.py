@@ -104,6 +104,7 @@ class _Measurement:
         with scratch_folder() as folder:
             key_variable = self.config.llm.api_key_env
             copies = [ProjectCopy(root, folder / str(job), key_variable) for job in range(jobs)]
+            copies[0].touch(file.path for file in self.code.changed_files)
             benches = [Bench(copy, self.config, written, stop) for copy in copies]
             deadline = time.monotonic() + self.seconds
             baseline = benches[0].measure_baseline(self.tests.all, deadline)
@@ -142,8 +143,9 @@ class _Measurement:
 
     def _save(self, result: MutationResult) -> None:
         record = MutationRecord.of(result, self.inputs, self.project.tests)
-        # A run that learnt nothing does not wipe out one that did.
-        if not record.mutants and self.earlier and self.earlier.mutants:
+        # A trial with another ref or budget that learnt nothing does not wipe out a run that did.
+        is_trial = self.since is not None or self.budget is not None
+        if is_trial and not record.mutants and self.earlier and self.earlier.mutants:
             return
         try:
             save_record(self.target, record)

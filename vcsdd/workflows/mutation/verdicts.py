@@ -1,5 +1,6 @@
 """Turn what the runs showed into the result, and say of whatever is unmeasured why it is."""
 
+import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +10,10 @@ from vcsdd.pipeline.mutation import TestsVerdict, TriedMutant
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.workflows.mutation.groups import Candidates, Group
 from vcsdd.workflows.mutation.observations import Observations
+from vcsdd.workspace.encoding import BYTE_ORDER_MARK
 from vcsdd.workspace.secrets import mask_secrets
 
-_WIDEST_CODE = 200
+_WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
 _MORE_TIME = "Raise mutation.budget, or give --budget."
 
@@ -37,14 +39,16 @@ class Judge:
                 mutant.location,
                 _shown(mutant.original),
                 _shown(mutant.replacement),
-                self.seen.outcome(mutant, self.seen.tests),
+                self.seen.outcome(mutant, self.seen.every_test),
+                False,
+                *_rest_of_line(mutant),
             )
             for mutant in dict.fromkeys([*own, *self.seen.responses])
         }
 
     @cached_property
     def _undoing(self) -> list[TriedMutant]:
-        undoing, outcome = self.seen.undoing, self.seen.undoing_outcome(self.seen.tests)
+        undoing, outcome = self.seen.undoing, self.seen.undoing_outcome(self.seen.every_test)
         if undoing is None:
             return []
         return [
@@ -88,6 +92,8 @@ class Judge:
         code, outcomes = self.candidates.code, group.outcomes()
         if (self._is_out_of_time and next(group.to_decide(), None)) or self._is_undoing_cut_short():
             return f"The budget ran out before a verdict. {_MORE_TIME}"
+        if failing := sorted(group.tests & self.seen.failing):
+            return f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
         if not self.candidates.of_change:
             if code.left_out:
                 first = code.left_out[0]
@@ -110,6 +116,13 @@ class Judge:
 
     def _is_undoing_cut_short(self) -> bool:
         return self._is_out_of_time and self.seen.undoing is not None and not self.seen.undoing_responses
+
+
+def _rest_of_line(mutant: Mutant) -> tuple[str, str]:
+    line = re.split(r"\r\n|\r|\n", mutant.unmutated_text.removeprefix(BYTE_ORDER_MARK))[mutant.line - 1]
+    if mutant.last_line > mutant.line or len(line.strip()) > _WIDEST_LINE or mask_secrets(line) != line:
+        return "", ""
+    return line[: mutant.column].lstrip(), line[mutant.column + len(mutant.original) :].rstrip()
 
 
 def _shown(code: str) -> str:
