@@ -3,6 +3,7 @@
 import os
 
 from vcsdd.agents import hook_state
+from vcsdd.agents.tool_settings import is_tool_settings
 from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.globs import matches_any
 
@@ -44,6 +45,14 @@ ANOTHER_ROUND = Objection(
 CONFIRMATION = Objection(
     "`vcsdd link --confirm` records a person's decision, so an agent may not run it. Add or edit a test for "
     "the changed requirement, or stop and ask the user to confirm it in their own terminal."
+)
+ADOPTION = Objection(
+    "`vcsdd init --existing` takes work as done without a test or a review, which is a person's decision. "
+    "Start the feature without it, or stop and ask the user to run it in their own terminal."
+)
+LEAVING = Objection(
+    "`vcsdd feature abandon` and `vcsdd feature switch --none` lift the gates from unfinished work, which "
+    "is a person's decision. Go on with what `vcsdd status` asks, or stop and ask the user to run it."
 )
 
 
@@ -96,7 +105,7 @@ def _judge_links(file: str, path: str, new_text: str | None) -> Objection | None
 def _judge_code(root: str, path: str) -> Objection | None:
     tests, source = hook_state.configured_globs(root)
     role = "test" if matches_any(path, tests) else "source" if matches_any(path, source) else None
-    if role is None or (feature := hook_state.active_feature(root)) is None:
+    if role is None or is_tool_settings(root, path) or (feature := hook_state.active_feature(root)) is None:
         return None
     phase = hook_state.phase_of(root, feature)
     opens, section = _OPENS[role]

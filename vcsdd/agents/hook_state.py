@@ -33,7 +33,9 @@ def active_feature(root: str) -> str | None:
     if not (isinstance(name, str) and name.strip()):
         written = _read(root, ".vcsdd/active-feature.txt")
         listed = written.decode(json.detect_encoding(written), "replace").split()
-        name = listed[-1] if listed else _only_feature(root)
+        # `feature switch --none` leaves that file empty.
+        is_switched_off = os.path.exists(f"{root}/.vcsdd/active-feature.txt")
+        name = listed[-1] if listed else None if is_switched_off else _only_feature(root)
     if name is None:
         return None
     if not is_feature(root, name.strip()):

@@ -2,7 +2,15 @@
 
 import os
 
-from vcsdd.agents.guard import ANOTHER_ROUND, APPROVAL, CONFIRMATION, Objection, judge_write
+from vcsdd.agents.guard import (
+    ADOPTION,
+    ANOTHER_ROUND,
+    APPROVAL,
+    CONFIRMATION,
+    LEAVING,
+    Objection,
+    judge_write,
+)
 from vcsdd.codebase.shell_words import MAX_NESTING, Command, split_commands
 
 _PREFIXES = frozenset({"!", "{", "if", "then", "else", "do", "time", "sudo", "env", "command", "exec"})
@@ -52,6 +60,11 @@ def _persons_decision(words: list[str]) -> Objection | None:
     flags = {word.partition("=")[0] for word in words}
     if "link" in commands and "--confirm" in flags:
         return CONFIRMATION
+    if "init" in commands and "--existing" in flags:
+        return ADOPTION
+    is_leaving = "--none" in flags or "feature abandon" in " ".join(words)
+    if "feature" in commands and is_leaving and words[-2:] not in (["abandon", "--help"], ["abandon", "-h"]):
+        return LEAVING
     return ANOTHER_ROUND if "--another-round" in flags and "review-plan" in commands else None
 
 

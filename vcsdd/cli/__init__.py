@@ -21,18 +21,19 @@ if TYPE_CHECKING:
 COMMANDS = {
     "The main job": {
         "feedback": "Verify, read the review, route the findings and amend the spec.",
-        "verify": "Run the checks in acceptance.yaml.",
+        "verify": "Run the checks in acceptance.yaml, or else the tests.",
         "findings": "Read reviews, and show where each finding goes and why.",
         "demo": "Lay out an example project and run the main job on it.",
     },
     "The pipeline": {
-        "init": "Start a feature, at phase 1a.",
+        "init": "Start a feature or a fix, or adopt shipped work.",
         "status": "Show the phase, the open findings and the next command.",
         "advance": "Check the gate and move one phase on.",
         "review": "Run the adversary for the current gate.",
         "resolve": "Close a finding.",
         "approve": "As a person, lift an escalation or sign a gate.",
         "reopen": "Go back to an earlier phase, and record why.",
+        "feature": "Switch the active feature, re-point its spec, or abandon it.",
         "proof": "Record and run proof obligations.",
     },
     "Specs and evidence": {

@@ -1,11 +1,10 @@
 """`vcsdd approve`."""
 
-import os
 from pathlib import Path
 
 import click
 
-from vcsdd.cli.options import format_option, project_option, target_argument
+from vcsdd.cli.options import by_option, format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.render.moves import decided_json, render_decided
 from vcsdd.workflows.gates.decisions import approve, waive
@@ -22,14 +21,14 @@ from vcsdd.workspace.target import Target
     metavar="ID",
     help="Let this requirement go unproved, at its present text. Repeat it, or give `all`.",
 )
-@click.option("--by", metavar="NAME", help="Who decides. Default: your login name.")
+@by_option
 @project_option
 @format_option()
 def command(
     target: str | None,
     reason: str,
     waived: tuple[str, ...],
-    by: str | None,
+    by: str,
     project_dir: Path | None,
     output_format: str,
 ) -> None:
@@ -37,7 +36,6 @@ def command(
 
     One call does only one of these.
     """
-    name = by or os.environ.get("USER") or os.environ.get("USERNAME") or "a person"
     opened = Target.open(target, project_dir)
-    decided = waive(opened, waived, reason, name) if waived else approve(opened, reason, name)
+    decided = waive(opened, waived, reason, by) if waived else approve(opened, reason, by)
     emit_as(output_format, decided, render_decided, decided_json)

@@ -7,7 +7,7 @@ import click
 from vcsdd.cli.options import format_option, project_option
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.phases import Mode
-from vcsdd.render.moves import render_started, started_json
+from vcsdd.render.started import render_started, started_json
 from vcsdd.workflows.feature.init import start_feature
 
 
@@ -25,11 +25,41 @@ from vcsdd.workflows.feature.init import start_feature
     default="lean",
     help="Strict adds a person's sign-off and a contract for each sprint. Default: lean.",
 )
+@click.option(
+    "--existing",
+    is_flag=True,
+    help="As a person, adopt shipped work as complete. Today's passing tests are its baseline.",
+)
+@click.option(
+    "--fix", metavar="TEXT", help="Start a bug fix or small change at 2a, with TEXT as its one requirement."
+)
 @project_option
 @format_option()
-def command(name: str, spec: Path | None, mode: str, project_dir: Path | None, output_format: str) -> None:
-    """Start a feature at phase 1a, and make it the active one.
+def command(
+    name: str,
+    spec: Path | None,
+    mode: str,
+    existing: bool,
+    fix: str | None,
+    project_dir: Path | None,
+    output_format: str,
+) -> None:
+    """Start a feature and make it the active one. It starts at phase 1a, but for --existing and --fix.
 
     Creates a spec and a config where there are none, and never changes an existing one.
     """
-    emit_as(output_format, start_feature(name, spec, Mode(mode), project_dir), render_started, started_json)
+    if existing and fix is not None:
+        raise click.UsageError(
+            "--existing is for work that is done, and --fix for work to do. Give one of them."
+        )
+    if existing:
+        from vcsdd.workflows.gates.short_starts import adopt_existing
+
+        started = adopt_existing(name, spec, Mode(mode), project_dir)
+    elif fix is not None:
+        from vcsdd.workflows.gates.short_starts import start_fix
+
+        started = start_fix(name, fix, spec, Mode(mode), project_dir)
+    else:
+        started = start_feature(name, spec, Mode(mode), project_dir)
+    emit_as(output_format, started, render_started, started_json)

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +31,12 @@ project_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
     help="The project folder. Default: the nearest one with a .vcsdd, else this one.",
+)
+by_option = click.option(
+    "--by",
+    metavar="NAME",
+    help="Who decides. Default: your login name.",
+    callback=lambda _context, _option, name: name or os.getenv("USER") or os.getenv("USERNAME") or "a person",
 )
 
 

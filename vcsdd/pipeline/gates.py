@@ -28,6 +28,8 @@ class SpecFacts:
     has_architecture: bool
     # Each as (`path:line`, question).
     clarifications: Sequence[tuple[str, str]]
+    # The folder that is on record is gone.
+    is_missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,12 @@ def _requirements(facts: Facts) -> Iterator[Gap]:
     if not spec.has_requirements:
         file = spec.requirements_file or f"{spec.folder}/requirements.md"
         problem = f"{file} {'defines no requirement' if spec.requirements_file else 'does not exist'}."
-        yield Gap("no_requirements", problem, "Write one there under a heading such as `### FR-001: Title`.")
+        fix = "Write one there under a heading such as `### FR-001: Title`."
+        yield Gap("no_requirements", problem, _where_is_it(facts) if spec.is_missing else fix)
+
+
+def _where_is_it(facts: Facts) -> str:
+    return f"If the spec has moved, run `vcsdd feature move {facts.name} DIR`. Otherwise restore it from git."
 
 
 def _architecture(facts: Facts) -> Iterator[Gap]:
@@ -89,6 +96,7 @@ def _spec_review(facts: Facts) -> Iterator[Gap]:
         yield from _review(facts, approval)
     elif not approval.holds:
         fix = f"Undo the change, or repeat gate 1c: `vcsdd reopen {facts.name} --to 1b --reason TEXT`."
+        fix = _where_is_it(facts) if facts.spec().is_missing else fix
         yield Gap(f"spec_review_{approval.standing}", approval.problem, fix)
 
 

@@ -107,13 +107,15 @@ class Move:
 
 @dataclass(slots=True)
 class Adoption:
-    """The feature was under way when vcsdd first wrote to it."""
+    """vcsdd's records of the feature begin at `phase`: it was under way, or `init` started it there."""
 
     phase: Phase
     at: str
     spec: dict[str, str]
     # The gates before this phase are taken on trust. A route back lowers it.
     trusted_to: Phase
+    # For `init --existing`, the digest of each requirement as it was shipped, by id.
+    shipped: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -175,6 +177,9 @@ class Ledger(BaseModel):
     phase: Phase
     mode: Mode
     spec_dir: str | None = None
+    abandoned: Decision | None = None
+    # The option of `init` that let it start past the spec review. `adoption` says where it started.
+    begun_with: Literal["existing", "fix"] | None = None
     # A feature is not refused for lacking what its first format never asked for.
     begun_in_format: int = 2
     adoption: Adoption | None = None
@@ -204,6 +209,16 @@ class Ledger(BaseModel):
     def _remember_first_format(self) -> Self:
         self.begun_in_format = min(self.begun_in_format, self.format)
         return self
+
+    @property
+    def is_adopted(self) -> bool:
+        """Whether work on it was done before vcsdd kept its records."""
+        return self.adoption is not None and self.begun_with != "fix"
+
+    @property
+    def is_from_plugin(self) -> bool:
+        """Whether the VCSDD plugin began it."""
+        return self.adoption is not None and self.begun_with is None
 
     @property
     def open_findings(self) -> list[TrackedFinding]:

@@ -17,6 +17,7 @@ def render_audit(audits: list[FeatureAudit]) -> str:
             ("FAIL", "red") if audit.gaps else ("WAIT", "yellow") if audit.pause else ("PASS", "green")
         )
         facts = [f"phase {audit.phase}" if audit.phase else "unreadable", *["adopted"] * audit.adopted]
+        facts += ["abandoned"] * audit.abandoned
         lines.append(f"{paint(word, 'bold', colour)}  {visible(audit.name)} ({', '.join(facts)})")
         lines += filter(None, [render_gaps(audit.gaps), audit.pause and f"  {visible(audit.pause)}"])
         lines += render_warnings(audit.warnings)
@@ -36,6 +37,7 @@ def audit_json(audits: list[FeatureAudit]) -> dict[str, Any]:
                 "name": audit.name,
                 "phase": audit.phase,
                 "adopted": audit.adopted,
+                "abandoned": audit.abandoned,
                 "paused": bool(audit.pause),
                 "problems": [asdict(gap) for gap in audit.gaps],
                 "warnings": [asdict(warning) for warning in audit.warnings],

@@ -1,4 +1,4 @@
-"""The results of the commands that start, move or decide on a feature."""
+"""The results of the commands that move or decide on a feature."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,52 +9,24 @@ from vcsdd.pipeline.text import count, visible
 from vcsdd.render.style import labelled, paint, render_step
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.feature.init import Started
     from vcsdd.workflows.gates.advance import Advance
     from vcsdd.workflows.gates.decisions import Decided
 
 _MOST_WARNINGS = 20
 
 
-def render_started(started: "Started") -> str:
-    """Tell the user which feature was started, and what to do next."""
-    feature = started.target.require_feature()
-    spec = feature.workspace.relative(started.target.spec_dir)
-    lines = [paint(f"Started {feature.name} at phase {feature.phase}, in {feature.mode} mode.", "bold")]
-    lines += [f"Spec: {visible(spec)}", *(f"Created: {visible(path)}" for path in started.created)]
-    if command := started.test_command:
-        hint = "" if started.is_test_command_set else " (proposed: put it in .vcsdd/config.yaml)"
-        lines.append(visible(f"tests.command: {command}{hint}"))
-    else:
-        lines.append("No test runner was recognised: check tests.command in .vcsdd/config.yaml.")
-    return "\n".join([*lines, render_step(started.next_step)])
+def render_move(result: "Advance") -> str:
+    """Show a move that was made, with what its gate saw."""
+    title = paint(f"{result.feature}: {result.source} -> {result.target.titled}", "bold", "green")
+    return "\n".join([title, *map(visible, result.notes), *render_warnings(result.warnings)])
 
 
-def started_json(started: "Started") -> dict[str, Any]:
-    """Build what `vcsdd init --format json` prints."""
-    feature = started.target.require_feature()
-    return {
-        "feature": feature.name,
-        "mode": feature.mode,
-        "phase": feature.phase,
-        "spec_dir": feature.workspace.relative(started.target.spec_dir),
-        "created": started.created,
-        "test_command": started.test_command,
-        "next": started.next_step.command,
-    }
-
-
-def render_advance(result: "Advance") -> str:
-    """Show the move that was made, or what its gate still lacks."""
+def render_refusal(result: "Advance") -> str:
+    """Show what a gate still lacks."""
     move = f"{result.source} -> {result.target.titled}"
-    if result.gaps:
-        title = f"{result.feature} cannot move {move}: {count(len(result.gaps), 'thing')} missing."
-        return "\n".join(
-            [paint(title, "bold", "red"), render_gaps(result.gaps), *render_warnings(result.warnings)]
-        )
-    title = paint(f"{result.feature}: {move}", "bold", "green")
+    title = f"{result.feature} cannot move {move}: {count(len(result.gaps), 'thing')} missing."
     return "\n".join(
-        [title, *map(visible, result.notes), *render_warnings(result.warnings), render_step(result.next_step)]
+        [paint(title, "bold", "red"), render_gaps(result.gaps), *render_warnings(result.warnings)]
     )
 
 

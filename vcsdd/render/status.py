@@ -28,7 +28,9 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
         "advice": status.next_step.advice,
         "spec_dir": status.spec_dir,
         "sprint": feature.state.sprint,
-        "adopted": ledger.adoption is not None,
+        "adopted": ledger.is_adopted,
+        "begun_with": ledger.begun_with,
+        "abandoned": ledger.abandoned is not None,
         "escalation": ledger.pause.escalation if ledger.pause else None,
         "has_checks": status.has_checks,
         "has_review": status.has_review,
@@ -57,7 +59,8 @@ def render_status(status: FeatureStatus, width: int) -> str:
     feature, ledger = status.feature, status.feature.ledger
     facts = [f"phase {feature.phase.titled}", str(feature.mode)]
     facts += [f"sprint {feature.state.sprint}"] * bool(feature.state.sprint)
-    facts += [f"adopted at {ledger.adoption.phase}"] if ledger.adoption else []
+    facts += [f"adopted at {ledger.adoption.phase}"] if ledger.adoption and ledger.is_adopted else []
+    facts += ["a fix"] * (ledger.begun_with == "fix") + ["abandoned"] * bool(ledger.abandoned)
     lines = [paint(line, "bold") for line in _wrap(f"{feature.name}: {', '.join(facts)}", width)]
     lines += [*_pipeline(feature.phase, width), ""]
     for gate in status.gates:
@@ -77,7 +80,9 @@ def render_statuses(statuses: list[FeatureStatus], width: int) -> str:
     rows = [("Feature", "Phase", "Mode", "Open", "Next")]
     for status in statuses:
         feature = status.feature
-        phase = feature.phase + " paused" * bool(feature.ledger.pause)
+        phase = feature.phase + (
+            " abandoned" if feature.ledger.abandoned else " paused" * bool(feature.ledger.pause)
+        )
         open_findings = str(len(feature.ledger.open_findings))
         rows.append((feature.name, phase, feature.mode, open_findings, status.next_step.command or ""))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]

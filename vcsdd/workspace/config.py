@@ -85,6 +85,11 @@ class TestsConfig(Typed):
         return commands[0].strip() if len(commands) == 1 else [command.strip() for command in commands]
 
     @property
+    def is_command_set(self) -> bool:
+        """Whether someone chose the command. The default is only a guess."""
+        return "command" in self.model_fields_set
+
+    @property
     def commands(self) -> list[str]:
         """The command of each suite."""
         return [self.command] if isinstance(self.command, str) else self.command
@@ -102,6 +107,20 @@ class SourceConfig(Typed):
 class GatesConfig(Typed):
     # Refuse an untested requirement even where a new test that cites nothing may be its test.
     require_links: bool = False
+
+    @property
+    def advice(self) -> list[str]:
+        """What `init` and `install` recommend, until someone has decided either way."""
+        advice = (
+            "Recommended: set `gates.require_links: true` in .vcsdd/config.yaml, so that no feature "
+            "completes with a requirement that has no linked test."
+        )
+        return [] if "require_links" in self.model_fields_set else [advice]
+
+
+class GitConfig(Typed):
+    # Commit and tag after each move, as `advance --commit` does.
+    commit: bool = False
 
 
 class MutationConfig(Typed):
@@ -124,6 +143,7 @@ class Config(Typed):
     tests: TestsConfig = Field(default_factory=TestsConfig)
     source: SourceConfig = Field(default_factory=SourceConfig)
     gates: GatesConfig = Field(default_factory=GatesConfig)
+    git: GitConfig = Field(default_factory=GitConfig)
     mutation: MutationConfig = Field(default_factory=MutationConfig)
     voice: VoiceConfig = Field(default_factory=VoiceConfig)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)

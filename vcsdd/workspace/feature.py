@@ -1,17 +1,19 @@
 """One feature's records in memory. Change them freely: nothing is saved until `stage`."""
 
 import json
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.ledger import FORMAT, Ledger, Move
-from vcsdd.pipeline.phases import Mode, Phase
+from vcsdd.pipeline.ledger import FORMAT, Adoption, Ledger, Move
+from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.workspace.files import inside, json_bytes, shown
-from vcsdd.workspace.index import stage_entry
+from vcsdd.workspace.index import stage_active, stage_entry
 from vcsdd.workspace.ledger import LEDGER_FILE, ledger_bytes, read_ledger
 from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.spec_folders import moved_folder
 from vcsdd.workspace.state import State
 from vcsdd.workspace.transaction import Transaction, now
 
@@ -42,14 +44,22 @@ class Feature:
         return cls(workspace, name, State.read(folder / "state.json"), ledger)
 
     @classmethod
-    def create(cls, workspace: Workspace, name: str, mode: Mode, spec_dir: Path) -> Self:
+    def create(
+        cls, workspace: Workspace, name: str, mode: Mode, spec_dir: Path, adoption: Adoption | None = None
+    ) -> Self:
+        """A new feature, at 1a or else at the phase of its `adoption`."""
         feature = cls(
             workspace, name, State.new(name, mode, workspace.feature_folder(name) / "state.json"), None
         )
         feature.ledger.spec_dir = workspace.relative(spec_dir)
         feature._is_new = True
         feature.log("feature_created", mode=mode)
-        feature.move(Phase.SPEC)
+        if adoption is None:
+            feature.move(Phase.SPEC)
+        else:
+            feature.ledger.adoption, feature.ledger.phase = adoption, adoption.phase
+            feature.state.place(adoption.phase, mode)
+            feature.state.data["sprintCount"] = int(adoption.phase is Phase.RED)
         return feature
 
     @property
@@ -67,7 +77,23 @@ class Feature:
         if inside(self.workspace.root, self.ledger.spec_dir) is None:
             problem = f"The spec folder of {self.name}, {self.ledger.spec_dir}, is outside the project."
             raise InputError(problem, f"Restore {shown(self.folder / LEDGER_FILE)} from git.")
-        return self.workspace.root / self.ledger.spec_dir
+        recorded = self.workspace.root / self.ledger.spec_dir
+        return recorded if recorded.is_dir() else self._followed_spec_dir or recorded
+
+    @cached_property
+    def _followed_spec_dir(self) -> Path | None:
+        """Where a spec that was moved or archived is now. Only one that was approved can be recognised."""
+        judged, adoption = self.ledger.latest(ReviewKind.SPEC), self.ledger.adoption
+        files = judged.content.spec if judged and judged.content else adoption.spec if adoption else {}
+        missing = self.workspace.root / (self.ledger.spec_dir or "")
+        return moved_folder(self.workspace, missing, files) if files else None
+
+    @property
+    def _status(self) -> str:
+        """The word for it in `index.json`."""
+        if self.ledger.abandoned:
+            return "abandoned"
+        return "paused" if self.ledger.pause else "complete" if self.phase is Phase.COMPLETE else "active"
 
     def hand_edits(self) -> list[str]:
         """How `state.json` differs from what vcsdd last wrote there."""
@@ -128,8 +154,9 @@ class Feature:
             return
         self.state.data["updatedAt"] = now()
         transaction.write(self.state.path, json_bytes(self.state.data, transaction.read(self.state.path)))
-        paused = self.ledger.pause is not None
-        stage_entry(transaction, self.workspace, self.name, self.state, paused, activate=self._is_new)
+        stage_entry(transaction, self.workspace, self.name, self.state, self._status)
+        if self._is_new:
+            stage_active(transaction, self.workspace, self.name)
         for event, details in self._events:
             transaction.log(event, self.name, **details)
         self._events.clear()

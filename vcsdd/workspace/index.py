@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.phases import Phase
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import encode_like, parse_json, read_text, shown
 from vcsdd.workspace.project import Workspace
@@ -23,24 +22,43 @@ def active_feature(workspace: Workspace) -> str | None:
     return names[-1] if names else None
 
 
-def stage_entry(
-    transaction: Transaction, workspace: Workspace, name: str, state: State, paused: bool, activate: bool
-) -> None:
+def is_switched_off(workspace: Workspace) -> bool:
+    """Whether someone chose to have no active feature, so that not even an only one is taken for it."""
+    path = workspace.folder / "active-feature.txt"
+    return path.is_file() and not read_text(path).strip()
+
+
+def stage_active(transaction: Transaction, workspace: Workspace, name: str | None) -> None:
+    """Make a feature the active one, or with None leave no feature active."""
+    transaction.write(workspace.folder / "active-feature.txt", f"{name}\n".encode() if name else b"")
+    index = {"version": 1, "features": {}} | _read(workspace, transaction) | {"activeFeature": name}
+    _stage(transaction, workspace, index)
+
+
+def stage_entry(transaction: Transaction, workspace: Workspace, name: str, state: State, status: str) -> None:
     """Bring a feature's entry in `index.json` up to date."""
     index = _read(workspace, transaction)
     features = index.get("features") or {}
     old = features.get(name)
     entry = {
         **(old if isinstance(old, dict) else {"createdAt": state.data.get("createdAt", now())}),
-        "status": "paused" if paused else "complete" if state.phase is Phase.COMPLETE else "active",
+        "status": status,
         "mode": state.mode.value,
         "currentPhase": state.phase.value,
         "updatedAt": state.data["updatedAt"],
     }
     index["features"] = {**features, name: entry} if name in features else {name: entry, **features}
-    if activate:
-        index = {"version": 1, "activeFeature": name} | index | {"activeFeature": name}
-        transaction.write(workspace.folder / "active-feature.txt", f"{name}\n".encode())
+    _stage(transaction, workspace, index)
+
+
+def stage_entry_removal(transaction: Transaction, workspace: Workspace, name: str) -> None:
+    """Take a feature's entry out of `index.json`."""
+    index = _read(workspace, transaction)
+    features = {other: entry for other, entry in (index.get("features") or {}).items() if other != name}
+    _stage(transaction, workspace, index | {"features": features})
+
+
+def _stage(transaction: Transaction, workspace: Workspace, index: dict[str, Any]) -> None:
     path = workspace.folder / "index.json"
     old_bytes = transaction.read(path)
     transaction.write(path, encode_like(_mergeable(index, old_bytes or b""), old_bytes))
@@ -67,7 +85,7 @@ def _mergeable(index: dict[str, Any], old: bytes) -> str:
     """
     spread = {line.strip() for line in searchable_text(old).split("\n") if line.rstrip().endswith("{")}
     entries = []
-    for name, entry in index["features"].items():
+    for name, entry in (index["features"] or {}).items():
         label = json.dumps(name)
         if f"{label}: {{" in spread:
             entries.append(f"    {label}: {_indented(entry, 4)},\n")

@@ -10,8 +10,12 @@ from vcsdd.pipeline.errors import InputError, PausedError, did_you_mean
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Mode
 from vcsdd.workspace.feature import Feature, default_spec_dir
-from vcsdd.workspace.index import active_feature
+from vcsdd.workspace.index import active_feature, is_switched_off
 from vcsdd.workspace.project import Workspace, is_feature_folder_name
+from vcsdd.workspace.spec_folders import owner_of
+
+# It never exists, so it reads as a spec with nothing in it.
+_NO_SPEC = ".vcsdd/no-spec"
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +50,13 @@ class Target:
         raise InputError(problem, hint or "Name one, or start a feature with `vcsdd init NAME`.")
 
     @classmethod
+    def open_or_project(cls, target: str | Path | None, project_dir: str | Path | None) -> Self:
+        """As `open`, but with no target and no active feature it gives the whole project, without a spec."""
+        if target or _feature_by_default(workspace := Workspace.find(project_dir)):
+            return cls.open(target, project_dir)
+        return cls(workspace, workspace.root.name, workspace.root / _NO_SPEC, None)
+
+    @classmethod
     def of_feature(cls, workspace: Workspace, name: str) -> Self:
         feature = Feature.load(workspace, name)
         return cls(workspace, name, feature.spec_dir, feature)
@@ -59,18 +70,17 @@ class Target:
         if _is_feature(workspace, name):
             named = cls.of_feature(workspace, name)
             assert named.feature is not None
-            if named.spec_dir.resolve() == folder:
+            if named.spec_dir.resolve() == folder and not named.feature.ledger.abandoned:
                 return named
             if named.feature.ledger.spec_dir is None and folder.is_relative_to(workspace.root):
                 return replace(named, spec_dir=folder)
         # `init --spec` may have given this folder to a feature of another name.
-        quoted = f'"spec_dir": "{workspace.relative(folder)}"'.encode()
-        for ledger in sorted(features.glob("*/vcsdd.json")):
-            with ledger.open("rb") as file:
-                if quoted in file.read(1024):
-                    return cls.of_feature(workspace, ledger.parent.name)
+        if owner := owner_of(workspace, folder):
+            return cls.of_feature(workspace, owner)
         if _is_feature(workspace, name):
-            logger.warning("The feature %s has another spec folder, so this one is taken alone.", name)
+            logger.warning(
+                "The feature %s has another spec folder or is abandoned, so this one is taken alone.", name
+            )
         return cls(workspace, name, folder, None)
 
     @property
@@ -78,10 +88,17 @@ class Target:
         return self.feature is not None and Mode.STRICT in (self.feature.mode, self.feature.ledger.mode)
 
     @property
+    def is_whole_project(self) -> bool:
+        """Whether it is neither a feature nor a spec folder, but the project as a whole."""
+        return self.spec_dir == self.workspace.root / _NO_SPEC
+
+    @property
     def argument(self) -> str:
         """How a suggested command should name this target."""
         import shlex
 
+        if self.is_whole_project:
+            return ""
         return shlex.quote(self.name if self.feature else self.workspace.relative(self.spec_dir))
 
     def require_feature(self) -> Feature:
@@ -92,9 +109,16 @@ class Target:
 
     def require_spec_folder(self) -> None:
         """Refuse a spec folder that has gone: its checks went with it, which would read as none failing."""
-        if not self.spec_dir.is_dir():
+        if not (self.spec_dir.is_dir() or self.is_whole_project):
             problem = f"The spec folder of {self.name}, {self.workspace.relative(self.spec_dir)}, is missing."
-            raise InputError(problem, "Restore it from git or move it back, so that its checks can run.")
+            move = f"vcsdd feature move {self.argument} DIR"
+            raise InputError(problem, f"If it has moved, run `{move}`. Otherwise restore it from git.")
+
+    def refuse_if_abandoned(self) -> None:
+        """Refuse to go on with a feature that was given up."""
+        if self.feature and (decision := self.feature.ledger.abandoned):
+            problem = f"{self.name} was abandoned by {decision.by}: {decision.reason}"
+            raise InputError(f"{problem.rstrip('.')}.", "Start anew with `vcsdd init NAME --spec DIR`.")
 
     def reloaded(self) -> Self:
         """With the feature as it is on disk now. Call this under the lock, before deciding anything."""
@@ -111,12 +135,16 @@ def _is_feature(workspace: Workspace, name: str) -> bool:
 
 
 def _default_feature(workspace: Workspace) -> str:
+    if name := _feature_by_default(workspace):
+        return name
+    fix = "Name a feature or a spec folder, or start one with `vcsdd init NAME`."
+    raise InputError("No feature is active.", fix)
+
+
+def _feature_by_default(workspace: Workspace) -> str | None:
     if active := active_feature(workspace):
         if not _is_feature(workspace, active):
             raise InputError(f"The active feature, {active!r}, has no state.json.", "Name a feature to use.")
         return active
     names = workspace.feature_names()
-    if len(names) != 1:
-        fix = "Name a feature or a spec folder, or start one with `vcsdd init NAME`."
-        raise InputError("No feature is active.", fix)
-    return names[0]
+    return names[0] if len(names) == 1 and not is_switched_off(workspace) else None

@@ -9,9 +9,10 @@ from vcsdd.pipeline.findings import Finding, Severity, Source, Status
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Route, Router
-from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
+from vcsdd.sources.checks.acceptance import FILE_NAME
 from vcsdd.sources.checks.diagnostics import diagnose
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
+from vcsdd.workflows.checks.project_tests import checks_to_run, is_project_tests
 from vcsdd.workflows.feature.reviews import router_for
 from vcsdd.workspace.target import Target
 
@@ -27,20 +28,21 @@ class CheckFindings:
 
     report: VerifyReport
     findings: dict[str, tuple[Finding, Route]]
-    # The ids in acceptance.yaml. A report from elsewhere may hold others.
+    # The ids of the target's own checks. A report from elsewhere may hold others.
     listed: frozenset[str]
     # By check, the second run of its failed tests.
     watched: Mapping[str, ExecutionRecord] = field(default_factory=dict)
 
     @classmethod
     def of(cls, target: Target, report: VerifyReport) -> "CheckFindings":
-        listed = frozenset(check.id for check in load_checks(target.spec_dir) or ())
+        listed = frozenset(check.id for check in checks_to_run(target))
         file = target.workspace.relative(target.spec_dir / FILE_NAME)
         router, paths = router_for(target), ProjectPaths(target.workspace.root)
         findings = {}
         for result in report.failures:
             if result.required or result.severity:
-                finding = _finding(result, target, paths, file if result.id in listed else "")
+                is_in_file = result.id in listed and not is_project_tests(result.id)
+                finding = _finding(result, target, paths, file if is_in_file else "")
                 findings[result.id] = finding, _FLAKY if result.is_flaky else _route(finding, router)
         return cls(report, findings, listed)
 
@@ -70,7 +72,7 @@ class CheckFindings:
                     tracked.route, tracked.why, tracked.routed = route.phase, route.why, False
             elif name in cleared:
                 tracked.status, tracked.note = Status.FIXED, "The check passes."
-            elif tracked.finding.file and name not in self.listed:
+            elif (tracked.finding.file or is_project_tests(name)) and name not in self.listed:
                 tracked.status, tracked.note = Status.SUPERSEDED, f"{FILE_NAME} no longer lists it."
         # Until the code is written, checks are meant to fail.
         for tracked in () if phase.before(Phase.GREEN) else self.as_tracked():
@@ -83,7 +85,9 @@ def _finding(result: CheckResult, target: Target, paths: ProjectPaths, file: str
     first = diagnose(result, target.workspace.root, paths)[0]
     return Finding(
         result.id,
-        first.message if result.name == result.id else f"{result.name}: {first.message}",
+        first.message
+        if result.name == result.id or is_project_tests(result.id)
+        else f"{result.name}: {first.message}",
         result.severity or Severity.CRITICAL,
         result.category,
         evidence=first.places[:_MOST_PLACES],

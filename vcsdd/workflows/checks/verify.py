@@ -10,6 +10,7 @@ from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.sources.checks.running import run_check
+from vcsdd.workflows.checks.project_tests import checks_to_run, is_project_tests, without_known_failures
 from vcsdd.workspace.files import shown
 from vcsdd.workspace.target import Target
 
@@ -19,16 +20,14 @@ logger = logging.getLogger(__name__)
 def run_checks(
     target: Target, tags: Sequence[str] = (), fail_fast: bool = False, jobs: int = 1
 ) -> VerifyReport:
-    """Run the checks of a spec's acceptance.yaml, or those that `tags` select.
+    """Run the checks of a spec's acceptance.yaml or else the project's tests, or those that `tags` select.
 
     Results come in the order of acceptance.yaml, however many `jobs` run at once. Nothing is saved.
     """
-    checks = load_checks(target.spec_dir)
-    path = shown(target.spec_dir / FILE_NAME)
+    target.require_spec_folder()
+    checks, path = checks_to_run(target), shown(target.spec_dir / FILE_NAME)
     if not checks:
-        problem = f"{path} does not exist" if checks is None else f"{path} lists no checks"
-        fix = "Write one there, such as `checks: [{id: tests, command: python -m pytest}]`."
-        raise InputError(f"Nothing to check: {problem}.", fix)
+        raise nothing_to_check(target)
     chosen = _tagged(checks, tags, path) if tags else checks
     root, config = target.workspace.root, target.workspace.config
     _prepare(chosen, target)
@@ -36,15 +35,30 @@ def run_checks(
 
     def run(check: Check) -> CheckResult | None:
         if check.type == "command" and not stop.is_set():
-            logger.info("Running %s", check.id)
+            label = f"the project's tests: {check.command}" if is_project_tests(check.id) else check.id
+            logger.info("Running %s", label)
         result = run_check(check, root, config, stop)
         if fail_fast and result and result.required and not result.passed:
             stop.set()
         return result
 
     outcomes = [run(check) for check in chosen] if jobs == 1 else _side_by_side(run, chosen, jobs, stop)
-    results = tuple(filter(None, outcomes))
+    results = tuple(without_known_failures(target, list(filter(None, outcomes))))
     return VerifyReport(target.name, results, len(checks) - len(results))
+
+
+def nothing_to_check(target: Target) -> InputError:
+    """The error for a target that lists no check, in a project whose tests cannot be found."""
+    setting = "tests.command in .vcsdd/config.yaml"
+    if target.is_whole_project:
+        fix = f"Set {setting}, name a feature or a spec folder, or start one with `vcsdd init NAME`."
+        return InputError(
+            "No feature is active. No tests were found either, so there is nothing to check.", fix
+        )
+    path = shown(target.spec_dir / FILE_NAME)
+    problem = f"{path} does not exist" if load_checks(target.spec_dir) is None else f"{path} lists no checks"
+    fix = f"Write one there, such as `checks: [{{id: tests, command: python -m pytest}}]`, or set {setting}."
+    return InputError(f"Nothing to check: {problem}, and no tests were found.", fix)
 
 
 def _tagged(checks: list[Check], tags: Sequence[str], path: str) -> list[Check]:

@@ -33,6 +33,7 @@ def editing(
     target.require_feature()
     with target.workspace.transaction(dry_run) as transaction:
         loaded = surveyed(transaction, target, rounds, code)
+        loaded.target.refuse_if_abandoned()
         yield transaction, loaded
         if not dry_run:
             _pin_tests(loaded)

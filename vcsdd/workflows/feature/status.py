@@ -47,13 +47,17 @@ class FeatureStatus:
 def feature_status(target: Target, loaded: LoadedFeature | None = None) -> FeatureStatus:
     """Work out where a feature stands, and record any new PASS or pause that its reviews bring."""
     loaded = loaded or LoadedFeature.load(target)
-    if loaded.feature.has_own_records and any(
-        judged.verdict is Verdict.PASS or judged.held for judged in loaded.newly_judged
+    if (
+        loaded.feature.has_own_records
+        and not loaded.ledger.abandoned
+        and any(judged.verdict is Verdict.PASS or judged.held for judged in loaded.newly_judged)
     ):
         loaded = _recorded(loaded)
     problems = [f"state.json was edited by hand: {edit}." for edit in loaded.feature.hand_edits()]
     step = loaded.next_step()
-    if problems and not loaded.ledger.pause and not loaded.ledger.pending(loaded.feature.phase):
+    if problems and not (
+        loaded.ledger.abandoned or loaded.ledger.pause or loaded.ledger.pending(loaded.feature.phase)
+    ):
         command = f"vcsdd reopen {target.argument} --to {loaded.ledger.phase} --reason TEXT"
         step = NextStep("Restore state.json from git, or put the feature back.", command)
     problems += (f"The verdict of {round_.review} cannot be told." for round_ in loaded.unclear)
@@ -65,8 +69,8 @@ def feature_status(target: Target, loaded: LoadedFeature | None = None) -> Featu
         likely_repeats(loaded.ledger),
         problems,
         step,
-        has_checks=_has_checks(target),
-        has_review=bool(loaded.rounds),
+        has_checks=not loaded.ledger.abandoned and (bool(loaded.ledger.begun_with) or _has_checks(target)),
+        has_review=not loaded.ledger.abandoned and bool(loaded.rounds),
     )
 
 

@@ -68,7 +68,7 @@ def open_and_run(
     review: str | Path | None,
 ) -> FeedbackRun:
     """Open the target and the report that a user named, and run the main job on them."""
-    opened = Target.open(target, project_dir)
+    opened = Target.open_or_project(target, project_dir)
     workspace, report = opened.workspace, None
     warn_of_unmatched_paths(workspace)
     if verify_report:

@@ -114,4 +114,4 @@ class FeedbackRun:
 
     @property
     def _spec_folder(self) -> str:
-        return self.target.workspace.relative(self.target.spec_dir)
+        return "" if self.target.is_whole_project else self.target.workspace.relative(self.target.spec_dir)

@@ -15,10 +15,10 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest
-from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
 from vcsdd.specs.folder import Spec, loading_specs_once
+from vcsdd.workflows.checks.project_tests import checks_to_run
 from vcsdd.workflows.feature.bookkeeping import editing, redone_after_edits
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.reviews import current_round, named_round, rounds_of
@@ -45,16 +45,20 @@ def give_feedback(
 ) -> FeedbackRun:
     """Run the main job on a target that is already open.
 
-    Without a `report`, the spec's own checks are run. `review` names a round in place of the latest.
+    Without a `report`, the spec's checks or the project's tests are run. `review` names a round in place of
+    the latest.
     """
     chosen = named_round(target.workspace, review) if review else None
     if chosen:
         refuse_if_unclear(chosen)
+    target.refuse_if_abandoned()
     if report is None:
         target.require_spec_folder()
     rounds = rounds_of(target)
     watched: dict[str, ExecutionRecord] = {}
-    if report is None and load_checks(target.spec_dir):
+    on_record = target.feature.ledger.findings if target.feature else []
+    has_review = bool(chosen or rounds or any(tracked.source is not Source.CHECK for tracked in on_record))
+    if report is None and checks_to_run(target, has_review):
         from vcsdd.workflows.checks.verify import run_checks
 
         report = run_checks(target)
@@ -63,9 +67,10 @@ def give_feedback(
 
             report, watched = watch_failures(report, target.workspace)
     if not (report or chosen or rounds or (target.feature and target.feature.ledger.findings)):
-        checks = target.workspace.relative(target.spec_dir / FILE_NAME)
-        fix = f"List checks in {checks}, or pass --verify-report or --review."
-        raise InputError(f"Nothing to check: {target.name} has no checks and no review.", fix)
+        from vcsdd.workflows.checks.verify import nothing_to_check
+
+        error = nothing_to_check(target)
+        raise InputError(error.message, f"{error.fix} Or pass --verify-report or --review.")
     if report is None:
         return settle(target, rounds, IncomingFindings(review=chosen), options)
     from vcsdd.workflows.checks.findings import CheckFindings

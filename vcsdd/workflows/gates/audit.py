@@ -44,6 +44,7 @@ class FeatureAudit:
     adopted: bool = False
     pause: str = ""
     warnings: Sequence[Gap] = ()
+    abandoned: bool = False
 
 
 def exit_code(audits: Sequence[FeatureAudit]) -> int:
@@ -78,6 +79,8 @@ class _Auditor:
         try:
             loaded = LoadedFeature.load(Target.of_feature(self._workspace, name), code=self._code)
             feature = loaded.feature
+            if loaded.ledger.abandoned:
+                return FeatureAudit(name, feature.phase, [], loaded.ledger.is_adopted, abandoned=True)
             gaps = [
                 *self._records(loaded),
                 *replay_gaps(loaded.ledger, loaded.target.argument),
@@ -91,7 +94,7 @@ class _Auditor:
         except InputError as error:
             return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
         return FeatureAudit(
-            name, feature.phase, gaps, bool(loaded.ledger.adoption), pause_message(loaded.ledger), warnings
+            name, feature.phase, gaps, loaded.ledger.is_adopted, pause_message(loaded.ledger), warnings
         )
 
     def _lost_tests(self, loaded: LoadedFeature) -> Iterator[Gap]:
@@ -126,6 +129,8 @@ class _Auditor:
     def _tests_again(self, loaded: LoadedFeature, fates: Sequence[Fate]) -> Iterator[Gap]:
         ledger = loaded.ledger
         claimed = ledger.expectations.passing if ledger.expectations else ledger.own_tests
+        if ledger.begun_with == "existing" and ledger.baseline and loaded.feature.phase is Phase.COMPLETE:
+            claimed = [*claimed, *ledger.baseline.passing]
         if not claimed:
             return
         if self._suite.problem or not self._suite.cases:
@@ -133,7 +138,7 @@ class _Auditor:
             yield Gap("tests_not_run", problem, "Correct tests.command, or install what it needs.")
             return
         renamed = self._ids.since(claimed)
-        claimed = [renamed.get(name, name) for name in claimed]
+        claimed = [renamed.get(name, name) for name in dict.fromkeys(claimed)]
         outcomes = {case.id: case.outcome for case in self._suite.cases}
         unloaded = [case for case in self._suite.cases if case.is_load_error]
 
@@ -201,7 +206,7 @@ def _gates(loaded: LoadedFeature) -> Iterator[Gap]:
         if gap.code not in excused and not (is_trusted and gap.code != "spec_review_stale"):
             yield gap
     for kind, needed_for in ((ReviewKind.SPEC, Phase.RED), (ReviewKind.IMPLEMENTATION, Phase.CONVERGENCE)):
-        if ledger.trusts(needed_for) and not _passed_before_adoption(loaded, kind):
+        if ledger.is_from_plugin and ledger.trusts(needed_for) and not _passed_before_adoption(loaded, kind):
             problem = f"It was adopted at phase {phase}, but its last {kind} review is no PASS."
             back_to = Phase.ARCHITECTURE if kind is ReviewKind.SPEC else Phase.REVIEW
             reopen = f"vcsdd reopen {loaded.target.argument} --to {back_to} --reason TEXT"

@@ -67,10 +67,11 @@ class RequirementGate:
 def _evidence(loaded: LoadedFeature, traced: Trace) -> FeatureEvidence:
     """Notes, and requirements that are deferred or removed, are left out: they need no test."""
     ledger, chains = loaded.ledger, {chain.id: chain for chain in traced.requirements}
+    shipped = ledger.adoption.shipped if ledger.adoption else {}
     return FeatureEvidence(
         loaded.target.argument,
         [
-            _facts(requirement, chains[requirement.id])
+            _facts(requirement, chains[requirement.id], shipped.get(requirement.id) == requirement.digest)
             for requirement in {
                 requirement.id: requirement for requirement in loaded.spec.requirements
             }.values()
@@ -78,17 +79,18 @@ def _evidence(loaded: LoadedFeature, traced: Trace) -> FeatureEvidence:
         ],
         [test.id for test in traced.uncited],
         _hollow(traced.uncited, traced.uncited_survivors),
-        predates_rules=ledger.begun_in_format == 1 or ledger.adoption is not None,
+        predates_rules=ledger.begun_in_format == 1 or ledger.is_from_plugin,
         has_no_new_tests=bool(ledger.seen_tests.no_new_tests),
         requires_links=loaded.target.workspace.config.gates.require_links,
     )
 
 
-def _facts(requirement: Requirement, chain: Chain) -> RequirementFacts:
+def _facts(requirement: Requirement, chain: Chain, is_as_shipped: bool) -> RequirementFacts:
+    """What `init --existing` took as done only warns, until its text changes."""
     return RequirementFacts(
         requirement.id,
         chain.status,
-        requirement.is_mandatory,
+        requirement.is_mandatory and not is_as_shipped,
         requirement.is_user_story,
         is_waived=chain.waiver is not None,
         tests=[test.id for test in chain.tests],

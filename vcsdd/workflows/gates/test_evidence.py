@@ -218,7 +218,7 @@ def _of_others(loaded: LoadedFeature) -> Iterator[Expectations]:
                 # Loading converts its digests, which could not otherwise be compared with ours.
                 ledger = LoadedFeature.load(Target.of_feature(workspace, name), (), loaded.code).ledger
             theirs = ledger.expectations
-            if theirs and theirs.stage != "baseline":
+            if theirs and theirs.stage != "baseline" and not ledger.abandoned:
                 yield theirs
 
 

@@ -10,7 +10,7 @@ from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, some
-from vcsdd.sources.checks.acceptance import load_checks
+from vcsdd.workflows.checks.project_tests import checks_to_run
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feature.reviews import rounds_of
 from vcsdd.workflows.feedback.incoming import IncomingFindings
@@ -46,7 +46,8 @@ class Walker:
 
     def observe(self) -> FeedbackRun:
         target = self._target.reloaded()
-        if self._last_review and not (load_checks(target.spec_dir) or rounds_of(target)):
+        # Before a feature's first review, the project's tests say nothing about it.
+        if self._last_review and not (checks_to_run(target, has_review=True) or rounds_of(target)):
             return settle(target, [], IncomingFindings(), self._options)
         return give_feedback(target, self._options)
 

@@ -18,6 +18,7 @@ from vcsdd.specs.folder import Spec
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.loop.protected_files import Offence, ProtectedFiles, contents
+from vcsdd.workflows.loop.ways_round import WaysRound
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.process import Finished, run_shell
 from vcsdd.workspace.target import Target
@@ -47,6 +48,7 @@ class Turn:
         # A finding may be closed in the round after the one that fixed it.
         self._follows_changes = follows_changes
         self._protected = ProtectedFiles(target)
+        self._ways_round = WaysRound(target.workspace)
         self._digests = _digests(target)
         self._reviews = {file: contents(file) for file in self._review_files()}
 
@@ -60,7 +62,10 @@ class Turn:
     def take_back(self) -> TakenBack:
         """Files are put back, not just reported, or the next run would find the checks green."""
         target, offences = self._target, self._protected.offences()
-        taken = TakenBack()
+        commands = self._ways_round.take_back()
+        taken = TakenBack(
+            [f"The agent ran `vcsdd {command}`, which is for a person." for command in commands]
+        )
         if offences:
             with target.workspace.transaction() as transaction:
                 transaction.allow(target.spec_dir)

@@ -73,11 +73,20 @@ class ProjectLinks:
                     links.unknown.append(citation)
         accepted, broken = accepted_links(target, spec, self.tests)
         links.own.extend(accepted)
+        links.own.extend(self._of_a_fix(target, spec))
         stated = stated_links(target, spec, self.tests, links.own)
         return replace(links, own=_most_exact([*links.own, *stated]), broken=broken, stated=stated)
 
     def is_defined_elsewhere(self, target: Target, requirement_id: str) -> bool:
         return any(rival.defines(requirement_id) for rival in self._rivals(target))
+
+    def _of_a_fix(self, target: Target, spec: Spec) -> list[Citation]:
+        """A fix has one requirement, so its new tests need not cite it."""
+        ledger = target.feature.ledger if target.feature else None
+        if ledger is None or ledger.begun_with != "fix" or len(spec.requirements) != 1:
+            return []
+        tests = filter(None, map(self.tests.find, ledger.seen_tests.new))
+        return [Citation.of_test(spec.requirements[0].id, test) for test in tests]
 
     def _text(self, file: str) -> str:
         try:
@@ -124,6 +133,8 @@ class ProjectLinks:
             # Another feature's damaged state is no reason to refuse this one.
             with suppress(InputError):
                 target = Target.of_feature(self._workspace, name)
+                if target.require_feature().ledger.abandoned:
+                    continue
                 claimants[target.spec_dir.resolve()] = Claimant(target, Spec.of(target), self.tests)
         return claimants
 

@@ -32,8 +32,10 @@ def touched_features(workspace: Workspace, ref: str) -> list[str]:
         own = {path for path in changed if path.startswith(folders)} | code & {
             citation.file for citation in cited
         }
-        claimed |= own
-        touched |= {name} if own else set()
-        with_code |= set() if feature.phase.before(Phase.RED) else {name}
+        if not feature.ledger.abandoned:
+            claimed |= own
+            with_code |= set() if feature.phase.before(Phase.RED) else {name}
+        # Every test of the project is in the baseline of a feature that was begun with --existing.
+        touched |= {name} if own or (code and feature.ledger.begun_with == "existing") else set()
     is_shared = code - claimed or ".vcsdd/config.yaml" in changed
     return sorted(touched | with_code if is_shared else touched)

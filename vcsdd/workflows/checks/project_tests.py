@@ -1,0 +1,105 @@
+"""The project's own tests as checks, for a spec that lists none."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from vcsdd.codebase.changing_ids import ChangingIds
+from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.runners.detection import propose_test_command
+from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.text import count, some
+from vcsdd.sources.checks.acceptance import Check, load_checks
+from vcsdd.sources.checks.results import CheckResult
+from vcsdd.workspace.config import TestsConfig
+from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.target import Target
+
+_ID = "project-tests"
+
+logger = logging.getLogger(__name__)
+
+
+def checks_to_run(target: Target, has_review: bool = False) -> list[Check]:
+    """The checks in acceptance.yaml and, where they are due, one for each suite of the project's tests.
+
+    They are due when nothing else would be checked, and always for a feature begun with --existing or --fix.
+    """
+    listed = load_checks(target.spec_dir) or []
+    ledger = target.feature.ledger if target.feature else None
+    is_always_due = ledger and ledger.begun_with and target.workspace.config.tests.is_command_set
+    # A failure that is on record can be closed only by running them again.
+    has_failed = ledger and any(is_project_tests(tracked.finding.id) for tracked in ledger.open_findings)
+    if not is_always_due and (listed or (has_review and not has_failed)):
+        return listed
+    taken = {check.id for check in listed} | {check.command.strip() for check in listed}
+    suites = project_test_checks(target.workspace)
+    return listed + [check for check in suites if taken.isdisjoint((check.id, check.command))]
+
+
+def project_test_checks(workspace: Workspace) -> list[Check]:
+    """A check for each command in tests.command or, where that is not set, for each suite that is found."""
+    tests = workspace.config.tests
+    found = tests.command if tests.is_command_set else propose_test_command(workspace.root) or []
+    # `init` writes the default command even where there is no test to run.
+    if found == TestsConfig().command and not _has_tests(workspace):
+        return []
+    commands = [found] if isinstance(found, str) else found
+    return [
+        Check(
+            id=f"{_ID}-{number}" if number > 1 else _ID, name=command, command=command, timeout=tests.timeout
+        )
+        for number, command in enumerate(commands, 1)
+    ]
+
+
+def _has_tests(workspace: Workspace) -> bool:
+    return "test" in map(Roles(workspace.config).of, project_files(workspace.root))
+
+
+def is_project_tests(check_id: str) -> bool:
+    """Whether a check is one that `project_test_checks` makes."""
+    return check_id.rstrip("0123456789").removesuffix("-") == _ID
+
+
+def without_known_failures(target: Target, results: Sequence[CheckResult]) -> Iterator[CheckResult]:
+    """Leave out the failed tests that are no business of this feature, as its gates do."""
+    for result in results:
+        failed = [case for case in result.tests if case.outcome == "failed"]
+        if not (target.feature and failed and is_project_tests(result.id)):
+            yield result
+            continue
+        known = _known_failures(target)
+        known.update(ChangingIds(WrittenTests(target.workspace), result.tests).since(known).values())
+        excused = sorted(case.name for case in failed if case.id in known)
+        left = sorted(case.name for case in failed if case.id not in known)
+        # A run in which nothing passed shows nothing, whatever excuses its failures have.
+        if not excused or not any(case.outcome == "passed" for case in result.tests):
+            yield result
+            continue
+        logger.warning("Not counted, as they failed before or for another feature: %s.", some(excused))
+        yield replace(
+            result,
+            passed=not left,
+            error=f"{count(len(left), 'test')} failed: {some(left)}." if left else "",
+            tests=tuple(case for case in result.tests if case.outcome != "failed" or case.id not in known),
+        )
+
+
+def _known_failures(target: Target) -> set[str]:
+    """The tests that failed before the feature began, and those that another feature has yet to make pass."""
+    workspace, ledger = target.workspace, target.require_feature().ledger
+    own = ledger.expectations or ledger.baseline
+    known = set(own.tolerated if own else ())
+    for name in set(workspace.feature_names()) - {target.name}:
+        # A feature with no ledger, or a damaged one, excuses nothing.
+        with suppress(InputError):
+            other = read_ledger(workspace.feature_folder(name) / LEDGER_FILE)
+            if other.expectations and not other.abandoned:
+                known.update(
+                    {*other.expectations.owed, *other.expectations.unloaded} - {*(own.passing if own else ())}
+                )
+    return known

@@ -1,0 +1,78 @@
+"""Commit a feature's files and tag the phase that it has reached, as `advance --commit` does."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from vcsdd.codebase.base import is_compared
+from vcsdd.codebase.change import change_of
+from vcsdd.codebase.files import Roles
+from vcsdd.pipeline.errors import StorageError
+from vcsdd.pipeline.phases import Phase
+from vcsdd.specs.log import log_path
+from vcsdd.workspace.feature import Feature
+from vcsdd.workspace.git_commit import Repository
+from vcsdd.workspace.target import Target
+
+
+@dataclass(frozen=True)
+class PhaseCommit:
+    """A commit that vcsdd made, and its tag."""
+
+    commit: str
+    tag: str
+    files: list[str]
+
+
+def commit_phase(target: Target) -> PhaseCommit | None:
+    """Commit and tag the feature at its present phase. The result is None if that has been done already."""
+    feature, repository = target.reloaded().require_feature(), Repository(target.workspace.root)
+    message = f"vcsdd({feature.name}): phase {feature.phase.titled}"
+    try:
+        files = _own_files(target, feature, repository.uncommitted())
+        if files:
+            repository.commit(files, message)
+        elif repository.has_tag(_tag(feature, _visits(feature))):
+            return None
+        tags = (_tag(feature, number) for number in count(_visits(feature)))
+        tag = next(tag for tag in tags if not repository.has_tag(tag))
+        repository.tag(tag, message)
+        return PhaseCommit(repository.head(), tag, files)
+    except StorageError as error:
+        problem = f"{feature.name} is now at phase {feature.phase}, but {error.message}"
+        raise StorageError(
+            problem, "Nothing is lost: the next `vcsdd advance --commit` takes it in."
+        ) from None
+
+
+def _own_files(target: Target, feature: Feature, uncommitted: list[str]) -> list[str]:
+    """The spec, the records, and the source and tests that have changed since the base."""
+    workspace = target.workspace
+    # A spec that was followed to another folder has also left its old one.
+    specs = (f"{workspace.relative(target.spec_dir)}/", f"{feature.ledger.spec_dir}/")
+    records = f"{workspace.relative(feature.folder)}/"
+    amendments = workspace.relative(log_path(workspace.root, target.spec_dir))
+    code = _changed_code(feature, uncommitted)
+
+    def is_own(name: str) -> bool:
+        if name.startswith(".vcsdd/"):
+            return name.startswith(records) or name == amendments or name.count("/") == 1
+        return is_compared(name) and (name.startswith(specs) or name in code)
+
+    return list(filter(is_own, uncommitted))
+
+
+def _changed_code(feature: Feature, uncommitted: list[str]) -> set[str]:
+    change = change_of(feature)
+    if change.has_base:
+        return {file.path for file in change.files if file.role}
+    # With no base to tell by, any code that is written from 2a on is taken for the feature's.
+    roles = Roles(feature.workspace.config)
+    return set(filter(roles.of, uncommitted)) if Phase.RED.before(feature.phase) else set()
+
+
+def _visits(feature: Feature) -> int:
+    return max(sum(move.target is feature.phase for move in feature.ledger.moves), 1)
+
+
+def _tag(feature: Feature, visit: int) -> str:
+    return f"vcsdd/{feature.name}/phase-{feature.phase}" + (f"-{visit}" if visit > 1 else "")
