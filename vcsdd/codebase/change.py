@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from vcsdd.codebase.base import BASE_FILE, Base, is_compared, read_base
+from vcsdd.codebase.base import BASE_FILE, SPEC_BASE_FILE, Base, is_compared, read_base
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.fingerprint import contents_of
 from vcsdd.codebase.syntax import Definition, Source, parse
@@ -123,11 +123,30 @@ def change_of(feature: Feature) -> CodeChange:
             problem=f"git does not have {base.commit[:12]}, the commit at which {feature.name} entered 2a. "
             "In a shallow clone, run `git fetch --unshallow`."
         )
+    base = base.model_copy(update={"commit": commit})
     trunk = git.later_trunk_commit(workspace.root, commit)
     # Once the main branch has the feature's base, it may have some of the feature's work as well.
     if trunk and git.file_at(workspace.root, trunk, workspace.relative(feature.folder / BASE_FILE)) is None:
-        commit = trunk
-    return _change_since(workspace, base.model_copy(update={"commit": commit}))
+        return _apart_from_trunk(workspace, base, trunk)
+    return _change_since(workspace, base)
+
+
+def spec_change_of(feature: Feature, spec_files: Iterable[Path]) -> CodeChange:
+    """How the spec's files differ from those that its last review was recorded for."""
+    root, base = feature.workspace.root, read_base(feature, SPEC_BASE_FILE)
+    if base.problem:
+        return CodeChange(problem="vcsdd has no copy of the spec as it was at the last round.")
+    present = {feature.workspace.relative(path) for path in spec_files}
+    names = _differing(root, base, present, sorted({*present, *base.uncommitted}))
+    return CodeChange(tuple(ChangedFile(name, None, root, base) for name in names))
+
+
+def _apart_from_trunk(workspace: Workspace, base: Base, trunk: str) -> CodeChange:
+    """A file that the main branch has changed is compared with that branch's version of it."""
+    theirs = git.changed_on_the_way_to(workspace.root, trunk, base.commit)
+    files = [file for file in _change_since(workspace, base).files if file.path not in theirs]
+    files += (file for file in _change_since(workspace, Base(commit=trunk)).files if file.path in theirs)
+    return CodeChange(tuple(sorted(files, key=lambda file: file.path)), base.commit)
 
 
 def _change_since(workspace: Workspace, base: Base) -> CodeChange:

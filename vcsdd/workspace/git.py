@@ -99,12 +99,18 @@ def later_trunk_commit(root: Path, commit: str) -> str:
     trunks = [name for name in (remote, remote.removeprefix("origin/"), *_TRUNKS) if name]
     if _answer(root, "symbolic-ref", "--quiet", "--short", "HEAD") in ("", *trunks):
         return ""
-    newest = commit
-    for trunk in dict.fromkeys(trunks):
-        shared = _answer(root, "merge-base", trunk, "HEAD")
-        if shared and _answer(root, "merge-base", newest, shared) == newest:
-            newest = shared
-    return "" if newest == commit else newest
+    shared = [
+        found for trunk in dict.fromkeys(trunks) if (found := _answer(root, "merge-base", trunk, "HEAD"))
+    ]
+    return _answer(root, "rev-list", "-1", "--topo-order", *shared, f"^{commit}") if shared else ""
+
+
+def changed_on_the_way_to(root: Path, later: str, commit: str) -> set[str]:
+    """The files, from `root`, that `later` has changed since its history parted from that of `commit`."""
+    names = _answer(
+        root, "diff", "--name-only", "--no-renames", "--relative", "-z", f"{commit}...{later}", "--"
+    )
+    return set(names.split("\0")) - {""}
 
 
 def _answer(root: Path, *arguments: str) -> str:
