@@ -21,9 +21,10 @@ _WORK = {
     Phase.REFACTOR: "Tidy the code if it needs it, and keep the tests passing.",
     Phase.REVIEW: "The implementation is approved.",
     Phase.FEEDBACK: "No finding is left to route.",
-    Phase.HARDENING: "Write the hardening reports and prove each obligation; `advance` lists the gaps.",
+    Phase.HARDENING: "Prove each obligation. `advance` writes any hardening report that is missing.",
     Phase.CONVERGENCE: "No finding is open.",
 }
+_STRICT_HARDENING = "Write the hardening reports and prove each obligation; `advance` lists the gaps."
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def next_step(
         return NextStep(
             f"Fix {ids}, and close each with `vcsdd resolve`.", f"vcsdd advance {name}", "advance"
         )
-    advice = f"Fix {some(due_now)}, then move on." if due_now else _WORK[phase]
+    work = _STRICT_HARDENING if (phase, ledger.mode) == (Phase.HARDENING, Mode.STRICT) else _WORK[phase]
+    advice = f"Fix {some(due_now)}, then move on." if due_now else work
     return NextStep(advice, f"vcsdd advance {name}", "advance")
 
 

@@ -8,12 +8,13 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import count, visible
 from vcsdd.sources.adversary.answer import QuotedPlace
-from vcsdd.sources.adversary.subject import is_private, text_of
+from vcsdd.sources.adversary.subject import text_of
 from vcsdd.sources.reviews.evidence import evidence_of
 from vcsdd.workspace.files import MAX_FILE_BYTES
-from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.secrets import is_secrets_file, mask_secrets
 
-_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:  |$)")
+# What the request puts before a line: its number, or the mark of a diff.
+_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:  |$)|^\+")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -58,7 +59,7 @@ class QuoteChecker:
         root = self._paths.root
         if path := self._paths.cited(written, self._folders):
             name = path.relative_to(root).as_posix()
-            text = None if is_private(name) else text_of(root, name, MAX_FILE_BYTES)
+            text = None if is_secrets_file(name) else text_of(root, name, MAX_FILE_BYTES)
             if text is not None:
                 return name, text.removesuffix("\n").split("\n")
         return written, None

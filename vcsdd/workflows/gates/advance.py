@@ -20,6 +20,9 @@ from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feedback.route import refuse_doubtful_rounds
 from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
+from vcsdd.workflows.gates.hardening import HardeningReports
+from vcsdd.workflows.gates.hardening_account import stage_missing_reports
+from vcsdd.workflows.gates.known_facts import KnownFacts
 from vcsdd.workflows.gates.proofs import ProofRuns, proof_gaps, unproved
 from vcsdd.workflows.gates.requirement_gates import RequirementGate, has_unsettled_tests, run_mutants
 from vcsdd.workflows.gates.test_evidence import TestEvidence
@@ -69,12 +72,20 @@ def advance(target: Target, excuses: Excuses | None = None) -> Advance:
     with editing(target) as (transaction, loaded):
         if len(loaded.ledger.moves) != len(before.ledger.moves) or _destination(loaded) is not destination:
             raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
-        gaps, warnings = (
-            ([], []) if loaded.ledger.pause else _gaps(transaction, loaded, destination, gathered)
+        gaps, warnings, results = (
+            ([], [], None) if loaded.ledger.pause else _gaps(transaction, loaded, destination, gathered)
         )
         if is_blocked and not gaps and not loaded.ledger.pause:
             raise StorageError(f"{target.name} changed while its gate was being checked.", "Run this again.")
-        notes = [] if gaps or loaded.ledger.pause else _move(transaction, loaded, destination, gathered)
+        notes: list[str] = []
+        if not (gaps or loaded.ledger.pause):
+            notes += _move(transaction, loaded, destination, gathered)
+            if source.before(destination) and destination in (*_JUDGING_REQUIREMENTS, Phase.CONVERGENCE):
+                known = KnownFacts(loaded, results)
+                if _needs_hardening(loaded, destination):
+                    notes += stage_missing_reports(transaction, known)
+                if destination in _JUDGING_REQUIREMENTS:
+                    warnings += known.warnings()
     loaded.target.refuse_if_paused()
     return Advance(target.name, source, destination, gaps, loaded.next_step(), notes, warnings)
 
@@ -120,19 +131,21 @@ def _gather(loaded: LoadedFeature, destination: Phase, excuses: Excuses) -> _Gat
     target, checked, proofs = loaded.target, None, None
     if destination is Phase.COMPLETE or _due_checks(loaded):
         checked = CheckFindings.of(target, run_checks(target)) if load_checks(target.spec_dir) else None
-    if _needs_proofs(loaded, destination):
+    if _needs_hardening(loaded, destination):
         proofs = ProofRuns.gather(loaded, [status.id for status in unproved(loaded)])
     return _Gathered(tests, checked, proofs, is_whole=True)
 
 
 def _gaps(
     transaction: Transaction, loaded: LoadedFeature, destination: Phase, gathered: _Gathered
-) -> tuple[list[Gap], list[Gap]]:
-    """What the gate misses, and what it only warns of."""
+) -> tuple[list[Gap], list[Gap], Results | None]:
+    """What the gate misses, what it only warns of, and the results that it has staged."""
     gaps = _blockers(loaded)
     if destination.before(loaded.feature.phase) or loaded.feature.hand_edits():
-        return gaps, []
+        return gaps, [], None
     gaps += gaps_to_enter(destination, GateFacts(loaded))
+    if _needs_hardening(loaded, destination):
+        HardeningReports(loaded).note_hand_written()
     results: Results | None = None
     test_gaps = gathered.tests.gaps(loaded) if gathered.tests else []
     gaps += test_gaps
@@ -149,12 +162,12 @@ def _gaps(
         gathered.proofs.record(transaction, loaded)
         gaps += proof_gaps(loaded)
     if destination not in _JUDGING_REQUIREMENTS or test_gaps or not gathered.is_whole:
-        return gaps, []
+        return gaps, [], results
     gate = RequirementGate(loaded, results)
     ruling = gate.on_review(gathered.tests) if destination is Phase.REVIEW else gate.on_completion()
     if not (gaps or ruling.refusals):
         gate.remember_proving_tests()
-    return gaps + ruling.refusals, ruling.warnings
+    return gaps + ruling.refusals, ruling.warnings, results
 
 
 def _due_checks(loaded: LoadedFeature) -> list[TrackedFinding]:
@@ -168,7 +181,7 @@ def _due_checks(loaded: LoadedFeature) -> list[TrackedFinding]:
     )
 
 
-def _needs_proofs(loaded: LoadedFeature, destination: Phase) -> bool:
+def _needs_hardening(loaded: LoadedFeature, destination: Phase) -> bool:
     return Phase.HARDENING.before(destination) and not loaded.ledger.trusts(Phase.CONVERGENCE)
 
 

@@ -1,21 +1,11 @@
 """Look up what the gates ask about a feature."""
 
-from pathlib import Path
-
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.gates import ContractFacts, Gap, SpecFacts
 from vcsdd.pipeline.phases import ReviewKind
-from vcsdd.pipeline.text import one_line
-from vcsdd.specs.document import Document
 from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.gates.hardening import HardeningReports
 from vcsdd.workspace.contract import contract_in_force, contract_path
-from vcsdd.workspace.files import read_text
-
-_REPORTS = {
-    "verification-report.md": ("Proof Obligations", "Summary"),
-    "security-report.md": ("Tooling", "Summary"),
-    "purity-audit.md": ("Declared Boundaries", "Observed Boundaries", "Summary"),
-}
 
 
 class GateFacts:
@@ -45,19 +35,7 @@ class GateFacts:
         return ContractFacts(self._relative(contract_path(feature, max(feature.state.sprint, 1))))
 
     def report_gaps(self) -> list[Gap]:
-        folder = self._loaded.feature.folder / "verification"
-        gaps = []
-        for name, sections in _REPORTS.items():
-            path = folder / name
-            if missing := _missing_sections(path, sections):
-                problem = "has a section missing or empty" if path.is_file() else "does not exist"
-                fix = f"Write {', '.join(f'`## {section}`' for section in missing)} in it, each with text."
-                gaps.append(Gap("hardening_report", f"{self._relative(path)} {problem}.", fix))
-        results = folder / "security-results"
-        if not any(path.is_file() and not path.name.startswith(".") for path in results.rglob("*")):
-            fix = "Save a security scanner's output there."
-            gaps.append(Gap("security_results", f"{self._relative(results)} holds no file.", fix))
-        return gaps
+        return HardeningReports(self._loaded).gaps()
 
 
 def hand_edit_gaps(loaded: LoadedFeature) -> list[Gap]:
@@ -65,14 +43,3 @@ def hand_edit_gaps(loaded: LoadedFeature) -> list[Gap]:
     edits, name = loaded.feature.hand_edits(), loaded.target.argument
     fix = f"Restore it from git, or run `vcsdd reopen {name} --to {loaded.ledger.phase} --reason TEXT`."
     return [Gap("hand_edited", f"state.json was edited by hand: {'; '.join(edits)}.", fix)] if edits else []
-
-
-def _missing_sections(path: Path, sections: tuple[str, ...]) -> list[str]:
-    """List the sections that have no text under their heading, nor under one of its subheadings."""
-    document = Document(read_text(path) if path.is_file() else "", path)
-    filled = [
-        one_line(heading.title).lower()
-        for heading, blocks in document.sections.items()
-        if any(block.kind != "heading" for block in blocks)
-    ]
-    return [section for section in sections if not any(section.lower() in title for title in filled)]

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass, field, replace
 
+from vcsdd.codebase.change import CodeChange, spec_change_of
 from vcsdd.llm import Model
 from vcsdd.llm.ask import Unusable, ask, read_reply
 from vcsdd.llm.choose import configured_model
@@ -23,9 +24,10 @@ from vcsdd.sources.adversary.request import Asked, Request
 from vcsdd.sources.adversary.round_files import as_read, free_slot, round_files
 from vcsdd.sources.adversary.rules import spec_faults
 from vcsdd.sources.adversary.ruling import Ruling, rule
-from vcsdd.sources.adversary.subject import subject_of
+from vcsdd.sources.adversary.subject import Material, subject_of
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.gates.known_facts import KnownFacts
 from vcsdd.workspace.contract import contract_in_force, contract_path
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.target import Target
@@ -162,8 +164,14 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
         raise InputError("There is no code to review.", "Check `source.paths` in .vcsdd/config.yaml.")
     is_graded = kind in (ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE)
     asked = _asked(loaded, kind, contract.criteria if contract and is_graded else ())
-    cited = "\n".join(place.path for tracked in asked.last_round for place in tracked.finding.evidence)
-    subject = subject_of(kind, feature, spec, content, contract, cited)
+    cited = [place for tracked in asked.last_round for place in tracked.finding.evidence]
+    known = KnownFacts(loaded) if is_graded else None
+    if known:
+        change = known.change
+    else:
+        change = spec_change_of(feature, spec.files) if kind is ReviewKind.SPEC else CodeChange()
+    linked = known.linked_places if known else ()
+    subject = subject_of(Material(kind, feature, spec, content, contract, change, cited, linked))
     pending = Pending(
         kind=kind,
         standing=waiting.standing_of(feature, kind),
@@ -175,8 +183,9 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
         ", ".join(f"{key}: {value}" for key, value in obligation.items())
         for obligation in feature.state.obligations
     ]
+    facts = known.sections() if known else {}
     proofs = obligations if kind is ReviewKind.CONVERGENCE else []
-    return pending, Request(feature.name, asked, subject, _by_rules(loaded, kind), proofs)
+    return pending, Request(feature.name, asked, subject, _by_rules(loaded, kind), proofs, facts)
 
 
 def _asked(loaded: LoadedFeature, kind: ReviewKind, criteria: tuple[str, ...]) -> Asked:
