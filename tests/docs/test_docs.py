@@ -31,7 +31,7 @@ def test_the_tutorial_prints_what_it_says(project):
 
 
 def test_the_readme_shows_the_demos_real_output(project):
-    shown = next(block for language, block in blocks(REPOSITORY / "README.md") if language == "text")
+    shown = "".join(block for language, block in blocks(REPOSITORY / "README.md") if language == "text")
     printed = {line.rstrip() for line in project.run("demo", "shop").stdout.splitlines()}
     assert set(shown.splitlines()) - printed <= {"..."}
 

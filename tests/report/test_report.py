@@ -19,9 +19,11 @@ def test_the_demo_shows_each_part_and_changes_nothing(demo):
     before = demo.snapshot()
     parts = report(demo).parts
     assert {name: data for name, data in demo.snapshot().items() if name != "report.html"} == before
-    assert "0 of 3 requirements" in parts["proved"]
-    for words in ("Failing: FR-001", "since the last run: FR-002", "Untested: FR-003", "failed: unit-tests"):
+    assert "0 of 4 requirements" in parts["proved"]
+    for words in ("Failing: FR-001", "was tested: FR-002", "Untested: FR-003", "failed: unit-tests"):
         assert words in parts["not-proved"]
+    assert "Hollow, since wrong code passes too: FR-004." in parts["not-proved"]
+    assert "passes the tests of FR-004 -paid // 100" in parts["mutants"]
     assert "1a → 1b → 1c → 2a → 2b → 2c → 3 → 4 back to 1a" in parts["path"]
     assert "Implementation review 1 sprint-1 · 1 high, 1 medium" in parts["rounds"]
     assert "shop/checkout.py:18-19 as it is now 18 def total(" in parts["findings"]
@@ -99,7 +101,7 @@ def test_a_round_overwritten_in_place_keeps_its_bar_and_its_findings(project):
 def test_a_bare_spec_folder_gets_what_applies(project):
     feature = FeatureFiles(project).write_spec()
     feature.checks(
-        {"id": "greets", "command": "true", "tags": ["FR-001"]}, {"id": "lint", "command": "false"}
+        {"id": "greets", "command": "test -d specs", "tags": ["FR-001"]}, {"id": "lint", "command": "false"}
     )
     project.run("verify", "specs/greet")
     assert project.run("spec", "amend", "remove", "FR-002", "specs/greet", "--apply").code == 0
@@ -108,7 +110,8 @@ def test_a_bare_spec_folder_gets_what_applies(project):
         project.write(f".vcsdd/escalations/{name}.md", f"# Escalation: {name}\n\nThe {name} loop stalled.\n")
     parts = report(project, "specs/greet").parts
     assert not {"loop", "path", "rounds", "findings"} & set(parts)
-    assert "1 of 2 requirements" in parts["proved"] and "Verified: FR-001." in parts["proved"]
+    assert "0 of 2 requirements" in parts["proved"] and "FR-001" not in parts["proved"]
+    assert "never seen to catch wrong code: FR-001." in parts["not-proved"]
     assert "1 check failed: lint." in parts["not-proved"]
     assert "weakens the spec" in parts["amendments"] and "undone" in parts["amendments"]
     assert "The greet loop" in parts["escalations"] and "greeting" not in parts["escalations"]

@@ -9,12 +9,17 @@ from pathlib import Path
 import click
 
 from vcsdd.cli.options import format_option
-from vcsdd.cli.output import emit_as
+from vcsdd.cli.output import emit, emit_json
 from vcsdd.render.feedback import feedback_json, render_feedback
+from vcsdd.render.mutation import mutation_json, render_mutation
 from vcsdd.workflows.feature.demo import DEMO_SPEC, lay_out_demo
 from vcsdd.workflows.feedback.records import FeedbackOptions
 from vcsdd.workflows.feedback.run import give_feedback
+from vcsdd.workflows.mutation.run import run_mutants
 from vcsdd.workspace.target import Target
+
+# With a budget of its own, every mutant is tried, so the demo says the same on a slow machine.
+_BUDGET_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +28,9 @@ logger = logging.getLogger(__name__)
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @format_option()
 def command(folder: Path | None, output_format: str) -> int:
-    """Lay out a small project with a bug and a failed review, and run `vcsdd feedback --apply` on it.
+    """Lay out a small project with a bug, a failed review and a hollow test, and show each being caught.
 
+    It runs `vcsdd feedback --apply` and then `vcsdd mutate`.
     DIR must be new or empty; the default is a temporary folder. It needs no key and calls no model.
     """
     root = lay_out_demo(folder)
@@ -32,6 +38,13 @@ def command(folder: Path | None, output_format: str) -> int:
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
     logger.info("$ cd %s\n$ vcsdd feedback %s --apply", shlex.quote(str(root)), DEMO_SPEC)
     run = give_feedback(Target.open(root / DEMO_SPEC, root), FeedbackOptions(apply=True, analyzer="rules"))
-    emit_as(output_format, run, render_feedback, feedback_json)
+    if output_format != "json":
+        emit(render_feedback(run))
+    logger.info("\n$ vcsdd mutate %s --budget %d", DEMO_SPEC, _BUDGET_SECONDS)
+    mutation = run_mutants(Target.open(root / DEMO_SPEC, root), budget=_BUDGET_SECONDS)
+    if output_format == "json":
+        emit_json(feedback_json(run) | {"mutate": mutation_json(mutation)})
+    else:
+        emit(render_mutation(mutation))
     logger.info("\nThe project is in %s. Try `vcsdd status` and `vcsdd trace` there.", root)
     return run.exit_code()

@@ -17,3 +17,8 @@ def discounted(goods: int, code: str) -> int:
 
 def total(goods: int, code: str = "") -> int:
     return (discounted(goods, code) if code else goods) + shipping(goods)
+
+
+def points(paid: int) -> int:
+    """FR-004"""
+    return paid // 100

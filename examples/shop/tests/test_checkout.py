@@ -1,6 +1,6 @@
 import unittest
 
-from shop.checkout import discounted, shipping
+from shop.checkout import discounted, points, shipping
 
 
 class Checkout(unittest.TestCase):
@@ -12,3 +12,6 @@ class Checkout(unittest.TestCase):
 
     def test_fr_002_welcome_code_takes_a_tenth_off(self):
         self.assertEqual(discounted(2000, "WELCOME10"), 1800)
+
+    def test_fr_004_a_payment_earns_points(self):
+        self.assertIsNotNone(points(2495))

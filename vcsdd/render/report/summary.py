@@ -12,17 +12,22 @@ from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.render.report.diagram import returns
 from vcsdd.workflows.feature.status import FeatureStatus, GateStatus
 from vcsdd.workflows.gates.report import FeatureReport
-from vcsdd.workflows.trace.matrix import Chain, Trace, TraceStatus
+from vcsdd.workflows.trace.chains import Chain
+from vcsdd.workflows.trace.matrix import Trace
 
 Tone = Literal["good", "bad", "warning", "plain"]
+Grade = Literal["proved", "passing", "failing", "hollow", "stale", "untested"]
 _MOST_NAMES = 4
 _MOST_ROUNDS = 8
 _MOST_QUOTED = 140
-_UNVERIFIED: dict[TraceStatus, tuple[Tone, str]] = {
+_NOT_PROVED: dict[Grade, tuple[Tone, str]] = {
     "failing": ("bad", "Failing"),
-    "stale": ("warning", "Edited since the last run"),
+    "hollow": ("bad", "Hollow, since wrong code passes too"),
+    "stale": ("warning", "Changed since it was tested"),
     "untested": ("plain", "Untested"),
+    "passing": ("plain", "Passing, but never seen to catch wrong code"),
 }
+_PROVED_BY = {"mutants": "Tests caught a mutant", "red": "Tests failed against the earlier code"}
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,23 @@ class SummaryPoint:
     text: str
 
 
-def tally(standing: FeatureReport) -> dict[TraceStatus, list[str]]:
-    """The requirements' ids, by status."""
+def grade_of(chain: Chain) -> Grade:
+    """A requirement's status on the page, which tells proved from passing, and hollow from untested."""
+    if chain.status == "verified":
+        return "proved" if chain.is_proved else "passing"
+    return "hollow" if (chain.status, chain.evidence) == ("untested", "hollow") else chain.status
+
+
+def tally(standing: FeatureReport) -> dict[Grade, list[str]]:
+    """The requirements' ids, by grade."""
     chains = standing.trace.requirements if standing.trace else []
-    return {
-        status: [chain.id for chain in chains if chain.status == status] for status in get_args(TraceStatus)
-    }
+    return {grade: [chain.id for chain in chains if grade_of(chain) == grade] for grade in get_args(Grade)}
 
 
 def worst_first(trace: Trace) -> list[Chain]:
-    """The trace's requirements, with the failing ones first and the verified ones last."""
-    order = [*_UNVERIFIED, "verified"]
-    return sorted(trace.requirements, key=lambda chain: order.index(chain.status))
+    """The trace's requirements, with the failing ones first and the proved ones last."""
+    order = [*_NOT_PROVED, "proved"]
+    return sorted(trace.requirements, key=lambda chain: order.index(grade_of(chain)))
 
 
 def open_findings(standing: FeatureReport) -> list[TrackedFinding]:
@@ -69,7 +79,12 @@ def amended_for(standing: FeatureReport) -> dict[str, str]:
 
 def proved(standing: FeatureReport) -> list[SummaryPoint]:
     """The points under "Proved": what tests, checks, proofs and current reviews vouch for."""
-    texts = [f"Verified: {_names(ids)}." for ids in [tally(standing)["verified"]] if ids]
+    chains = [chain for chain in (standing.trace.requirements if standing.trace else []) if chain.is_proved]
+    texts = [
+        f"{how}: {_names(ids)}."
+        for evidence, how in _PROVED_BY.items()
+        if (ids := [chain.id for chain in chains if chain.evidence == evidence])
+    ]
     if passed := [check.id for check in standing.checks if check.passed]:
         texts.append(f"{count(len(passed), 'check')} passed when last run: {_names(passed)}.")
     if proofs := [proof.id for proof in standing.proofs if proof.status == "proved"]:
@@ -83,12 +98,15 @@ def proved(standing: FeatureReport) -> list[SummaryPoint]:
 
 def not_proved(standing: FeatureReport) -> list[SummaryPoint]:
     """The points under "Not proved": what fails, is stale, is untested or is taken on trust."""
-    by_status = tally(standing)
+    by_grade = tally(standing)
     points = [
-        SummaryPoint(tone, f"{label}: {_names(by_status[status])}.")
-        for status, (tone, label) in _UNVERIFIED.items()
-        if by_status[status]
+        SummaryPoint(tone, f"{label}: {_names(by_grade[grade])}.")
+        for grade, (tone, label) in _NOT_PROVED.items()
+        if by_grade[grade]
     ]
+    chains = standing.trace.requirements if standing.trace else []
+    if excused := [chain.id for chain in chains if chain.waiver]:
+        points.append(SummaryPoint("warning", f"Waived by a person: {_names(excused)}."))
     if standing.trace is None:
         points.append(SummaryPoint("bad", "The trace could not be read."))
     elif not standing.trace.requirements:

@@ -9,9 +9,11 @@ from vcsdd.codebase.passages import Code
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence, Finding, Round
 from vcsdd.pipeline.ledger import JudgedRound
+from vcsdd.pipeline.mutation import MutationResult
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.specs.amend import amendment_log
 from vcsdd.specs.log import Run
+from vcsdd.workflows.checks.mutation_record import latest_mutation
 from vcsdd.workflows.checks.results import CheckOutcome, latest_results
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.model_use import ModelUse, model_use
@@ -47,6 +49,16 @@ class Escalation:
     text: str
 
 
+@dataclass(frozen=True)
+class Survivor:
+    """A mutant that tests accept. `hollow` names the requirements whose tests it shows to be hollow."""
+
+    location: str
+    original: str
+    replacement: str
+    hollow: list[str]
+
+
 @dataclass
 class FeatureReport:
     """A bare spec folder has no `status`. `unreadable` says which parts are missing, and why."""
@@ -56,6 +68,8 @@ class FeatureReport:
     spec_dir: str
     status: FeatureStatus | None = None
     trace: Trace | None = None
+    mutation: MutationResult | None = None
+    survivors: list[Survivor] = field(default_factory=list)
     checks: list[CheckOutcome] = field(default_factory=list)
     # By check, the tests that failed when it last ran.
     failed_tests: dict[str, list[str]] = field(default_factory=dict)
@@ -142,6 +156,8 @@ class _Reader:
             self._add_feature(standing, LoadedFeature.load(target, code=self._code))
         with self._noting(standing):
             standing.trace = trace(target, self._codebase)
+            standing.mutation = latest_mutation(target, self._codebase.tests)
+            standing.survivors = self._survivors(standing.mutation) if standing.mutation else []
             results = latest_results(target)
             standing.checks = list(results.checks.values())
             for test in results.tests.values():
@@ -175,6 +191,15 @@ class _Reader:
             for place in tracked.finding.evidence:
                 if not place.snippet and (lines := self._cited(place)):
                     standing.cited[place] = lines
+
+    def _survivors(self, result: MutationResult) -> list[Survivor]:
+        def shown(code: str) -> str:
+            return mask_secrets(code, self._key_variable) if self._shows_code else ""
+
+        return [
+            Survivor(mutant.location, shown(mutant.original), shown(mutant.replacement), hollow)
+            for mutant, hollow in result.accepted().items()
+        ]
 
     def _cited(self, place: Evidence) -> str:
         path = self._files.resolve(place.path) if self._shows_code else None
