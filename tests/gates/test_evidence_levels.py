@@ -70,6 +70,10 @@ def test_uncited_tests_only_warn_unless_links_are_required_and_a_late_link_needs
     to_convergence(files)
     before = project.snapshot()
     assert warned(files) == ["FR-001", "FR-002"]
+    (project.root / "tests/test_greeter.py").unlink()
+    assert [warning["code"] for warning in files.json("audit")["features"][0]["warnings"]] == [
+        "test_gone"
+    ] * 2
 
     for name, data in before.items():
         project.write(name, data)

@@ -180,7 +180,8 @@ def _gap(requirement: RequirementFacts, feature: FeatureEvidence) -> Gap:
     if feature.uncited and not feature.hollow_uncited:
         problem += f" It may be among the {count(len(feature.uncited), 'new test')} with no link."
     accept = f"vcsdd link {feature.name} --accept {shlex.quote(name)} TEST"
-    return Gap("requirement_untested", problem, f"{add} If it has a test already, run `{accept}`. {waive}")
+    link = f"If it has a test already, link that with `{accept}`, which the implementation review must see."
+    return Gap("requirement_untested", problem, f"{add} {link} {waive}")
 
 
 def _hollow_problem(requirement: RequirementFacts) -> str:

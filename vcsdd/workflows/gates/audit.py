@@ -1,12 +1,10 @@
 """The CI gate: hold each feature's records against its files. Nothing is written."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from vcsdd.codebase.changing_ids import ChangingIds
-from vcsdd.codebase.hollow_tests import asserts_nothing
 from vcsdd.codebase.reported_tests import ReportedTests, may_hide
 from vcsdd.codebase.test_results import TestRun
 from vcsdd.codebase.written_tests import WrittenTests
@@ -23,7 +21,8 @@ from vcsdd.workflows.checks.verify import run_checks
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.gates.facts import GateFacts, hand_edit_gaps
 from vcsdd.workflows.gates.proofs import ProofRuns
-from vcsdd.workflows.gates.proving_tests import Fate, ProvingTests
+from vcsdd.workflows.gates.proving_audit import ProvingAudit
+from vcsdd.workflows.gates.proving_tests import ProvingTests
 from vcsdd.workflows.gates.test_evidence import changing_ids, run_suite
 from vcsdd.workspace.files import inside, read_bytes
 from vcsdd.workspace.ledger import LEDGER_FILE
@@ -81,31 +80,21 @@ class _Auditor:
             feature = loaded.feature
             if loaded.ledger.abandoned:
                 return FeatureAudit(name, feature.phase, [], loaded.ledger.is_adopted, abandoned=True)
+            proving = ProvingAudit(loaded, self._proving)
             gaps = [
                 *self._records(loaded),
                 *replay_gaps(loaded.ledger, loaded.target.argument),
                 *_gates(loaded),
-                *self._lost_tests(loaded),
+                *proving.gaps(),
             ]
-            fates = list(self._proving.fates(loaded.ledger.seen_tests.proving))
-            warnings = list(_edits(fates)) if feature.phase is Phase.COMPLETE else []
+            warnings = list(proving.warnings())
             if self._rerun and Phase.GREEN.before(feature.phase):
-                gaps += (*_edited_tests(loaded), *self._tests_again(loaded, fates), *_checks_again(loaded))
+                gaps += (*_edited_tests(loaded), *self._tests_again(loaded, proving), *_checks_again(loaded))
         except InputError as error:
             return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
         return FeatureAudit(
             name, feature.phase, gaps, loaded.ledger.is_adopted, pause_message(loaded.ledger), warnings
         )
-
-    def _lost_tests(self, loaded: LoadedFeature) -> Iterator[Gap]:
-        name = loaded.target.argument
-        for fate, requirements in self._proving.lost(loaded):
-            waive = " ".join(f"--waive {shlex.quote(requirement)}" for requirement in requirements)
-            fix = (
-                f"{_FROM_GIT} If it was meant to go, leave a feature's 2a with --dropped-tests REASON, "
-                f"or a person runs `vcsdd approve {name} {waive} --reason TEXT`."
-            )
-            yield Gap("test_gone", f"{some(requirements)} rested on {fate.test}, which is gone.", fix)
 
     def _records(self, loaded: LoadedFeature) -> Iterator[Gap]:
         feature = loaded.feature
@@ -126,12 +115,12 @@ class _Auditor:
             if judged.content and judged.review not in on_disk and not _exists(loaded, judged.review):
                 yield Gap("review_deleted", f"The PASS in {judged.review} has been deleted.", _FROM_GIT)
 
-    def _tests_again(self, loaded: LoadedFeature, fates: Sequence[Fate]) -> Iterator[Gap]:
+    def _tests_again(self, loaded: LoadedFeature, proving: ProvingAudit) -> Iterator[Gap]:
         ledger = loaded.ledger
         claimed = ledger.expectations.passing if ledger.expectations else ledger.own_tests
         if ledger.begun_with == "existing" and ledger.baseline and loaded.feature.phase is Phase.COMPLETE:
             claimed = [*claimed, *ledger.baseline.passing]
-        if not claimed:
+        if not (claimed or proving.fates):
             return
         if self._suite.problem or not self._suite.cases:
             problem = self._suite.problem or "No test ran."
@@ -149,19 +138,11 @@ class _Auditor:
 
         failing = [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]
         if loaded.feature.phase is Phase.COMPLETE:
-            failing = list(dict.fromkeys([*failing, *self._not_passing(fates)]))
+            reported = ReportedTests(self._written, self._suite.cases)
+            failing = list(dict.fromkeys([*failing, *proving.not_passing(reported)]))
         if failing:
             problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
             yield Gap("tests_failing", problem, "Fix the code.")
-
-    def _not_passing(self, fates: Sequence[Fate]) -> Iterator[str]:
-        """A proving test must pass wherever it has moved to, and must not have been left out of the run."""
-        reported = ReportedTests(self._written, self._suite.cases)
-        for test in (fate.now for fate in fates if fate.now):
-            cases = reported.cases_of(test.file, test.id)
-            failed = [case.id for case in cases if case.outcome == "failed" and not case.is_load_error]
-            if failed or not any(case.outcome == "passed" for case in cases):
-                yield from failed or [test.id]
 
     @cached_property
     def _ids(self) -> ChangingIds:
@@ -170,16 +151,6 @@ class _Auditor:
     @cached_property
     def _suite(self) -> TestRun:
         return run_suite(self._workspace)
-
-
-def _edits(fates: Sequence[Fate]) -> Iterator[Gap]:
-    """Later work may edit a completed feature's tests, so this only tells of it."""
-    for fate in fates:
-        if fate.now and fate.is_edited:
-            place = "" if fate.now.id == fate.test else f", and is now {fate.now.id}"
-            emptied = " It asserts nothing now." if asserts_nothing(fate.now) else ""
-            problem = f"{some(fate.then.requirements)} rested on {fate.test}, which was edited since{place}."
-            yield Gap("test_edited", problem + emptied, "Check that it still asserts what is required.")
 
 
 def _exists(loaded: LoadedFeature, review: str) -> bool:

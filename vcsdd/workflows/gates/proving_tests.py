@@ -32,6 +32,15 @@ class Fate:
         return self.now.id == self.test or self.now.likeness.body != self.then.likeness.body
 
 
+def still_needing(loaded: LoadedFeature, fate: Fate) -> list[str]:
+    """The requirements that rested on a test, less those that have since been waived or dropped."""
+    return [
+        requirement.id
+        for requirement in filter(None, map(loaded.spec.find, fate.then.requirements))
+        if not (requirement.is_dropped or waiver_of(requirement, loaded.ledger.waivers))
+    ]
+
+
 class ProvingTests:
     """The proving tests of a project's features. All its tests are parsed only if one of those is missing."""
 
@@ -47,18 +56,6 @@ class ProvingTests:
         """Whether the test is gone, and no feature has excused that with `--dropped-tests`."""
         return fate.now is None and not any(fate.test in seen.dropped for seen in self._of_features)
 
-    def lost(self, loaded: LoadedFeature) -> Iterator[tuple[Fate, list[str]]]:
-        """Each test that is gone with no excuse, and the requirements that still need it."""
-        for fate in self.fates(loaded.ledger.seen_tests.proving):
-            if self.is_missing(fate):
-                needing = [
-                    requirement.id
-                    for requirement in filter(None, map(loaded.spec.find, fate.then.requirements))
-                    if not (requirement.is_dropped or waiver_of(requirement, loaded.ledger.waivers))
-                ]
-                if needing:
-                    yield fate, needing
-
     def newly_gone(self) -> list[str]:
         """The proving tests, of any feature, that are gone and that nothing has yet excused as dropped."""
         fates = (fate for seen in self._of_features for fate in self.fates(seen.proving))
@@ -70,7 +67,10 @@ class ProvingTests:
         One that was lost stays on record, so that passing the gates again does not excuse it.
         """
         seen = loaded.ledger.seen_tests
-        proving = {fate.test: fate.then for fate, _ in self.lost(loaded)}
+        fates = self.fates(seen.proving)
+        proving = {
+            fate.test: fate.then for fate in fates if self.is_missing(fate) and still_needing(loaded, fate)
+        }
         for chain in traced.requirements:
             for test in chain.tests:
                 counts = test.evidence in PROVING or (test.evidence == "passes" and test.id in seen.new)

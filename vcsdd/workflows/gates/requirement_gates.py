@@ -1,5 +1,6 @@
 """The gates into 3 and `complete`, as far as they ask for evidence of each requirement."""
 
+import logging
 from collections.abc import Sequence
 
 from vcsdd.pipeline.evidence import (
@@ -22,11 +23,18 @@ from vcsdd.workflows.mutation.run import current_mutation
 from vcsdd.workflows.trace.links import ProjectLinks
 from vcsdd.workflows.trace.matrix import Chain, Trace, Verifier, trace_of
 
+logger = logging.getLogger(__name__)
+
 
 def run_mutants(loaded: LoadedFeature) -> None:
     """Bring the stored result of the mutants up to date, for a feature whose tests vcsdd has run."""
     if loaded.ledger.expectations or loaded.feature.phase is Phase.REFACTOR:
-        current_mutation(loaded.target)
+        result = current_mutation(loaded.target)
+        if loaded.target.workspace.config.mutation.enabled and loaded.feature.phase is Phase.REFACTOR:
+            caught = sum(mutant.outcome == "caught" for mutant in result.mutants)
+            tally = f"{caught} caught, {len(result.survivors)} survived."
+            is_measured = result.change.verdict != "unmeasured"
+            logger.info("Mutants: %s", tally if is_measured else f"unmeasured. {result.change.reason}")
 
 
 def has_unsettled_tests(loaded: LoadedFeature) -> bool:
@@ -53,6 +61,8 @@ class RequirementGate:
         if ruling.rewritable and tests and ledger.expectations:
             own, cases = ledger.seen_tests.new, tests.suite.cases
             ledger.expectations = with_hollow_tests(ledger.expectations, ruling.rewritable, own, cases)
+            for test in ruling.rewritable:
+                ledger.seen_tests.proving.pop(test, None)
         return ruling
 
     def on_completion(self) -> Ruling:
@@ -67,17 +77,17 @@ class RequirementGate:
 def _evidence(loaded: LoadedFeature, traced: Trace) -> FeatureEvidence:
     """Notes, and requirements that are deferred or removed, are left out: they need no test."""
     ledger, chains = loaded.ledger, {chain.id: chain for chain in traced.requirements}
+    # Where an id is defined twice, the trace has one row for it.
+    requirements = {requirement.id: requirement for requirement in loaded.spec.requirements}.values()
     shipped = ledger.adoption.shipped if ledger.adoption else {}
     return FeatureEvidence(
         loaded.target.argument,
         [
             _facts(requirement, chains[requirement.id], shipped.get(requirement.id) == requirement.digest)
-            for requirement in {
-                requirement.id: requirement for requirement in loaded.spec.requirements
-            }.values()
+            for requirement in requirements
             if requirement.asks_for_work or (requirement.is_success_criterion and not requirement.is_dropped)
         ],
-        [test.id for test in traced.uncited],
+        [*(test.id for test in traced.uncited), *traced.linked_by_file],
         _hollow(traced.uncited, traced.uncited_survivors),
         predates_rules=ledger.begun_in_format == 1 or ledger.is_from_plugin,
         has_no_new_tests=bool(ledger.seen_tests.no_new_tests),
