@@ -35,6 +35,10 @@ gates:
   # Recommended. Refuse an untested requirement at `complete`, even when some new tests cite no requirement.
   require_links: false
 
+git:
+  # Commit the feature's files and tag the phase after each `vcsdd advance`, as --commit does.
+  commit: false
+
 mutation:
   # Run the tests on wrong versions of the changed code, on the way into phase 3.
   enabled: true

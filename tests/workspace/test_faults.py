@@ -35,6 +35,33 @@ def approving(files):
     return ["approve", "--reason", "Go on"]
 
 
+def switching(files):
+    assert [files.run("init").code, files.project.run("init", "other").code] == [0, 0]
+    return ["feature", "switch", files.name]
+
+
+def moving(files):
+    assert files.run("init").code == 0
+    (files.project.root / "specs/greet").rename(files.project.root / "specs/hello")
+    return ["feature", "move", files.name, "specs/hello"]
+
+
+def abandoning(files):
+    assert files.run("init").code == 0
+    return ["feature", "abandon", files.name, "--reason", "Not wanted"]
+
+
+def committing(files):
+    """Something of the user's is staged, and must stay so."""
+    assert files.run("init").code == 0
+    files.write_spec().project.write("notes.txt", "Mine\n")
+    files.project.git("init", "--template=")
+    files.project.git("config", "user.name", "test")
+    files.project.git("config", "user.email", "test@example.com")
+    files.project.git("add", "notes.txt")
+    return ["advance", "--commit"]
+
+
 def timeless(project):
     """Every file, less the times and the digests and ids that are made from them."""
     varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
@@ -42,7 +69,9 @@ def timeless(project):
 
 
 @pytest.mark.parametrize("fault", [fail, die])
-@pytest.mark.parametrize("scenario", [amending, advancing, approving])
+@pytest.mark.parametrize(
+    "scenario", [amending, advancing, approving, switching, moving, abandoning, committing]
+)
 def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, tmp_path, scenario, fault):
     command = scenario(FeatureFiles(project))
     shutil.copytree(project.root, tmp_path / "saved")
@@ -59,10 +88,28 @@ def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, tmp_p
         if code == NEVER_REACHED:
             break
         assert code in ((0, 2) if fault is fail else (-9,)), number
-        assert project.run("status").code == 0
+        assert project.run("status", "--all").code == 0
         assert timeless(project) in ([new] if code == 0 else [old, new]), number
         outcomes.add(timeless(project) == new)
     assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("fault", ["exit 1", "kill -9 $PPID; exit 1"])
+@pytest.mark.parametrize("step", ["add", "commit", "tag"])
+def test_a_fault_at_each_write_to_git_is_made_up_for_by_the_next_commit(project, monkeypatch, step, fault):
+    command = committing(FeatureFiles(project))
+    faulty_git = f'#!/bin/sh\nif [ "$1" = {step} ]; then {fault}; fi\nexec {shutil.which("git")} "$@"\n'
+    folder = project.write("../bin/git", faulty_git).parent
+    (folder / "git").chmod(0o755)
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+        assert run_forked(project, command, lambda: lambda: True) == (2 if fault == "exit 1" else -9)
+    assert project.git("diff", "--cached", "--name-only") == "notes.txt\n"
+    assert (project.run(*command).code, project.run("audit").code) == (0, 0)
+    assert (project.git("status", "--short"), project.git("tag")) == (
+        "A  notes.txt\n",
+        "vcsdd/greet/phase-1c\n",
+    )
 
 
 def test_an_edit_made_after_a_crash_is_never_overwritten(project):

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from vcsdd.pipeline.guidance import NextStep
+from vcsdd.pipeline.guidance import COMPLETE
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, visible
 from vcsdd.render.moves import advance_json, render_gaps, render_move, render_refusal
@@ -34,7 +34,7 @@ def render_progress(name: str, progress: Progress) -> str:
 def progress_json(name: str, progress: Progress) -> dict[str, Any]:
     """Describe all the moves as one. `moves` and `commits` list each."""
     steps = [*progress.moves, *filter(None, [progress.refusal])]
-    steps = steps or [Advance(name, Phase.COMPLETE, Phase.COMPLETE, [], NextStep("", None))]
+    steps = steps or [Advance(name, Phase.COMPLETE, Phase.COMPLETE, [], COMPLETE)]
     whole = replace(
         steps[-1],
         notes=[note for step in steps for note in step.notes],

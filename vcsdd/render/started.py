@@ -29,7 +29,7 @@ def render_started(started: "Started") -> str:
         f"{paint(f'{offer.why}:', 'yellow')}\n      {paint(offer.command, 'cyan')}"
         for offer in started.offers
     )
-    return "\n".join([*lines, render_step(started.next_step)])
+    return "\n".join([*lines, *["Otherwise:"] * bool(started.offers), render_step(started.next_step)])
 
 
 def started_json(started: "Started") -> dict[str, Any]:

@@ -18,6 +18,7 @@ from vcsdd.sources.reviews.rounds import findings_to_route
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import load_links
 from vcsdd.workflows.feature.reviews import rounds_of, router_for
+from vcsdd.workflows.feature.work_done import WorkSoFar
 from vcsdd.workspace.contract import contract_in_force
 from vcsdd.workspace.escalations import open_escalations
 from vcsdd.workspace.project import Workspace
@@ -129,7 +130,9 @@ class LoadedFeature:
         return approval_of(self.ledger, kind, self)
 
     def next_step(self) -> NextStep:
-        return next_step(self.target.argument, self.ledger, self.feature.phase, self.approval)
+        return next_step(
+            self.target.argument, self.ledger, self.feature.phase, self.approval, WorkSoFar(self)
+        )
 
     def focus(self, chosen: Round) -> None:
         """Make a round that the user named count, though it is not the latest or lies elsewhere."""

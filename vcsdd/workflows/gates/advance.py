@@ -14,6 +14,7 @@ from vcsdd.pipeline.red_green import Excuses
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.workflows.checks.findings import CheckFindings
+from vcsdd.workflows.checks.project_tests import checks_to_run
 from vcsdd.workflows.checks.results import Results
 from vcsdd.workflows.checks.verify import run_checks
 from vcsdd.workflows.feature.bookkeeping import editing
@@ -62,6 +63,7 @@ class _Gathered:
 def advance(target: Target, excuses: Excuses | None = None) -> Advance:
     """A refusal still records the review rounds that it saw. A paused feature raises PausedError."""
     excuses = excuses or Excuses()
+    target.refuse_if_abandoned()
     before = LoadedFeature.load(target)
     source, destination = before.feature.phase, _destination(before)
     if excuses != Excuses() and source is not Phase.RED:
@@ -130,7 +132,9 @@ def _gather(loaded: LoadedFeature, destination: Phase, excuses: Excuses) -> _Gat
         run_mutants(loaded)
     target, checked, proofs = loaded.target, None, None
     if destination is Phase.COMPLETE or _due_checks(loaded):
-        checked = CheckFindings.of(target, run_checks(target)) if load_checks(target.spec_dir) else None
+        # The gates judge the project's tests themselves, so those run as a check only to close a finding.
+        checks = checks_to_run(target) if _due_checks(loaded) else load_checks(target.spec_dir)
+        checked = CheckFindings.of(target, run_checks(target)) if checks else None
     if _needs_hardening(loaded, destination):
         proofs = ProofRuns.gather(loaded, [status.id for status in unproved(loaded)])
     return _Gathered(tests, checked, proofs, is_whole=True)

@@ -4,6 +4,7 @@ from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.gates import ContractFacts, Gap, SpecFacts
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.workflows.feature.loaded import LoadedFeature
+from vcsdd.workflows.feature.work_done import spec_facts
 from vcsdd.workflows.gates.hardening import HardeningReports
 from vcsdd.workspace.contract import contract_in_force, contract_path
 
@@ -19,14 +20,7 @@ class GateFacts:
         return self._loaded.approval(kind)
 
     def spec(self) -> SpecFacts:
-        spec = self._loaded.spec
-        return SpecFacts(
-            self._relative(spec.directory),
-            self._relative(spec.requirements_file) if spec.requirements_file else None,
-            bool(spec.requirements),
-            spec.has_architecture(),
-            [(f"{self._relative(path)}:{line}", words) for path, line, words in spec.clarifications()],
-        )
+        return spec_facts(self._loaded.target, self._loaded.spec)
 
     def contract(self) -> ContractFacts:
         feature = self._loaded.feature
