@@ -19,7 +19,7 @@ def take_screenshot() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         page.goto(Path(folder, "report.html").as_uri())
-        bottom = page.locator(".finding").first.evaluate("(card) => card.getBoundingClientRect().bottom")
+        bottom = page.locator(".survivor").first.evaluate("(card) => card.getBoundingClientRect().bottom")
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + 10}
         page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True, clip=clip)
 

@@ -23,7 +23,7 @@ def test_the_demo_shows_each_part_and_changes_nothing(demo):
     for words in ("Failing: FR-001", "was tested: FR-002", "Untested: FR-003", "failed: unit-tests"):
         assert words in parts["not-proved"]
     assert "Hollow, since wrong code passes too: FR-004." in parts["not-proved"]
-    assert "passes the tests of FR-004 -paid // 100" in parts["mutants"]
+    assert "The tests of FR-004 accept 5 wrong versions -return paid // 100" in parts["mutants"]
     assert "1a → 1b → 1c → 2a → 2b → 2c → 3 → 4 back to 1a" in parts["path"]
     assert "Implementation review 1 sprint-1 · 1 high, 1 medium" in parts["rounds"]
     assert "shop/checkout.py:18-19 as it is now 18 def total(" in parts["findings"]

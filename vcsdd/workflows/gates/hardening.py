@@ -88,7 +88,7 @@ class HardeningReports:
             yield Gap("hardening_report", f"{place} {problem}.", fix)
         elif not self._is_strict:
             return
-        elif self._is_placeholder(name) and ledger.begun_in_format > 1 and not ledger.adoption:
+        elif self._is_placeholder(name) and ledger.begun_in_format > 1 and not ledger.is_from_plugin:
             yield Gap("hardening_report", self._says_nothing(name), "Write what was checked, and the result.")
         elif self._loaded.feature.phase is not Phase.COMPLETE and self._is_stale(name):
             fix = "Check it against the code, and edit it. If it still holds, add a line that says so."

@@ -50,13 +50,13 @@ class Escalation:
 
 
 @dataclass(frozen=True)
-class Survivor:
-    """A mutant that tests accept. `hollow` names the requirements whose tests it shows to be hollow."""
+class Survivors:
+    """The wrong versions of one piece of code that tests accept, and the requirements with hollow tests."""
 
     location: str
     original: str
-    replacement: str
-    hollow: list[str]
+    hollow: tuple[str, ...]
+    replacements: list[str]
 
 
 @dataclass
@@ -69,7 +69,7 @@ class FeatureReport:
     status: FeatureStatus | None = None
     trace: Trace | None = None
     mutation: MutationResult | None = None
-    survivors: list[Survivor] = field(default_factory=list)
+    survivors: list[Survivors] = field(default_factory=list)
     checks: list[CheckOutcome] = field(default_factory=list)
     # By check, the tests that failed when it last ran.
     failed_tests: dict[str, list[str]] = field(default_factory=dict)
@@ -192,14 +192,15 @@ class _Reader:
                 if not place.snippet and (lines := self._cited(place)):
                     standing.cited[place] = lines
 
-    def _survivors(self, result: MutationResult) -> list[Survivor]:
+    def _survivors(self, result: MutationResult) -> list[Survivors]:
         def shown(code: str) -> str:
             return mask_secrets(code, self._key_variable) if self._shows_code else ""
 
-        return [
-            Survivor(mutant.location, shown(mutant.original), shown(mutant.replacement), hollow)
-            for mutant, hollow in result.accepted().items()
-        ]
+        grouped: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+        for mutant, hollow in result.accepted().items():
+            original, replacement = map(shown, mutant.versions)
+            grouped.setdefault((mutant.location, original, tuple(hollow)), []).append(replacement)
+        return [Survivors(*place, replacements) for place, replacements in grouped.items()]
 
     def _cited(self, place: Evidence) -> str:
         path = self._files.resolve(place.path) if self._shows_code else None
