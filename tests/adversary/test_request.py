@@ -70,10 +70,14 @@ def test_with_no_base_the_request_says_so_and_shows_whole_files(project):
     assert "no record of the project as it was" in page and "## File: greeter.py" in page
 
 
-def test_an_excuse_at_the_red_gate_reaches_the_reviewer(project):
+def test_a_change_of_settings_alone_is_shown_with_its_excuse(project):
     files = FeatureFiles(project)
+    project.write("limits.toml", "seconds = 5\n")
     greeter.start(files)
     greeter.pass_spec_review(files)
-    assert files.run("advance", "--no-new-tests", "Only a rename").code == 0
+    project.write("limits.toml", "seconds = 2\n")
+    assert files.run("advance", "--no-new-tests", "Only a setting").code == 0
     files.advance("2c", "3")
-    assert "sprint 1, --no-new-tests: Only a rename" in request(files)
+    page = request(files)
+    assert "limits.toml: modified. No copy" in page and "1  seconds = 2" in page
+    assert "sprint 1, --no-new-tests: Only a setting" in page

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vcsdd.codebase.change import CodeChange
+from vcsdd.codebase.change import ChangedFile, CodeChange
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax import parse
@@ -80,7 +80,7 @@ def subject_of(material: Material) -> Subject:
     """Choose what to show: the change and what lies around it or, where it is not known, whole files."""
     feature, change = material.feature, material.change
     essential, documents = _documents(material)
-    subject = Subject(since=change.problem)
+    subject, in_spec = Subject(), feature.workspace.relative(material.spec.directory) + "/"
     _show_whole(subject, feature.workspace.root, essential)
     subject.lacking = list(subject.not_shown)
     if material.kind is ReviewKind.SPEC:
@@ -88,10 +88,10 @@ def subject_of(material: Material) -> Subject:
         for file in change.files:
             if subject.fits(diff := diff_of(file)):
                 subject.diffs[file.path] = diff
-    elif change.source or change.tests:
-        _show_change(subject, material, documents)
+    elif changed := [file for file in change.files if not file.path.startswith(in_spec)]:
+        _show_change(subject, material, changed, documents)
     else:
-        subject.since = change.problem or "No source or test has changed since the feature entered 2a."
+        subject.since = change.problem or "Nothing outside the spec has changed since the feature entered 2a."
         _show_ranked_files(subject, material, documents)
     return subject
 
@@ -122,13 +122,15 @@ def _documents(material: Material) -> tuple[list[str], list[str]]:
     return list(map(relative, dict.fromkeys(essential))), [relative(path) for path in others]
 
 
-def _show_change(subject: Subject, material: Material, documents: list[str]) -> None:
+def _show_change(
+    subject: Subject, material: Material, changed: list[ChangedFile], documents: list[str]
+) -> None:
     workspace, change = material.feature.workspace, material.change
     commit = f", at commit {change.commit[:12]}" if change.commit else ""
     subject.since = f"Since the feature entered 2a{commit}."
-    in_spec = workspace.relative(material.spec.directory) + "/"
-    code = [file for file in (*change.source, *change.tests) if not file.path.startswith(in_spec)]
-    others = [file for file in change.files if not file.role and not file.path.startswith(in_spec)]
+    code = [file for file in changed if file.role and not file.is_only_reformatted]
+    code.sort(key=lambda file: file.role != "source")
+    others = [file for file in changed if not file.role]
     excerpts = Excerpts(ProjectSources(workspace.root, workspace.config))
     for file in code:
         if subject.fits((diff := diff_of(file)) + excerpts.grown(own := changed_passages(file))):
@@ -136,7 +138,7 @@ def _show_change(subject: Subject, material: Material, documents: list[str]) -> 
             subject.excerpts |= excerpts.add(own)
         else:
             subject.not_shown.append(file.path)
-    if judged := [file.path for file in change.source or code]:
+    if judged := [file.path for file in code if file.role == code[0].role]:
         subject.lacking += judged if subject.diffs.keys().isdisjoint(judged) else ()
     for passage in passages_at(material.cited, excerpts.sources):
         if passage.path not in subject.shown and subject.fits(excerpts.grown([passage])):
@@ -147,6 +149,8 @@ def _show_change(subject: Subject, material: Material, documents: list[str]) -> 
         diff = diff_of(file)
         is_shown = subject.fits(diff, limit) and _size(diff) <= _LONGEST_OTHER_DIFF_BYTES
         subject.diffs[file.path] = diff if is_shown else f"{file.path}: {file.status}, and too long to show."
+        if not file.is_old_known:
+            _show_whole(subject, workspace.root, [file.path], limit)
         if len(subject.diffs) >= len(code) + _MOST_OTHER_FILES:
             subject.not_shown += (rest.path for rest in others if rest.path not in subject.diffs)
             break
