@@ -4,21 +4,21 @@
 
 CLONES is a folder of git clones, which are only read. TABLE has a row for each fix, with tabs between the
 columns repo, fix_commit, pythonpath, test_args, faulty_file, faulty_ranges (`3-9;20-31`) and faulty_lines
-(`4;22`). A `command` column, if filled, is the check in place of pytest. The buggy tree is the fix's parent
-with the fix's tests, and no history. Its tests are run, so give only projects that you trust.
+(`4;22`). The buggy tree is the fix's parent with the fix's tests, and no history. Its tests are run with
+pytest, so give only projects that you trust.
 """
 
 import argparse
 import csv
 import io
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 import tarfile
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -33,8 +33,7 @@ def lay_out(row: dict[str, str], clones: Path, tree: Path) -> str:
         archive = subprocess.run(["git", "archive", *part], cwd=clone, capture_output=True, check=True)
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(tree, filter="data")
-    pytest = f"PYTHONPATH={row['pythonpath']} {shlex.quote(sys.executable)} -m pytest"
-    command = f"{row.get('command') or pytest} {row['test_args']}"
+    command = f"PYTHONPATH={row['pythonpath']} {shlex.quote(sys.executable)} -m pytest {row['test_args']}"
     for folder in (SPEC, ".vcsdd"):
         (tree / folder).mkdir(parents=True, exist_ok=True)
     (tree / SPEC / "requirements.md").write_text("# Bug\n\n### FR-001: Tests\n\nThe tests SHALL pass.\n")
@@ -44,12 +43,17 @@ def lay_out(row: dict[str, str], clones: Path, tree: Path) -> str:
     return command
 
 
+def processor_seconds() -> float:
+    """The processor time of all the commands that have ended."""
+    return os.times().children_user + os.times().children_system
+
+
 def feedback(tree: Path, *options: str) -> tuple[dict, float]:
-    """The command's JSON, and its wall time in seconds."""
-    started = time.monotonic()
+    """The command's JSON, and its processor time."""
+    started = processor_seconds()
     command = [sys.executable, "-P", "-m", "vcsdd", "feedback", SPEC, "--format", "json", *options]
     done = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=True)
-    return json.loads(done.stdout), time.monotonic() - started
+    return json.loads(done.stdout), processor_seconds() - started
 
 
 def place_of_fault(row: dict[str, str], locations: list[str]) -> int | None:
@@ -86,9 +90,9 @@ def measure(row: dict[str, str], clones: Path, folder: Path, is_timed: bool) -> 
     }
     timing = ""
     if is_timed:
-        started = time.monotonic()
+        started = processor_seconds()
         subprocess.run(command, shell=True, cwd=tree, capture_output=True, check=False)
-        own, whole = time.monotonic() - started, feedback(tree, "--analyzer", "rules")[1]
+        own, whole = processor_seconds() - started, feedback(tree, "--analyzer", "rules")[1]
         met["in time"] = whole <= 3 * own + 1
         timing = f"check {own:.2f} s, feedback {whole:.2f} s"
     missed = ", ".join(f"not {name}" for name, is_met in met.items() if not is_met)

@@ -89,8 +89,9 @@ def test_an_edit_to_the_spec_or_the_code_is_a_new_question(shop, server, edited)
     server.reply(advice(item()))
     server.reply(advice(item(root_cause="Second opinion.")))
     feedback(shop)
-    shop.write(edited, shop.read(edited).replace("sum", "max"))
-    assert feedback(shop).json["failures"][0]["root_cause"] == "Second opinion."
+    shop.write(edited, shop.read(edited).replace("sum", "min"))
+    causes = {failure["check_name"]: failure["root_cause"] for failure in feedback(shop).json["failures"]}
+    assert causes["Unit tests"] == "Second opinion."
 
 
 def test_a_damaged_saved_analysis_is_asked_again(shop, server):

@@ -7,6 +7,7 @@ import pytest
 from tests.analysis.shop import SPEC, lay_out
 from tests.analysis.test_model import advice, item
 from tests.features import FeatureFiles
+from tests.toolchains import require_program
 
 UNITTEST = "python -m unittest -q"
 CART = """\
@@ -88,13 +89,29 @@ def test_the_function_that_only_the_failing_test_reaches_comes_first_in_every_ou
     assert failure["suspects"][0] == {
         "location": "shop/cart.py:10",
         "name": "rebate",
-        "why": "The failing test runs line 11, against none of 2 passing tests.",
+        "why": "The failing test runs line 11, which no passing neighbour does.",
     }
     assert failure["locations"][1:] == [suspect["location"] for suspect in failure["suspects"]]
     for options in ([], ["--agent-format", "generic"]):
         shown = cart.run("feedback", SPEC, *options).stdout
         assert "from running the tests again" in shown
         assert "1. rebate (shop/cart.py:10): The failing test runs line 11" in shown
+
+
+def test_a_runner_that_cannot_tell_tests_apart_is_watched_in_two_runs(cart):
+    require_program("node")
+    functions = "function rebate(n) {\n  return n * 0.8;\n}\nexport function total(n, off) {\n"
+    cart.write("cart.mjs", functions + "  return off ? rebate(n) : n;\n}\n")
+    cart.write(
+        "cart.test.mjs",
+        "import test from 'node:test';\nimport assert from 'node:assert';\n"
+        "import { total } from './cart.mjs';\n"
+        "test('plain', () => assert.equal(total(1), 1));\n"
+        "test('coupon', () => assert.equal(total(10, true), 9));\n",
+    )
+    with_check(cart, "node --test cart.test.mjs")
+    [failure] = failures(cart)
+    assert (failure["located_by"], names(failure)) == ("running", ["rebate", "total"])
 
 
 def test_the_repr_with_which_pytest_reports_a_failure_is_no_suspect(cart):

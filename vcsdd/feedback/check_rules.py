@@ -78,6 +78,8 @@ def explain_checks(
 
 def _related(causes: list[Cause], subject: _Subject) -> list[list[Cause]]:
     """Group the causes that may have one fault. Flaky tests are one group, and so are a tool's messages."""
+    if len(causes) == 1:
+        return [causes]
     groups: dict[object, list[Cause]] = {}
     leads: list[list[Function]] = []
     for cause in causes:

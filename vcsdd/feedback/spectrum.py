@@ -23,6 +23,8 @@ class Reach:
     all_passing: int
     # How many of its lines the failing tests run.
     lines_run: int
+    # False where tests share a record, so that the counts are only bounds.
+    is_exact: bool
 
     @property
     def suspicion(self) -> float:
@@ -34,14 +36,16 @@ class Reach:
         """The counts, as a clause."""
         if self.all_failing == 1:
             failing = "the failing test runs"
+        elif self.is_exact:
+            failing = f"{self.failing} of {self.all_failing} failing tests run{'s' * (self.failing == 1)}"
         else:
-            failing = (
-                f"{self.failing} of {self.all_failing} failing tests {'run' if self.failing > 1 else 'runs'}"
-            )
-        if not self.all_passing:
-            return f"{failing} it"
-        passing = f"{self.passing or 'none'} of {count(self.all_passing, 'passing test')}"
-        return f"{failing} line {self.line}, against {passing}"
+            failing = "a failing test runs"
+        if self.all_passing and not self.passing:
+            return f"{failing} line {self.line}, which no passing neighbour does"
+        if self.all_passing and self.is_exact:
+            passing = f"{self.passing} of {count(self.all_passing, 'passing test')}"
+            return f"{failing} line {self.line}, against {passing}"
+        return f"{failing} it"
 
 
 class Spectrum:
@@ -63,23 +67,23 @@ class Spectrum:
         for (file, line), tests in sorted(_tests_by_line(failing).items()):
             if (function := self._function_at(file, line)) and function in called:
                 lines[function].append((line, tests))
-        return {
-            function: max(
-                (
-                    Reach(
-                        line,
-                        tests,
-                        len(failing),
-                        self._passes[function.file, line],
-                        len(self._passing),
-                        len(run),
-                    )
-                    for line, tests in run
-                ),
-                key=lambda reach: reach.suspicion,
+        is_exact = all(executed.grain == "test" for executed in (*failing, *self._passing))
+        reaches = {}
+        for function, run in lines.items():
+            by_line = (
+                Reach(
+                    line,
+                    tests,
+                    len(failing),
+                    self._passes[function.file, line],
+                    len(self._passing),
+                    len(run),
+                    is_exact,
+                )
+                for line, tests in run
             )
-            for function, run in lines.items()
-        }
+            reaches[function] = max(by_line, key=lambda reach: reach.suspicion)
+        return reaches
 
     def _executed_by(self, failed: Sequence[TestCase]) -> list[Executed]:
         """A row whose id differs between runs is stood for by the rows of its test that failed this time."""
@@ -91,13 +95,16 @@ class Spectrum:
 
     @cached_property
     def _passing(self) -> list[Executed]:
-        """A record that is shared with other tests also holds what the failing ones ran, so it is no use."""
-        passed = (
-            self._record.by_case.get(case.id)
+        """What each passing test executed. Those that were not told apart count as one."""
+        passed = [
+            executed
             for case in self._record.cases
             if case.outcome == "passed" and case.id not in self._failed_at_first
-        )
-        return [executed for executed in passed if executed and executed.grain == "test"]
+            if (executed := self._record.by_case.get(case.id))
+        ]
+        shared = [executed for executed in passed if executed.grain != "test"]
+        own = [executed for executed in passed if executed.grain == "test"]
+        return [*own, Executed.joined(shared)] if shared else own
 
     @cached_property
     def _passes(self) -> Counter[tuple[str, int]]:

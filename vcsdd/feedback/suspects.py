@@ -24,6 +24,7 @@ _LINES_RUN = 0.1
 # Without a record of the run, this stands in for it.
 _CALLED = 0.8
 _MOST_EDITED_FILES = 50
+_FILLER = frozenset({"test", "tests", "should", "the", "and", "for", "with", "when", "self"})
 
 
 @dataclass
@@ -165,6 +166,6 @@ def _shared(words: set[str], function: Function) -> list[str]:
 
 def _words(text: str) -> set[str]:
     """The words of identifiers in any style."""
-    return {word.lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)} - {
-        "test"
-    }
+    return {
+        word.lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)
+    } - _FILLER

@@ -68,3 +68,5 @@ class Recorder:
 
     prepare: Callable[[Watch], WatchedCommand]
     read: Callable[[Watch], Observed]
+    # Whether one run gives a record for each test.
+    tells_tests_apart: bool = False

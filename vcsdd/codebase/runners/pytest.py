@@ -137,5 +137,6 @@ RUNNER = Runner(
     recorder=Recorder(
         lambda watch: python_recording.prepare(watch, f"-p {python_recording.PACKAGE}.pytest_plugin"),
         python_recording.read,
+        tells_tests_apart=True,
     ),
 )

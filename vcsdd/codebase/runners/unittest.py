@@ -110,5 +110,5 @@ RUNNER = Runner(
     read=read,
     ran_none="^Ran 0 tests in ",
     ran_some="^Ran [1-9]",
-    recorder=Recorder(python_recording.prepare, python_recording.read),
+    recorder=Recorder(python_recording.prepare, python_recording.read, tells_tests_apart=True),
 )

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.execution.recording import record_execution
@@ -18,6 +18,8 @@ from vcsdd.workspace.secrets import environment_without_keys
 # The second run may take this many times the check's own time, and these seconds more.
 BUDGET_FACTOR = 2
 BUDGET_SECONDS = 0.5
+# The share of it that may go to running tests one by one, where a runner cannot tell them apart.
+_NARROWING_SHARE = 0.4
 # The options with which runners choose tests by name.
 _NAME_FILTERS = ("-k", "-t", "-run", "--testNamePattern", "--test-name-pattern", "-Dtest")
 # More names than this might not fit on a command line.
@@ -49,53 +51,79 @@ def _run_again(check: CheckResult, workspace: Workspace, written: WrittenTests) 
         return ExecutionRecord(problem="The check's command starts no test runner that vcsdd recognises.")
     failed = [test for test in check.tests if test.outcome == "failed" and not test.is_load_error]
     budget = BUDGET_FACTOR * check.duration_ms / 1000 + BUDGET_SECONDS
-    deadline, records = time.monotonic() + budget, []
+    deadline = time.monotonic() + budget
+    records: list[ExecutionRecord] = []
     for invocation in invocations:
-        own = [test for test in failed if test.file and invocation.holds(test.file)]
-        if own:
+        if own := [test for test in failed if test.file and invocation.holds(test.file)]:
             logger.info("Running the failed tests of %s again, for at most %.1f s", check.id, budget)
-            selection = _with_neighbours(own, check, invocation)
-            records.append(_watch(invocation, selection, workspace, written, deadline))
-            rerun = {case.id for case in records[-1].cases}
+            records += _SecondRun(check, invocation, workspace, written, deadline).records(own)
+            rerun = {case.id for record in records for case in record.cases}
             failed = [test for test in failed if test.id not in rerun]
     if not records:
         return ExecutionRecord(problem="The check names no failed test that could be run again.")
-    by_case = {name: executed for record in records for name, executed in record.by_case.items()}
+    # Where a test ran twice, the earlier run stands.
+    cases = {
+        case.id: case for record in reversed(records) for case in record.cases if case.outcome != "skipped"
+    }
+    by_case = {name: executed for record in reversed(records) for name, executed in record.by_case.items()}
     problem = "" if by_case else records[0].problem
     if problem and time.monotonic() >= deadline:
         problem = f"Running the tests again took over its budget of {budget:.1f} s."
-    return ExecutionRecord(
-        tuple(case for record in records for case in record.cases), by_case, problem=problem
-    )
+    return ExecutionRecord(tuple(cases.values()), by_case, problem=problem)
 
 
-def _with_neighbours(failed: list[TestCase], check: CheckResult, invocation: Invocation) -> Selection:
-    """The files of the failed tests, less any test that the check itself leaves out."""
-    files = list(dict.fromkeys(test.file for test in failed if test.file))
-    names = {test.name.partition("[")[0] for test in failed}
-    chooses_tests = any(
-        argument.partition("=")[0] in _NAME_FILTERS
-        or "::" in argument
-        or argument.rpartition(".")[2] in names
-        for argument in invocation.arguments
-    )
-    if not chooses_tests:
-        return Selection(files=files)
-    neighbours = [test for test in check.tests if test.file in files and test.outcome == "passed"]
-    return Selection(tests=[*failed, *neighbours][:_MOST_NAMED])
+@dataclass(frozen=True)
+class _SecondRun:
+    """Watches the tests of one of a check's runners, until a deadline."""
 
+    check: CheckResult
+    invocation: Invocation
+    workspace: Workspace
+    written: WrittenTests
+    deadline: float
 
-def _watch(
-    invocation: Invocation, selection: Selection, workspace: Workspace, written: WrittenTests, deadline: float
-) -> ExecutionRecord:
-    key_variable = workspace.config.llm.api_key_env
-    env = environment_without_keys(key_variable)
-    record = record_execution(invocation, selection, written, env, deadline - time.monotonic(), key_variable)
-    if record.cases or (seconds_left := deadline - time.monotonic()) <= 0:
-        return record
-    # A run that cannot be watched can still show a flaky test.
-    run = run_suite(invocation.command_for(selection), workspace.root, seconds_left, env, key_variable)
-    return replace(record, cases=run.cases)
+    @property
+    def _seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def records(self, failed: list[TestCase]) -> list[ExecutionRecord]:
+        """Watch the failed tests and their neighbours, the check's other tests in the same files."""
+        files = list(dict.fromkeys(test.file for test in failed if test.file))
+        passed = [test for test in self.check.tests if test.file in files and test.outcome == "passed"]
+        whole_files = None if self._chooses_by_name(failed) else Selection(files=files)
+        recorder = self.invocation.runner.recorder
+        if recorder and recorder.tells_tests_apart:
+            return [self._watch(whole_files or Selection(tests=[*failed, *passed][:_MOST_NAMED]))]
+        # Here each record costs a run, so the failed tests have the first.
+        first = self._watch(Selection(tests=failed[:_MOST_NAMED]))
+        neighbours = Selection(tests=passed[:_MOST_NAMED]) if passed else whole_files
+        # A run of whole files holds the failed tests too, so it tells nothing until more runs have followed.
+        has_time = self._seconds_left > first.seconds * (1 if passed else 4)
+        return [first, self._watch(neighbours)] if neighbours and first.by_case and has_time else [first]
+
+    def _chooses_by_name(self, failed: list[TestCase]) -> bool:
+        """Whether the check may leave out some tests of a file, which must then not be run."""
+        names = {test.name.partition("[")[0] for test in failed}
+        return any(
+            argument.partition("=")[0] in _NAME_FILTERS
+            or "::" in argument
+            or argument.rpartition(".")[2] in names
+            for argument in self.invocation.arguments
+        )
+
+    def _watch(self, selection: Selection) -> ExecutionRecord:
+        key_variable = self.workspace.config.llm.api_key_env
+        env, seconds = environment_without_keys(key_variable), self._seconds_left
+        record = record_execution(
+            self.invocation, selection, self.written, env, seconds, key_variable, seconds * _NARROWING_SHARE
+        )
+        if record.cases or self._seconds_left <= 0:
+            return record
+        # A run that cannot be watched can still show a flaky test.
+        command = self.invocation.command_for(selection)
+        return replace(
+            record, cases=run_suite(command, self.workspace.root, self._seconds_left, env, key_variable).cases
+        )
 
 
 def _marked(check: CheckResult, record: ExecutionRecord) -> CheckResult:
