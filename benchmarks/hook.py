@@ -16,11 +16,15 @@ from pathlib import Path
 import vcsdd
 
 LIMIT = 2.0
+PATCH = "*** Begin Patch\n*** Add File: pkg/cart.py\n" + "+x = 1\n" * 200 + "*** End Patch\n"
 CALLS = {
     "Write, allowed": ("Write", {"file_path": "tests/test_cart.py", "content": "x = 1\n" * 200}, False),
     "Write, denied": ("Write", {"file_path": "pkg/cart.py", "content": "x = 1\n" * 200}, True),
     "Bash, allowed": ("Bash", {"command": "python -m pytest -q 2>&1 | tail -20"}, False),
     "Bash, denied": ("Bash", {"command": "cat > pkg/cart.py <<'EOF'\n" + "x = 1\n" * 200 + "EOF"}, True),
+    "Patch, denied": ("apply_patch", {"command": PATCH}, True),
+    "Patch in Bash": ("Bash", {"command": f"apply_patch <<'EOF'\n{PATCH}EOF"}, True),
+    "PowerShell": ("PowerShell", {"command": "Set-Content pkg\\cart.py @'\nx = 1\n'@"}, True),
 }
 
 

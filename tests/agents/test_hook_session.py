@@ -84,3 +84,13 @@ def test_unreadable_state_is_reported_and_traps_nobody(failed, name):
     answer = event(failed, "Stop")
     assert list(answer) == ["systemMessage"]
     assert name in answer["systemMessage"]
+
+
+def test_gemini_and_copilot_are_answered_in_their_own_words(failed):
+    copilot = {"cwd": str(failed.root), "timestamp": "2026-01-01T00:00:00Z"}
+    gemini = copilot | {"transcript_path": "t.json"}
+    assert "FIND-001" in send(copilot | {"hook_event_name": "SessionStart"}).json["additionalContext"]
+    assert list(send(gemini | {"hook_event_name": "SessionStart"}).json) == ["hookSpecificOutput"]
+    assert send(copilot | {"hook_event_name": "Stop"}).json["decision"] == "block"
+    assert send(gemini | {"hook_event_name": "AfterAgent"}).json["decision"] == "deny"
+    assert send(gemini | {"hook_event_name": "AfterAgent", "stop_hook_active": True}).stdout == ""

@@ -195,11 +195,25 @@ def test_a_command_s_json_envelope_gives_the_answer_and_its_cost(project, conten
 
 
 @pytest.mark.parametrize(
+    "printed",
+    [
+        [{"type": "system"}, {"type": "assistant"}, {"type": "result", "result": json.dumps(GOOD)}],
+        {"session_id": "s", "response": f"```json\n{json.dumps(GOOD)}\n```", "stats": {"models": {}}},
+    ],
+    ids=["verbose Claude Code", "Gemini"],
+)
+def test_other_envelopes_are_unwrapped(project, printed):
+    project.write("reply", json.dumps(printed))
+    assert asked(command="cat reply").value.title == "ok"
+
+
+@pytest.mark.parametrize(
     ("command", "line"),
     [
         ("echo Please log in; exit 1", "exit 1: Please log in"),
         ("no-such-agent-anywhere", "Install it"),
         ("""echo '{"type": "result", "is_error": true, "result": "Overloaded"}'""", "Overloaded"),
+        ("""echo '{"error": {"type": "ApiError", "message": "No quota"}}'""", "exit 0: No quota"),
         ("sleep 30", "timed out"),
     ],
 )

@@ -56,6 +56,11 @@ LEAVING = Objection(
 )
 
 
+def gravest(objections: list[Objection | None]) -> Objection | None:
+    """Choose the objection to report. A refusal comes before a question."""
+    return min(filter(None, objections), key=lambda objection: objection.ask, default=None)
+
+
 def judge_write(file: str, new_text: str | None = None) -> Objection | None:
     """Decide whether an agent may write to a file in the present phase.
 

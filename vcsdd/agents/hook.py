@@ -1,4 +1,4 @@
-"""`vcsdd-hook`: answer one event from Claude Code or Cursor.
+"""`vcsdd-hook`: answer one event from a coding agent.
 
 It runs before every tool call, so that path loads the standard library alone, and not even `typing`.
 It never exits 2, which would block the agent: a refusal is JSON on stdout.
@@ -9,18 +9,24 @@ import json
 import os
 import sys
 
+from vcsdd.agents.dialects import ClaudeCode, Reply, dialect_of
 from vcsdd.agents.guard import Objection, judge_write
 from vcsdd.agents.host_paths import place_of
 
 MAX_EVENT_BYTES = 64 * 2**20
-_SHELL_TOOLS = ("Bash", "Shell")
-_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete")
+_SHELL_TOOLS = ("Bash", "PowerShell", "Monitor", "Shell", "run_shell_command")
+_WRITING_TOOLS = (
+    *("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete"),
+    *("apply_patch", "write_file", "replace"),
+)
 _PATH_KEYS = ("file_path", "notebook_path", "path")
-_TEXT_KEYS = ("content", "contents", "new_string")
+_TEXT_KEYS = ("content", "contents", "new_string", "file_text", "new_str")
+_PATCH_KEYS = ("command", "input", "patch")
+_FOLDER_KEYS = ("working_directory", "dir_path", "workdir")
 _USAGE = """usage: vcsdd-hook < EVENT.json
 
-Answers a PreToolUse, SessionStart or Stop event from Claude Code or Cursor.
-`vcsdd install claude-code` or `vcsdd install cursor` sets it up."""
+Answers a coding agent before a tool call, at the start of a session and at the end of a turn.
+`vcsdd install` sets it up for Claude Code, Codex, Copilot, Cursor or Gemini CLI."""
 
 
 def main() -> int:
@@ -29,11 +35,14 @@ def main() -> int:
         is_asked = sys.argv[1:] in (["-h"], ["--help"])
         print(_USAGE, file=sys.stdout if is_asked else sys.stderr)
         return 0 if is_asked else 1
+    dialect = ClaudeCode()
     try:
-        reply = _answer(_read_event())
+        event = _read_event()
+        dialect = dialect_of(event)
+        reply = _answer(event, dialect)
     except (ValueError, RecursionError) as error:
         print(f"vcsdd-hook: cannot use the event on stdin: {error}.", file=sys.stderr)
-        return 1
+        return dialect.failure_code
     if reply:
         print(json.dumps(reply))
     # The process is about to end, and a last garbage collection would add a tenth to its time.
@@ -54,33 +63,53 @@ def _read_event() -> dict[str, object]:
     return event
 
 
-def _answer(event: dict[str, object]) -> dict[str, object]:
-    name = str(event["hook_event_name"])
-    # Cursor spells its events with a small first letter.
-    is_cursor = name[:1].islower()
-    if name.lower() == "pretooluse":
-        objection = _judge_tool(event)
-        return _cursor_permission(objection) if is_cursor else _claude_permission(objection)
+def _answer(event: dict[str, object], dialect: ClaudeCode) -> Reply:
+    name = str(event["hook_event_name"]).lower()
+    folder = _working_folder(event)
+    if name in ("pretooluse", "beforetool"):
+        tool, given = event.get("tool_name"), event.get("tool_input")
+        # Copilot gives a patch as bare text.
+        arguments = given if isinstance(given, dict) else {"patch": given}
+        if tool in _SHELL_TOOLS:
+            return dialect.permission(_judge_command(str(tool), arguments, folder, dialect))
+        is_writing = tool in _WRITING_TOOLS
+        return dialect.permission(_judge_edit(str(tool), arguments, folder) if is_writing else None)
     from vcsdd.agents.session import answer_start, answer_stop
 
-    if name.lower() == "sessionstart":
-        return answer_start(_working_folder(event), is_cursor)
-    return answer_stop(event, _working_folder(event), is_cursor) if name.lower() == "stop" else {}
+    if name == "sessionstart":
+        return answer_start(folder, dialect)
+    return answer_stop(event, folder, dialect) if name in ("stop", "afteragent") else {}
 
 
-def _judge_tool(event: dict[str, object]) -> Objection | None:
-    tool, given = event.get("tool_name"), event.get("tool_input")
-    if tool not in _SHELL_TOOLS and tool not in _WRITING_TOOLS:
-        return None
-    keys = ("command",) if tool in _SHELL_TOOLS else _PATH_KEYS
-    value = next((given[key] for key in keys if key in given), None) if isinstance(given, dict) else None
-    if not isinstance(value, str):
-        raise ValueError(f"{tool} has no `tool_input.{keys[0]}`")
-    if tool in _WRITING_TOOLS:
-        return judge_write(place_of(_working_folder(event), value), _new_text(given))
+def _judge_command(
+    tool: str, arguments: dict[str, object], folder: str, dialect: ClaudeCode
+) -> Objection | None:
+    script = _text_under(("command",), arguments)
+    if script is None:
+        # Monitor may watch a socket instead of running a command.
+        if tool == "Monitor":
+            return None
+        raise ValueError(f"{tool} has no `tool_input.command`")
     from vcsdd.agents.shell import judge_script
 
-    return judge_script(value, _working_folder(event))
+    is_powershell = tool == "PowerShell" or (os.name == "nt" and dialect.has_powershell_on_windows)
+    return judge_script(script, place_of(folder, _text_under(_FOLDER_KEYS, arguments) or ""), is_powershell)
+
+
+def _judge_edit(tool: str, arguments: dict[str, object], folder: str) -> Objection | None:
+    if (path := _text_under(_PATH_KEYS, arguments)) is not None:
+        # Copilot reports each use of its editor tool as an edit, even one that only reads.
+        is_reading = arguments.get("command") == "view"
+        return None if is_reading else judge_write(place_of(folder, path), _new_text(arguments))
+    if (patch := _text_under(_PATCH_KEYS, arguments)) is None:
+        raise ValueError(f"{tool} has neither `tool_input.file_path` nor a patch")
+    from vcsdd.agents.patches import judge_patch
+
+    return judge_patch(patch, folder)
+
+
+def _text_under(keys: tuple[str, ...], arguments: dict[str, object]) -> str | None:
+    return next((value for key in keys if isinstance(value := arguments.get(key), str)), None)
 
 
 def _new_text(given: object) -> str:
@@ -97,22 +126,3 @@ def _working_folder(event: dict[str, object]) -> str:
     places = (event.get("cwd"), *(roots if isinstance(roots, list) else ()), os.getenv("CLAUDE_PROJECT_DIR"))
     folder = next((place for place in places if place and isinstance(place, str)), ".")
     return os.path.abspath(place_of(".", folder))
-
-
-def _claude_permission(objection: Objection | None) -> dict[str, object]:
-    # Saying "allow" would skip the user's own permission prompt.
-    if objection is None:
-        return {}
-    decision = {
-        "hookEventName": "PreToolUse",
-        "permissionDecision": "ask" if objection.ask else "deny",
-        "permissionDecisionReason": objection.reason,
-    }
-    return {"hookSpecificOutput": decision}
-
-
-def _cursor_permission(objection: Objection | None) -> dict[str, object]:
-    # Cursor takes silence for a failed hook.
-    if objection is None:
-        return {"permission": "allow"}
-    return {"permission": "deny", "user_message": objection.reason, "agent_message": objection.reason}

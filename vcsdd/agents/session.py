@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from vcsdd.agents import hook_state
+from vcsdd.agents.dialects import ClaudeCode, Reply
 from vcsdd.pipeline.errors import VcsddError
 from vcsdd.pipeline.text import count, one_line, some, visible
 
@@ -14,22 +15,16 @@ if TYPE_CHECKING:
 _MOST_CHARACTERS = 4000
 
 
-def answer_start(folder: str, is_cursor: bool) -> dict[str, object]:
+def answer_start(folder: str, dialect: ClaudeCode) -> Reply:
     """Tell an agent, as its session starts, where the active feature stands."""
     try:
         status = _active_status(folder)
     except VcsddError as error:
-        context = _trouble(error)
-    else:
-        if status is None:
-            return {}
-        context = _summary(status)
-    if is_cursor:
-        return {"additional_context": context}
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+        return dialect.context(_trouble(error))
+    return {} if status is None else dialect.context(_summary(status))
 
 
-def answer_stop(event: dict[str, object], folder: str, is_cursor: bool) -> dict[str, object]:
+def answer_stop(event: dict[str, object], folder: str, dialect: ClaudeCode) -> Reply:
     """Decide whether an agent that wants to stop is sent back to work."""
     was_sent_back = event.get("stop_hook_active") or event.get("loop_count")
     # Cursor also reports a turn that the user cancelled.
@@ -38,11 +33,10 @@ def answer_stop(event: dict[str, object], folder: str, is_cursor: bool) -> dict[
     try:
         status = _active_status(folder)
     except VcsddError as error:
-        return {"followup_message" if is_cursor else "systemMessage": _trouble(error)}
+        return dialect.warning(_trouble(error))
     if status is None or _waits_for_a_person(status) or not status.feature.ledger.open_findings:
         return {}
-    reason = f"{_summary(status)} Go on with that, or tell the user why it must wait."
-    return {"followup_message": reason} if is_cursor else {"decision": "block", "reason": reason}
+    return dialect.send_back(f"{_summary(status)} Go on with that, or tell the user why it must wait.")
 
 
 def _active_status(folder: str) -> "FeatureStatus | None":

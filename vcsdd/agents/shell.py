@@ -9,32 +9,45 @@ from vcsdd.agents.guard import (
     CONFIRMATION,
     LEAVING,
     Objection,
+    gravest,
     judge_write,
 )
+from vcsdd.agents.host_paths import place_of
 from vcsdd.codebase.shell_words import MAX_NESTING, Command, split_commands
 
 _PREFIXES = frozenset({"!", "{", "if", "then", "else", "do", "time", "sudo", "env", "command", "exec"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_POWERSHELLS = frozenset({"pwsh", "powershell"})
+_PATCHERS = frozenset({"apply_patch", "applypatch"})
 _ONLY_MENTION = frozenset({"echo", "printf", "grep", "rg", "git", "man"})
 _CHANGE_EACH_OPERAND = frozenset({"tee", "touch", "rm", "unlink", "truncate"})
 
 
-def judge_script(script: str, folder: str, depth: int = 0) -> Objection | None:
+def judge_script(script: str, folder: str, is_powershell: bool = False, depth: int = 0) -> Objection | None:
     """The gravest objection to any command in it. `folder` is where it starts."""
+    if is_powershell:
+        from vcsdd.agents import powershell
+
+        script = powershell.as_posix_script(script)
     folders: dict[tuple[int, ...], str] = {(): folder}
-    question = None
+    objections: list[Objection | None] = []
+    piped: list[str] = []
     for command in split_commands(script):
+        if is_powershell:
+            command.words = powershell.as_posix_command(command.words)
+        command.inputs += piped
+        piped = command.inputs if command.ending == "|" else []
         # A `cd` lasts until its subshell ends.
         scope = command.subshells
         here = next(folders[scope[:size]] for size in range(len(scope), -1, -1) if scope[:size] in folders)
         program, arguments = _program(command.words)
         if program in ("cd", "pushd"):
             folders[scope] = _place(here, next(iter(_operands(arguments)), "~"))
-        for objection in filter(None, _objections(command, here, depth)):
+        if objection := gravest(_objections(command, here, depth)):
             if not objection.ask:
                 return objection
-            question = objection
-    return question
+            objections.append(objection)
+    return gravest(objections)
 
 
 def _objections(command: Command, folder: str, depth: int) -> list[Objection | None]:
@@ -44,11 +57,23 @@ def _objections(command: Command, folder: str, depth: int) -> list[Objection | N
     files = [_place(folder, word) for word in command.outputs + _written(program, arguments, folder)]
     # Where a variable leads cannot be known from here.
     objections = [judge_write(file) for file in files if "$" not in file]
-    inline = program == "eval" or (program in _SHELLS and _has_flag(arguments, "c"))
-    if inline and depth < MAX_NESTING:
-        script = " ".join(arguments if program == "eval" else _operands(arguments))
-        objections.append(judge_script(script, folder, depth + 1))
+    if program in _PATCHERS and "$" not in folder:
+        from vcsdd.agents.patches import judge_patch
+
+        objections += [judge_patch(patch, folder) for patch in arguments + command.inputs]
+    if depth < MAX_NESTING and (script := _inline_script(program, arguments)):
+        objections.append(judge_script(script, folder, program in _POWERSHELLS, depth + 1))
     return objections
+
+
+def _inline_script(program: str, arguments: list[str]) -> str:
+    """The script that a command hands to another shell, or nothing."""
+    if program in _POWERSHELLS:
+        starts = (at + 1 for at, word in enumerate(arguments) if word.lower() in ("-c", "-command"))
+        return " ".join(arguments[next(starts, len(arguments)) :])
+    if program in _SHELLS and _has_flag(arguments, "c"):
+        return " ".join(_operands(arguments))
+    return " ".join(arguments) if program == "eval" else ""
 
 
 def _persons_decision(words: list[str]) -> Objection | None:
@@ -71,7 +96,7 @@ def _persons_decision(words: list[str]) -> Objection | None:
 def _program(words: list[str]) -> tuple[str, list[str]]:
     for at, word in enumerate(words):
         if word not in _PREFIXES and "=" not in word:
-            return os.path.basename(word), words[at + 1 :]
+            return os.path.basename(word).removesuffix(".exe"), words[at + 1 :]
     return "", []
 
 
@@ -106,4 +131,4 @@ def _has_flag(arguments: list[str], letter: str) -> bool:
 
 
 def _place(folder: str, word: str) -> str:
-    return os.path.join(folder, os.path.expanduser(word))
+    return place_of(folder, os.path.expanduser(word))

@@ -13,6 +13,8 @@ class Command:
     def __init__(self, subshells: tuple[int, ...]) -> None:
         self.words: list[str] = []
         self.outputs: list[str] = []
+        # The text of its here-documents and here-strings.
+        self.inputs: list[str] = []
         self.subshells = subshells
         # The operator after it, such as `&&`, `|` or `;`.
         self.ending = ""
@@ -31,7 +33,8 @@ class _Scanner:
         self._text = script
         self._at = 0
         self._subshells: tuple[int, ...] = ()
-        self._heredoc_ends: list[str] = []
+        # Each here-document that is still to be read: the line that ends it, and its command.
+        self._heredocs: list[tuple[str, Command]] = []
 
     def scan(self, closer: str) -> None:
         command = Command(self._subshells)
@@ -60,10 +63,12 @@ class _Scanner:
         self._at += 1
         if char == "(":
             self._subshell(")")
-        while char == "\n" and self._heredoc_ends:
-            end = self._heredoc_ends.pop(0)
+        while char == "\n" and self._heredocs:
+            end, command = self._heredocs.pop(0)
+            start = self._at
             while self._peek() and self._skip_to("\n").strip() != end:
                 self._at += 1
+            command.inputs.append(self._text[start : self._at].removesuffix(end))
 
     def _subshell(self, closer: str) -> None:
         outer = self._subshells
@@ -81,7 +86,9 @@ class _Scanner:
             self._at += 1
         word = self._word(closer)
         if operator in ("<<", "<<-"):
-            self._heredoc_ends.append(word)
+            self._heredocs.append((word, command))
+        elif operator == "<<<":
+            command.inputs.append(word)
         elif operator in (">", ">>", ">|") and word:
             command.outputs.append(word)
 

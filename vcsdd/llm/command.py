@@ -13,6 +13,7 @@ from vcsdd.workspace.process import run_shell
 from vcsdd.workspace.secrets import mask_secrets
 
 _NOT_FOUND = 127
+_GEMINI_KEYS = {"response", "error", "session_id", "warnings"}
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,17 @@ class CommandModel:
 
 
 def _envelope(output: str) -> dict[str, Any]:
-    """What `--output-format json` wraps around the reply, if it was asked for."""
+    """What `--output-format json` wraps around the reply, if it was asked for, under Claude Code's keys."""
     try:
         found = json.loads(output)
     except (ValueError, RecursionError):
         return {}
-    return found if isinstance(found, dict) and found.get("type") == "result" else {}
+    # In verbose mode Claude Code prints every message of the session, and the result is among the last.
+    for message in reversed(found if isinstance(found, list) else [found]):
+        if isinstance(message, dict) and message.get("type") == "result":
+            return message
+    if not isinstance(found, dict) or not ("stats" in found or found.keys() <= _GEMINI_KEYS):
+        return {}
+    if error := found.get("error"):
+        return {"is_error": True, "result": error.get("message") if isinstance(error, dict) else error}
+    return {"result": found["response"]} if isinstance(found.get("response"), str) else {}
