@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from vcsdd.llm.model import MAX_REPLY_CHARACTERS, MAX_REPLY_TOKENS, Model, ModelError, Priced
+from vcsdd.llm.model import MAX_REPLY_CHARACTERS, Model, ModelError, Priced
 from vcsdd.llm.prices import added
 from vcsdd.llm.schema import strict
 from vcsdd.pipeline.text import fenced, one_line, visible
@@ -86,14 +86,14 @@ def _sendable(text: str, config: Config) -> str:
 def _check_budget(model: Model, config: Config, text: str, spent: float) -> None:
     if not isinstance(model, Priced):
         return
-    most = model.price(len(text.encode()) // _BYTES_PER_TOKEN, MAX_REPLY_TOKENS)
+    most = model.price(len(text.encode()) // _BYTES_PER_TOKEN, config.llm.max_reply_tokens)
     limit = config.llm.max_cost_per_spec
     if most is not None and spent + most > limit:
         problem = (
             f"Asking {model.name} could cost up to ${spent + most:.4f}, "
             f"over `llm.max_cost_per_spec` (${limit:g}), so the call was not made."
         )
-        raise ModelError(problem, "Raise the limit, or use a cheaper model.")
+        raise ModelError(problem, "Raise the limit, lower `llm.max_reply_tokens`, or use a cheaper model.")
 
 
 def _repair_prompt(prompt: str, reply: str, problem: str) -> str:

@@ -77,4 +77,4 @@ def _checked(base_url: str) -> str:
         is_address = False
     if not is_address or not base_url.isprintable():
         raise ModelError("The model's base URL is not an address.", "Write it as http://localhost:11434/v1.")
-    return base_url.rstrip("/").removesuffix("/chat/completions")
+    return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions"), fragment="").geturl()

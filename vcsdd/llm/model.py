@@ -5,8 +5,6 @@ from typing import Any, Protocol, runtime_checkable
 
 from vcsdd.pipeline.errors import VcsddError
 
-# Hidden reasoning counts too. The cost of a call is checked against this many tokens.
-MAX_REPLY_TOKENS = 12_000
 MAX_REPLY_CHARACTERS = 1_000_000
 
 

@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from vcsdd.llm.model import MAX_REPLY_TOKENS, ModelError, ModelTimeout, Reply
+from vcsdd.llm.model import ModelError, ModelTimeout, Reply
 from vcsdd.llm.prices import amount, price
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.config import LlmConfig
@@ -14,8 +14,10 @@ from vcsdd.workspace.secrets import MASK, mask_secrets
 _CHECK_ADDRESS = "Check `llm.base_url`, which usually ends in /v1."
 
 
-class _SchemaRefused(ModelError):
-    """The server does not take a `response_format`."""
+class _Rejected(ModelError):
+    """The server found fault with the request. `complaint` is all that it said, and is never shown."""
+
+    complaint = ""
 
 
 @dataclass(frozen=True)
@@ -37,27 +39,37 @@ class ServerModel:
         request: dict[str, Any] = {
             "model": self.name,
             "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": prompt}],
-            "max_completion_tokens": MAX_REPLY_TOKENS,
+            "max_completion_tokens": self.settings.max_reply_tokens,
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            },
         }
         # Reasoning models refuse any temperature but their own.
         if self.settings.temperature is not None:
             request["temperature"] = self.settings.temperature
-        shape = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-        try:
-            body = self._post({**request, "response_format": shape})
-        except _SchemaRefused:
-            body = self._post(request)
-        return self._reply(body)
+        while True:
+            try:
+                return self._reply(self._post(request))
+            except _Rejected as rejected:
+                if not _adapt(request, rejected.complaint):
+                    raise
 
     def _post(self, request: dict[str, Any]) -> str:
         """The raw body: the SDK's own parsing fails obscurely on what some servers send."""
         import openai
 
+        address = urlsplit(self.base_url)
+        query = dict(parse_qsl(address.query, keep_blank_values=True))
         try:
             with openai.OpenAI(
                 # Given no key, the SDK would send OPENAI_API_KEY, whoever the server is.
                 api_key=self.key or "none",
-                base_url=self.base_url,
+                # The SDK would put its path after the query.
+                base_url=address._replace(query="").geturl(),
+                default_query=query,
+                # Azure's addresses with a version take the key in a header of their own.
+                default_headers={"api-key": self.key} if self.key and "api-version" in query else None,
                 timeout=self.settings.timeout,
                 max_retries=self.settings.max_retries,
             ) as client:
@@ -87,12 +99,18 @@ class ServerModel:
         elif status >= 500:
             what, fix = "had a server error", "Try again later."
         elif status == 413 or "context" in said.lower():
-            what, fix = "found the prompt too long", "Give the model a larger context, or use another."
+            what = "found the prompt too long"
+            fix = "Give the model a larger context, lower `llm.max_reply_tokens`, or use another model."
+        elif "max_tokens" in said or "max_completion_tokens" in said:
+            what, fix = "rejected the limit on the reply", "Lower `llm.max_reply_tokens`."
         else:
             what, fix = "rejected the request", "Check the `llm` settings."
-        is_schema = status in (400, 422) and ("response_format" in said or "json_schema" in said)
-        kind = _SchemaRefused if is_schema else ModelError
-        return kind(f"{self.host} {what} (HTTP {status}: {said}).", fix)
+        problem = f"{self.host} {what} (HTTP {status}: {said})."
+        if status not in (400, 422):
+            return ModelError(problem, fix)
+        rejected = _Rejected(problem, fix)
+        rejected.complaint = str(body)
+        return rejected
 
     def _reply(self, text: str) -> Reply:
         try:
@@ -111,7 +129,10 @@ class ServerModel:
             raise ModelError(f"{self.name} refused to answer: a content filter stopped it.", cost=cost)
         if _at(choice, "finish_reason") == "length":
             problem = f"The reply of {self.name} was truncated: it reached the token limit."
-            raise ModelError(problem, "Ask about less at a time, or use a model with a larger context.", cost)
+            fix = (
+                "Raise `llm.max_reply_tokens`, ask about less at a time, or give the model a larger context."
+            )
+            raise ModelError(problem, fix, cost)
         content = _at(choice, "message", "content")
         if isinstance(content, list):
             content = "".join(str(_at(part, "text") or "") for part in content)
@@ -131,6 +152,18 @@ class ServerModel:
         """Servers echo the key in their errors."""
         text = str(said).replace(self.key, MASK) if len(self.key) > 3 else str(said)
         return one_line(mask_secrets(text[:5000]), 200).rstrip(".")
+
+
+def _adapt(request: dict[str, Any], complaint: str) -> bool:
+    """Change the parameter that a server complains of, and tell whether there was one to change."""
+    # OpenAI's reasoning models take only the newer name for the limit, and Mistral only the older.
+    if "max_completion_tokens" in request and "max_completion_tokens" in complaint:
+        request["max_tokens"] = request.pop("max_completion_tokens")
+        return True
+    if "response_format" in request and ("response_format" in complaint or "json_schema" in complaint):
+        del request["response_format"]
+        return True
+    return False
 
 
 def _at(value: Any, *path: str | int) -> Any:

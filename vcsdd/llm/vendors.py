@@ -21,7 +21,8 @@ OPENAI = Vendor("openai", "https://api.openai.com/v1", "gpt-5.4-mini", ("gpt-", 
 VENDORS = (
     OPENAI,
     Vendor("anthropic", "https://api.anthropic.com/v1/", "claude-sonnet-4-6", ("claude-",)),
-    Vendor("gemini", "https://generativelanguage.googleapis.com/v1beta/openai/", "gemini-2.5-flash"),
+    # Google retires its numbered models quickly, and moves this name to the current one.
+    Vendor("gemini", "https://generativelanguage.googleapis.com/v1beta/openai/", "gemini-flash-latest"),
     Vendor("openrouter", "https://openrouter.ai/api/v1", "openai/gpt-5.4-mini"),
 )
 

@@ -44,6 +44,8 @@ class LlmConfig(Typed):
     timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
     max_retries: int = Field(default=2, ge=0)
     temperature: float | None = Field(default=None, ge=0, le=2)
+    # Hidden reasoning counts too. The cost of a call is checked against this many tokens.
+    max_reply_tokens: int = Field(default=12_000, ge=1)
     max_cost_per_spec: float = Field(default=0.50, ge=0)
     command: str | None = None
 
