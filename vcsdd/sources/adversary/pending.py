@@ -27,6 +27,8 @@ class Pending(BaseModel):
     content: Content
     criteria: tuple[str, ...]
     not_shown: int
+    # The files that the request shows, whole or in part.
+    shown: tuple[str, ...] = ()
     # An earlier request, for other content, may be the one that a reviewer has read.
     replaces_another: bool = False
     _id_in_format_1: str = ""
@@ -35,7 +37,8 @@ class Pending(BaseModel):
     def id(self) -> str:
         """What an answer quotes, to show which content it judges. A commit in between does not change it."""
         shown = self.model_copy(update={"content": replace(self.content, commit="", layout_free={})})
-        return (self._id_in_format_1 or digest(shown.model_dump_json(exclude={"replaces_another"})))[:12]
+        written = shown.model_dump_json(exclude={"replaces_another", "shown"})
+        return (self._id_in_format_1 or digest(written))[:12]
 
 
 def standing_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:

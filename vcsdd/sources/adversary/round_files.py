@@ -1,4 +1,4 @@
-"""Where a new round goes, and its files, in the form that the VCSDD plugin's schemas accept."""
+"""Where a new round goes, and its files, which follow the VCSDD plugin's schemas and rules."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from typing import Any
 from vcsdd.pipeline.findings import Evidence, Round, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
+from vcsdd.sources.adversary.pending import Pending
 from vcsdd.sources.adversary.ruling import ADVICE, UNVERIFIED, Ruled, Ruling
 from vcsdd.sources.reviews.rounds import read_round
 from vcsdd.workspace.contract import Contract
@@ -19,6 +20,7 @@ from vcsdd.workspace.files import json_bytes
 from vcsdd.workspace.transaction import now
 
 _SHORTEST_DESCRIPTION = 20
+_MOST_FILES_AS_EVIDENCE = 5
 _SERIES = {
     ReviewKind.SPEC: "spec/iteration-{iteration}",
     ReviewKind.CONTRACT: "contracts/sprint-{sprint}{later}",
@@ -56,7 +58,12 @@ def free_slot(feature: Feature, kind: ReviewKind, rounds: Sequence[Round]) -> Sl
 
 
 def round_files(
-    slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | None, account: dict[str, Any]
+    slot: Slot,
+    feature: Feature,
+    ruling: Ruling,
+    contract: Contract | None,
+    pending: Pending,
+    account: dict[str, Any],
 ) -> dict[str, bytes]:
     """Build the files that record one review round.
 
@@ -65,7 +72,7 @@ def round_files(
     """
     review = ruling.review.model_dump(by_alias=True, include={"summary", "previous_findings", "criteria"})
     documents = {
-        "verdict.json": _verdict(slot, feature, ruling, contract),
+        "verdict.json": _verdict(slot, feature, ruling, contract, pending),
         "reviewer.json": {**account, "said": ruling.review.overall_verdict, **review},
         **{f"findings/{finding.id}.json": _finding(finding, ruling.verdict) for finding in ruling.findings},
     }
@@ -82,7 +89,9 @@ def as_read(slot: Slot, files: dict[str, bytes]) -> Round:
         return read_round(root, root / slot.folder)
 
 
-def _verdict(slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | None) -> dict[str, Any]:
+def _verdict(
+    slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | None, pending: Pending
+) -> dict[str, Any]:
     kind = ruling.asked.kind
     context = {"reviewType": "verification" if kind is ReviewKind.CONVERGENCE else kind.value}
     if contract and kind is ReviewKind.CONTRACT:
@@ -91,23 +100,49 @@ def _verdict(slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | 
     return {
         "sprintNumber": slot.sprint,
         "feature": feature.name,
-        "dimensions": [_dimension(name, ruling) for name in DIMENSIONS],
+        "dimensions": [_dimension(name, ruling, _shown_for(name, pending), slot) for name in DIMENSIONS],
         "overallVerdict": ruling.verdict.value,
         "timestamp": now(),
         "iteration": slot.iteration,
         "reviewContext": context,
         "convergenceSignals": {
-            "findingCount": len(ruling.findings),
+            "findingCount": len(ruling.findings) if ruling.verdict is Verdict.FAIL else 0,
             "previousFindingCount": len(ruling.asked.last_round),
             "allCriteriaEvaluated": True,
-            "evaluatedCriteria": [name for name in ruling.asked.criteria if re.search(r"\d{3}", name)],
+            "evaluatedCriteria": [
+                name for name in ruling.asked.criteria if re.fullmatch(r"CRIT-\d{3,}", name)
+            ],
         },
     }
 
 
-def _dimension(name: str, ruling: Ruling) -> dict[str, Any]:
+def _dimension(name: str, ruling: Ruling, shown: list[str], slot: Slot) -> dict[str, Any]:
+    """For the plugin, a dimension either fails and lists findings, or passes with evidence and lists none."""
     own = [finding.id for finding in ruling.findings if CATEGORIES[finding.category][1] == name]
-    return {"name": name, "verdict": ruling.verdict.value if own else Verdict.PASS.value, "findings": own}
+    if own and ruling.verdict is Verdict.FAIL:
+        return {"name": name, "verdict": Verdict.FAIL.value, "findings": own}
+    raised = "only findings that do not block" if own else "no finding"
+    descriptions = {
+        **dict.fromkeys(shown, "The request for this review showed this file, whole or in part."),
+        f"{slot.folder}/reviewer.json": f"The reviewer's account. This dimension has {raised}.",
+    }
+    evidence = [
+        {"type": "file", "location": path, "description": said} for path, said in descriptions.items()
+    ]
+    return {"name": name, "verdict": Verdict.PASS.value, "findings": [], "evidence": evidence}
+
+
+def _shown_for(dimension: str, pending: Pending) -> list[str]:
+    """The first files that the request showed of the kind that a dimension is about, or else of any kind."""
+    tests, source = set(pending.content.tests or ()), set(pending.content.source or ())
+    files_of = {
+        "edge_case_coverage": tests,
+        "implementation_correctness": source,
+        "structural_integrity": source,
+    }
+    documents = {path for path in pending.shown if path not in tests and path not in source}
+    fitting = [path for path in pending.shown if path in files_of.get(dimension, documents)]
+    return (fitting or list(pending.shown))[:_MOST_FILES_AS_EVIDENCE]
 
 
 def _finding(ruled: Ruled, verdict: Verdict) -> dict[str, Any]:

@@ -178,6 +178,7 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
         content=content,
         criteria=asked.criteria,
         not_shown=len(subject.not_shown),
+        shown=tuple({**subject.diffs, **subject.excerpts, **subject.shown}),
     )
     obligations = [
         ", ".join(f"{key}: {value}" for key, value in obligation.items())
@@ -263,7 +264,7 @@ def _judge(
     slot = free_slot(feature, kind, loaded.rounds)
     seen = contract and replace(contract, digest=pending.content.contract or contract.digest)
     account = {"model": model, "cost": cost, "requestId": pending.id, "filesNotShown": pending.not_shown}
-    files = round_files(slot, feature, ruling, seen, account)
+    files = round_files(slot, feature, ruling, seen, pending, account)
     for path, content in files.items():
         transaction.write(workspace.root / path, content)
     waiting.stage_answered(transaction, feature)
