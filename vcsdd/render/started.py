@@ -1,6 +1,6 @@
 """The results of `vcsdd init` and `vcsdd feature`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from vcsdd.pipeline.text import visible
@@ -29,7 +29,12 @@ def render_started(started: "Started") -> str:
         f"{paint(f'{offer.why}:', 'yellow')}\n      {paint(offer.command, 'cyan')}"
         for offer in started.offers
     )
-    return "\n".join([*lines, *["Otherwise:"] * bool(started.offers), render_step(started.next_step)])
+    step = started.next_step
+    if started.offers:
+        step = replace(
+            step, advice=f"Start over with a command from above, or go on from here. {step.advice}"
+        )
+    return "\n".join([*lines, render_step(step)])
 
 
 def started_json(started: "Started") -> dict[str, Any]:
