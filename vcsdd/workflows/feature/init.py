@@ -13,9 +13,12 @@ from vcsdd.pipeline.phases import Mode, Phase
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feature.spec_search import specs_like, ticked_tasks, unclaimed_specs
+from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.feature import Feature, default_spec_dir
-from vcsdd.workspace.files import inside
+from vcsdd.workspace.files import inside, read_bytes
+from vcsdd.workspace.ledger import LEDGER_FILE
 from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.spec_folders import owner_of
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
@@ -110,9 +113,12 @@ class Beginning:
         self.files = {path: text for path, text in files.items() if not path.exists()} | self.files
 
     def is_scaffold(self, path: Path) -> bool:
-        """Whether a file is just as `scaffold_spec` wrote it."""
-        texts = (_empty_requirements(self.name), _ACCEPTANCE.format(command=self._tests.commands[0]))
-        return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") in map(str.encode, texts)
+        """Whether a file is just as `scaffold_spec` wrote it, whichever test command was its example."""
+        if path.name not in ("requirements.md", "acceptance.yaml") or not path.is_file():
+            return False
+        text = searchable_text(read_bytes(path)).replace("\r\n", "\n")
+        example = re.sub(r"(?m)^(#     command: ).*", r"\1{command}", text)
+        return text == _empty_requirements(self.name) or example == _ACCEPTANCE
 
     def stage(self, transaction: Transaction, feature: Feature) -> None:
         """Stage the new files and the feature's records."""
@@ -190,9 +196,15 @@ def chosen_folder(workspace: Workspace, spec: Path) -> Path:
 
 def refuse_if_owned(workspace: Workspace, spec_dir: Path, name: str) -> None:
     """Refuse a folder that is the spec of another feature than `name`."""
-    owner = Target.open(spec_dir, workspace.root).feature if spec_dir.is_dir() else None
-    if owner and owner.name != name and not owner.ledger.abandoned:
-        problem = f"{workspace.relative(spec_dir)} is the spec of the feature {owner.name}."
+    # A feature that the plugin left has no folder on record, and takes the one of its name.
+    namesakes = (
+        other
+        for other in workspace.feature_names()
+        if other in spec_dir.parts[-2:] and not (workspace.feature_folder(other) / LEDGER_FILE).exists()
+    )
+    owner = owner_of(workspace, spec_dir) or next(namesakes, None)
+    if spec_dir.is_dir() and owner not in (None, name):
+        problem = f"{workspace.relative(spec_dir)} is the spec of the feature {owner}."
         raise InputError(problem, f"Give {name} a folder of its own.")
 
 
