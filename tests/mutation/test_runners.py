@@ -24,7 +24,7 @@ PROJECTS = {
         },
     ),
     "unittest": (
-        "python -m unittest -v",
+        None,
         {},
         {
             "shop.py": PYTHON,

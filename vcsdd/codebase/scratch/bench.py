@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed, only_met_no_value
+from vcsdd.codebase.diagnostics.traces import from_test
 from vcsdd.codebase.execution.record import Executed, ExecutionRecord
 from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.paths import ProjectPaths
@@ -145,12 +146,14 @@ class Bench:
         baseline.records.append(record)
         reported, seen = ReportedTests(self._written, record.cases), set()
         if not record.cases:
-            baseline.problem = record.problem
+            baseline.problem = self._paths.shortened(record.problem)
         for case in record.cases:
             written = reported.test_of(case)
             test = written.id if written else case.file or ""
             if case.outcome == "failed" and (test in tests or case.is_load_error):
-                baseline.problem = f"{case.id} fails: {one_line(case.message or case.details[-200:], 200)}"
+                baseline.problem = (
+                    f"{case.id} fails: {one_line(from_test('', case, self._paths).message, 200)}"
+                )
             if case.is_load_error and case.file:
                 baseline.failing.update(hidden for hidden in tests if _file_of(hidden) == case.file)
             if test not in tests:

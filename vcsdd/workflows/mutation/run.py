@@ -9,6 +9,7 @@ from vcsdd import __version__
 from vcsdd.codebase.change import CodeChange, change_of, change_since_ref
 from vcsdd.codebase.execution.particular import particular_functions
 from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.scratch.bench import Bench
 from vcsdd.codebase.scratch.project_copy import ProjectCopy
 from vcsdd.pipeline.errors import InputError, VcsddError
@@ -22,6 +23,7 @@ from vcsdd.workflows.mutation.observations import Observations
 from vcsdd.workflows.mutation.schedule import Schedule
 from vcsdd.workflows.mutation.verdicts import NO_TEST, Judge
 from vcsdd.workflows.trace.links import ProjectLinks
+from vcsdd.workspace.config import Config
 from vcsdd.workspace.scratch import scratch_folder
 from vcsdd.workspace.target import Target
 
@@ -57,6 +59,15 @@ def current_mutation(target: Target) -> MutationResult:
     return measurement.run(jobs=1)
 
 
+def _with_test_command(target: Target) -> Config:
+    """A bare spec folder needs no set-up. A feature's tests are run as its gates run them."""
+    config = target.workspace.config
+    is_settled = target.feature or config.tests.is_command_set
+    found = None if is_settled else propose_test_command(target.workspace.root)
+    tests = config.tests.model_copy(update={"command": found})
+    return config.model_copy(update={"tests": tests}) if found else config
+
+
 @dataclass
 class _Measurement:
     target: Target
@@ -66,7 +77,7 @@ class _Measurement:
     def __post_init__(self) -> None:
         workspace = self.target.workspace
         self.target.require_spec_folder()
-        self.config = workspace.config
+        self.config = _with_test_command(self.target)
         self.seconds = self.budget or self.config.mutation.budget
         self.project = ProjectLinks(workspace)
         self.change: CodeChange = (
