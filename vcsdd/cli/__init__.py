@@ -130,9 +130,10 @@ def run() -> None:
     # Agents and files take the output as UTF-8, whatever the locale says.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        main()
+        # On Windows, click would expand `%NAME%`, `~` and globs even in a quoted reason.
+        main(windows_expand_args=False)
     finally:
         gc.freeze()
 

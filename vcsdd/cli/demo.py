@@ -36,7 +36,7 @@ def command(folder: Path | None, output_format: str) -> int:
     root = lay_out_demo(folder)
     # The example's checks call python3, which may exist only beside vcsdd.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
-    logger.info("$ cd %s\n$ vcsdd feedback %s --apply", shlex.quote(str(root)), DEMO_SPEC)
+    logger.info("$ cd %s\n$ vcsdd feedback %s --apply", shlex.quote(root.as_posix()), DEMO_SPEC)
     run = give_feedback(Target.open(root / DEMO_SPEC, root), FeedbackOptions(apply=True, analyzer="rules"))
     if output_format != "json":
         emit(render_feedback(run))
@@ -46,5 +46,5 @@ def command(folder: Path | None, output_format: str) -> int:
         emit_json(feedback_json(run) | {"mutate": mutation_json(mutation)})
     else:
         emit(render_mutation(mutation))
-    logger.info("\nThe project is in %s. Try `vcsdd status` and `vcsdd trace` there.", root)
+    logger.info("\nThe project is in %s. Try `vcsdd status` and `vcsdd trace` there.", root.as_posix())
     return run.exit_code()

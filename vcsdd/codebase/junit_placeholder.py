@@ -17,16 +17,20 @@ def fill_placeholder(command: str, folder: Path) -> str:
     Where a second run could overwrite that file, the shell sets a copy aside each time it comes to the name.
     The name itself stays the same, so that a later step can still read the report.
     """
-    report = shlex.quote(str(folder / REPORT_NAME))
-    may_overwrite = command.count(JUNIT) > 1 or re.search(LOOP, command)
+    path = (folder / REPORT_NAME).as_posix()
+    report = shlex.quote(path)
     # A here-document has quoting rules of its own.
-    if not may_overwrite or "<<" in command:
+    if "<<" in command:
         return command.replace(JUNIT, report)
-    aside = shlex.quote(str(folder / "earlier.XXXXXX"))
-    keep = f'$(test ! -s {report} || cp -R {report} "$(mktemp -d {aside})")'
+    keep = ""
+    if command.count(JUNIT) > 1 or re.search(LOOP, command):
+        aside = shlex.quote((folder / "earlier.XXXXXX").as_posix())
+        keep = f'$(test ! -s {report} || cp -R {report} "$(mktemp -d {aside})")'
 
     def fill(piece: re.Match[str]) -> str:
-        return piece[0].replace(JUNIT, f"{report}'{keep}'" if piece[0].startswith("'") else report + keep)
+        # Within quotes, they are closed before the path and opened again after it.
+        quote = piece[0][0] if piece[0].startswith(("'", '"')) else ""
+        return piece[0].replace(JUNIT, quote + report + keep + quote)
 
     return re.sub(_QUOTED_OR_PLACEHOLDER, fill, command)
 

@@ -15,6 +15,7 @@ _LIBRARY = re.compile(
     r"|^/.*/src/(?:testing|runtime|reflect)/\w+\.(?:go|s)$|^<|^node:|^internal/.*\.js$|_testmain\.go$"
 )
 _SOURCE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|sh)$")
+_WINDOWS_PATH = re.compile(r"(?<![\w.\\-])[\w.-]++(?:\\[\w.-]++)+")
 _DEEPEST_MODULE = 32
 
 
@@ -30,7 +31,16 @@ class ProjectPaths:
 
     def shortened(self, text: str) -> str:
         """The text with paths given from the project, so that it reads the same in any checkout."""
-        return text.replace(f"file://{self.root}/", "").replace(f"{self.root}/", "")
+        top = self.root.as_posix()
+        if os.sep != "/":
+            text = _WINDOWS_PATH.sub(
+                self._with_forward_slashes, text.replace(os.path.join(self.root, ""), "")
+            )
+        return text.replace(f"file:///{top.lstrip('/')}/", "").replace(f"{top}/", "")
+
+    def _with_forward_slashes(self, path: re.Match[str]) -> str:
+        """Only a project's file is respelled, since a backslash in other text may be an escape."""
+        return path[0].replace(os.sep, "/") if os.path.isfile(self.root / path[0]) else path[0]
 
     def cited(self, written: str, folders: Iterable[Path] = (), within: Path | None = None) -> Path | None:
         """The existing file that a reviewer's path means, with links followed.

@@ -117,8 +117,9 @@ def run_command(
         recorded = scratch / "exit-code"
         filled = fill_placeholder(recording_exit_code(command, recorded), scratch)
         folders = ReportFolders(root, reports, invocations)
+        report = (scratch / REPORT_NAME).as_posix()
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
-        finished = replace(finished, output=finished.output.replace(str(scratch / REPORT_NAME), JUNIT))
+        finished = replace(finished, output=finished.output.replace(report, JUNIT))
         run = _from_output(
             command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
         )
@@ -228,5 +229,7 @@ def drop_stale_bytecode(root: Path) -> None:
         for compiled in () if cache.is_symlink() else cache.glob("*.pyc"):
             source = root / folder / f"{compiled.name.partition('.')[0]}.py"
             with suppress(OSError):
-                if source.stat().st_ctime_ns >= compiled.stat().st_mtime_ns:
+                # On Windows, `st_ctime` is when the file was made.
+                status = source.stat()
+                if max(status.st_ctime_ns, status.st_mtime_ns) >= compiled.stat().st_mtime_ns:
                     compiled.unlink()

@@ -41,7 +41,7 @@ def spec_files(directory: Path) -> list[Path]:
     # Links say which tests verify the spec. They are no part of what it asks, or of what its review judged.
     found = [path for path in found if path != directory / LINKS_FILE]
     files: dict[Path, Path] = {}
-    for path in sorted(found, key=lambda path: (_precedence(path), len(path.parts), path)):
+    for path in sorted(found, key=lambda path: (_precedence(path), len(path.parts), path.parts)):
         real = inside(directory, path.relative_to(directory))
         if real is None:
             logger.warning("%s links outside the spec folder, and is not read.", shown(path))

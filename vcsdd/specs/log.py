@@ -1,7 +1,6 @@
 """The record of a spec's amendments, one line for each run, from which a run can be undone."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from vcsdd.pipeline.text import digest
 from vcsdd.specs.document import NEWLINE
 from vcsdd.specs.layout import spec_file
 from vcsdd.specs.splice import compare_lines
-from vcsdd.workspace.files import check_json_size, decode_file, encode, shown
+from vcsdd.workspace.files import check_json_size, decode_file, encode, relative_path, shown
 from vcsdd.workspace.transaction import Transaction, now
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -61,7 +60,7 @@ class Run(_Record):
 
 def log_path(root: Path, spec_dir: Path) -> Path:
     """Give the place of a spec folder's amendment log."""
-    folder = Path(os.path.relpath(spec_dir.resolve(), root.resolve())).as_posix()
+    folder = relative_path(spec_dir.resolve(), root.resolve())
     name = "-".join(re.findall(r"\w+", folder, re.ASCII))[-80:].lstrip("-") or "spec"
     return root / ".vcsdd" / "amendments" / f"{name}-{digest(folder)[:8]}.jsonl"
 

@@ -4,7 +4,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from vcsdd.pipeline.errors import StorageError
 
 # Past this many files, flushing the whole file system once is far quicker than flushing each.
 _MANY = 32
+_PATIENCE_SECONDS = 3 if os.name == "nt" else 0
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
@@ -29,7 +31,7 @@ def write_output(path: Path, content: bytes) -> None:
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         write_new(temporary, content, mode_of(real))
         _sync(temporary)
-        os.replace(temporary, real)
+        patiently(os.replace, temporary, real)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.", "Nothing was changed.") from None
     finally:
@@ -37,12 +39,28 @@ def write_output(path: Path, content: bytes) -> None:
             os.unlink(temporary)
 
 
+def patiently(operation: Callable[..., None], *paths: str | Path) -> None:
+    """Rename or remove a file. Windows refuses while any program has it open, so this waits a little."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return operation(*paths)
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.05)
+
+
 def mode_of(path: str) -> int | None:
     """The permissions that a file's replacement should have, or None when there is no such file."""
     try:
-        return stat.S_IMODE(os.stat(path).st_mode)
+        mode = stat.S_IMODE(os.stat(path).st_mode)
     except FileNotFoundError:
         return None
+    if os.name == "nt" and not mode & stat.S_IWRITE:
+        # Windows would neither replace this file nor remove a read-only replacement.
+        raise PermissionError(errno.EACCES, "It is read-only", path)
+    return mode
 
 
 def write_new(path: str, content: bytes, mode: int | None = None) -> None:

@@ -30,7 +30,15 @@ _NOT_JSON = {
 def shown(written: Path | str) -> str:
     """A path as a message should give it: from the working folder, when it is inside."""
     path = Path(written)
-    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """A path as records give it: from `folder`, with forward slashes. One on another drive stays whole."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
 
 
 def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:

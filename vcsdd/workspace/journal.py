@@ -18,7 +18,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import EditedMeanwhileError, StorageError
 from vcsdd.pipeline.text import digest
-from vcsdd.workspace.durable import mode_of, sync_files, sync_folders, write_new
+from vcsdd.workspace.durable import mode_of, patiently, sync_files, sync_folders, write_new
 from vcsdd.workspace.files import inside, shown
 from vcsdd.workspace.swap import Change, content_of, sibling_of, swap_in
 
@@ -33,6 +33,7 @@ class Journal:
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._prefix = os.path.join(root, "")
         self._pending = root / ".vcsdd" / ".pending.json"
         self._committed = root / ".vcsdd" / ".committed.json"
 
@@ -44,13 +45,12 @@ class Journal:
         written = [(change, change.new) for change in changes if change.new is not None]
         folders = map(Path, {os.path.dirname(change.path) for change, _ in written})
         missing = sorted({new for path in folders for new in (path, *path.parents) if not new.exists()})
-        prefix = f"{self._root}{os.sep}"
         plan = {
             "files": [
-                [change.path.removeprefix(prefix), _fingerprint(change.old), change.new is None]
+                [self._name_of(change.path), _fingerprint(change.old), change.new is None]
                 for change in changes
             ],
-            "folders": [str(folder).removeprefix(prefix) for folder in missing],
+            "folders": [self._name_of(str(folder)) for folder in missing],
         }
         try:
             write_new(str(self._pending), json.dumps(plan).encode())
@@ -61,7 +61,7 @@ class Journal:
             for change, content in written:
                 write_new(sibling_of(change.path), content, mode_of(change.path))
             sync_files([sibling_of(change.path) for change, _ in written])
-            os.replace(self._pending, self._committed)
+            patiently(os.replace, self._pending, self._committed)
         except BaseException as error:
             with suppress(OSError):
                 self._roll_back()
@@ -90,6 +90,9 @@ class Journal:
             raise StorageError(_describe(error), fix) from None
         return edited
 
+    def _name_of(self, path: str) -> str:
+        return path.removeprefix(self._prefix).replace(os.sep, "/")
+
     def _land(self, changes: list[Change]) -> Change | None:
         """Replace every file, or replace none and return the change that met an edit."""
         # A file outside `.vcsdd` is the likeliest to be in an editor, so it is compared last and goes first.
@@ -105,7 +108,7 @@ class Journal:
         return None
 
     def _call_off(self) -> None:
-        os.replace(self._committed, self._pending)
+        patiently(os.replace, self._committed, self._pending)
         sync_folders([str(self._pending.parent)])
         self._roll_back()
 
@@ -149,7 +152,7 @@ class Journal:
         """Swap the files in, sync their folders and these `folders`, and return those that were edited."""
         edited = [_set_aside(change) for change in _swap_all(changes)]
         sync_folders(folders | {os.path.dirname(change.path) for change in changes})
-        self._committed.unlink()
+        patiently(os.unlink, self._committed)
         return edited
 
 

@@ -1,8 +1,6 @@
 """The one way that vcsdd runs a shell command: bounded in time and memory, leaving no process behind."""
 
 import os
-import selectors
-import signal
 import subprocess
 import sys
 import tempfile
@@ -12,20 +10,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from vcsdd.workspace.memo import forget
+from vcsdd.workspace.shells import Streams
 
 KEEP_BYTES = 256 * 2**10
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
-# A command has a session of its own, so no signal to vcsdd reaches it. This shell stays behind in ours, and
-# ends the command's group on a signal or when vcsdd dies, whichever thread was running it.
-_WATCHDOG = """
-group=$1
-stop() { kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"; exit; }
-trap stop INT TERM HUP
-read -r line || stop
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +87,11 @@ def run_shell(
 
     A background process that sends its output elsewhere outlives a command that ends by itself.
     """
+    if sys.platform == "win32":
+        from vcsdd.workspace.shells.windows import running
+    else:
+        from vcsdd.workspace.shells.posix import running
+
     started = time.monotonic()
     output, errors = _HeadAndTail(keep_bytes), _HeadAndTail(keep_bytes)
     with ExitStack() as stack:
@@ -106,30 +103,22 @@ def run_shell(
             file.write(stdin.encode(errors="replace"))
             file.seek(0)
             source = file.fileno()
-        process = subprocess.Popen(
-            command.encode(errors="surrogateescape"),
-            shell=True,
-            cwd=cwd,
-            env=env,
-            stdin=source,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if separate_stderr else subprocess.STDOUT,
-            start_new_session=True,
+        streams = Streams(source, subprocess.PIPE, subprocess.PIPE if separate_stderr else subprocess.STDOUT)
+        process, stop = stack.enter_context(
+            running(command, cwd, os.environ if env is None else env, streams)
         )
-        stack.enter_context(process)
-        stack.enter_context(_guarded(process))
-        pipes = stack.enter_context(selectors.DefaultSelector())
-        for pipe, kept in ((process.stdout, output), (process.stderr, errors)):
-            if pipe is not None:
-                pipes.register(pipe, selectors.EVENT_READ, kept)
-        exit_code = _follow(process, pipes, started + timeout, cancel)
+        pipes = ((process.stdout, output), (process.stderr, errors))
+        readers = [_Reader(pipe, kept) for pipe, kept in pipes if pipe is not None]
+        exit_code = _follow(process, readers[0], started + timeout, cancel)
         elapsed = time.monotonic() - started
-        if exit_code is None or not _drained(pipes):
-            _stop_group(process)
-            _drained(pipes)
+        if exit_code is None or not _drained(readers):
+            stop()
+            _drained(readers)
+        for reader in readers:
+            reader.is_wanted = False
     timed_out = exit_code is None and elapsed >= timeout
-    text = output.text()
-    return Finished(exit_code, text, errors.text(), timed_out, round(elapsed * 1000), output.dropped > 0)
+    text, error_text = (kept.text().replace(os.linesep, "\n") for kept in (output, errors))
+    return Finished(exit_code, text, error_text, timed_out, round(elapsed * 1000), output.dropped > 0)
 
 
 def temporary_folder(env: Mapping[str, str]) -> tempfile.TemporaryDirectory[str]:
@@ -160,71 +149,41 @@ def standing_by(module: str, *arguments: str) -> Iterator[None]:
         helper.communicate()
 
 
+class _Reader(threading.Thread):
+    """Keeps what comes through one pipe. It is a thread because Windows cannot wait on several pipes."""
+
+    def __init__(self, pipe: IO[bytes], kept: _HeadAndTail) -> None:
+        super().__init__(daemon=True)
+        # A process that has escaped may hold the pipe for ever, so this thread closes a copy of its own.
+        self._descriptor = os.dup(pipe.fileno())
+        self._kept = kept
+        self.is_wanted = True
+        self.start()
+
+    def run(self) -> None:
+        try:
+            while (chunk := os.read(self._descriptor, 2**16)) and self.is_wanted:
+                self._kept.add(chunk)
+        finally:
+            os.close(self._descriptor)
+
+
 def _follow(
-    process: subprocess.Popen[bytes],
-    pipes: selectors.BaseSelector,
-    deadline: float,
-    cancel: threading.Event | None,
+    process: subprocess.Popen[bytes], reader: _Reader, deadline: float, cancel: threading.Event | None
 ) -> int | None:
     while process.poll() is None and time.monotonic() < deadline and not (cancel and cancel.is_set()):
-        if pipes.get_map():
-            _read_some(pipes)
+        # The end of the output is noticed at once, whereas waiting for a process polls.
+        if reader.is_alive():
+            reader.join(_POLL_SECONDS)
         else:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_POLL_SECONDS)
     return process.poll()
 
 
-def _read_some(pipes: selectors.BaseSelector) -> None:
-    for ready, _ in pipes.select(_POLL_SECONDS):
-        if chunk := os.read(ready.fd, 2**16):
-            ready.data.add(chunk)
-        else:
-            pipes.unregister(ready.fileobj)
-
-
-def _drained(pipes: selectors.BaseSelector) -> bool:
-    """Read what is left. False means that a background process still holds a pipe."""
+def _drained(readers: list[_Reader]) -> bool:
+    """Wait for what is left. False means that a background process still holds a pipe."""
     deadline = time.monotonic() + _GRACE_SECONDS
-    while pipes.get_map() and time.monotonic() < deadline:
-        _read_some(pipes)
-    return not pipes.get_map()
-
-
-@contextmanager
-def _guarded(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    watchdog = None
-    try:
-        watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, "vcsdd-watchdog", str(process.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        yield
-    except BaseException:
-        _stop_group(process)
-        raise
-    finally:
-        if watchdog is not None:
-            watchdog.kill()
-            watchdog.communicate()
-
-
-def _stop_group(process: subprocess.Popen[bytes]) -> None:
-    """Ask first, so that test runners can remove their servers and containers."""
-    try:
-        _signal_group(process, signal.SIGTERM)
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while time.monotonic() < deadline and (process.poll() is None or _signal_group(process, 0)):
-            time.sleep(_POLL_SECONDS / 5)
-    finally:
-        _signal_group(process, signal.SIGKILL)
-
-
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
-    try:
-        os.killpg(process.pid, number)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
+    for reader in readers:
+        reader.join(max(0, deadline - time.monotonic()))
+    return not any(reader.is_alive() for reader in readers)

@@ -11,7 +11,7 @@ from typing import Self
 
 from vcsdd.pipeline.errors import InputError, StorageError
 from vcsdd.workspace.config import Config
-from vcsdd.workspace.files import json_bytes, shown
+from vcsdd.workspace.files import json_bytes, relative_path, shown
 from vcsdd.workspace.journal import Journal
 from vcsdd.workspace.memo import forget
 from vcsdd.workspace.transaction import Transaction
@@ -80,7 +80,7 @@ class Workspace:
 
     def relative(self, path: Path) -> str:
         """A path as results and records give it: from the project, with forward slashes."""
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        return relative_path(path, self.root)
 
     def feature_folder(self, name: str) -> Path:
         if not is_feature_folder_name(name):

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from vcsdd.workspace.durable import mode_of, sync_files, write_new
+from vcsdd.workspace.durable import mode_of, patiently, sync_files, write_new
 
 
 class Change(NamedTuple):
@@ -56,6 +56,6 @@ def swap_in(change: Change) -> bool:
 
 def _put_in_place(change: Change) -> None:
     if change.new is None:
-        os.unlink(change.path)
+        patiently(os.unlink, change.path)
     else:
-        os.replace(sibling_of(change.path), change.path)
+        patiently(os.replace, sibling_of(change.path), change.path)

@@ -28,7 +28,7 @@ class Transaction:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._allowed = [f"{root.resolve()}{os.sep}"]
+        self._allowed = [os.path.join(root.resolve(), "")]
         self._old: dict[str, bytes | None] = {}
         self._new: dict[str, bytes | None] = {}
         self._events: list[str] = []
@@ -37,7 +37,7 @@ class Transaction:
 
     def allow(self, folder: Path) -> None:
         """Permit writes under a folder that the user named, though it lies outside the project."""
-        self._allowed.append(f"{folder.resolve()}{os.sep}")
+        self._allowed.append(os.path.join(folder.resolve(), ""))
 
     def read(self, path: Path) -> bytes | None:
         real = self._real(path)

@@ -53,7 +53,7 @@ def _started_by(words: list[str], root: Path, folder: str, preparation: tuple[st
             continue
         launcher = " ".join(plain[:end])
         for runner in RUNNERS.values():
-            if re.search(rf"(?<![\w.=:-])(?:{runner.command})(?:\.[cm]?js)?$", launcher):
+            if re.search(rf"(?<![\w.=:-])(?:{runner.command})(?:\.[cm]?js|\.exe|\.cmd)?$", launcher):
                 if moved := re.search(r" (?:--directory|--dir|--cwd|-C)[ =](\S+)", launcher):
                     folder = _within(folder, moved[1])
                 return [Invocation(runner, root, folder, preparation, tuple(words[:end]), tuple(words[end:]))]

@@ -3,6 +3,8 @@
 import re
 import shlex
 
+from vcsdd.workspace.shells.spelling import with_forward_slashes
+
 _WORD = r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|`[^`]*`|[^\s;&|()<>])+"""
 _TOKEN = re.compile(rf"(?P<ignored>#.*|[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<end>&&|\|\||[;&|()\n])|{_WORD}")
 
@@ -11,7 +13,7 @@ def steps_of(command: str) -> list[list[str]]:
     """The words of each step, without redirections or what a pipe leads into. A bracket is a step too."""
     steps: list[list[str]] = [[]]
     is_piped = False
-    for token in _TOKEN.finditer(command.replace("\\\n", " ")):
+    for token in _TOKEN.finditer(with_forward_slashes(command).replace("\\\n", " ")):
         if end := token["end"]:
             is_piped = end == "|"
             steps += [[end], []] if end in ("(", ")") else [[]]

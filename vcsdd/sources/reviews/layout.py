@@ -9,7 +9,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SEVERITY_WORDS
 from vcsdd.pipeline.routing import DIMENSIONS
 from vcsdd.pipeline.text import visible
-from vcsdd.workspace.files import inside, shown
+from vcsdd.workspace.files import inside, relative_path, shown
 
 MAX_FILES = 200_000
 MAX_DEPTH = 12
@@ -106,7 +106,7 @@ def find_rounds(root: Path, folder: Path, nested: bool = True) -> list[RoundFile
     """The rounds of `folder` and of its `output`, and with `nested` all those further below."""
     _refuse_outside(root, folder)
     scan = _Scan(root, folder, nested)
-    scan.visit(Path(os.path.relpath(folder, root)).as_posix(), depth=0)
+    scan.visit(relative_path(folder, root), depth=0)
     scan.take_stand_ins()
     rounds = scan.rounds
     for (place, suffix), output in list(rounds.items()):

@@ -19,13 +19,13 @@ NOBODY = ""
 
 with open(os.path.join(FOLDER, "watched"), encoding="utf-8", errors="surrogateescape") as _listing:
     ROOT, *_files = _listing.read().split("\0")
-_NUMBERS = {os.path.join(ROOT, file): number for number, file in enumerate(_files)}
+_NUMBERS = {os.path.normpath(os.path.join(ROOT, file)): number for number, file in enumerate(_files)}
 _NAMES = {os.path.basename(file) for file in _files}
 
 # Tests replace functions of `os` and the file system itself, so the real ones are kept.
 _open, _write, _close, _getpid, _realpath = os.open, os.write, os.close, os.getpid, os.path.realpath
 _JOURNAL = os.path.join(FOLDER, "journal-")
-_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 marks: dict[str, None] = {}
 # Whatever is marked belongs to the last of these.
@@ -40,7 +40,7 @@ def number_of(path: str) -> int | None:
     """The number of the watched file that a path leads to."""
     if path not in _numbers_by_path:
         # Most code is ruled out by its name, with no look at a file system that a test may have replaced.
-        may_be_watched = path.rpartition(os.sep)[2] in _NAMES
+        may_be_watched = path.replace(os.sep, "/").rpartition("/")[2] in _NAMES
         _numbers_by_path[path] = _NUMBERS.get(_realpath(path)) if may_be_watched else None
     return _numbers_by_path[path]
 

@@ -39,7 +39,11 @@ def start() -> None:
 
 def begin_test(file: str, name: str) -> None:
     """Give what runs from now on, here or in a process started from here, to this test."""
-    test = f"{os.path.relpath(os.path.realpath(file), journal.ROOT)}::{name}"
+    path = os.path.realpath(file)
+    # No relative path leads to another drive.
+    if os.path.splitdrive(path)[0] == os.path.splitdrive(journal.ROOT)[0]:
+        path = os.path.relpath(path, journal.ROOT)
+    test = f"{path.replace(os.sep, '/')}::{name}"
     journal.enter(test)
     journal.note("ran", test, "")
     os.environ[journal.OWNER_VARIABLE] = test
