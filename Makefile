@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
+WINDOWS := build/windows
 
-.PHONY: demo test test-browser test-embedding test-model test-oldest lint generate lock
+.PHONY: demo test test-browser test-embedding test-model test-oldest test-windows lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/vcsdd demo
@@ -23,6 +24,14 @@ test-embedding: $(READY)
 # Needs REAL_MODEL_URL, a model server on loopback.
 test-model: $(READY)
 	$(BIN)/pytest -q -m real_model
+
+# Runs vcsdd on CPython for Windows, under Wine.
+test-windows: $(READY) $(WINDOWS)/.ready
+	$(BIN)/pytest -q -m windows tests/windows
+
+$(WINDOWS)/.ready: tests/windows/set_up.sh pyproject.toml requirements-dev.txt | $(READY)
+	PATH="$(abspath $(BIN)):$$PATH" tests/windows/set_up.sh $(WINDOWS)
+	touch $@
 
 # Generated files are left out: their wording follows the locked versions.
 test-oldest: $(READY)
