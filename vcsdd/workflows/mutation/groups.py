@@ -14,7 +14,7 @@ from vcsdd.workflows.mutation.observations import Observations, Place, Probe
 _PASSES_BEFORE_PROBE = 5
 _MOST_MUTANTS_NEARBY = 12
 # Tests that have caught a mutant meet only a sample of the others, unless there are few.
-_SAMPLE, _FEW_ENOUGH_FOR_ALL = 5, 8
+_SAMPLE, _FEW_ENOUGH_FOR_ALL = 3, 8
 
 
 @dataclass(eq=False)
