@@ -95,7 +95,10 @@ class ProjectCopy:
         def in_copy(found: re.Match[str]) -> str:
             first_name = found[1] or ""
             is_left_out = os.path.exists(found[0]) and not os.path.exists(f"{self._top}{first_name}")
-            return found[0] if is_left_out else f"{self._top}{first_name}"
+            copy = str(self._top) if os.sep in found[0] else self._top.as_posix()
+            return found[0] if is_left_out else copy + first_name
 
-        top = re.escape(str(self._original_top))
+        top = re.escape(self._original_top.as_posix())
+        if os.name == "nt":
+            top = "(?i:" + top.replace("/", r"[/\\]") + ")"
         return re.sub(rf"(?<![\w.-]){top}([/\\][\w.-]+)?(?![\w.-])", in_copy, text)
