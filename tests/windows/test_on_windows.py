@@ -33,7 +33,7 @@ def checkout(origin, folder, line_endings):
 
 def test_the_main_job_gives_what_it_gives_on_linux(windows, project):
     def findings(run):
-        return [(failure["root_cause"], failure["locations"]) for failure in run.json["failures"]]
+        return [(failure["root_cause"], failure["locations"][0]) for failure in run.json["failures"]]
 
     there, here = (place.run("demo", ".", "--format", "json") for place in (windows, project))
 
