@@ -123,4 +123,5 @@ def test_bad_input_is_an_error_and_no_escalation(bare, arguments, message):
 
 def test_nothing_to_check_is_not_a_pass(bare):
     (bare.project.root / SPEC / "acceptance.yaml").unlink()
+    (bare.project.root / "test_greeter.py").unlink()
     assert "Nothing to check" in loop(bare, "true", code=2)["error"]["message"]
