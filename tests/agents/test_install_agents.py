@@ -48,7 +48,7 @@ def test_cursor_gets_its_own_layout(project):
     assert "--agent-format cursor" in project.read(".cursor/rules/vcsdd.mdc")
 
 
-@pytest.mark.parametrize("tool", ["claude-code", "cursor"])
+@pytest.mark.parametrize("tool", ["claude-code", "copilot", "cursor", "gemini"])
 def test_the_prompts_are_short_and_describe_themselves(project, tool):
     prompts = [project.read(path) for path in actions(project, tool) if not path.endswith(".json")]
     assert len(prompts) == 2
@@ -57,7 +57,7 @@ def test_the_prompts_are_short_and_describe_themselves(project, tool):
     assert sum(map(len, prompts)) < 3 * 1500
 
 
-@pytest.mark.parametrize("tool", ["claude-code", "cursor"])
+@pytest.mark.parametrize("tool", ["claude-code", "codex", "copilot", "cursor", "gemini"])
 def test_a_second_run_changes_nothing_and_uninstall_leaves_nothing(project, tool):
     assert set(actions(project, tool).values()) == {"created"}
     installed = project.snapshot()
@@ -148,7 +148,7 @@ def test_a_vcsdd_inside_the_project_is_named_from_the_project(project, monkeypat
     monkeypatch.setattr(sysconfig, "get_path", lambda name: str(project.root / "my env/bin"))
     project.run("install", "claude-code")
     handler = project.read_json(SETTINGS)["hooks"]["Stop"][0]["hooks"][0]
-    assert handler["command"] == "\"$CLAUDE_PROJECT_DIR\"/'my env/bin/vcsdd-hook'"
+    assert handler["command"] == "\"${CLAUDE_PROJECT_DIR:-.}\"/'my env/bin/vcsdd-hook'"
     assert actions(project, "claude-code", "--uninstall")[SETTINGS] == "removed"
 
 

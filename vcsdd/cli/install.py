@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from vcsdd.agents.install.coding_agents import install_claude_code, install_cursor
+from vcsdd.agents.install.coding_agents import TAKES_ALLOW_RULES, install_agent
+from vcsdd.agents.install.descriptions import AGENTS
 from vcsdd.agents.install.installer import FileChange, installing
 from vcsdd.agents.install.pipelines import install_github, install_gitlab
 from vcsdd.cli.options import format_option, project_option
@@ -15,19 +16,23 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.render.style import paint, paint_diff
 from vcsdd.workspace.files import shown
 
-_AGENTS = {"claude-code": install_claude_code, "cursor": install_cursor}
 _SERVICES = {"github": install_github, "gitlab": install_gitlab}
 
 logger = logging.getLogger(__name__)
 
 
 @click.command("install")
-@click.argument("tool", type=click.Choice([*_AGENTS, *_SERVICES], case_sensitive=False))
+@click.argument("tool", type=click.Choice([*AGENTS, *_SERVICES], case_sensitive=False))
 @click.option(
     "--from", "source", metavar="GIT_URL", help="CI: where to install vcsdd from. Pin it with @REF."
 )
 @click.option(
     "--setup", multiple=True, metavar="COMMAND", help="CI: install what the checks need. May be repeated."
+)
+@click.option(
+    "--allow",
+    is_flag=True,
+    help="claude-code: let it run the tests and vcsdd unasked, but for commands that record your decision.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and write nothing.")
 @click.option("--uninstall", is_flag=True, help="Take out what this command added.")
@@ -40,6 +45,7 @@ def command(
     tool: str,
     source: str | None,
     setup: tuple[str, ...],
+    allow: bool,
     dry_run: bool,
     uninstall: bool,
     force: bool,
@@ -48,16 +54,18 @@ def command(
 ) -> None:
     """Wire vcsdd into a coding agent or a CI service. Your settings stay, and a second run changes nothing.
 
-    claude-code and cursor get the hook, a short prompt that teaches the loop, an adversary subagent and the
-    MCP entry. github and gitlab get a pipeline that audits, verifies and explains each changed feature.
+    An agent gets the hook, a short prompt that teaches the loop, an adversary subagent and the MCP entry.
+    github and gitlab get a pipeline that audits, verifies and explains each changed feature.
     """
-    if tool in _AGENTS and (source or setup):
+    if tool in AGENTS and (source or setup):
         raise InputError(
             f"--from and --setup are for {' and '.join(_SERVICES)}.", f"Leave them out for {tool}."
         )
+    if allow and tool != TAKES_ALLOW_RULES:
+        raise InputError(f"--allow is for {TAKES_ALLOW_RULES}.", f"Leave it out for {tool}.")
     with installing(project_dir, uninstall, force, dry_run) as installer:
-        if tool in _AGENTS:
-            _AGENTS[tool](installer)
+        if tool in AGENTS:
+            install_agent(installer, tool, allow)
         else:
             _SERVICES[tool](installer, source, setup)
         installer.notes += [] if uninstall else installer.workspace.config.gates.advice

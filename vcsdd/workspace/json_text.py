@@ -9,6 +9,7 @@ JsonPath = tuple[str | int, ...]
 
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
+_STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
@@ -22,21 +23,30 @@ class _Child:
     end: int
 
 
+def without_comments(text: str) -> str:
+    """The text with blanks in place of its `//` and `/* */` comments, so that every position stays."""
+    return _STRING_OR_COMMENT.sub(
+        lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text
+    )
+
+
 def value_at(text: str, place: JsonPath) -> Any:
-    """The value there, or None. `text` is valid JSON, here and below."""
-    start = _find(text, place)
-    return None if start is None else _DECODER.raw_decode(text, start)[0]
+    """The value there, or None. `text` is valid JSON but for any comments, here and below."""
+    strict = without_comments(text)
+    start = _find(strict, place)
+    return None if start is None else _DECODER.raw_decode(strict, start)[0]
 
 
 def put(text: str, place: JsonPath, value: Any) -> str:
     """Set an object's key, or add to a list at its length. Missing containers are made on the way."""
     *above, name = place
-    start = _find(text, tuple(above))
+    strict = without_comments(text)
+    start = _find(strict, tuple(above))
     if start is None:
         return put(text, tuple(above), [value] if isinstance(name, int) else {name: value})
-    children, close = _children(text, start)
+    children, close = _children(strict, start)
     newline = "\r\n" if "\r\n" in text else "\n"
-    unit = found[1] if (found := _INDENT.search(text)) else "  "
+    unit = found[1] if (found := _INDENT.search(strict)) else "  "
     margin = _margin(text, children[-1].start) if children else _margin(text, start) + unit
     is_inline = bool(children) and "\n" not in text[start : children[0].start]
     written = json.dumps(value, indent=None if is_inline else unit, ensure_ascii=False)
@@ -45,25 +55,49 @@ def put(text: str, place: JsonPath, value: Any) -> str:
         return text[: old.value_start] + written + text[old.end :]
     written = written if isinstance(name, int) else f"{json.dumps(name)}: {written}"
     if not children:
-        return f"{text[: start + 1]}{newline}{margin}{written}{newline}{_margin(text, start)}{text[close:]}"
+        before = text[:close].rstrip()
+        return f"{before}{newline}{margin}{written}{newline}{_margin(text, start)}{text[close:]}"
     end = children[-1].end
-    return f"{text[:end]},{' ' if is_inline else newline + margin}{written}{text[end:]}"
+    # A comment at the end of the last member's line stays with that member.
+    after = end if is_inline else end + len(text[end:close].rstrip())
+    return f"{text[:end]},{text[end:after]}{' ' if is_inline else newline + margin}{written}{text[after:]}"
 
 
 def remove(text: str, place: JsonPath) -> str:
-    """Take out the value there, which must exist, and every container that this leaves empty."""
+    """Take out the value there, which must exist, and every container that this leaves empty.
+
+    The comments around it stay, and so does a container that holds one.
+    """
     *above, name = place
-    start = _find(text, tuple(above))
+    strict = without_comments(text)
+    start = _find(strict, tuple(above))
     assert start is not None
-    children, close = _children(text, start)
+    children, close = _children(strict, start)
     child = _named(children, name)
     assert child is not None
-    if len(children) == 1:
-        return remove(text, tuple(above)) if above else text[: start + 1] + text[close:]
     at = children.index(child)
+    if len(children) == 1:
+        before, after = text[start + 1 : child.start], text[child.end : close]
+        if not (before + after).strip():
+            return remove(text, tuple(above)) if above else text[: start + 1] + text[close:]
+        return text[: start + 1] + _join_gaps(before, after) + text[close:]
     if at == 0:
-        return text[: child.start] + text[children[1].start :]
-    return text[: children[at - 1].end] + text[child.end :]
+        following = _gap_without_comma(text, strict, child.end, children[1].start)
+        return text[: child.start] + following.lstrip() + text[children[1].start :]
+    previous_end = children[at - 1].end
+    before = _gap_without_comma(text, strict, previous_end, child.start)
+    return text[:previous_end] + _join_gaps(before, text[child.end :])
+
+
+def _gap_without_comma(text: str, strict: str, start: int, end: int) -> str:
+    comma = strict.index(",", start, end)
+    return text[start:comma] + text[comma + 1 : end]
+
+
+def _join_gaps(before: str, after: str) -> str:
+    """Join what stood around a removed value, without letting a `//` comment swallow what follows."""
+    needs_line_break = "//" in before and not after.startswith(("\n", "\r"))
+    return (before if needs_line_break else before.rstrip()) + after
 
 
 def _find(text: str, place: JsonPath) -> int | None:

@@ -8,9 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import digest
-from vcsdd.workspace.files import decode, decode_file, encode, encode_like, parse_json, read_bytes, shown
+from vcsdd.workspace.files import decode, decode_file, encode, encode_like, read_bytes, shown
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.transaction import Transaction
 
@@ -48,7 +47,7 @@ class Installer:
 
     def place(self, path: Path, text: str) -> None:
         """Write or remove a file that is wholly vcsdd's. Its last line holds a digest of the rest."""
-        old = self._read(path)
+        old = self.read(path)
         stamp = _STAMP.format(digest(text))
         new = text + (f"<!-- {stamp} -->\n" if path.suffix in (".md", ".mdc") else f"# {stamp}\n")
         found = _STAMP_LINE.search(old or "")
@@ -62,16 +61,9 @@ class Installer:
 
     def edit(self, path: Path, change: Callable[[str], str]) -> None:
         """Change a file that is the user's. It is empty when absent, and removed when `change` empties it."""
-        old = self._read(path)
+        old = self.read(path)
         new = change(old or "")
         self.change(path, old, old if new == (old or "") else new or None)
-
-    def settings(self, path: Path) -> str | None:
-        """The text of a JSON object, checked. None when there is no file."""
-        text = self._read(path)
-        if text and text.strip("\ufeff \t\r\n") and not isinstance(parse_json(text.encode(), path), dict):
-            raise InputError(f"{shown(path)} must hold a JSON object.", "Correct it, and run this again.")
-        return text
 
     def change(self, path: Path, old: str | None, new: str | None, is_kept: bool = False) -> None:
         action: Action = "kept" if is_kept else "unchanged"
@@ -88,7 +80,8 @@ class Installer:
             verb = "remove" if self.uninstall else "replace"
             self.notes.append(f"Your own version in {shown(path)} is kept. To {verb} it, add --force.")
 
-    def _read(self, path: Path) -> str | None:
+    def read(self, path: Path) -> str | None:
+        """A file's text, or None if there is no file. Nothing lands if it is edited in the meantime."""
         content = read_bytes(path, MAX_SETTINGS_BYTES) if path.exists() else None
         self.transaction.note_read(path, content)
         return None if content is None else decode(content, path)
