@@ -25,7 +25,7 @@ _NARROWEST = 20
     "--changed-since", metavar="REF", help="Only the features that a change since this git ref touches."
 )
 @project_option
-@format_option()
+@format_option("matrix")
 def command(
     target: str | None, every: bool, changed_since: str | None, project_dir: Path | None, output_format: str
 ) -> int:
@@ -51,6 +51,11 @@ def command(
     if output_format == "json":
         errors = {name: str(error) for name, error in unreadable.items()}
         emit_json({"features": [status_json(status) for status in found], "unreadable": errors})
+    elif output_format == "matrix":
+        from vcsdd.render.ci.matrix import render_matrix
+        from vcsdd.workflows.checks.ci_jobs import ci_jobs
+
+        emit(render_matrix(ci_jobs(workspace, found)))
     else:
         emit(text)
     for error in unreadable.values():

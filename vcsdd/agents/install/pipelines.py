@@ -8,27 +8,32 @@ from pathlib import Path
 
 from vcsdd.agents.install.gitlab_include import JOBS_FILE, stage_for_jobs, with_include, without_include
 from vcsdd.agents.install.installer import Installer, template
+from vcsdd.codebase.runners.toolchains import (
+    OWN_TOOLCHAIN,
+    Toolchain,
+    dependency_commands,
+    other_toolchains,
+    package_manager_commands,
+)
 from vcsdd.pipeline.errors import InputError
-from vcsdd.workspace.files import read_bytes
+from vcsdd.workflows.checks.ci_jobs import ci_setups
 
 _GIT_URL = re.compile(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
 _SCP_FORM = re.compile(r"([\w.-]+@[\w.-]+):(?!//)/?")
 _CREDENTIALS = re.compile(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@")
-# The first that exists in each group tells how to install what the project's checks need.
-_SETUP = (
-    {
-        "requirements-dev.txt": "python -m pip install -r requirements-dev.txt",
-        "requirements.txt": "python -m pip install pytest -r requirements.txt",
-    },
-    {"package-lock.json": "npm ci"},
-)
 
 
 def install_github(installer: Installer, source: str | None, setup: Sequence[str]) -> None:
     """Write the GitHub Actions workflow, or take it out."""
     branch = _default_branch(installer.repository)
-    branches = json.dumps([branch] if branch else ["main", "master"])
-    text = template("github.yml", branches=branches, **_shared_values(installer, source, setup))
+    values, toolchains = _needs(installer, source, setup)
+    text = template(
+        "github.yml",
+        branches=json.dumps([branch] if branch else ["main", "master"]),
+        own_toolchain=_action_steps([OWN_TOOLCHAIN]),
+        toolchains=_action_steps([OWN_TOOLCHAIN, *toolchains]),
+        **values,
+    )
     installer.place(installer.repository / ".github/workflows/vcsdd.yml", text)
 
 
@@ -36,26 +41,53 @@ def install_gitlab(installer: Installer, source: str | None, setup: Sequence[str
     """Write the GitLab jobs and their include, or take them out."""
     top = installer.repository
     main = top / ".gitlab-ci.yml"
-    values = _shared_values(installer, source, setup)
-    installer.place(top / JOBS_FILE, template("gitlab.yml", stage=json.dumps(stage_for_jobs(main)), **values))
-    installer.place(top / ".gitlab/vcsdd-feature.yml", template("gitlab-feature.yml", **values))
+    values, toolchains = _needs(installer, source, setup)
+    stage = json.dumps(stage_for_jobs(main))
+    installer.place(top / JOBS_FILE, template("gitlab.yml", stage=stage, image=OWN_TOOLCHAIN.image, **values))
+    # A job has one image. It is the project's, since Debian's packages are recent enough for vcsdd.
+    in_image, *added = [*toolchains, OWN_TOOLCHAIN]
+    text = template("gitlab-feature.yml", image=in_image.image, toolchains=_package_steps(added), **values)
+    installer.place(top / ".gitlab/vcsdd-feature.yml", text)
     installer.edit(main, lambda text: (without_include if installer.uninstall else with_include)(text, main))
 
 
-def _shared_values(installer: Installer, source: str | None, setup: Sequence[str]) -> dict[str, str]:
+def _needs(
+    installer: Installer, source: str | None, given: Sequence[str]
+) -> tuple[dict[str, str], list[Toolchain]]:
+    """The values that every template takes, and the toolchains that the checks need beside vcsdd's own."""
     root = installer.workspace.root
-    commands = "\n".join(setup or _usual_setup(root)).strip()
-    if not (installer.uninstall or setup):
+    pip_source = "" if installer.uninstall else _pip_source(source)
+    setups = [] if installer.uninstall else ci_setups(installer.workspace)
+    commands = [*package_manager_commands(setups), *(given or dependency_commands(setups))]
+    if commands and not given:
         installer.notes.append(
-            f"Before the checks, the pipeline runs `{' && '.join(commands.splitlines())}`. "
+            f"Before the checks, the pipeline runs `{' && '.join(commands)}`. "
             "If they need something else, run this again with --setup COMMAND."
         )
-    return {
-        "source": json.dumps("" if installer.uninstall else _pip_source(source)),
-        "folder": json.dumps(root.relative_to(installer.repository).as_posix()),
-        "setup": commands,
-        "select": template("select.py.txt"),
+    values = {
+        "source": json.dumps(pip_source),
+        "folder": json.dumps(root.relative_to(installer.repository).as_posix(), ensure_ascii=False),
+        "setup": "\n".join(commands).strip() or "echo Nothing needs installing.",
     }
+    return values, other_toolchains(setups, root)
+
+
+def _action_steps(toolchains: Sequence[Toolchain]) -> str:
+    lines = []
+    for toolchain in toolchains:
+        if toolchain.action:
+            lines += [f"- uses: {toolchain.action}", "  with:"]
+            lines += (f"    {name}: {json.dumps(value)}" for name, value in toolchain.inputs.items())
+    return "\n".join(lines)
+
+
+def _package_steps(toolchains: Sequence[Toolchain]) -> str:
+    if not toolchains:
+        return "# The image has every language that the checks need."
+    packages = " ".join(toolchain.packages for toolchain in toolchains)
+    commands = ["apt-get update -qq", f"apt-get install -qq --no-install-recommends {packages}"]
+    commands += (command for toolchain in toolchains for command in toolchain.after_packages)
+    return "\n".join(f"- {command}" for command in commands)
 
 
 def _pip_source(url: str | None) -> str:
@@ -71,16 +103,6 @@ def _pip_source(url: str | None) -> str:
     if not _GIT_URL.fullmatch(url):
         raise InputError(f"--from: {url!r} is not a git URL.", f"Give an https or ssh one, {example}.")
     return f"git+{url}"
-
-
-def _usual_setup(root: Path) -> list[str]:
-    found = (next((run for name, run in group.items() if (root / name).is_file()), "") for group in _SETUP)
-    python, node = found
-    project = root / "pyproject.toml"
-    is_package = project.is_file() and re.search(rb"\[(project|build-system)\]", read_bytes(project))
-    if not python and (is_package or (root / "setup.py").is_file()):
-        python = "python -m pip install pytest -e ."
-    return [run for run in (python, node) if run] or ["python -m pip install pytest"]
 
 
 def _default_branch(repository: Path) -> str | None:

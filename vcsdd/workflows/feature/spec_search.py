@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import slug
+from vcsdd.sources.checks.acceptance import FILE_NAME
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.spec_folders import bare_name, owner_of, searched_folders
@@ -56,4 +57,6 @@ def ticked_tasks(folder: Path) -> str:
 def _is_spec_folder(workspace: Workspace, folder: Path) -> bool:
     home = workspace.relative(folder.parent)
     is_in_a_home = _HOME.search(home) and not _WITHIN_A_CHANGE.search(home) and folder.name != "archive"
-    return bool(is_in_a_home or folder.name == _PROJECT_SPEC) and any(folder.glob("*.md"))
+    if not (is_in_a_home or folder.name == _PROJECT_SPEC):
+        return False
+    return any(folder.glob("*.md")) or (folder / FILE_NAME).is_file()

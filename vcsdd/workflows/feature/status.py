@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.errors import InputError, StorageError
@@ -69,7 +70,8 @@ def feature_status(target: Target, loaded: LoadedFeature | None = None) -> Featu
         likely_repeats(loaded.ledger),
         problems,
         step,
-        has_checks=not loaded.ledger.abandoned and (bool(loaded.ledger.begun_with) or _has_checks(target)),
+        has_checks=not loaded.ledger.abandoned
+        and (bool(loaded.ledger.begun_with) or has_checks(target.spec_dir)),
         has_review=not loaded.ledger.abandoned and bool(loaded.rounds),
     )
 
@@ -110,9 +112,10 @@ def _gate(loaded: LoadedFeature, kind: ReviewKind) -> GateStatus | None:
     return GateStatus(approval, current_streak(rounds), rounds[-1].streak if rounds else 0, limit)
 
 
-def _has_checks(target: Target) -> bool:
+def has_checks(spec_dir: Path) -> bool:
+    """Whether a spec folder lists checks of its own."""
     try:
-        return bool(load_checks(target.spec_dir))
+        return bool(load_checks(spec_dir))
     except InputError:
         # `verify` will say what is wrong with them.
         return True

@@ -24,13 +24,11 @@ jobs:
     outputs:
       jobs: ${{ steps.select.outputs.jobs }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.13"
+      @OWN_TOOLCHAIN@
       - name: Install vcsdd
         run: pipx install --python "$(command -v python)" "$INSTALL_FROM"
       - id: select
@@ -38,14 +36,10 @@ jobs:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
         run: |
           # With no base to compare with, as on a first push or a manual run, every feature is checked.
-          vcsdd status --all --format json | tee "$RUNNER_TEMP/changed.json" > "$RUNNER_TEMP/all.json"
-          if git cat-file -e "$BASE^{commit}" 2>/dev/null; then
-            vcsdd status --all --changed-since "$BASE" --format json > "$RUNNER_TEMP/changed.json"
-          fi
-          python -I - "$RUNNER_TEMP/changed.json" "$RUNNER_TEMP/all.json" >> "$GITHUB_OUTPUT" <<'PYTHON'
-          @SELECT@
-          print("jobs=" + json.dumps(jobs))
-          PYTHON
+          since=()
+          if git cat-file -e "$BASE^{commit}" 2>/dev/null; then since=(--changed-since "$BASE"); fi
+          matrix=$(vcsdd status --all "${since[@]}" --format matrix)
+          echo "jobs=$matrix" >> "$GITHUB_OUTPUT"
 
   check:
     name: ${{ matrix.TARGET }}
@@ -59,12 +53,10 @@ jobs:
     env:
       TARGET: ${{ matrix.TARGET }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.13"
+      @TOOLCHAINS@
       - name: Install vcsdd
         run: pipx install --python "$(command -v python)" "$INSTALL_FROM"
       - name: Install what the checks need
@@ -101,4 +93,5 @@ jobs:
         env:
           SELECT: ${{ needs.select.result }}
           CHECK: ${{ needs.check.result }}
-        run: '[[ $SELECT == success && ($CHECK == success || $CHECK == skipped) ]]'
+        run: |
+          [[ $SELECT == success && ($CHECK == success || $CHECK == skipped) ]]

@@ -5,33 +5,34 @@ workflow:
     - when: always
 
 .vcsdd-feature:
-  image: python:3.13
+  image: @IMAGE@
   variables:
-    INSTALL_FROM: @SOURCE@
-    PROJECT_FOLDER: @FOLDER@
+    VCSDD_INSTALL_FROM: @SOURCE@
+    VCSDD_PROJECT_FOLDER: @FOLDER@
   before_script:
+    @TOOLCHAINS@
     - python -m venv /opt/vcsdd
-    - /opt/vcsdd/bin/pip install --quiet "$INSTALL_FROM"
+    - /opt/vcsdd/bin/pip install --quiet "$VCSDD_INSTALL_FROM"
     - ln -s /opt/vcsdd/bin/vcsdd /usr/local/bin/vcsdd
-    - cd "$PROJECT_FOLDER"
+    - cd "$VCSDD_PROJECT_FOLDER"
     # What the checks need.
     - |
       @SETUP@
   script:
     - |
-      cd "$CI_PROJECT_DIR/$PROJECT_FOLDER"
+      cd "$CI_PROJECT_DIR/$VCSDD_PROJECT_FOLDER"
       failed=0
       set --
-      if [ "$AUDIT" = yes ]; then vcsdd audit "$TARGET" || failed=1; fi
-      if [ "$VERIFY" = yes ]; then
+      if [ "$VCSDD_AUDIT" = yes ]; then vcsdd audit "$VCSDD_TARGET" || failed=1; fi
+      if [ "$VCSDD_VERIFY" = yes ]; then
         set -- -r "$(mktemp -d)/verify.json"
         # Before phase 2b, failing checks are expected.
-        vcsdd verify "$TARGET" --format json > "$2" || [ "$MUST_PASS" = no ] || failed=1
+        vcsdd verify "$VCSDD_TARGET" --format json > "$2" || [ "$VCSDD_MUST_PASS" = no ] || failed=1
       fi
-      if [ "$FEEDBACK" = yes ]; then
-        vcsdd feedback "$TARGET" --dry-run "$@" --format gitlab > "$CI_PROJECT_DIR/vcsdd-quality.json" || failed=1
+      if [ "$VCSDD_FEEDBACK" = yes ]; then
+        vcsdd feedback "$VCSDD_TARGET" --dry-run "$@" --format gitlab > "$CI_PROJECT_DIR/vcsdd-quality.json" || failed=1
         # The same findings, for whoever reads the log.
-        vcsdd feedback "$TARGET" --dry-run "$@" --analyzer rules || failed=1
+        vcsdd feedback "$VCSDD_TARGET" --dry-run "$@" --analyzer rules || failed=1
       fi
       [ "$failed" = 0 ]
   artifacts:

@@ -3,14 +3,14 @@
 vcsdd-select:
   stage: @STAGE@
   needs: []
-  image: python:3.13
+  image: @IMAGE@
   variables:
     GIT_DEPTH: "0"
-    INSTALL_FROM: @SOURCE@
-    PROJECT_FOLDER: @FOLDER@
+    VCSDD_INSTALL_FROM: @SOURCE@
+    VCSDD_PROJECT_FOLDER: @FOLDER@
   before_script:
     - python -m venv /opt/vcsdd
-    - /opt/vcsdd/bin/pip install --quiet "$INSTALL_FROM"
+    - /opt/vcsdd/bin/pip install --quiet "$VCSDD_INSTALL_FROM"
     - ln -s /opt/vcsdd/bin/vcsdd /usr/local/bin/vcsdd
   script:
     - |
@@ -23,17 +23,16 @@ vcsdd-select:
         base=$(git merge-base FETCH_HEAD HEAD || true)
       fi
       # With no base to compare with, as on a first push or a manual run, every feature is checked.
-      cd "$PROJECT_FOLDER"
-      scratch=$(mktemp -d)
-      vcsdd status --all --format json > "$scratch/all.json"
-      cp "$scratch/all.json" "$scratch/changed.json"
-      if git cat-file -e "$base^{commit}" 2>/dev/null; then
-        vcsdd status --all --changed-since "$base" --format json > "$scratch/changed.json"
-      fi
-      python -I - "$scratch/changed.json" "$scratch/all.json" > "$CI_PROJECT_DIR/vcsdd-jobs.yml" <<'PYTHON'
-      @SELECT@
+      cd "$VCSDD_PROJECT_FOLDER"
+      set --
+      if git cat-file -e "$base^{commit}" 2>/dev/null; then set -- --changed-since "$base"; fi
+      found=$(vcsdd status --all "$@" --format matrix)
+      python -I - "$found" > "$CI_PROJECT_DIR/vcsdd-jobs.yml" <<'PYTHON'
+      import json, sys
+      # A parent's variables override its child's, so these have names that no project uses.
+      jobs = [{"VCSDD_" + name: value for name, value in job.items()} for job in json.loads(sys.argv[1])]
       matrix = {"extends": ".vcsdd-feature", "parallel": {"matrix": jobs}}
-      nothing = {"image": "python:3.13", "script": ["echo No feature has changed."]}
+      nothing = {"image": "@IMAGE@", "script": ["echo No feature has changed."]}
       print(json.dumps({"include": [{"local": ".gitlab/vcsdd-feature.yml"}], "vcsdd": matrix if jobs else nothing}))
       PYTHON
   artifacts:
