@@ -59,11 +59,65 @@ def test_a_source_that_cannot_work_is_refused(project, arguments, cause):
     assert list(project.root.iterdir()) == []
 
 
-def test_the_setup_follows_the_project_unless_it_is_given(project):
+VITEST = {"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}}
+PROJECTS = {
+    "pnpm": (
+        {"package.json": VITEST, "pnpm-lock.yaml": "", ".nvmrc": "\ufeffv22.18.0\r\n"},
+        "npm install --global pnpm@10\npnpm install --frozen-lockfile\n",
+        ["python", "node"],
+        "node:22-trixie",
+    ),
+    "poetry": (
+        {"pyproject.toml": "[tool.poetry]\n", "tests/test_a.py": "def test_a(): ...\n"},
+        "python -m pip install poetry\npoetry install\n",
+        ["python"],
+        "python:3.13",
+    ),
+    "two suites": (
+        {
+            "api/pyproject.toml": "[project]\n",
+            "api/uv.lock": "",
+            "api/tests/test_a.py": "def test_a(): ...\n",
+            "web/package.json": VITEST,
+            "web/package-lock.json": {},
+        },
+        "python -m pip install uv\n(cd api && uv sync --locked --all-extras)\n(cd web && npm ci)\n",
+        ["python", "node"],
+        "node:lts-trixie",
+    ),
+    "a runner that only a check starts": (
+        {"specs/a/acceptance.yaml": "checks: [{id: unit, command: go test ./...}]\n"},
+        "go mod download\n",
+        ["python", "go"],
+        "golang:trixie",
+    ),
+    "an unknown runner": (
+        {"package.json": {"scripts": {"test": "mocha"}}, "package-lock.json": {}},
+        "npm ci\n",
+        ["python", "node"],
+        "node:lts-trixie",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "commands", "languages", "image"), PROJECTS.values(), ids=PROJECTS)
+def test_the_setup_follows_the_runner(project, files, commands, languages, image):
+    for name, content in files.items():
+        project.write(name, content)
+    for tool in ("github", "gitlab"):
+        assert project.run("install", tool, "--from", URL).code == 0
+    assert setup_script(project) == commands
+    actions = [step["uses"] for step in workflow(project)["jobs"]["check"]["steps"] if "uses" in step]
+    assert [action.partition("@")[0] for action in actions[1:]] == [
+        f"actions/setup-{name}" for name in languages
+    ]
+    job = yaml.safe_load(project.read(".gitlab/vcsdd-feature.yml"))[".vcsdd-feature"]
+    assert (job["image"], job["before_script"][-1]) == (image, commands)
+    assert any("python3-venv" in line for line in job["before_script"]) == (languages != ["python"])
+
+
+def test_a_setup_that_is_given_replaces_that_of_the_dependencies(project):
     project.write("pyproject.toml", "[project]\nname = 'shop'\n")
-    project.write("package-lock.json", {})
-    project.run("install", "github", "--from", URL)
-    assert setup_script(project) == "python -m pip install pytest -e .\nnpm ci\n"
     project.run(
         "install", "github", "--from", URL, "--setup", "  make deps # all: @SOURCE@", "--setup", "a\n  b"
     )

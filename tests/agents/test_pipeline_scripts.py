@@ -11,6 +11,11 @@ from tests.agents.hooks import start_feature
 
 FAILING = "checks: [{id: unit, command: 'exit 1'}]\n"
 CART = {"TARGET": "cart", "AUDIT": "yes", "VERIFY": "yes", "MUST_PASS": "yes", "FEEDBACK": "yes"}
+PROJECT_TESTS = CART | {"TARGET": ".", "AUDIT": "no"}
+
+
+def prefixed(job):
+    return {f"VCSDD_{name}": value for name, value in job.items()}
 
 
 def bash(project, script, **variables):
@@ -89,7 +94,7 @@ def test_gitlab_compares_a_branch_with_the_default_one(shop):
     shop.write("specs/cart/requirements.md", "### FR-01: Total\n\nIt SHALL add tax.\n")
     commit(shop)
     child = gitlab_child(shop, CI_COMMIT_BRANCH="tax")
-    assert child == {"extends": ".vcsdd-feature", "parallel": {"matrix": [CART]}}
+    assert child == {"extends": ".vcsdd-feature", "parallel": {"matrix": [prefixed(CART)]}}
 
 
 def test_the_github_gate_passes_only_when_nothing_failed(shop):
@@ -117,8 +122,49 @@ def test_github_explains_a_failed_check_and_writes_nothing(shop):
 @pytest.mark.parametrize(("must_pass", "code"), [("yes", 1), ("no", 0)])
 def test_gitlab_reports_a_failed_check(shop, must_pass, code):
     job = yaml.safe_load(shop.read(".gitlab/vcsdd-feature.yml"))[".vcsdd-feature"]
-    variables = CART | job["variables"] | {"MUST_PASS": must_pass, "AUDIT": "no"}
+    variables = job["variables"] | prefixed(CART | {"MUST_PASS": must_pass, "AUDIT": "no"})
     places = {"CI_PROJECT_DIR": str(shop.root), "TMPDIR": str(shop.root.parent)}
     done = bash(shop, job["script"][0], **variables, **places)
     assert done.returncode == code, done.stderr
     assert len(shop.read_json(job["artifacts"]["reports"]["codequality"])) == 1
+
+
+def test_specs_are_found_in_every_home_and_those_without_checks_share_the_project_s_tests(shop):
+    homes = [".kiro/specs/a", "apps/web/kitty-specs/b", "openspec/changes/c", "openspec/specs/d"]
+    for home in homes:
+        shop.write(f"{home}/acceptance.yaml", FAILING)
+    for name in "ef":
+        shop.write(f".kiro/specs/{name}/requirements.md", "### Requirement 1\n")
+    shop.write("tests/test_total.py", "def test_total():\n    assert 1 + 1 == 2\n")
+    targets = [job["TARGET"] for job in github_matrix(shop, commit(shop))]
+    assert sorted(targets) == [".", *homes]
+
+
+@pytest.mark.parametrize(("total", "code"), [(3, 0), (4, 1)])
+def test_a_kiro_project_with_no_acceptance_file_is_judged_by_its_tests(project, total, code):
+    project.git("init")
+    project.write(".kiro/specs/cart/requirements.md", "### Requirement 1\n\nIt SHALL add.\n")
+    project.write("cart.py", f"TOTAL = {total}\n")
+    project.write("test_cart.py", "import cart\n\ndef test_total():\n    assert cart.TOTAL == 3\n")
+    for tool in ("github", "gitlab"):
+        project.run("install", tool, "--from", "https://git.example.com/vcsdd.git")
+    assert github_matrix(project, commit(project)) == [PROJECT_TESTS]
+    verify = github_steps(project, "check")[-2]["run"]
+    assert bash(project, verify, TARGET=".", RUNNER_TEMP=str(project.root.parent)).returncode == code
+
+    job = yaml.safe_load(project.read(".gitlab/vcsdd-feature.yml"))[".vcsdd-feature"]
+    places = {"CI_PROJECT_DIR": str(project.root), "TMPDIR": str(project.root.parent)}
+    # A parent pipeline's own variables reach the job too.
+    variables = job["variables"] | prefixed(PROJECT_TESTS) | {"TARGET": "production", "VERIFY": "no"}
+    done = bash(project, job["script"][0], **variables, **places)
+    assert done.returncode == code, done.stderr
+    assert len(project.read_json("vcsdd-quality.json")) == code
+
+
+def test_tests_that_vcsdd_cannot_run_are_not_passed_over(project):
+    project.write(".kiro/specs/cart/requirements.md", "### Requirement 1\n")
+    project.write("test/cart_test.exs", "")
+    assert project.run("status", "--all", "-f", "matrix").json == [PROJECT_TESTS]
+    outcome = project.run("verify", ".")
+    assert outcome.code == 2
+    assert "tests.command" in outcome.stderr

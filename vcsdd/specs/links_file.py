@@ -14,6 +14,8 @@ from vcsdd.workspace.files import MAX_YAML_BYTES, decode_file, encode, parse_yam
 from vcsdd.workspace.settings import Typed, validated
 
 _OPENING = "# Tests that verify this spec's requirements. `vcsdd link` adds to this file, and so may you.\n"
+# Prettier would quote and wrap the entries in ways of its own.
+_KEEP_LAYOUT = "# prettier-ignore\n"
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -119,7 +121,7 @@ def _insertion(text: str, key: str, entry: dict[str, str]) -> tuple[int, str]:
     item = dumped([entry], is_flow=False)
     name, listed = next(((name, value) for name, value in pairs if name.value.lower() == key), (None, None))
     if name is None:
-        return below(len(text) - 1, f"{key}:\n  " + item.replace("\n", "\n  "), 0)
+        return below(len(text) - 1, f"{_KEEP_LAYOUT}{key}:\n  " + item.replace("\n", "\n  "), 0)
     if not isinstance(listed, yaml.SequenceNode):
         return below(name.end_mark.index, item, name.start_mark.column + 2)
     if listed.flow_style and listed.value:

@@ -17,6 +17,8 @@ _DEEPEST = 6
 _MOST_FOLDERS = 20_000
 # The keys that are looked for stand first in a ledger, which may be large.
 _HEAD_BYTES = 1024
+# A formatter may have changed the indentation.
+_ABANDONED = re.compile(rb'\n[ \t]+"abandoned":')
 
 
 def bare_name(folder: Path) -> str:
@@ -30,7 +32,7 @@ def owner_of(workspace: Workspace, folder: Path) -> str | None:
     for ledger in sorted(workspace.folder.glob(f"features/*/{LEDGER_FILE}")):
         with ledger.open("rb") as file:
             head = file.read(_HEAD_BYTES)
-        if quoted in head and b'\n "abandoned":' not in head:
+        if quoted in head and not _ABANDONED.search(head):
             return ledger.parent.name
     return None
 

@@ -17,6 +17,7 @@ from vcsdd.codebase.runners.toolchains import (
 )
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workflows.checks.ci_jobs import ci_setups
+from vcsdd.workflows.checks.project_tests import project_test_checks
 
 _GIT_URL = re.compile(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
 _SCP_FORM = re.compile(r"([\w.-]+@[\w.-]+):(?!//)/?")
@@ -63,6 +64,11 @@ def _needs(
         installer.notes.append(
             f"Before the checks, the pipeline runs `{' && '.join(commands)}`. "
             "If they need something else, run this again with --setup COMMAND."
+        )
+    if not (installer.uninstall or project_test_checks(installer.workspace)):
+        installer.notes.append(
+            "No command for the project's tests was found. Set `tests.command` in .vcsdd/config.yaml, "
+            "and run this again."
         )
     values = {
         "source": json.dumps(pip_source),

@@ -43,7 +43,17 @@ def propose_test_command(root: Path) -> str | list[str] | None:
 def setups_for(command: str | Sequence[str], root: Path) -> list[Setup]:
     """What CI must set up for a test command. Where it shows no runner, the project's files decide."""
     invocations = recognise(command, root) or recognise(propose_test_command(root) or (), root)
-    return list(dict.fromkeys(found.runner.setup(Folder(root, found.folder)) for found in invocations))
+    setups = [found.runner.setup(Folder(root, found.folder)) for found in invocations]
+    return list(dict.fromkeys(setups or _setups_by_manifest(root)))
+
+
+def _setups_by_manifest(root: Path) -> list[Setup]:
+    """A runner that vcsdd does not know still needs its language, and the project's dependencies."""
+    by_language: dict[tuple[str, ...], Setup] = {}
+    for runner in RUNNERS.values():
+        if any((root / manifest).is_file() for manifest in runner.manifests):
+            by_language.setdefault(runner.suffixes, runner.setup(Folder(root, "")))
+    return list(by_language.values())
 
 
 def _folders(root: Path) -> list[Folder]:

@@ -35,6 +35,9 @@ def setup(folder: Folder) -> Setup:
     install = f"{manager} install" if (folder.path / "package.json").is_file() else ""
     if folder.has_here_or_above(_LOCK_FILES[manager]):
         install = "npm ci" if manager == "npm" else f"{manager} install --frozen-lockfile"
+    # Bun may run the tests of a package that another manager installs.
+    if script_for_tests(folder).startswith("bun "):
+        install = f"npm install --global bun && {install}"
     return Setup("node", manager, install, folder.name)
 
 

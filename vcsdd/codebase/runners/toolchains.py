@@ -19,7 +19,6 @@ _GET_PACKAGE_MANAGER = {
     "pnpm": "npm install --global pnpm@10",
     # Node no longer comes with Corepack, and CI machines often have an old yarn in its way.
     "yarn": "npm install --global --force corepack && corepack enable",
-    "bun": "npm install --global bun",
 }
 
 

@@ -10,7 +10,7 @@ from vcsdd.codebase.runners.runner import Setup
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.sources.checks.acceptance import load_checks
-from vcsdd.workflows.checks.project_tests import project_test_checks
+from vcsdd.workflows.checks.project_tests import has_test_files, project_test_checks
 from vcsdd.workflows.feature.spec_search import unclaimed_specs
 from vcsdd.workflows.feature.status import FeatureStatus, has_checks
 from vcsdd.workspace.feature import Feature
@@ -47,7 +47,9 @@ def ci_jobs(workspace: Workspace, chosen: Sequence[FeatureStatus]) -> list[CiJob
     not_begun = [feature.spec_dir for feature in live if feature.phase.before(Phase.RED)]
     # Such specs would each run the same tests, so they share one job.
     rely_on_tests = [folder for folder in (*bare_specs, *not_begun) if not has_checks(folder)]
-    if has_tests and not are_tests_run and (rely_on_tests or not (live or bare_specs)):
+    is_due = not are_tests_run and (rely_on_tests or not (live or bare_specs))
+    # Where the tests' command is unknown, the job fails and asks for it, since a pass would be false.
+    if is_due and (has_tests or has_test_files(workspace)):
         is_red_expected = any(feature.phase is Phase.RED for feature in live)
         jobs.append(CiJob(_WHOLE_PROJECT, must_pass=not is_red_expected))
     return jobs
@@ -62,7 +64,7 @@ def ci_setups(workspace: Workspace) -> list[Setup]:
         with suppress(InputError):
             checks += load_checks(folder) or []
     commands = dict.fromkeys(check.command for check in checks if check.command)
-    setups = [setup for command in commands for setup in setups_for(command, workspace.root)]
+    setups = [setup for command in commands or [""] for setup in setups_for(command, workspace.root)]
     return list(dict.fromkeys(setups)) or setups_for(workspace.config.tests.command, workspace.root)
 
 

@@ -45,7 +45,7 @@ def project_test_checks(workspace: Workspace) -> list[Check]:
     tests = workspace.config.tests
     found = tests.command if tests.is_command_set else propose_test_command(workspace.root) or []
     # `init` writes the default command even where there is no test to run.
-    if found == TestsConfig().command and not _has_tests(workspace):
+    if found == TestsConfig().command and not has_test_files(workspace):
         return []
     commands = [found] if isinstance(found, str) else found
     return [
@@ -56,7 +56,8 @@ def project_test_checks(workspace: Workspace) -> list[Check]:
     ]
 
 
-def _has_tests(workspace: Workspace) -> bool:
+def has_test_files(workspace: Workspace) -> bool:
+    """Whether the project has tests, even if vcsdd does not know how to run them."""
     return "test" in map(Roles(workspace.config).of, project_files(workspace.root))
 
 

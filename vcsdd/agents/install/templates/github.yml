@@ -93,5 +93,4 @@ jobs:
         env:
           SELECT: ${{ needs.select.result }}
           CHECK: ${{ needs.check.result }}
-        run: |
-          [[ $SELECT == success && ($CHECK == success || $CHECK == skipped) ]]
+        run: "[[ $SELECT == success && ($CHECK == success || $CHECK == skipped) ]]"
