@@ -192,5 +192,7 @@ def _fingerprint(content: bytes | None) -> str | None:
 
 
 def _describe(error: OSError) -> str:
-    place = f" {shown(Path(error.filename))}" if isinstance(error.filename, str) else " the workspace"
+    # A rename that fails names the hidden sibling first, and then the user's file.
+    file = error.filename2 or error.filename
+    place = f" {shown(file)}" if isinstance(file, str) else " the workspace"
     return f"Cannot write{place}: {error.strerror or error}."
