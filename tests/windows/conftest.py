@@ -31,7 +31,8 @@ class WindowsProject(Project):
         # Python under Wine accepts only pipes for its standard streams.
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = ["wine", *map(str, words)]
-        return subprocess.Popen(command, cwd=self.root, env=_ENVIRONMENT, encoding="utf-8", **streams)
+        env = _ENVIRONMENT | {name: value for name, value in os.environ.items() if name.startswith("VCSDD_")}
+        return subprocess.Popen(command, cwd=self.root, env=env, encoding="utf-8", **streams)
 
     def execute(self, *words, stdin=None):
         process = self.start(*words)

@@ -31,7 +31,7 @@ def checkout(origin, folder, line_endings):
     return folder
 
 
-def test_the_main_job_gives_what_it_gives_on_linux(windows, project):
+def test_the_main_job_gives_what_it_gives_on_linux(windows, project, without_mutants):
     def findings(run):
         return [(failure["root_cause"], failure["locations"][0]) for failure in run.json["failures"]]
 
