@@ -46,7 +46,7 @@ COMMANDS = {
         "validate": "Check the workspace against the schemas.",
     },
     "Agents and CI": {
-        "install": "Wire vcsdd into Claude Code, Cursor, GitHub or GitLab.",
+        "install": "Wire vcsdd into a coding agent, GitHub or GitLab.",
         "loop": "Repeat verify, feedback and an agent until nothing is open.",
         "mcp": "Serve vcsdd's tools to an agent over stdio.",
         "completion": "Print the shell completion script.",

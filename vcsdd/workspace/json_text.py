@@ -10,6 +10,8 @@ JsonPath = tuple[str | int, ...]
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
 _STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
+# Prettier keeps a short list such as ["mcp"] on one line.
+_LIST_OF_ONE = re.compile(r'\[\n\s*(".{0,40}")\n\s*\]')
 _DECODER = json.JSONDecoder()
 
 
@@ -50,7 +52,7 @@ def put(text: str, place: JsonPath, value: Any) -> str:
     margin = _margin(text, children[-1].start) if children else _margin(text, start) + unit
     is_inline = bool(children) and "\n" not in text[start : children[0].start]
     written = json.dumps(value, indent=None if is_inline else unit, ensure_ascii=False)
-    written = written.replace("\n", newline + margin)
+    written = _LIST_OF_ONE.sub(r"[\1]", written).replace("\n", newline + margin)
     if old := _named(children, name):
         return text[: old.value_start] + written + text[old.end :]
     written = written if isinstance(name, int) else f"{json.dumps(name)}: {written}"

@@ -33,9 +33,7 @@ def merge_allow_rules(installer: Installer, settings: JsonSettings, is_wanted: b
             if present[at] in rules and _FIRST_RULE in present[: at + 1]:
                 settings.remove((*_PLACE, at))
     elif is_wanted:
-        for rule in dict.fromkeys(rules):
-            if rule not in present:
-                settings.append(_PLACE, rule)
+        settings.extend(_PLACE, [rule for rule in dict.fromkeys(rules) if rule not in present])
         installer.notes.append(
             "Claude Code heeds the allow rules once you have opened and trusted this folder."
         )

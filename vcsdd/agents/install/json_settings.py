@@ -50,7 +50,7 @@ class JsonSettings:
             is_alone_in_group = handler[-2] == "hooks" and len(self._value(handler[:-1])) == 1
             self.remove(handler[:-2] if is_alone_in_group else handler)
         if not self._installer.uninstall:
-            self.append(place, entry)
+            self.extend(place, [entry])
 
     def merge_server(self, entry: Entry) -> None:
         """Add or remove the MCP server."""
@@ -80,9 +80,13 @@ class JsonSettings:
         self._require(place, list)
         return self._value(place) or []
 
-    def append(self, place: JsonPath, value: Any) -> None:
-        """Add a value to the end of a list."""
-        self._put((*place, len(self.list_at(place))), value)
+    def extend(self, place: JsonPath, values: list[Any]) -> None:
+        """Add values to the end of a list, which is made if it is absent."""
+        if self._value(place) is None:
+            self._put(place, values)
+            return
+        for at, value in enumerate(values, len(self.list_at(place))):
+            self._put((*place, at), value)
 
     def remove(self, place: JsonPath) -> None:
         """Take out a value, and whatever that leaves empty."""
