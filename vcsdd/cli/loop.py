@@ -23,6 +23,9 @@ from vcsdd.workspace.target import Target
 @click.command("loop")
 @target_argument
 @click.option("--agent", required=True, metavar="CMD", help="A shell command that reads its work on stdin.")
+@click.option(
+    "--build", is_flag=True, help="Also give the agent each phase's work, from an approved spec to complete."
+)
 @agent_format_option("How the work order is written. Default: generic.", default="generic")
 @click.option(
     "--max-rounds",
@@ -45,6 +48,7 @@ from vcsdd.workspace.target import Target
 def command(
     target: str | None,
     agent: str,
+    build: bool,
     agent_format: str,
     max_rounds: int | None,
     timeout: float,
@@ -61,12 +65,15 @@ def command(
 
     \b
       vcsdd loop specs/login --agent 'claude -p --permission-mode acceptEdits'
+      vcsdd loop login --build --agent 'claude -p --permission-mode acceptEdits'
     """
     if not agent.strip():
         raise click.UsageError("--agent is empty. Give the command that starts your agent.")
     if not math.isfinite(timeout):
         raise click.UsageError("--timeout must be a number of seconds.")
-    options = LoopOptions(agent, agent_format, max_rounds, timeout, apply, analyzer, review=not no_review)
+    options = LoopOptions(
+        agent, agent_format, max_rounds, timeout, apply, analyzer, review=not no_review, build=build
+    )
     opened = Target.open(target, project_dir)
     warn_of_unmatched_paths(opened.workspace)
     run = run_loop(opened, options)

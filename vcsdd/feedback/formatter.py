@@ -16,7 +16,7 @@ _DATA_NOTICE = (
 )
 _SPEC_ONLY = "Edit only the spec. Do not touch source code or tests."
 _REVIEWING = "Do not edit source code, tests or the spec while they are being judged."
-_BOUNDS = {
+BOUNDS = {
     None: "Fix the code. Do not edit the spec, or weaken, skip or delete a test, to make a check pass.",
     Phase.INIT: _SPEC_ONLY,
     Phase.SPEC: _SPEC_ONLY,
@@ -31,7 +31,10 @@ _BOUNDS = {
     Phase.CONVERGENCE: _REVIEWING,
     Phase.COMPLETE: "Do not edit source code, tests or the spec until the feature is reopened.",
 }
-_ALWAYS = "Never edit acceptance.yaml, or the state, reviews and evidence under .vcsdd/."
+ALWAYS = "Never edit acceptance.yaml, or the state, reviews and evidence under .vcsdd/."
+WHEN_PAUSED = (
+    "If it exits 3, a person must decide: end your turn and say so. Never run `vcsdd approve` yourself."
+)
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,11 @@ class _Order:
 
     @property
     def title(self) -> str:
-        target, phase = one_line(self.situation.target), self.situation.phase
-        return (f" for {target}" if target else "") + (f", phase {phase} ({phase.label})" if phase else "")
+        return title_of(self.situation)
 
     @property
     def bounds(self) -> str:
-        return _bullets([_BOUNDS[self.situation.phase], _ALWAYS])
+        return bullets([self.situation.bounds or BOUNDS[self.situation.phase], ALWAYS])
 
     def command(self, *words: str) -> str:
         return shlex.join(["vcsdd", *words, *filter(None, [self.situation.target])])
@@ -79,8 +81,31 @@ class SuggestionFormatter:
             raise InputError(f"There is no agent format {agent_format!r}.", f"Use {', '.join(_WRITERS)}.")
         order = _sorted(result, situation or Situation())
         reason = _reason_to_stop(order)
-        blocks = ["# Stop", reason, "Make no changes."] if reason else _WRITERS[agent_format](order)
+        if reason and (order.situation.stop_reason or not order.situation.work_left):
+            return stop_order(reason)
+        blocks = _to_the_phase(order, agent_format) if reason else _WRITERS[agent_format](order)
         return visible("\n\n".join(filter(None, blocks))) + "\n"
+
+
+def stop_order(reason: str) -> str:
+    """The order for an agent that has nothing to do, or must leave it to a person."""
+    return visible(f"# Stop\n\n{one_line(reason)}\n\nMake no changes.\n")
+
+
+def title_of(situation: Situation) -> str:
+    """The words that follow an order's name: its target and phase."""
+    target, phase = one_line(situation.target), situation.phase
+    return (f" for {target}" if target else "") + (f", phase {phase} ({phase.label})" if phase else "")
+
+
+def _to_the_phase(order: _Order, agent_format: str) -> list[str]:
+    return [
+        f"# Work order{order.title}",
+        f"No finding is open, but the feature is not complete. {one_line(order.situation.work_left)}",
+        *_context(order),
+        "Run this for the phase's full order, and follow it:",
+        fenced(order.situation.order_command(agent_format), "sh"),
+    ]
 
 
 def _sorted(result: FeedbackResult, situation: Situation) -> _Order:
@@ -133,7 +158,7 @@ def _claude_code(order: _Order) -> list[str]:
     blocks = [
         f"# Your tasks{order.title}",
         "Put these in your todo list, and finish each before you start the next.",
-        _bullets([*todos, "[ ] Run the final command"]),
+        bullets([*todos, "[ ] Run the final command"]),
         f"IMPORTANT, for every task:\n{order.bounds}\n- {_DATA_NOTICE}",
     ]
     quoted: set[str] = set()
@@ -146,10 +171,7 @@ def _claude_code(order: _Order) -> list[str]:
             _field("**Edit:**", failure.suggestion),
             f"**Run** with Bash, and read the result before you tick this off:\n{order.proof(failure)}",
         ]
-    ending = (
-        "If it exits 3, a person must decide: end your turn and say so. Never run `vcsdd approve` yourself."
-    )
-    return [*blocks, *_context(order), "## Final command", order.finish, ending]
+    return [*blocks, *_context(order), "## Final command", order.finish, WHEN_PAUSED]
 
 
 def _cursor(order: _Order) -> list[str]:
@@ -226,7 +248,7 @@ def _context(order: _Order) -> list[str]:
         "Expected to fail until phase 2b": [_name(failure) for failure in order.expected],
     }
     blocks = [
-        f"## {title}\n\n{fenced(_bullets(_capped(lines)))}" for title, lines in sections.items() if lines
+        f"## {title}\n\n{fenced(bullets(_capped(lines)))}" for title, lines in sections.items() if lines
     ]
     if order.omitted:
         blocks.append(f"Not shown: {count(order.omitted, 'more failure')}. They come up as these are closed.")
@@ -251,7 +273,8 @@ def _spans(locations: list[str]) -> str:
     return ", ".join(f"`{one_line(location).replace('`', '')}`" for location in locations)
 
 
-def _bullets(lines: Iterable[str]) -> str:
+def bullets(lines: Iterable[str]) -> str:
+    """A Markdown list, with each entry on one line."""
     return "\n".join(f"- {one_line(line)}" for line in lines)
 
 

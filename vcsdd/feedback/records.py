@@ -1,5 +1,6 @@
 """What an analysis is given, and what it gives back."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -134,6 +135,14 @@ class Situation:
     held: frozenset[str] = frozenset()
     # By a failure's key, the ids that it cites and the spec does not define.
     undefined_ids: dict[str, list[str]] = field(default_factory=dict)
+    # What the phase still needs, when the feature is not complete.
+    work_left: str = ""
+    # What may be edited, where that differs from the phase's usual limits.
+    bounds: str = ""
+
+    def order_command(self, agent_format: str) -> str:
+        """The command that prints the order for the feature's phase."""
+        return shlex.join(["vcsdd", "status", self.target, "--agent-format", agent_format])
 
 
 def check_key(check_id: str) -> str:

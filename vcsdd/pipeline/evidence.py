@@ -128,6 +128,23 @@ def ruling_on_completion(feature: FeatureEvidence) -> Ruling:
     return ruling
 
 
+def without_tests(feature: FeatureEvidence) -> list[Gap]:
+    """The mandatory requirements to which no test or check is linked, for 2a, where tests are written."""
+    return [
+        Gap(
+            "requirement_untested",
+            f"{requirement.id} has no test: none that vcsdd can find cites it.",
+            f"Write a test that cites {requirement.id}. If it has one already, link that with "
+            f"`vcsdd link {feature.name} --accept {shlex.quote(requirement.id)} TEST`.",
+        )
+        for requirement in _unwaived(feature)
+        if requirement.is_mandatory
+        and requirement.status == "untested"
+        and not (requirement.tests or requirement.awaits_check or feature.predates_rules)
+        and not _is_tested_through_others(requirement, feature)
+    ]
+
+
 def _unwaived(feature: FeatureEvidence) -> Iterator[RequirementFacts]:
     return (requirement for requirement in feature.requirements if not requirement.is_waived)
 

@@ -38,6 +38,11 @@ class NextStep:
     command: str | None
     action: Literal["advance", "review"] | None = None
 
+    @property
+    def is_for_a_person(self) -> bool:
+        """Whether the command is a decision that no agent may take."""
+        return (self.command or "").startswith("vcsdd approve ")
+
 
 COMPLETE = NextStep("Nothing is left to do.", None)
 

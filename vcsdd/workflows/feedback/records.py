@@ -104,6 +104,7 @@ class FeedbackRun:
             next_command=(self.next_step.command or "") if self.next_step else "",
             held=self._held,
             undefined_ids=self._undefined_ids,
+            work_left=self.next_step.advice if self.next_step and self.next_step.command else "",
         )
 
     @property

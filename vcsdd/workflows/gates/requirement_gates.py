@@ -10,7 +10,9 @@ from vcsdd.pipeline.evidence import (
     Ruling,
     ruling_on_completion,
     ruling_on_review,
+    without_tests,
 )
+from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.mutation import TriedMutant
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.red_green import with_hollow_tests
@@ -53,11 +55,16 @@ class RequirementGate:
     def __init__(self, loaded: LoadedFeature, results: Results | None) -> None:
         self._loaded, self._project = loaded, ProjectLinks(loaded.target.workspace)
         results = results or readable_results(loaded.target)
-        self._traced = trace_of(loaded.target, loaded.ledger, results, self._project)
+        self.trace = trace_of(loaded.target, loaded.ledger, results, self._project)
+
+    def without_tests(self) -> list[Gap]:
+        """The requirements that 2a has left with no test. A fix's red tests need cite nothing."""
+        is_fix = self._loaded.ledger.begun_with == "fix"
+        return [] if is_fix else without_tests(_evidence(self._loaded, self.trace))
 
     def on_review(self, tests: TestEvidence | None) -> Ruling:
         """Rule on entering 3. The tests that it refuses are no longer frozen."""
-        ruling, ledger = ruling_on_review(_evidence(self._loaded, self._traced)), self._loaded.ledger
+        ruling, ledger = ruling_on_review(_evidence(self._loaded, self.trace)), self._loaded.ledger
         if ruling.rewritable and tests and ledger.expectations:
             own, cases = ledger.seen_tests.new, tests.suite.cases
             ledger.expectations = with_hollow_tests(ledger.expectations, ruling.rewritable, own, cases)
@@ -67,11 +74,11 @@ class RequirementGate:
 
     def on_completion(self) -> Ruling:
         """Rule on entering `complete`."""
-        return ruling_on_completion(_evidence(self._loaded, self._traced))
+        return ruling_on_completion(_evidence(self._loaded, self.trace))
 
     def remember_proving_tests(self) -> None:
         """Record, for `audit`, the tests on which the requirements now rest."""
-        ProvingTests(self._loaded.target.workspace, self._project.tests).remember(self._loaded, self._traced)
+        ProvingTests(self._loaded.target.workspace, self._project.tests).remember(self._loaded, self.trace)
 
 
 def _evidence(loaded: LoadedFeature, traced: Trace) -> FeatureEvidence:

@@ -17,6 +17,7 @@ from vcsdd.workflows.feedback.incoming import IncomingFindings
 from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
 from vcsdd.workflows.feedback.run import give_feedback, settle
 from vcsdd.workflows.gates.advance import advance
+from vcsdd.workflows.gates.requirement_gates import RequirementGate
 from vcsdd.workflows.gates.review import run_review
 from vcsdd.workspace.contract import contract_in_force
 from vcsdd.workspace.target import Target
@@ -38,7 +39,10 @@ class LoopPosition:
 
 
 class Walker:
-    def __init__(self, target: Target, options: FeedbackOptions, reviewer: Model | None) -> None:
+    """With `build` it goes on until the feature is complete, and otherwise until nothing is open."""
+
+    def __init__(self, target: Target, options: FeedbackOptions, reviewer: Model | None, build: bool) -> None:
+        self._build = build
         self._target, self._options, self._reviewer = target, options, reviewer
         # The findings that an agent has been given in their own phase.
         self._served: set[str] = set()
@@ -47,7 +51,8 @@ class Walker:
     def observe(self) -> FeedbackRun:
         target = self._target.reloaded()
         # Before a feature's first review, the project's tests say nothing about it.
-        if self._last_review and not (checks_to_run(target, has_review=True) or rounds_of(target)):
+        can_go_on = self._last_review or self._build
+        if can_go_on and not (checks_to_run(target, has_review=True) or rounds_of(target)):
             return settle(target, [], IncomingFindings(), self._options)
         return give_feedback(target, self._options)
 
@@ -81,9 +86,16 @@ class Walker:
         is_due = any(self._is_due(tracked, phase) for tracked in ledger.open_findings)
         if is_due or ledger.pause or ledger.pending(phase) or not step.command or self._is_finished(loaded):
             return False
+        if self._build and phase is Phase.RED and step.action == "advance":
+            # `complete` would refuse these, when the review is paid for and their tests can no longer be red.
+            standing.gaps = RequirementGate(loaded, None).without_tests()
+            if standing.gaps:
+                return False
         if step.action == "advance" or (step.action == "review" and _lacks_contract(loaded)):
             moved = advance(self._target.reloaded())
             standing.gaps = moved.gaps
+            if self._build and moved.gaps and _is_spec_unwritten(loaded):
+                standing.waits_for = f"--build starts from an approved spec. {moved.gaps[0].problem}"
             if not moved.gaps:
                 logger.info("Moved from phase %s to %s.", moved.source, moved.target.titled)
             return not moved.gaps
@@ -111,7 +123,7 @@ class Walker:
         return self._reviewer is None or tracked.source is not Source.REVIEW
 
     def _is_finished(self, loaded: LoadedFeature) -> bool:
-        if loaded.ledger.open_findings:
+        if self._build or loaded.ledger.open_findings:
             return False
         if self._last_review is None:
             return True
@@ -129,6 +141,11 @@ def _last_review(target: Target) -> ReviewKind | None:
     ):
         return ReviewKind.IMPLEMENTATION
     return ReviewKind.SPEC
+
+
+def _is_spec_unwritten(loaded: LoadedFeature) -> bool:
+    """What to build is a person's to say, so an agent only mends a spec that a review has read."""
+    return loaded.feature.phase.before(Phase.RED) and not (loaded.ledger.rounds or loaded.ledger.findings)
 
 
 def _is_reached(tracked: TrackedFinding, phase: Phase | None) -> bool:

@@ -1,13 +1,17 @@
 """What the loop writes: the agent's work order, and the escalation that a person gets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vcsdd.feedback.formatter import SuggestionFormatter
+from vcsdd.feedback.phase_order import gap_blocks, phase_order, reference_blocks
+from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import fenced, one_line, visible
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.escalation import stage_hold, stage_page
+from vcsdd.workflows.gates.phase_work import bounds_for, phase_work
 from vcsdd.workflows.loop.between_turns import LoopPosition
-from vcsdd.workflows.loop.records import LoopRound
+from vcsdd.workflows.loop.records import LoopOptions, LoopRound
 from vcsdd.workflows.loop.turn import TakenBack
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.target import Target
@@ -15,23 +19,26 @@ from vcsdd.workspace.target import Target
 _MOST_LISTED = 30
 _OUTPUT_LINES = 30
 _UNATTENDED = (
-    "## You are running unattended\n\nvcsdd checks again when you exit. If you change a check, a test "
-    "outside phase 2a or vcsdd's settings, weaken the spec, waive a finding or write a verdict, that is "
-    "undone and a person is called. If one of those is the right fix, change nothing and say why."
+    "## You are running unattended\n\nvcsdd checks again when you exit. If you change a check or vcsdd's "
+    "settings, edit a test after phase 2a unless a gate calls it hollow, weaken the spec, waive a finding or "
+    "a requirement, or write a verdict, that is undone and a person is called. If one of those is the right "
+    "fix, change nothing and say why."
 )
+_EXIT = "Exit. The loop then runs `{}` itself, and gives you the next order."
 
 
-def work_order(standing: LoopPosition, agent_format: str) -> str:
-    """Write the instructions for the agent's next turn."""
-    run = standing.run
+def work_order(standing: LoopPosition, options: LoopOptions) -> str:
+    """Write the instructions for the agent's next turn: the open findings, or else the phase's own work."""
+    run, agent_format = standing.run, options.agent_format
     if run.findings:
-        blocks = [SuggestionFormatter().format(run.analysis, agent_format, run.situation).rstrip()]
+        situation = replace(run.situation, bounds=bounds_for(run.phase, standing.gaps) if run.phase else "")
+        blocks = [SuggestionFormatter().format(run.analysis, agent_format, situation).rstrip()]
+        blocks += gap_blocks(standing.gaps)
+        if options.build and run.phase in (Phase.RED, Phase.GREEN):
+            blocks += reference_blocks(phase_work(run.target.reloaded(), agent_format, standing.gaps))
     else:
-        advice = run.next_step.advice if run.next_step else ""
-        blocks = [f"# Work order for {one_line(run.target.name)}, phase {run.phase}", advice]
-    if standing.gaps:
-        gaps = "\n".join(one_line(f"- {gap.problem} {gap.fix}") for gap in standing.gaps)
-        blocks += ["## Also needed to leave this phase", fenced(gaps)]
+        work = phase_work(run.target.reloaded(), agent_format, standing.gaps)
+        blocks = [phase_order(work, agent_format, _EXIT.format(work.situation.next_command)).rstrip()]
     return visible(_masked(run.target, "\n\n".join([*blocks, _UNATTENDED]))) + "\n"
 
 

@@ -108,8 +108,10 @@ class ProtectedFiles:
             return
         now = fingerprint_code(self._target.workspace).tests
         is_hardened = self._phase in (Phase.HARDENING, Phase.CONVERGENCE)
-        for name, old in without_tests(self._tests, self._hollow).items():
-            may_grow = is_hardened or old is not self._tests[name]
+        accepted, hollow = self._as_gates_left_them()
+        tests = {name: accepted.get(name, file) for name, file in self._tests.items()}
+        for name, old in without_tests(tests, hollow).items():
+            may_grow = is_hardened or old is not tests[name]
             is_intact = TestFile.keeps if may_grow else TestFile.only_adds_tests_to
             if self._root / name not in self._scripts and not is_intact(now.get(name, TestFile()), old):
                 files = (self._root / name,) if self._root / name in self.saved else ()
@@ -117,6 +119,24 @@ class ProtectedFiles:
         for name in sorted(now.keys() - self._tests.keys()):
             if is_loaded_unasked(name) and self._phase is not Phase.HARDENING:
                 yield Offence(f"added {name}, which can decide any test's outcome", (self._root / name,))
+
+    def _as_gates_left_them(self) -> tuple[dict[str, TestFile], list[str]]:
+        """The test files that a gate accepted during the turn, and the tests that may be rewritten.
+
+        An agent that runs `advance` may be told to rewrite a hollow test, and do so at once. A return to 2a
+        frees every test, so after one nothing that a gate accepted counts.
+        """
+        if (before := self._target.feature) is None:
+            return {}, []
+        try:
+            ledger = self._target.reloaded().require_feature().ledger
+        except InputError:
+            return {}, self._hollow
+        moves, last = ledger.moves[len(before.ledger.moves) :], ledger.expectations
+        if last is None or any(move.target.before(Phase.GREEN) for move in moves):
+            return {}, self._hollow
+        is_new = before.ledger.expectations is not None and last.files != before.ledger.expectations.files
+        return last.files if is_new else {}, [*self._hollow, *last.hollow]
 
     def _in_spec(self) -> Iterator[Offence]:
         changed = tuple(file for file in self._spec.files if self._is_changed(file))

@@ -30,6 +30,8 @@ class LoopOptions:
     apply: bool = False
     analyzer: str = "auto"
     review: bool = True
+    # Also give the agent each phase's own work, until the feature is complete.
+    build: bool = False
 
 
 @dataclass(frozen=True)

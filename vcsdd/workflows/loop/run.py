@@ -30,6 +30,9 @@ def run_loop(target: Target, options: LoopOptions) -> LoopRun:
     if os.environ.get(NESTED):
         problem = f"This is an agent that vcsdd started ({NESTED} is set), so it cannot start a loop."
         raise InputError(problem, "Do the work that you were given, then exit.")
+    if options.build:
+        target.require_feature()
+        target.workspace.config.gates.require_links = True
     return _Loop(target, options).run()
 
 
@@ -40,7 +43,7 @@ class _Loop:
         wants_review = options.review and target.feature is not None
         reviewer = configured_model(workspace.config, workspace.root) if wants_review else None
         asked = FeedbackOptions(options.apply, unattended=True, analyzer=options.analyzer)
-        self._walker = Walker(target, asked, reviewer)
+        self._walker = Walker(target, asked, reviewer, options.build)
         self._rounds: list[LoopRound] = []
 
     def run(self) -> LoopRun:
@@ -57,9 +60,7 @@ class _Loop:
         if run.pause:
             return self._result(Ending.PAUSED, run.pause, run, run.escalation)
         if standing.is_clean:
-            after = f" after {count(len(self._rounds), 'round')}" if self._rounds else ""
-            failing = f" Failing, as expected before phase 2b: {count(len(run.expected), 'check')}."
-            return self._result(Ending.CLEAN, f"Nothing is open{after}.{failing * bool(run.expected)}", run)
+            return self._result(Ending.CLEAN, self._clean_message(run), run)
         if standing.waits_for:
             return self._result(Ending.WAITING, f"The loop waits for a person. {standing.waits_for}", run)
         if self._is_at_limit(run.phase):
@@ -71,6 +72,18 @@ class _Loop:
                 reason = f"The same failures are back as before round {number}."
                 return self._stop(Ending.REPEATED, reason, standing)
         return None
+
+    def _clean_message(self, run: FeedbackRun) -> str:
+        after = f" after {count(len(self._rounds), 'round')}" if self._rounds else ""
+        if self._options.build and run.phase is Phase.COMPLETE:
+            return f"{self._target.name} is complete{after}."
+        message = f"Nothing is open{after}."
+        if run.expected:
+            message += f" Failing, as expected before phase 2b: {count(len(run.expected), 'check')}."
+        is_approved = run.phase is Phase.SPEC_REVIEW and run.next_step and run.next_step.action == "advance"
+        if is_approved or run.phase is Phase.RED or (run.phase is Phase.GREEN and not self._rounds):
+            message += " The feature is yet to be built: add --build to give the agent that work."
+        return message
 
     def _is_at_limit(self, phase: Phase | None) -> bool:
         if self._options.max_rounds:
@@ -113,7 +126,7 @@ class _Loop:
         logger.info("Round %d%s: %d open (%s). Running the agent.", number, where, len(names), some(names))
         turn = Turn(self._target, follows_changes=any(round_.changed for round_ in self._rounds))
         try:
-            finished = turn.run(options.agent, work_order(standing, options.agent_format), options.timeout)
+            finished = turn.run(options.agent, work_order(standing, options), options.timeout)
         except KeyboardInterrupt:
             taken = turn.take_back()
             for offence in taken.offences:

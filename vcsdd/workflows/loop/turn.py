@@ -18,6 +18,7 @@ from vcsdd.specs.folder import Spec
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.loop.protected_files import Offence, ProtectedFiles, contents
+from vcsdd.workflows.loop.unearned_moves import take_back_unearned_moves
 from vcsdd.workflows.loop.ways_round import WaysRound
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.process import Finished, run_shell
@@ -53,8 +54,11 @@ class Turn:
         self._reviews = {file: contents(file) for file in self._review_files()}
 
     def run(self, command: str, order: str, timeout: float) -> Finished:
-        root, env = self._target.workspace.root, {**os.environ, NESTED: "1"}
-        return run_shell(command, root, timeout, env=env, stdin=order, keep_bytes=_KEEP_BYTES)
+        workspace, env = self._target.workspace, {**os.environ, NESTED: "1"}
+        if workspace.config.gates.require_links:
+            # With --build it is on only in this process, and the agent's own `advance` must agree.
+            env["VCSDD_GATES_REQUIRE_LINKS"] = "true"
+        return run_shell(command, workspace.root, timeout, env=env, stdin=order, keep_bytes=_KEEP_BYTES)
 
     def changed(self) -> list[str]:
         return changed_files(self._digests, _digests(self._target))
@@ -76,6 +80,8 @@ class Turn:
                 self._put_back(transaction, offences, taken)
             with editing(target) as (_, loaded):
                 self._restore_records(loaded)
+        if target.feature:
+            taken.offences += take_back_unearned_moves(target)
         return taken
 
     def _in_records(self, loaded: LoadedFeature) -> Iterator[Offence]:
@@ -96,6 +102,9 @@ class Turn:
             yield Offence(f"wrote its own PASS in {forged[0].review}", tuple(written))
         if self._approved(loaded):
             yield Offence("ran `vcsdd approve`, which is for a person")
+        waivers = loaded.ledger.waivers
+        if ids := [name for name, waiver in waivers.items() if waiver != before.ledger.waivers.get(name)]:
+            yield Offence(f"waived {some(ids)} with `vcsdd approve --waive`, which is for a person")
         if edits := sorted(set(loaded.feature.hand_edits()) - set(before.hand_edits())):
             yield Offence(f"edited state.json by hand: {'; '.join(edits)}")
 
@@ -106,6 +115,7 @@ class Turn:
 
     def _restore_records(self, loaded: LoadedFeature) -> None:
         """The agent may have run a command that took its edits into the ledger."""
+        loaded.ledger.waivers = dict(self._target.require_feature().ledger.waivers)
         forged = self._forged(loaded)
         for judged in forged:
             judged.void, judged.content = True, None
