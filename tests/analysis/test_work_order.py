@@ -72,4 +72,6 @@ def test_a_paused_feature_s_order_says_only_to_stop(project):
 
 
 def test_checks_that_fail_before_the_code_is_due_are_no_work(project):
-    assert "expected to, until the code is written" in order(lay_out(project, "2a"))
+    written = order(lay_out(project, "2a"))
+    assert "Expected to fail until phase 2b" in written
+    assert "Fix now" not in written

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from vcsdd.cli.options import format_option, project_option, target_argument
+from vcsdd.cli.options import agent_format_option, format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
@@ -24,12 +24,26 @@ _NARROWEST = 20
 @click.option(
     "--changed-since", metavar="REF", help="Only the features that a change since this git ref touches."
 )
+@agent_format_option("Print only the work order for the phase, written for this agent.")
 @project_option
 @format_option("matrix")
 def command(
-    target: str | None, every: bool, changed_since: str | None, project_dir: Path | None, output_format: str
+    target: str | None,
+    every: bool,
+    changed_since: str | None,
+    agent_format: str | None,
+    project_dir: Path | None,
+    output_format: str,
 ) -> int:
     """Show a feature's phase, its rounds and open findings, and the next command to run."""
+    if agent_format:
+        if every or changed_since or output_format != "terminal":
+            raise click.UsageError("--agent-format prints one feature's order: give it with TARGET alone.")
+        from vcsdd.feedback.phase_order import phase_order
+        from vcsdd.workflows.gates.phase_work import phase_work
+
+        emit(phase_order(phase_work(Target.open(target, project_dir), agent_format), agent_format))
+        return 0
     width = max(shutil.get_terminal_size((110, 24)).columns, _NARROWEST)
     unreadable: dict[str, InputError] = {}
     if every or changed_since:
