@@ -7,6 +7,8 @@ from docs.generate import generated_pages
 from tests.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+# Each release's tutorial must still run word for word. It is slow, so equal texts are run once.
+_EVERY_TUTORIAL = [*sorted(REPOSITORY.glob("tests/promises/tutorial-*.md")), REPOSITORY / "docs/tutorial.md"]
 
 
 def blocks(page):
@@ -18,9 +20,14 @@ def test_generated_pages_are_current():
     assert not stale, "run `make generate`"
 
 
-def test_the_tutorial_prints_what_it_says(project):
+def distinct_tutorials():
+    return {tuple(blocks(page)): page for page in _EVERY_TUTORIAL}.values()
+
+
+@pytest.mark.parametrize("page", distinct_tutorials(), ids=lambda page: page.name)
+def test_the_tutorial_prints_what_it_says(project, page):
     printed = ""
-    for language, block in blocks(REPOSITORY / "docs/tutorial.md"):
+    for language, block in blocks(page):
         if language == "sh":
             done = subprocess.run(["bash", "-c", block], capture_output=True, text=True)
             printed = done.stdout + done.stderr

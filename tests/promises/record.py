@@ -1,0 +1,53 @@
+"""Print the public surface of the installed vcsdd, for test_surface.py to hold later versions to.
+
+Run it with the Python of an environment that has the release and its extras installed:
+
+    RELEASE/bin/python tests/promises/record.py > tests/promises/surface-VERSION.json
+"""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+def grouped(facts):
+    """The facts by subject. A key whose type is known needs no second entry."""
+    subjects = defaultdict(set)
+    for subject, fact in facts:
+        subjects[subject].add(str(fact))
+    return {
+        subject: sorted(found - {fact.rpartition(":")[0] for fact in found})
+        for subject, found in sorted(subjects.items())
+    }
+
+
+def main():
+    """Print one line for each subject."""
+    # The repository goes last, so that it gives the tests' modules but not vcsdd itself.
+    sys.path.append(str(Path(__file__).resolve().parents[2]))
+    from tests.promises import declared, tours
+    from tests.support import Project
+
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.clear()
+    os.environ.update(PATH=path, GIT_CONFIG_GLOBAL=os.devnull, VCSDD_VOICE_MODEL="none")
+    parts = {part.__name__: grouped(part()) for part in declared.PARTS}
+    for tour in tours.TOURS:
+        with TemporaryDirectory() as folder:
+            root = Path(folder, "project").resolve()
+            root.mkdir()
+            with chdir(root):
+                parts[tour.__name__] = grouped(tour(Project(root)))
+    blocks = (
+        f'"{name}": {{\n' + ",\n".join(f" {json.dumps(row)}: {json.dumps(part[row])}" for row in part) + "\n}"
+        for name, part in parts.items()
+    )
+    print("{\n" + ",\n".join(blocks) + "\n}")
+
+
+if __name__ == "__main__":
+    main()
