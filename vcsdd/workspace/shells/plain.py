@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
-from typing import IO, Any
+from typing import IO
 
 _NOT_FOUND = 127
 _VARIABLE = r"\$(?:[A-Za-z_]\w*|\{\w+\}|\?)"
@@ -28,6 +28,7 @@ _TOKEN = re.compile(
 )
 _NEEDS_SH = re.compile(r"[!{.]|if|for|while|until|case|set|source|eval|exec|trap|unset")
 _SETTING = re.compile(r"[A-Za-z_]\w*=")
+_PROGRAM_SUFFIXES = (".exe", ".cmd", ".bat")
 _ADVICE = "Install Git for Windows, whose sh and tools vcsdd then uses."
 
 
@@ -155,14 +156,15 @@ def _start_program(
     words: list[str], env: dict[str, str], streams: list[IO[bytes]]
 ) -> subprocess.Popen[bytes] | int:
     # Beside npm.cmd lies a script named npm, which is for sh.
-    suffixes = (".exe", ".cmd", ".bat", "") if os.name == "nt" else ("",)
+    is_named_in_full = os.name != "nt" or words[0].lower().endswith(_PROGRAM_SUFFIXES)
+    suffixes = ("",) if is_named_in_full else _PROGRAM_SUFFIXES
     folders = [""] if os.path.dirname(words[0]) else os.get_exec_path(env)
     places = (os.path.abspath(os.path.join(folder, words[0] + end)) for folder in folders for end in suffixes)
     program = next(filter(shutil.which, places), None)
     if program is None:
-        streams[2].write(f"{words[0]}: not found. If it is a POSIX tool: {_ADVICE}\n".encode())
+        streams[2].write(f"{words[0]}: not found. Is it a POSIX tool or script? {_ADVICE}\n".encode())
         return _NOT_FOUND
-    command: Any = [program, *words[1:]]
+    command: str | list[str] = [program, *words[1:]]
     if program.lower().endswith((".cmd", ".bat")):
         interpreter = os.environ.get("COMSPEC", "cmd.exe")
         command = f'"{interpreter}" /d /v:off /s /c "{" ".join(map(_quoted_for_batch, command))}"'

@@ -27,8 +27,16 @@ def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -
     """Start the command. Its processes are ended if the block raises, or if vcsdd is killed within it."""
     script = command.encode(errors="surrogateescape")
     watchdog = None
-    process: subprocess.Popen[bytes] = subprocess.Popen(
-        script, shell=True, cwd=cwd, env=env, start_new_session=True, **streams._asdict()
+    stdin, stdout, stderr = streams
+    process = subprocess.Popen(
+        script,
+        shell=True,
+        cwd=cwd,
+        env=env,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
     )
     with process:
         try:

@@ -34,13 +34,15 @@ def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -
         script.write_bytes(spelled_for_windows(command).encode(errors="replace"))
         _end_with_vcsdd(job, True)
         # It starts suspended, so that it cannot start another process before it is in the job.
-        process: subprocess.Popen[bytes] = subprocess.Popen(
+        process = subprocess.Popen(
             [*_shell(), script.as_posix()],
             cwd=cwd,
             # Into a pipe, Python would otherwise write in the local code page.
             env={"PYTHONIOENCODING": "utf-8:backslashreplace", **env},
             creationflags=win32con.CREATE_SUSPENDED,
-            **streams._asdict(),
+            stdin=streams.stdin,
+            stdout=streams.stdout,
+            stderr=streams.stderr,
         )
         with process:
             try:
