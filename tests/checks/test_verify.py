@@ -245,3 +245,11 @@ def test_a_pattern_that_backtracks_without_end_is_stopped(project, monkeypatch):
     outcome = verify(project, pattern("^(a|aa)+$")[1:])
     assert outcome.code == 2
     assert "ran past the limit of 0.2 s on a.txt" in outcome.stderr
+
+
+@pytest.mark.parametrize("word", ["{junit}", '"{junit}"', "'{junit}'"])
+def test_junit_may_be_quoted_though_the_temporary_folder_has_a_space(project, monkeypatch, word):
+    monkeypatch.setattr("tempfile.tempdir", str(project.write("Ann's files/keep", "").parent))
+    project.write("report.xml", '<testsuite><testcase classname="cart" name="adds"/></testsuite>')
+
+    assert result_of(project, command=f"cp report.xml {word}")["passed"]

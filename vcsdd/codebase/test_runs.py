@@ -117,9 +117,9 @@ def run_command(
         recorded = scratch / "exit-code"
         filled = fill_placeholder(recording_exit_code(command, recorded), scratch)
         folders = ReportFolders(root, reports, invocations)
-        report = (scratch / REPORT_NAME).as_posix()
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
-        finished = replace(finished, output=finished.output.replace(report, JUNIT))
+        for report in {str(scratch / REPORT_NAME), (scratch / REPORT_NAME).as_posix()}:
+            finished = replace(finished, output=finished.output.replace(report, JUNIT))
         run = _from_output(
             command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
         )

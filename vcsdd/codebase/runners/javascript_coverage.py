@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import urlsplit
 
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch
@@ -86,7 +86,7 @@ def read_v8(watch: Watch) -> Observed:
     tally = _Tally()
     for script in (script for report in reports for script in report["result"]):
         url = script["url"]
-        if url.startswith("file://") and (file := watch.file_at(unquote(url[7:].partition("?")[0]))):
+        if url.startswith("file://") and (file := watch.file_at(_path_of(url))):
             _add_ranges(tally, file, _text_that_ran(watch.invocation.root / file, script), script)
     return tally.observed()
 
@@ -127,6 +127,13 @@ def _line_openings(text: str) -> Iterator[tuple[int, int]]:
         if line.strip():
             yield number, offset + len(line) - len(line.lstrip())
         offset += len(line) + 1
+
+
+def _path_of(url: str) -> str:
+    # This knows the drive in `file:///C:/`. It is slow to import.
+    from urllib.request import url2pathname
+
+    return url2pathname(urlsplit(url).path)
 
 
 def _document(path: Path) -> dict[str, Any] | None:
