@@ -41,7 +41,7 @@ class Watch:
     @cached_property
     def _by_real_path(self) -> dict[str, str]:
         root = self.invocation.root.resolve()
-        return {f"{root}/{file}": file for file in self.files}
+        return {str(root / file): file for file in self.files}
 
 
 class WatchedCommand(NamedTuple):
