@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vcsdd.codebase.passages import Code
+from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence, Finding, Round
 from vcsdd.pipeline.ledger import JudgedRound
@@ -174,7 +175,7 @@ class _Reader:
 
     def for_others(self, message: str) -> str:
         """The page is sent to people who have the project somewhere else."""
-        return mask_secrets(message.replace(f"{self._workspace.root}/", ""), self._key_variable)
+        return mask_secrets(ProjectPaths(self._workspace.root).shortened(message), self._key_variable)
 
     def _add_feature(self, standing: FeatureReport, loaded: LoadedFeature) -> None:
         standing.status = feature_status(loaded.target, loaded)
