@@ -9,13 +9,14 @@ llm:
   timeout: 120                  # seconds for one call
   max_retries: 2                # after a rate limit or a server error
   temperature:                  # left to the server, since some models refuse any value
+  max_reply_tokens: 12000       # the longest reply, hidden reasoning included
   max_cost_per_spec: 0.50       # USD; a call that could cost more is not made
   command:                      # instead of a server: an agent's CLI that reads a prompt on stdin
 
 feedback:
   auto_amend_spec: false        # amend without --apply; a weakening amendment is still held
   max_suggestions: 10           # how many failures are explained; all are routed
-  include_code_snippets: true   # ask the model for code
+  include_code_snippets: true   # ask the model for code, and quote source in the report
   locate: true                  # run failed tests again, to find the fault and tell flaky tests
 
 verification:

@@ -6,7 +6,7 @@ import pytest
 from docs.generate import generated_pages
 from tests.support import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 # Each release's tutorial must still run word for word. It is slow, so equal texts are run once.
 _EVERY_TUTORIAL = [*sorted(REPOSITORY.glob("tests/promises/tutorial-*.md")), REPOSITORY / "docs/tutorial.md"]
 
@@ -43,7 +43,7 @@ def test_the_readme_shows_the_demos_real_output(project):
     assert set(shown.splitlines()) - printed <= {"..."}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix())
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
