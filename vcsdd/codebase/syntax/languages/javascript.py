@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
 from vcsdd.codebase.syntax.behaviour import Behaviour
-from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
+from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece, Unordered
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -261,6 +261,8 @@ _JAVASCRIPT = Language(
         "for_statement": _for,
         "jsx_attribute": _jsx_attribute,
         "jsx_element": _jsx_element,
+        # An import sorter puts the names in its own order.
+        "named_imports": lambda node: ["{", Unordered(nodes.operands(node)), "}"],
         "new_expression": _construction,
         "number": _number,
         "regex_flags": lambda node: "".join(sorted(nodes.text(node))),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from vcsdd.codebase.syntax import nodes
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.canonical import SIGNIFICANT_COMMA
-from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
+from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece, Unordered
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -121,6 +121,13 @@ def _annotation(node: Node) -> Piece:
     return [piece for member in members if not member.is_extra for piece in ("|", member)][1:]
 
 
+def _import_of_names(node: Node) -> Piece:
+    """An import sorter puts the names in its own order."""
+    names = node.children_by_field_name("name")
+    head = [child for child in node.children if child not in names and child.type not in ("(", ",", ")")]
+    return [*head, Unordered(names)]
+
+
 def _class_without_empty_bases(node: Node) -> Piece:
     return [child for child in node.children if child.type != "argument_list" or nodes.operands(child)]
 
@@ -212,15 +219,13 @@ LANGUAGES = [
             **dict.fromkeys(_STRINGS, _string),
             **dict.fromkeys(("integer", "float"), nodes.number),
             **dict.fromkeys(("tuple", "tuple_pattern", "expression_list", "pattern_list"), _sequence),
-            **dict.fromkeys(
-                ("parenthesized_expression", "import_from_statement", "future_import_statement"),
-                nodes.unparenthesized,
-            ),
+            **dict.fromkeys(("import_from_statement", "future_import_statement"), _import_of_names),
             "call": _call,
             "class_definition": _class_without_empty_bases,
             "expression_statement": _statement,
             "format_specifier": nodes.text,
             "generic_type": _subscript,
+            "parenthesized_expression": nodes.unparenthesized,
             "subscript": _subscript,
             "type": _annotation,
             "with_clause": _with_items,
