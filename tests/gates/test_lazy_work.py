@@ -188,3 +188,17 @@ def test_the_audit_follows_a_moved_test_and_reports_an_edited_one(at, project):
         "FR-001 rested on tests/test_greeter.py::test_fr_001_greets_by_name, which was edited"
         in warning["problem"]
     )
+
+
+def test_a_test_that_never_runs_the_new_code_is_warned_of(project, monkeypatch):
+    monkeypatch.delenv("VCSDD_MUTATION_ENABLED")
+    cart = started(project)
+    approve_spec(cart)
+    project.write("tests/test_limit.py", LIMIT.replace("limit() {}", "callable(limit)"))
+    cart.advance("2b")
+    project.write("cart.py", "def limit():\n    return 3\n")
+    cart.advance("2c")
+
+    warnings = {gap["code"]: gap["problem"] for gap in cart.json("advance")["warnings"]}
+
+    assert "FR-001: The tests were not seen to reach" in warnings["unmeasured"]

@@ -166,3 +166,14 @@ def test_the_trace_shows_a_catch_until_the_test_is_edited_and_never_a_forged_one
     record = ".vcsdd/features/shop/evidence/mutants.json"
     project.write(record, project.read(record).replace("The tests caught", "We caught"))
     assert evidence() == "passes"
+
+
+def test_a_test_that_mocks_the_function_it_tests_is_hollow(change):
+    test = (
+        "import shop\n\ndef test_fr_002(monkeypatch):\n"
+        "    monkeypatch.setattr(shop, 'delivery', lambda: 3)\n    assert shop.delivery() == 3\n"
+    )
+
+    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": test})()
+
+    assert verdicts(outcome) == ["unmeasured", "hollow"]

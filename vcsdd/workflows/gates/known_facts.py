@@ -27,6 +27,7 @@ _MOST_TESTS_NAMED = 5
 # By the code that its warning has.
 _TITLES = {
     "surviving_mutants": "Wrong code that the tests accept",
+    "unmeasured": "New tests that have not been seen to catch wrong code",
     "waivers": "Waived requirements",
     "excuses": "Excuses given at the red gate",
     "open_tasks": "Open tasks",
@@ -117,6 +118,7 @@ class KnownFacts:
         waived = [(chain.id, chain.waiver) for chain in self.trace.requirements if chain.waiver]
         return {
             "surviving_mutants": self.survivors(),
+            "unmeasured": list(self._unmeasured()),
             "waivers": [f"{name}, by {waiver.by}: {waiver.reason}" for name, waiver in waived],
             "excuses": list(self._excuses()),
             "open_tasks": [f"{task.label}: {task.title}" for task in tasks if not task.done],
@@ -128,6 +130,16 @@ class KnownFacts:
             "echoed_literals": [_described(echo) for echo in self._echoes()],
             "empty_reports": HardeningReports(loaded).saying_nothing(),
         }
+
+    def _unmeasured(self) -> Iterator[str]:
+        """The requirements whose new tests merely pass, each with why the mutants could not judge them."""
+        verdicts = self._mutation.requirements if self._mutation else {}
+        new = set(self.loaded.ledger.seen_tests.new)
+        for chain in self.trace.requirements if self.change.source else ():
+            judged = verdicts.get(chain.id)
+            is_unproved = chain.evidence == "passes" and not chain.waiver
+            if judged and judged.verdict == "unmeasured" and is_unproved and new.intersection(judged.tests):
+                yield f"{chain.id}: {judged.reason}"
 
     def _excuses(self) -> Iterator[str]:
         """The head of each red gate's log names its excuses, and the tests that were dropped."""

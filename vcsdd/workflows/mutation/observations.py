@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.bench import Baseline, Response
 from vcsdd.codebase.written_tests import WrittenTests
@@ -51,11 +52,16 @@ class Observations:
         self._callers: dict[Place, set[str]] = defaultdict(set)
         self._strangers: dict[Place, set[str]] = defaultdict(set)
         self._functions: dict[str, set[str]] = {}
+        # By test, for those that ran no project code: the modules that it imports and the names that it calls.
+        self._idle: dict[str, tuple[set[str], set[str]]] = {}
         for test, executed in baseline.executed.items():
             functions = executed.functions(written.sources)
             self._functions[test] = {function.id for function in functions}
             for function in functions if executed.grain == "test" else ():
                 self._note_caller(Place(function.file, function.definition.qualified_name), test)
+            if executed.grain == "test" and not functions and (found := written.find(test)):
+                called = {call.name for call in found.source.calls if found.definition.holds(call)}
+                self._idle[test] = imported_names(found.file, found.source), called
 
     def add_mutant(self, mutant: Mutant, responses: Mapping[str, Response]) -> None:
         """Take in how the tests responded to a mutant."""
@@ -86,7 +92,7 @@ class Observations:
         # A recorder sees nothing of another language, or of a process that is started in a bare environment.
         if not mutant.function or mutant.path not in self._watched_files or _calls(self._at_import, mutant):
             return set(candidates)
-        return {
+        return self._callers_of_stand_in(mutant, candidates) | {
             test for test in candidates if test not in self._executed or _calls(self._executed[test], mutant)
         }
 
@@ -167,7 +173,19 @@ class Observations:
         """Code outside any function is reached by whoever calls into its file, and by all the tests."""
         if not mutant.function and tests >= self.tests:
             return True
-        return not tests.isdisjoint(self._callers[Place.of(mutant)])
+        is_called = not tests.isdisjoint(self._callers[Place.of(mutant)])
+        return is_called or bool(self._callers_of_stand_in(mutant, tests))
+
+    def _callers_of_stand_in(self, mutant: Mutant, tests: Set[str]) -> set[str]:
+        """The tests that call the function by name and yet run no project code: they have mocked it."""
+        if mutant.path not in self._watched_files:
+            return set()
+        module, name = module_name(mutant.path), mutant.function.rpartition(".")[2]
+        return {
+            test
+            for test, (imported, called) in self._idle.items()
+            if test in tests and module in imported and name in called
+        }
 
     def _note_failures(self, place: Place, responses: Mapping[str, Response]) -> None:
         for test, response in responses.items():
