@@ -7,18 +7,22 @@ import pytest
 from tests.features import FeatureFiles, finding
 
 FINDING = ".vcsdd/features/greet/reviews/sprint-1/output/findings/FIND-002.json"
+LEDGER = ".vcsdd/features/greet/vcsdd.json"
 CHECKS = "specs/greet/acceptance.yaml"
 MEMORY = 512 * 2**20
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
 )
 ENTITIES = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
+ROUNDS = '{{"format": 2, "phase": "3", "mode": "lean", "rounds": [{}{{}}]}}'
 TOO_MUCH = {
     "huge file": (FINDING, None, "over the limit of 32 MiB"),
     "huge state": (".vcsdd/features/greet/state.json", None, "over the limit of 256 MiB"),
     "huge spec": ("specs/greet/requirements.md", None, "MiB"),
     "deep JSON": (FINDING, "[" * 100_000 + "]" * 100_000, "limit of 64 levels"),
     "dense JSON": (FINDING, "[" + "[]," * 10_000_000 + "[]]", "2,000,000 lists"),
+    "dense ledger": (LEDGER, ROUNDS.format("{}," * 1_400_000), "lists and objects"),
+    "ledger of many faults": (LEDGER, ROUNDS.format("{},".ljust(20) * 500_000), "damaged at rounds.0"),
     "dense YAML": (".vcsdd/config.yaml", "a: [" + "[]," * 340_000 + "[]]", "200,000 values"),
     "deep YAML": (".vcsdd/config.yaml", "a: " + "[" * 500 + "]" * 500, "limit of 64 levels"),
     "YAML aliases": (CHECKS, LAUGHS, "expands to over"),
@@ -36,6 +40,10 @@ TOO_MUCH = {
 }
 
 
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+
+
 @pytest.mark.parametrize("kind", TOO_MUCH)
 def test_too_much_is_refused_in_little_memory(project, kind):
     file, content, said = TOO_MUCH[kind]
@@ -44,15 +52,18 @@ def test_too_much_is_refused_in_little_memory(project, kind):
         # A sparse file of 4 GiB takes no space.
         opened.truncate(None if content else 4 * 2**30)
     report = ["-r", file] if file.endswith(".xml") else []
-    outcome = project.spawn(
-        "feedback",
-        "--apply",
-        *report,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
-    )
+    outcome = project.spawn("feedback", "--apply", *report, preexec_fn=cap_memory)
     assert (outcome.code, outcome.stdout) == (2, "")
     assert said in outcome.stderr
     assert not (project.root / ".vcsdd/history.jsonl").exists()
+
+
+def test_a_source_file_over_the_limit_is_passed_over_in_little_memory(project):
+    FeatureFiles(project).write_spec()
+    project.write("test_small.py", "def test_fr_001():\n    assert table\n")
+    project.write("test_large.py", f"def test_fr_002():\n    assert [{'[],' * 3_000_000}]\n")
+    outcome = project.spawn("trace", "specs/greet", "-f", "json", preexec_fn=cap_memory)
+    assert [row["tests"] for row in outcome.json["requirements"]] == [["test_small.py::test_fr_001"], []]
 
 
 @pytest.mark.parametrize("path", ["../private.md", "{outside}", "linked.md", "../../../private.md"])

@@ -185,10 +185,11 @@ class Ledger(BaseModel):
     adoption: Adoption | None = None
     # Digests of the parts of state.json that only vcsdd may change.
     seals: dict[str, str] = Field(default_factory=dict)
-    moves: list[Move] = Field(default_factory=list)
-    rounds: list[JudgedRound] = Field(default_factory=list)
-    findings: list[TrackedFinding] = Field(default_factory=list)
-    holds: list[Hold] = Field(default_factory=list)
+    # Only the first fault is reported, and listing all of them could take more memory than there is.
+    moves: list[Move] = Field(default_factory=list, fail_fast=True)
+    rounds: list[JudgedRound] = Field(default_factory=list, fail_fast=True)
+    findings: list[TrackedFinding] = Field(default_factory=list, fail_fast=True)
+    holds: list[Hold] = Field(default_factory=list, fail_fast=True)
     # The tests as they stood before this sprint's new ones, and what the latest gate accepted.
     baseline: Expectations | None = None
     expectations: Expectations | None = None

@@ -111,9 +111,9 @@ def parse_json(data: bytes, path: Path) -> Any:
     return value
 
 
-def check_json_size(data: bytes, path: Path | str) -> None:
+def check_json_size(data: bytes, path: Path | str, always_allowed: int = MAX_JSON_VALUES) -> None:
     """Refuse, before it is parsed, JSON so dense that its values would take many times its size in memory."""
-    most_values = max(MAX_JSON_VALUES, len(data) // 8)
+    most_values = max(always_allowed, len(data) // 8)
     if data.count(b",") + 2 * (data.count(b"[") + data.count(b"{")) <= most_values:
         return
     # Those counts include what stands inside strings, so count again with care.
