@@ -14,15 +14,13 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, family
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import is_markdown
+from vcsdd.specs.named_paths import named_paths
 from vcsdd.specs.tasks import by_themselves
 from vcsdd.workflows.trace.beads import bead_chains
 from vcsdd.workspace.files import read_text
 from vcsdd.workspace.front_matter import front_matter_of
 from vcsdd.workspace.target import Target
 
-# Chinese and Japanese put no space around a path, so their characters end one.
-_PATH = re.compile(r"(?:[^\W\u3040-\u9fff]|[.@/\\-])+")
-_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]*$")
 # A name, unless it is that of a file: test_cart.py does not single out test_cart.
 _NAME = re.compile(r"\b\w+\b(?!\.\w)", re.ASCII)
 # Front matter that a model wrote is often not valid YAML, so it is only cut at its top-level keys.
@@ -73,8 +71,7 @@ def stated_links(target: Target, spec: Spec, written: WrittenTests, known: list[
 
 def test_files_in(text: str, paths: ProjectPaths, written: WrittenTests) -> list[str]:
     """The project's test files that a text names, by their path or by an ending that only one of them has."""
-    words = dict.fromkeys(word.rstrip("._-") for word in _PATH.findall(text) if "." in word)
-    files = (paths.file(word) for word in words if _SUFFIX.search(word))
+    files = (paths.file(named.path) for named in named_paths(text))
     return [file for file in dict.fromkeys(files) if file and _holds_tests(file, written)]
 
 
