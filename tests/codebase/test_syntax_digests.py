@@ -2,7 +2,9 @@
 
 import ast
 import io
+import os
 import random
+import shutil
 import subprocess
 import sys
 import tokenize
@@ -155,6 +157,22 @@ def test_a_formatter_changes_no_digest(seed, tmp_path):
     formatted = [path.read_text(encoding="utf-8") for path in originals]
     assert formatted != list(originals.values())
     assert [digest("py", text) for text in formatted] == [digest("py", text) for text in originals.values()]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_prettier_changes_no_digest(seed, tmp_path):
+    prettier = Path(os.environ.get("NODE_MODULES", ""), ".bin/prettier")
+    if not prettier.is_file():
+        pytest.skip("NODE_MODULES does not hold prettier")
+    chance = random.Random(seed)
+    scripts = [Path(shutil.copy(path, tmp_path)) for path in Path(vcsdd.__file__).parent.rglob("*.js")]
+    originals = [path.read_text(encoding="utf-8") for path in scripts]
+    habits = ["--no-semi", "--single-quote", "--use-tabs", "--arrow-parens=avoid", "--trailing-comma=none"]
+    style = [f"--print-width={chance.choice([30, 60, 200])}", *chance.sample(habits, 3)]
+    subprocess.run([prettier, "--no-config", "--write", *style, *scripts], check=True, cwd=tmp_path)
+    formatted = [path.read_text(encoding="utf-8") for path in scripts]
+    assert formatted != originals
+    assert [digest("js", text) for text in formatted] == [digest("js", text) for text in originals]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -62,6 +62,19 @@ def committing(files):
     return ["advance", "--commit"]
 
 
+def linking(files):
+    assert files.write_spec().run("init").code == 0
+    files.project.write("test_greeter.py", "def test_greets():\n    assert greet()\n")
+    files.project.write("specs/greet/links.yaml", "# Mine\n")
+    return ["link", "--accept", "FR-001", "test_greets", "--confirm", "FR-001", "--reason", "It holds"]
+
+
+def mutating(files):
+    """With no test to run, the result is saved at once, in the same way as any other."""
+    assert files.write_spec().run("init").code == 0
+    return ["mutate"]
+
+
 def timeless(project):
     """Every file, less the times and the digests and ids that are made from them."""
     varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
@@ -70,7 +83,7 @@ def timeless(project):
 
 @pytest.mark.parametrize("fault", [fail, die])
 @pytest.mark.parametrize(
-    "scenario", [amending, advancing, approving, switching, moving, abandoning, committing]
+    "scenario", [amending, advancing, approving, switching, moving, abandoning, committing, linking, mutating]
 )
 def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, tmp_path, scenario, fault):
     command = scenario(FeatureFiles(project))
@@ -89,7 +102,9 @@ def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, tmp_p
             break
         assert code in ((0, 2) if fault is fail else (-9,)), number
         assert project.run("status", "--all").code == 0
-        assert timeless(project) in ([new] if code == 0 else [old, new]), number
+        # `mutate` still gives its verdict when it cannot save it, with a warning.
+        must_be_new = code == 0 and scenario is not mutating
+        assert timeless(project) in ([new] if must_be_new else [old, new]), number
         outcomes.add(timeless(project) == new)
     assert outcomes == {False, True}
 
