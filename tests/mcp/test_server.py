@@ -52,6 +52,12 @@ def test_a_client_works_through_a_round_over_stdio(files, tmp_path):
     assert status == files.json("status")
 
 
+def test_status_gives_the_order_for_the_phase_when_asked(files):
+    order = call("status", work_order=True).structured_content["work_order"]
+    assert order == files.run("status", "--agent-format", "generic").stdout
+    assert "one feature" in refusal("status", work_order=True, all_features=True)
+
+
 def test_an_amendment_is_previewed_then_applied_and_sends_the_feature_back(files):
     change = {"action": "add", "section": "FR-003", "content": "The greeter SHALL keep the name's case."}
     before = files.project.snapshot()

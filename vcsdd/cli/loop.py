@@ -64,6 +64,7 @@ def command(
     at the limit, or when the agent stalls, times out or changes what judges its work.
 
     \b
+      vcsdd install claude-code --allow
       vcsdd loop specs/login --agent 'claude -p --permission-mode acceptEdits'
       vcsdd loop login --build --agent 'claude -p --permission-mode acceptEdits'
     """

@@ -34,6 +34,11 @@ _WRITE_SPEC = (
     "Give each requirement a heading such as `### FR-001: Title`, one sentence with SHALL, and acceptance "
     "criteria that a test can check."
 )
+_GET_REVIEW = (
+    "Have the review done. With no reviewer configured, `vcsdd review` writes a request. Give it to a fresh "
+    "agent or a person, and pass the answer to `vcsdd review {name} --record FILE`. "
+    "Never write the verdict yourself."
+)
 _STEPS = {
     Phase.INIT: [_WRITE_SPEC],
     Phase.SPEC: [_WRITE_SPEC],
@@ -62,7 +67,7 @@ _MAY_FIX = "Fix the code. Do not touch the spec, and do not weaken, skip or dele
 
 
 def phase_work(target: Target, agent_format: str, refused: Sequence[Gap] | None = None) -> PhaseWork:
-    """What the feature needs next. `refused` is what its gate has just said, if that was run."""
+    """What the feature needs next. The loop passes what the gate `refused`, and gets reviews itself."""
     target.require_feature()
     return _Phase(LoadedFeature.load(target), agent_format).work(refused)
 
@@ -89,11 +94,16 @@ class _Phase:
         situation = Situation(name, self._phase, next_command=step.command)
         if step.action is None:
             return PhaseWork(situation, [step.advice], bounds="Change nothing but what this step names.")
-        gaps = self._known_gaps() if refused is None else refused
+        missing = self._known_gaps() if refused is None else refused
+        # Getting a review is a step of its own, and `advance` itself goes back for one that is stale.
+        gaps = [gap for gap in missing if "_review_" not in gap.code]
         bounds = bounds_for(self._phase, gaps)
+        steps = self._steps(gaps, wants_tests=bounds == _MAY_TEST)
+        if step.action == "review" and refused is None:
+            steps.append(_GET_REVIEW.format(name=self._target.argument))
         return PhaseWork(
             situation,
-            self._steps(gaps, wants_tests=bounds == _MAY_TEST),
+            steps,
             bounds,
             gaps,
             [self._quoted(requirement) for requirement in self._loaded.spec.requirements],
@@ -106,16 +116,8 @@ class _Phase:
         if findings := self._loaded.ledger.open_findings:
             explain = f"vcsdd feedback {name} --agent-format {self._agent_format}"
             steps.append(f"There are open findings ({len(findings)}). Run `{explain}`, and follow its order.")
-        if self._step.action == "review":
-            steps += [self._step.advice, *["Close each gap below."] * bool(gaps)]
-            return [
-                *steps,
-                "Have the review done. With no reviewer configured, `vcsdd review` writes a request. "
-                "Give it to a fresh agent or a person, and pass the answer to "
-                f"`vcsdd review {name} --record FILE`. Never write the verdict yourself.",
-            ]
         # Past 2b the usual advice assumes that the gate is open.
-        if not (gaps and Phase.GREEN.before(self._phase)):
+        if self._step.action == "review" or not (gaps and Phase.GREEN.before(self._phase)):
             steps.append(self._step.advice)
         steps += _STEPS.get(self._phase, [])
         return steps + ["Close each gap below."] * bool(gaps) + [_CITE, _ASSERT] * wants_tests
@@ -127,8 +129,6 @@ class _Phase:
         if is_review_due and phase is not Phase.REFACTOR:
             return []
         gaps = gaps_to_enter(next_phase(phase) or phase, GateFacts(loaded))
-        # Getting the review is a step of its own, and `advance` itself goes back for one that is stale.
-        gaps = [gap for gap in gaps if "_review_" not in gap.code]
         if phase is Phase.RED:
             if loaded.ledger.expectations and not WorkSoFar(loaded).edited_tests():
                 gaps.append(Gap("no_failing_test", "No test is new or edited yet.", "Write one that fails."))
