@@ -2,7 +2,7 @@
 
 from vcsdd.agents.guard import Objection
 
-Reply = dict[str, object]
+HookReply = dict[str, object]
 
 
 class ClaudeCode:
@@ -13,25 +13,25 @@ class ClaudeCode:
     failure_code = 1
     has_powershell_on_windows = False
 
-    def permission(self, objection: Objection | None) -> Reply:
+    def permission(self, objection: Objection | None) -> HookReply:
         """Answer a tool call. Saying "allow" would skip the user's own permission prompt."""
         if objection is None:
             return {}
         return self._refusal("ask" if objection.ask and self.can_ask else "deny", objection.reason)
 
-    def context(self, text: str) -> Reply:
+    def context(self, text: str) -> HookReply:
         """Give the agent something to know as its session starts."""
         return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
-    def send_back(self, reason: str) -> Reply:
+    def send_back(self, reason: str) -> HookReply:
         """Make an agent that wants to stop go on."""
         return {"decision": "block", "reason": reason}
 
-    def warning(self, text: str) -> Reply:
+    def warning(self, text: str) -> HookReply:
         """Tell the user something as the agent stops."""
         return {"systemMessage": text}
 
-    def _refusal(self, decision: str, reason: str) -> Reply:
+    def _refusal(self, decision: str, reason: str) -> HookReply:
         fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 
@@ -49,10 +49,10 @@ class _Copilot(ClaudeCode):
     failure_code = 0
     has_powershell_on_windows = True
 
-    def context(self, text: str) -> Reply:
+    def context(self, text: str) -> HookReply:
         return {"additionalContext": text, **super().context(text)}
 
-    def _refusal(self, decision: str, reason: str) -> Reply:
+    def _refusal(self, decision: str, reason: str) -> HookReply:
         fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
         return {**fields, **super()._refusal(decision, reason)}
 
@@ -60,29 +60,29 @@ class _Copilot(ClaudeCode):
 class _Gemini(ClaudeCode):
     has_powershell_on_windows = True
 
-    def send_back(self, reason: str) -> Reply:
+    def send_back(self, reason: str) -> HookReply:
         return {"decision": "deny", "reason": reason}
 
-    def _refusal(self, decision: str, reason: str) -> Reply:
+    def _refusal(self, decision: str, reason: str) -> HookReply:
         return {"decision": "deny", "reason": reason}
 
 
 class _Cursor(ClaudeCode):
     has_powershell_on_windows = True
 
-    def permission(self, objection: Objection | None) -> Reply:
+    def permission(self, objection: Objection | None) -> HookReply:
         # Cursor takes silence for a failed hook.
         if objection is None:
             return {"permission": "allow"}
         return {"permission": "deny", "user_message": objection.reason, "agent_message": objection.reason}
 
-    def context(self, text: str) -> Reply:
+    def context(self, text: str) -> HookReply:
         return {"additional_context": text}
 
-    def send_back(self, reason: str) -> Reply:
+    def send_back(self, reason: str) -> HookReply:
         return {"followup_message": reason}
 
-    def warning(self, text: str) -> Reply:
+    def warning(self, text: str) -> HookReply:
         return {"followup_message": text}
 
 

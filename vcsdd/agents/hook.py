@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from vcsdd.agents.dialects import ClaudeCode, Reply, dialect_of
+from vcsdd.agents.dialects import ClaudeCode, HookReply, dialect_of
 from vcsdd.agents.guard import Objection, judge_write
 from vcsdd.agents.host_paths import place_of
 
@@ -63,7 +63,7 @@ def _read_event() -> dict[str, object]:
     return event
 
 
-def _answer(event: dict[str, object], dialect: ClaudeCode) -> Reply:
+def _answer(event: dict[str, object], dialect: ClaudeCode) -> HookReply:
     name = str(event["hook_event_name"]).lower()
     folder = _working_folder(event)
     if name in ("pretooluse", "beforetool"):

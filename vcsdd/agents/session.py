@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from vcsdd.agents import hook_state
-from vcsdd.agents.dialects import ClaudeCode, Reply
+from vcsdd.agents.dialects import ClaudeCode, HookReply
 from vcsdd.pipeline.errors import VcsddError
 from vcsdd.pipeline.text import count, one_line, some, visible
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_CHARACTERS = 4000
 
 
-def answer_start(folder: str, dialect: ClaudeCode) -> Reply:
+def answer_start(folder: str, dialect: ClaudeCode) -> HookReply:
     """Tell an agent, as its session starts, where the active feature stands."""
     try:
         status = _active_status(folder)
@@ -24,7 +24,7 @@ def answer_start(folder: str, dialect: ClaudeCode) -> Reply:
     return {} if status is None else dialect.context(_summary(status))
 
 
-def answer_stop(event: dict[str, object], folder: str, dialect: ClaudeCode) -> Reply:
+def answer_stop(event: dict[str, object], folder: str, dialect: ClaudeCode) -> HookReply:
     """Decide whether an agent that wants to stop is sent back to work."""
     was_sent_back = event.get("stop_hook_active") or event.get("loop_count")
     # Cursor also reports a turn that the user cancelled.

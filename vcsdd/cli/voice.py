@@ -22,7 +22,7 @@ from vcsdd.voice.periods import PERIODS
 from vcsdd.voice.render.data import report_json
 from vcsdd.voice.render.document import compose
 from vcsdd.voice.report import VoiceReport
-from vcsdd.voice.tables import Progress
+from vcsdd.voice.tables import ProgressBar
 from vcsdd.voice.workflow import VoiceOptions, analyse_exports, promote_themes
 from vcsdd.workspace.durable import write_output
 from vcsdd.workspace.project import Workspace
@@ -200,7 +200,7 @@ def _deliver(text: str, output: Path | None) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def _progress() -> Iterator[ProgressBar]:
     """A bar on a terminal, which leaves nothing behind."""
     # Without the voice extra there is no bar, and the analysis says what to install.
     if not (sys.stderr.isatty() and find_spec("rich")):

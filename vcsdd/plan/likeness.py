@@ -10,7 +10,7 @@ from vcsdd.specs.folder import Requirement
 from vcsdd.specs.terms import terms_in
 
 
-class Likeness:
+class SubtaskMatcher:
     """Compares requirements with a plan's subtasks. A word that few subtasks use counts for more."""
 
     def __init__(self, subtasks: Sequence[Subtask]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.plan.likeness import Likeness
+from vcsdd.plan.likeness import SubtaskMatcher
 from vcsdd.plan.records import Subtask
 from vcsdd.specs.citations import CitationReader
 from vcsdd.specs.folder import Requirement, Spec
@@ -40,7 +40,7 @@ def wanted_by(
     ]
     if not asked:
         return []
-    covering, likeness = _covering(spec, asked, subtasks), Likeness(subtasks)
+    covering, likeness = _covering(spec, asked, subtasks), SubtaskMatcher(subtasks)
     return [
         PlanRequirement(
             requirement.id,

@@ -6,13 +6,13 @@ from vcsdd.pipeline.findings import Finding, Status, Verdict
 from vcsdd.pipeline.routing import Route
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import labelled, paint, paint_level
-from vcsdd.workflows.feedback.findings import Listing, RoutedRound
+from vcsdd.workflows.feedback.findings import RoundListing, RoutedRound
 
 _LONGEST_TEXT = 200
 _MOST_PLACES = 3
 
 
-def findings_json(listing: Listing) -> dict[str, Any]:
+def findings_json(listing: RoundListing) -> dict[str, Any]:
     """Build what `vcsdd findings --format json` prints."""
     return {"feature": listing.feature, "rounds": [_round_json(routed) for routed in listing.rounds]}
 
@@ -47,7 +47,7 @@ def _finding_json(finding: Finding, route: Route) -> dict[str, Any]:
     }
 
 
-def render_findings(listing: Listing) -> str:
+def render_findings(listing: RoundListing) -> str:
     """Show each listed round with its findings and their routes."""
     blocks = [_round(routed, listing.absent) for routed in listing.rounds]
     others = f"--all-rounds shows {count(listing.unlisted, 'other round')}."

@@ -5,7 +5,7 @@ import re
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.content import AmendmentContent, as_cell, at_level, hanging, is_question
 from vcsdd.specs.document import LIST_MARKER, Block, Document
-from vcsdd.specs.outline import Definition, Outline
+from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.parts import criteria_lists
 from vcsdd.specs.rewrite import in_cell, item_indent
 from vcsdd.specs.splice import Edit, after_line, set_apart
@@ -14,7 +14,7 @@ OPEN_QUESTIONS = "Open Questions"
 _BOX = re.compile(r"\[[ xX~-]\] +")
 
 
-def appending(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
+def appending(outline: Outline, target: SpecItem, content: AmendmentContent) -> Edit:
     """Plan the edit that adds content to a requirement or a section."""
     document = outline.document
     if target.form == "row":
@@ -40,7 +40,7 @@ def appending(outline: Outline, target: Definition, content: AmendmentContent) -
     return set_apart(document, (own or [target.block])[-1].last, content.text)
 
 
-def already_holds(outline: Outline, target: Definition, text: str) -> bool:
+def already_holds(outline: Outline, target: SpecItem, text: str) -> bool:
     """Whether an earlier add of this text is there, whatever marker or indentation it was given."""
     if target.form == "row":
         return f" {as_cell(text)} " in f" {outline.document.text[slice(*target.words)]} "
@@ -61,7 +61,7 @@ def _without_marker(line: str) -> str:
     return line[box.end() if box else marker.end() if marker else 0 :]
 
 
-def _to_item(document: Document, target: Definition, text: str) -> Edit:
+def _to_item(document: Document, target: SpecItem, text: str) -> Edit:
     indent = item_indent(document, target)
     children = target.block.children if target.form == "item" else []
     if LIST_MARKER.match(text) and children and children[-1].kind == "list":

@@ -10,7 +10,7 @@ from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids
 from vcsdd.specs.clarifications import MARKER
 from vcsdd.specs.document import LIST_MARKER, NEWLINE, Document, cells
-from vcsdd.specs.outline import Definition, DefinitionForm, key_of
+from vcsdd.specs.outline import DefinitionForm, SpecItem, key_of
 
 MAX_CONTENT_BYTES = 256 * 2**10
 _NAME = Path("The content")
@@ -30,7 +30,7 @@ class AmendmentContent:
     title: str = ""
     heading: str = ""
 
-    def restates(self, target: Definition) -> bool:
+    def restates(self, target: SpecItem) -> bool:
         """Whether it opens with the target's own id or title."""
         if target.scheme == "section":
             return self.form == "heading" and ids.key(self.heading) == ids.key(target.id)

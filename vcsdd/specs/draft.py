@@ -10,7 +10,7 @@ from vcsdd.specs import ids
 from vcsdd.specs.append import OPEN_QUESTIONS, already_holds, appending, open_questions_section, to_list
 from vcsdd.specs.content import AmendmentContent, is_question, read_content
 from vcsdd.specs.document import MAX_SPEC_BYTES
-from vcsdd.specs.outline import Definition, Outline, outline_of
+from vcsdd.specs.outline import Outline, SpecItem, outline_of
 from vcsdd.specs.parts import criteria_lists, numbered_criteria, statement
 from vcsdd.specs.rewrite import modification, removal
 from vcsdd.specs.siblings import new_requirement
@@ -124,7 +124,7 @@ class Draft:
         self._questions.clear()
 
     def _plan_addition(
-        self, amendment: SpecAmendment, target: Definition | None, is_new: bool
+        self, amendment: SpecAmendment, target: SpecItem | None, is_new: bool
     ) -> CheckedEdit | None:
         outline, section = self._outline, amendment.section.strip("# ")
         content = read_content(amendment.content)
@@ -165,7 +165,7 @@ class Draft:
         return self._plan_requirement(opening.id if opening else section, content, None)
 
     def _plan_requirement(
-        self, name: str, content: AmendmentContent, near: Definition | None
+        self, name: str, content: AmendmentContent, near: SpecItem | None
     ) -> CheckedEdit | None:
         outline = self._outline
         if (existing := locate(outline, name)) and existing.scheme != "section":
@@ -176,7 +176,7 @@ class Draft:
             raise InputError(f"{name} would stand beside {other}.", f"Did you mean {other}?")
         return self._checked(new_requirement(outline, name, content, near), None, name)
 
-    def _check_base(self, amendment: SpecAmendment, was: Definition | None) -> None:
+    def _check_base(self, amendment: SpecAmendment, was: SpecItem | None) -> None:
         if amendment.base and was:
             sources = [was, *([was.parent] if was.parent and is_criterion(was) else [])]
             # A base that was saved in format 1 is the digest of the exact text.
@@ -184,7 +184,7 @@ class Draft:
             if amendment.base not in {*map(self.original.digest_of, sources), *exact}:
                 raise ConflictError(f"{was.id} has changed since it was analysed.", _PROPOSE_AGAIN)
 
-    def _checked(self, edit: Edit, target: Definition | None, remains: str | None) -> CheckedEdit:
+    def _checked(self, edit: Edit, target: SpecItem | None, remains: str | None) -> CheckedEdit:
         """`remains` names what must hold the new text afterwards, and is None for a removal."""
         before, document = self._outline, self._outline.document
         raw = splice(document, [edit])
@@ -207,7 +207,7 @@ class Draft:
         owner = _owner(target or new)
         return CheckedEdit(edit, after, owner, current, diff_of(document, edit, self.name), tuple(weaker))
 
-    def _statement(self, target: Definition) -> str:
+    def _statement(self, target: SpecItem) -> str:
         key = (self._outline, target.first)
         if key not in self._statements:
             is_plain = target.scheme == "section"
@@ -215,12 +215,12 @@ class Draft:
         return self._statements[key]
 
 
-def _rewriting(outline: Outline, target: Definition, content: AmendmentContent | None) -> tuple[Edit, str]:
+def _rewriting(outline: Outline, target: SpecItem, content: AmendmentContent | None) -> tuple[Edit, str]:
     edit = modification(outline, target, content) if content else removal(outline, target)
     return edit, outline.document.text[edit.start : edit.end]
 
 
-def _says(outline: Outline, target: Definition, content: AmendmentContent) -> bool:
+def _says(outline: Outline, target: SpecItem, content: AmendmentContent) -> bool:
     """Whether adding this content as a new requirement would have given this one."""
     words = content.body if content.id else content.text
     said = (statement(outline, target), outline.document.between(target.block.last, target.last))
@@ -244,13 +244,13 @@ def _is_same_id(section: str, name: str) -> bool:
     return ids.key(opening.id if opening else section) == ids.key(name)
 
 
-def _owner(target: Definition | None) -> str | None:
+def _owner(target: SpecItem | None) -> str | None:
     if target is None or target.scheme == "section":
         return None
     return target.parent.id if target.parent and is_criterion(target) else target.id
 
 
-def _compared(before: Outline, old: Definition, after: Outline, new: Definition) -> list[str]:
+def _compared(before: Outline, old: SpecItem, after: Outline, new: SpecItem) -> list[str]:
     """A scenario or a list of criteria, named by its heading, is judged as part of its requirement."""
     if old.scheme == "section":
         around = [
@@ -262,7 +262,7 @@ def _compared(before: Outline, old: Definition, after: Outline, new: Definition)
     return weakenings(before, old, after, new)
 
 
-def _removed(outline: Outline, target: Definition) -> list[str]:
+def _removed(outline: Outline, target: SpecItem) -> list[str]:
     inside = [definition.id for definition in outline.inside(target)]
     if ids.key(target.id) == ids.key(OPEN_QUESTIONS) and not inside:
         return []

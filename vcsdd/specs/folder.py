@@ -17,7 +17,7 @@ from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
 from vcsdd.specs.document import MAX_SPEC_BYTES, Document
 from vcsdd.specs.mentions import Mentions
-from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
+from vcsdd.specs.outline import Outline, SpecItem, key_of, outline_of
 from vcsdd.specs.parts import criteria, criterion_numbers, statement
 from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
@@ -43,7 +43,7 @@ class Requirement:
     end_line: int
     text: str
     _outline: Outline = field(repr=False, compare=False)
-    _definition: Definition = field(repr=False, compare=False)
+    _definition: SpecItem = field(repr=False, compare=False)
 
     @property
     def digest(self) -> str:
@@ -241,7 +241,7 @@ class Spec:
             self._outlines[path] = outline_of(decode(read_bytes(path, MAX_SPEC_BYTES), path), path)
         return self._outlines[path]
 
-    def _is_proof(self, path: Path, definition: Definition) -> bool:
+    def _is_proof(self, path: Path, definition: SpecItem) -> bool:
         """PROP-001 is a proof obligation in VCSDD's files or under a heading on proofs, and else an id."""
         if not definition.id.startswith("PROP-") or not layout.may_define(self._name(path)):
             return False
@@ -328,7 +328,7 @@ def loading_specs_once() -> Iterator[None]:
         _shared.reset(token)
 
 
-def _requirement(path: Path, outline: Outline, definition: Definition) -> Requirement:
+def _requirement(path: Path, outline: Outline, definition: SpecItem) -> Requirement:
     text = outline.text_of(definition)
     title = definition.title or one_line(outline.document.text[slice(*definition.words)], _TITLE_WIDTH)
     lines = (definition.first + 1, definition.last)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from vcsdd.specs import ids
-from vcsdd.specs.outline import Definition, Outline
+from vcsdd.specs.outline import Outline, SpecItem
 
 _RENAME = re.compile(rf"(?m)^[-*+ ]*(FROM|TO): *`?[# ]*{ids.KEYWORD} ?[:：] *(.*?)`? *$")
 
 
-def section(outline: Outline, operation: str) -> Definition | None:
+def section(outline: Outline, operation: str) -> SpecItem | None:
     """The section for ADDED, MODIFIED, REMOVED or RENAMED requirements, in a file that is OpenSpec's.
 
     Other specs use the same headings for their history. OpenSpec's requirements go by name, and where a
@@ -23,13 +23,13 @@ def section(outline: Outline, operation: str) -> Definition | None:
     return found[0] if any(definition.scheme == "named" for definition in outline.definitions) else None
 
 
-def is_removed(outline: Outline, definition: Definition) -> bool:
+def is_removed(outline: Outline, definition: SpecItem) -> bool:
     """Whether the change takes this requirement away."""
     removed = section(outline, "REMOVED")
     return removed is not None and removed.first < definition.first < removed.last
 
 
-def renames(outline: Outline) -> Iterator[tuple[str, Definition]]:
+def renames(outline: Outline) -> Iterator[tuple[str, SpecItem]]:
     """Pair each old name with a definition of the new name that spans its FROM and TO lines."""
     renamed, document = section(outline, "RENAMED"), outline.document
     if renamed is None:
@@ -40,5 +40,5 @@ def renames(outline: Outline) -> Iterator[tuple[str, Definition]]:
     ):
         if old and line[1] == "TO":
             lines = document.line_at(old.start()), document.line_at(line.start()) + 1
-            yield old[2], Definition(line[2], "named", "line", *lines, renamed.block, line.span(2))
+            yield old[2], SpecItem(line[2], "named", "line", *lines, renamed.block, line.span(2))
         old = line if line[1] == "FROM" else None

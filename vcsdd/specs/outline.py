@@ -32,7 +32,7 @@ DefinitionForm = Literal["heading", "item", "line", "row"]
 
 
 @dataclass(slots=True, eq=False)
-class Definition:
+class SpecItem:
     """Lines `first` up to `last`. `words` are the offsets of the statement, unless this is a heading."""
 
     id: str
@@ -49,8 +49,8 @@ class Definition:
     referring: Block | None = None
     # The titles of the headings over it, outermost first, without the file's own title.
     headings: tuple[str, ...] = ()
-    parent: "Definition | None" = None
-    nested: list["Definition"] = field(default_factory=list)
+    parent: "SpecItem | None" = None
+    nested: list["SpecItem"] = field(default_factory=list)
 
 
 class Outline:
@@ -65,32 +65,32 @@ class Outline:
                 definition for definition in numbered if _has_numbered_criteria(document, definition.block)
             ]
         self.definitions = _without_citations(document, found)
-        self.by_key: dict[str, list[Definition]] = defaultdict(list)
+        self.by_key: dict[str, list[SpecItem]] = defaultdict(list)
         for definition in self.definitions:
             self.by_key[key_of(definition)].append(definition)
         self.by_key = dict(self.by_key)
 
-    def text_of(self, definition: Definition) -> str:
+    def text_of(self, definition: SpecItem) -> str:
         return self.document.between(definition.first, definition.last)
 
-    def digest_of(self, definition: Definition) -> str:
+    def digest_of(self, definition: SpecItem) -> str:
         return wording_digest(".md", self.text_of(definition))
 
-    def inside(self, outer: Definition) -> list[Definition]:
+    def inside(self, outer: SpecItem) -> list[SpecItem]:
         """At any depth. Unlike `nested`, it also serves a section that has no id."""
         return [definition for definition in self.definitions if outer.first < definition.first < outer.last]
 
     @cached_property
-    def starts(self) -> dict[int, Definition]:
+    def starts(self) -> dict[int, SpecItem]:
         return {definition.first: definition for definition in self.definitions}
 
     @cached_property
-    def sections_by_key(self) -> dict[str, list[Definition]]:
+    def sections_by_key(self) -> dict[str, list[SpecItem]]:
         """Every heading by its whole title, since an amendment may name a section that has no id."""
         sections = defaultdict(list)
         for heading in self.document.sections:
             last = self.document.section_end(heading)
-            plain = Definition(heading.title, "section", "heading", heading.first, last, heading)
+            plain = SpecItem(heading.title, "section", "heading", heading.first, last, heading)
             bare = re.sub(r"^[\d.]+ | \*?\([^()]*\)\*?$", "", heading.title)
             for name in {ids.key(heading.title), ids.key(bare)}:
                 sections[name].append(self.starts.get(heading.first, plain))
@@ -106,12 +106,12 @@ def outline_of(raw: str, path: Path) -> Outline:
     return Outline(Document(raw, path))
 
 
-def key_of(definition: Definition) -> str:
+def key_of(definition: SpecItem) -> str:
     """Give the key by which a definition is looked up, however its id is spelled."""
     return ids.key(ids.split_number(definition.id)[1] if definition.scheme == "numbered" else definition.id)
 
 
-def _candidates(document: Document, read: Callable[[str], ids.Opening | None]) -> Iterator[Definition]:
+def _candidates(document: Document, read: Callable[[str], ids.Opening | None]) -> Iterator[SpecItem]:
     above: list[tuple[Block, Block | None]] = []
     for index, block in enumerate(document.blocks):
         while block.kind == "heading" and above and above[-1][0].level >= block.level:
@@ -137,19 +137,19 @@ def _candidates(document: Document, read: Callable[[str], ids.Opening | None]) -
             yield definition
 
 
-def _heading(document: Document, block: Block, opening: ids.Opening) -> Definition:
+def _heading(document: Document, block: Block, opening: ids.Opening) -> SpecItem:
     title = opening.id if opening.scheme == "named" else ids.title_after(block.title, opening)
     last = document.section_end(block)
-    return Definition(opening.id, opening.scheme, "heading", block.first, last, block, title=title)
+    return SpecItem(opening.id, opening.scheme, "heading", block.first, last, block, title=title)
 
 
-def _items(document: Document, block: Block) -> Iterator[Definition]:
+def _items(document: Document, block: Block) -> Iterator[SpecItem]:
     for item in block.children:
         if item.kind == "item" and (words := item_words(document, item)):
             opening = ids.line_opening(document.text, *words)
             if opening:
                 span = (opening.end, words[1])
-                yield Definition(opening.id, "code", "item", item.first, item.last, item, span, rank=1)
+                yield SpecItem(opening.id, "code", "item", item.first, item.last, item, span, rank=1)
         yield from _rows(document, item) if item.kind == "table" else _items(document, item)
 
 
@@ -166,9 +166,9 @@ def _end_of(document: Document, last: int) -> int:
     return document.offsets[last - 1] + len(document.lines[last - 1].rstrip())
 
 
-def _lines(document: Document, paragraph: Block, following: list[Block]) -> list[Definition]:
+def _lines(document: Document, paragraph: Block, following: list[Block]) -> list[SpecItem]:
     """Bare lines. Within running prose, a line that happens to wrap before an id defines nothing."""
-    found: list[Definition] = []
+    found: list[SpecItem] = []
     may_open = True
     in_comment = False
     for line in range(paragraph.first, paragraph.last):
@@ -180,7 +180,7 @@ def _lines(document: Document, paragraph: Block, following: list[Block]) -> list
             found += _row(document, paragraph, line, None)
         elif opening and (opening.is_punctuated or text.startswith("**")) and not LIST_MARKER.match(text):
             words = (opening.end, end)
-            found.append(Definition(opening.id, "code", "line", line, line + 1, paragraph, words, rank=1))
+            found.append(SpecItem(opening.id, "code", "line", line, line + 1, paragraph, words, rank=1))
         elif found and found[-1].form == "line" and found[-1].last == line and not text.startswith("</"):
             found[-1].last, found[-1].words = line + 1, (found[-1].words[0], end)
         may_open = bool(found) or text.endswith((":", "：", "**", ">"))
@@ -193,7 +193,7 @@ def _lines(document: Document, paragraph: Block, following: list[Block]) -> list
     return found
 
 
-def _rows(document: Document, table: Block) -> Iterator[Definition]:
+def _rows(document: Document, table: Block) -> Iterator[SpecItem]:
     header = [cell.strip("* ") for cell in cells(document.lines[table.first])]
     stating = [index for index, name in enumerate(header) if index and _STATEMENT_COLUMN.fullmatch(name)]
     describing = [index for index, name in enumerate(header) if index and _TEXT_COLUMN.fullmatch(name)]
@@ -214,7 +214,7 @@ def _wordiest_column(document: Document, rows: list[int]) -> int | None:
     return max(widths, key=widths.__getitem__, default=None)
 
 
-def _row(document: Document, table: Block, line: int, column: int | None) -> list[Definition]:
+def _row(document: Document, table: Block, line: int, column: int | None) -> list[SpecItem]:
     row = document.lines[line]
     spans = cell_spans(row)
     found = len(spans) > 1 and ids.cell_id(row[slice(*spans[0])])
@@ -223,7 +223,7 @@ def _row(document: Document, table: Block, line: int, column: int | None) -> lis
     named = column is not None and column < len(spans)
     start, end = spans[column or 0] if named else max(spans[1:], key=lambda span: span[1] - span[0])
     words = (document.offsets[line] + start, document.offsets[line] + end)
-    return [Definition(found, "code", "row", line, line + 1, table, words, rank=2)]
+    return [SpecItem(found, "code", "row", line, line + 1, table, words, rank=2)]
 
 
 def _has_numbered_criteria(document: Document, heading: Block) -> bool:
@@ -239,7 +239,7 @@ def is_numbered(document: Document, block: Block) -> bool:
     return block.kind == "list" and document.lines[block.first].lstrip()[:1].isdigit()
 
 
-def _without_technologies(found: list[Definition]) -> list[Definition]:
+def _without_technologies(found: list[SpecItem]) -> list[SpecItem]:
     """FIDO2 and ARM64 look like ids, but ids come in a series: one that starts at 1, or has three members."""
     suspects = {
         definition: parts
@@ -257,12 +257,12 @@ def _without_technologies(found: list[Definition]) -> list[Definition]:
     ]
 
 
-def _without_citations(document: Document, found: list[Definition]) -> list[Definition]:
+def _without_citations(document: Document, found: list[SpecItem]) -> list[SpecItem]:
     _nest(found)
     rivals = defaultdict(list)
     for definition in found:
         rivals[key_of(definition)].append(definition)
-    citing: set[Definition] = set()
+    citing: set[SpecItem] = set()
     for group in (group for group in rivals.values() if len(group) > 1):
         best = min(_standing(definition) for definition in group)
         winners = [definition for definition in group if _standing(definition) == best]
@@ -288,19 +288,19 @@ def _without_citations(document: Document, found: list[Definition]) -> list[Defi
     return defining
 
 
-def _possible_index(definition: Definition) -> tuple[Block, str] | None:
+def _possible_index(definition: SpecItem) -> tuple[Block, str] | None:
     if definition.form == "row":
         return definition.block, ""
     return (definition.referring, ids.split_number(definition.id)[0]) if definition.referring else None
 
 
-def _standing(definition: Definition) -> tuple[bool, bool, int]:
+def _standing(definition: SpecItem) -> tuple[bool, bool, int]:
     """A list item within one requirement that opens with another's id refers to it."""
     is_inside = definition.form != "heading" and definition.parent is not None
     return definition.referring is not None, is_inside, definition.rank
 
 
-def _signs_of_a_checklist(document: Document, definition: Definition) -> int:
+def _signs_of_a_checklist(document: Document, definition: SpecItem) -> int:
     """Between places that stand equal, the one that looks more like a checklist only restates the id."""
     if definition.form == "heading" or is_success_criterion(definition.id):
         return 0
@@ -310,8 +310,8 @@ def _signs_of_a_checklist(document: Document, definition: Definition) -> int:
     return has_box + is_on_checking + (not is_among_requirements)
 
 
-def _nest(definitions: list[Definition]) -> None:
-    around: list[Definition] = []
+def _nest(definitions: list[SpecItem]) -> None:
+    around: list[SpecItem] = []
     for definition in definitions:
         while around and around[-1].last <= definition.first:
             around.pop()

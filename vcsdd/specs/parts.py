@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids
 from vcsdd.specs.document import Block, Document, walk
-from vcsdd.specs.outline import Definition, Outline, is_numbered
+from vcsdd.specs.outline import Outline, SpecItem, is_numbered
 
 OWN_TEXT = ""
 RETIRED = "(removed)"
@@ -23,7 +23,7 @@ _CRITERIA = re.compile(r"(?i)accept|criteri|crit[èé]r|kriteri|критери|�
 
 
 @dataclass(slots=True)
-class Part:
+class ItemPart:
     """Lines `first` up to `last`. `name` is a label, "#" and a subsection's title, an id, or OWN_TEXT."""
 
     name: str
@@ -34,10 +34,10 @@ class Part:
     kind: str = "paragraph"
 
 
-def parts_of(outline: Outline, definition: Definition) -> list[Part]:
+def parts_of(outline: Outline, definition: SpecItem) -> list[ItemPart]:
     """The parts under a heading, in order."""
     document = outline.document
-    parts: list[Part] = []
+    parts: list[ItemPart] = []
     for piece in _pieces(outline, definition):
         before = parts[-1] if parts else None
         if before and piece.first < before.last:
@@ -49,12 +49,12 @@ def parts_of(outline: Outline, definition: Definition) -> list[Part]:
     return parts
 
 
-def own_text(parts: list[Part]) -> Part | None:
+def own_text(parts: list[ItemPart]) -> ItemPart | None:
     """Pick the part that holds a requirement's statement."""
     return next((part for part in parts if part.name in (OWN_TEXT, *_STATEMENT_LABELS)), None)
 
 
-def _continues(document: Document, before: Part, piece: Part) -> bool:
+def _continues(document: Document, before: ItemPart, piece: ItemPart) -> bool:
     """Unlabelled text belongs to the label above it, unless that was a finished line such as a priority."""
     if before.kind in ("item", "other"):
         return False
@@ -63,12 +63,14 @@ def _continues(document: Document, before: Part, piece: Part) -> bool:
     return not document.text[before.start : document.offsets[before.last]].strip()
 
 
-def _pieces(outline: Outline, definition: Definition) -> Iterator[Part]:
+def _pieces(outline: Outline, definition: SpecItem) -> Iterator[ItemPart]:
     document = outline.document
     for block in document.sections[definition.block]:
         start = document.offsets[block.first]
         if block.kind == "heading":
-            yield Part(f"#{ids.key(block.title)}", block.first, document.section_end(block), start, "other")
+            yield ItemPart(
+                f"#{ids.key(block.title)}", block.first, document.section_end(block), start, "other"
+            )
         elif block.kind == "paragraph":
             yield from _paragraph_pieces(outline, block)
         elif block.kind == "list":
@@ -77,14 +79,14 @@ def _pieces(outline: Outline, definition: Definition) -> Iterator[Part]:
                 piece.last = item.last
                 yield piece
         elif block.kind in ("comment", "rule") or any(row.first in outline.starts for row in block.children):
-            yield Part(f"@{block.first}", block.first, block.last, start, "other")
+            yield ItemPart(f"@{block.first}", block.first, block.last, start, "other")
         else:
-            yield Part(OWN_TEXT, block.first, block.last, start, "block")
+            yield ItemPart(OWN_TEXT, block.first, block.last, start, "block")
 
 
-def _paragraph_pieces(outline: Outline, block: Block) -> Iterator[Part]:
+def _paragraph_pieces(outline: Outline, block: Block) -> Iterator[ItemPart]:
     document = outline.document
-    pieces: list[Part] = []
+    pieces: list[ItemPart] = []
     for line in range(block.first, block.last):
         piece = _labelled(outline, line, document.after_marker(line), "paragraph")
         if piece.name == OWN_TEXT and pieces:
@@ -94,17 +96,17 @@ def _paragraph_pieces(outline: Outline, block: Block) -> Iterator[Part]:
     yield from pieces
 
 
-def _labelled(outline: Outline, line: int, start: int, kind: str) -> Part:
+def _labelled(outline: Outline, line: int, start: int, kind: str) -> ItemPart:
     document = outline.document
     if nested := outline.starts.get(line):
-        return Part(f"@{nested.id}", line, nested.last, start, "other")
+        return ItemPart(f"@{nested.id}", line, nested.last, start, "other")
     label = LABEL.match(document.text, start, document.offsets[line] + len(document.lines[line].rstrip()))
     if label and not (label["bold"] or "").endswith((".", "。")):
-        return Part(ids.key(label["bold"] or label["plain"]), line, line + 1, label.end(), kind)
-    return Part(OWN_TEXT, line, line + 1, document.offsets[line], "block" if kind == "item" else kind)
+        return ItemPart(ids.key(label["bold"] or label["plain"]), line, line + 1, label.end(), kind)
+    return ItemPart(OWN_TEXT, line, line + 1, document.offsets[line], "block" if kind == "item" else kind)
 
 
-def statement(outline: Outline, definition: Definition) -> str:
+def statement(outline: Outline, definition: SpecItem) -> str:
     """The requirement's own text."""
     document = outline.document
     if definition.form != "heading":
@@ -113,7 +115,7 @@ def statement(outline: Outline, definition: Definition) -> str:
     return document.text[part.start : document.offsets[part.last]].strip() if part else ""
 
 
-def criteria_lists(outline: Outline, definition: Definition) -> list[Block]:
+def criteria_lists(outline: Outline, definition: SpecItem) -> list[Block]:
     """The lists under "Acceptance Criteria". In Kiro, every numbered list."""
     document = outline.document
     if definition.form != "heading":
@@ -135,7 +137,7 @@ def criteria_lists(outline: Outline, definition: Definition) -> list[Block]:
     return lists
 
 
-def numbered_criteria(outline: Outline, definition: Definition) -> dict[int, Block]:
+def numbered_criteria(outline: Outline, definition: SpecItem) -> dict[int, Block]:
     """Criteria by the number that tasks cite: as written, or by position where the numbers repeat."""
     items = [item for block in criteria_lists(outline, definition) for item in block.children]
     written = [re.match(r"\s*(\d{0,9})", outline.document.lines[item.first]) for item in items]
@@ -145,7 +147,7 @@ def numbered_criteria(outline: Outline, definition: Definition) -> dict[int, Blo
     return dict(zip(numbers, items, strict=True))
 
 
-def criterion_numbers(outline: Outline, definition: Definition) -> list[int]:
+def criterion_numbers(outline: Outline, definition: SpecItem) -> list[int]:
     """The numbers of the criteria that still stand. Criteria in a list with bullets have none."""
     document = outline.document
     if not all(is_numbered(document, block) for block in criteria_lists(outline, definition)):
@@ -159,7 +161,7 @@ def item_text(document: Document, item: Block) -> str:
     return one_line(document.text[document.after_marker(item.first) : document.offsets[item.last]])
 
 
-def criteria(outline: Outline, definition: Definition) -> list[str]:
+def criteria(outline: Outline, definition: SpecItem) -> list[str]:
     """Acceptance criteria, OpenSpec's scenarios, or the items nested in a list item."""
     document = outline.document
     if definition.form == "heading":

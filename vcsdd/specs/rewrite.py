@@ -6,15 +6,15 @@ from itertools import pairwise
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import LIST_MARKER, Document
-from vcsdd.specs.outline import Definition, Outline
-from vcsdd.specs.parts import LABEL, OWN_TEXT, RETIRED, Part, own_text, parts_of
+from vcsdd.specs.outline import Outline, SpecItem
+from vcsdd.specs.parts import LABEL, OWN_TEXT, RETIRED, ItemPart, own_text, parts_of
 from vcsdd.specs.splice import Edit, set_apart
 from vcsdd.specs.targets import is_criterion
 
 _BLOCK_START = re.compile(r"[-*+] |\d{1,9}[.)] |```|~~~|[>|#]")
 
 
-def removal(outline: Outline, target: Definition) -> Edit:
+def removal(outline: Outline, target: SpecItem) -> Edit:
     """Plan the edit that removes a requirement, a criterion or a section."""
     document = outline.document
     if is_criterion(target):
@@ -32,7 +32,7 @@ def removal(outline: Outline, target: Definition) -> Edit:
     return Edit(document.offsets[first], document.offsets[last], "\n" if needs_gap else "")
 
 
-def modification(outline: Outline, target: Definition, content: AmendmentContent) -> Edit:
+def modification(outline: Outline, target: SpecItem, content: AmendmentContent) -> Edit:
     """Plan the edit that gives a requirement or a section new text."""
     restates = content.restates(target)
     if target.form == "heading":
@@ -52,11 +52,11 @@ def modification(outline: Outline, target: Definition, content: AmendmentContent
     return _in_line(outline.document, target, content, words)
 
 
-def _no_text(target: Definition) -> InputError:
+def _no_text(target: SpecItem) -> InputError:
     return InputError(f"The content gives {target.id} no text.", "Give the new text, or use remove.")
 
 
-def _whole(document: Document, target: Definition, text: str) -> Edit:
+def _whole(document: Document, target: SpecItem, text: str) -> Edit:
     return Edit(document.offsets[target.first], document.offsets[target.last] - 1, text)
 
 
@@ -67,13 +67,13 @@ def in_cell(document: Document, start: int, end: int, words: str) -> Edit:
     return Edit(start, end, as_cell(words) + gap)
 
 
-def item_indent(document: Document, target: Definition) -> int:
+def item_indent(document: Document, target: SpecItem) -> int:
     """The column at which further lines of an item or a bare line begin."""
     marker = document.text[document.offsets[target.first] : document.after_marker(target.first)]
     return len(marker.expandtabs(4))
 
 
-def _end_of_own_text(document: Document, target: Definition) -> int:
+def _end_of_own_text(document: Document, target: SpecItem) -> int:
     """An item's own text runs over its paragraphs, up to a labelled line or its sub-items."""
     start, end = target.words
     for block in target.block.children if target.form == "item" else [target.block]:
@@ -88,7 +88,7 @@ def _end_of_own_text(document: Document, target: Definition) -> int:
     return end
 
 
-def _in_line(document: Document, target: Definition, content: AmendmentContent, words: str) -> Edit:
+def _in_line(document: Document, target: SpecItem, content: AmendmentContent, words: str) -> Edit:
     start, end = target.words[0], _end_of_own_text(document, target)
     if any(LIST_MARKER.match(line) for line in words.split("\n")[1:]) and (content.id or not target.nested):
         # It brings sub-items of its own, which take the place of the old ones.
@@ -113,7 +113,7 @@ def _in_line(document: Document, target: Definition, content: AmendmentContent, 
     return Edit(start, end, hanging(words, item_indent(document, target)))
 
 
-def _under_heading(outline: Outline, target: Definition, text: str) -> Edit:
+def _under_heading(outline: Outline, target: SpecItem, text: str) -> Edit:
     """Each part of the content replaces the part of that name. The parts that it does not name stay."""
     document = outline.document
     old = parts_of(outline, target)
@@ -139,9 +139,9 @@ def _under_heading(outline: Outline, target: Definition, text: str) -> Edit:
     return _joined(document, edits)
 
 
-def _places(old: list[Part], new: list[Part]) -> dict[int, Part]:
+def _places(old: list[ItemPart], new: list[ItemPart]) -> dict[int, ItemPart]:
     """The old part that each new one replaces, by the new one's first line."""
-    places: dict[int, Part] = {}
+    places: dict[int, ItemPart] = {}
     free = list(old)
     for part in new:
         is_statement = part is own_text(new)
@@ -154,7 +154,7 @@ def _places(old: list[Part], new: list[Part]) -> dict[int, Part]:
     return places
 
 
-def _replacing(document: Document, place: Part, part: Part, piece: str) -> Edit:
+def _replacing(document: Document, place: ItemPart, part: ItemPart, piece: str) -> Edit:
     start, end = document.offsets[place.first], document.offsets[place.last] - 1
     if part.name == OWN_TEXT and place.name != OWN_TEXT:
         # The label, such as **EARS**:, stays in front of the new words.

@@ -7,13 +7,13 @@ from vcsdd.specs import ids, openspec
 from vcsdd.specs.append import next_marker
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import Document, cell_spans
-from vcsdd.specs.outline import Definition, Outline
+from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.splice import Edit, after_line, set_apart
 
 _PLAIN_AFTER_ID = re.compile(r"[*_`\]]{0,4}[ \xa0]{0,3}(?:[:：—–.]|--?)?[*_`]{0,4}\s*")
 
 
-def new_requirement(outline: Outline, name: str, content: AmendmentContent, near: Definition | None) -> Edit:
+def new_requirement(outline: Outline, name: str, content: AmendmentContent, near: SpecItem | None) -> Edit:
     """Plan the edit that adds a requirement in the style of those around it.
 
     `near` is the requirement or section that the amendment named, when that is not the new id.
@@ -41,7 +41,7 @@ def new_requirement(outline: Outline, name: str, content: AmendmentContent, near
     return after_line(document, sibling.last - 1, gap + text + "\n" * runs_on)
 
 
-def _section_of_change(outline: Outline) -> Definition | None:
+def _section_of_change(outline: Outline) -> SpecItem | None:
     """In an OpenSpec change, the section that a requirement stands in says what becomes of it."""
     if fitting := openspec.section(outline, "ADDED") or openspec.section(outline, "MODIFIED"):
         return fitting
@@ -52,7 +52,7 @@ def _section_of_change(outline: Outline) -> Definition | None:
 
 
 def _first_of_its_kind(
-    document: Document, name: str, content: AmendmentContent, section: Definition | None
+    document: Document, name: str, content: AmendmentContent, section: SpecItem | None
 ) -> Edit:
     level = min(6, section.block.level + 1) if section else 2
     if content.form == "heading" and content.id:
@@ -62,7 +62,7 @@ def _first_of_its_kind(
     return set_apart(document, section.last if section else len(document.lines), text)
 
 
-def _nearest(candidates: list[Definition], name: str) -> tuple[Definition, bool]:
+def _nearest(candidates: list[SpecItem], name: str) -> tuple[SpecItem, bool]:
     """The sibling to follow or, for a number below them all, the one to precede."""
     prefix, number = ids.split_number(name)
     family = [
@@ -90,7 +90,7 @@ def _order(name: str) -> tuple[int, ...]:
     return (*map(int, re.findall(r"\d+", number)), letter)
 
 
-def _gap(outline: Outline, sibling: Definition) -> str:
+def _gap(outline: Outline, sibling: SpecItem) -> str:
     """The lines that stand between siblings: none, a blank one, or a rule."""
     document = outline.document
     peers = [
@@ -110,7 +110,7 @@ def _gap(outline: Outline, sibling: Definition) -> str:
     return "\n" if sibling.form in ("heading", "line") else ""
 
 
-def _heading(sibling: Definition, name: str, content: AmendmentContent) -> str:
+def _heading(sibling: SpecItem, name: str, content: AmendmentContent) -> str:
     level, title = sibling.block.level, sibling.block.title
     if content.form == "heading" and content.id:
         return at_level(content.text, level)
@@ -133,7 +133,7 @@ def _heading(sibling: Definition, name: str, content: AmendmentContent) -> str:
     return f"{'#' * level} {name}\n\n{body}".rstrip()
 
 
-def _line(document: Document, sibling: Definition, name: str, content: AmendmentContent) -> str:
+def _line(document: Document, sibling: SpecItem, name: str, content: AmendmentContent) -> str:
     marker = next_marker(document, sibling.block) if sibling.form == "item" else ""
     before, _, after = document.text[document.after_marker(sibling.first) : sibling.words[0]].partition(
         sibling.id
@@ -149,7 +149,7 @@ def _line(document: Document, sibling: Definition, name: str, content: Amendment
     return marker + hanging(before + name + after + words, len(marker.expandtabs(4)))
 
 
-def _row(document: Document, sibling: Definition, name: str, content: AmendmentContent) -> str:
+def _row(document: Document, sibling: SpecItem, name: str, content: AmendmentContent) -> str:
     row = document.lines[sibling.first]
     if content.form == "row":
         return as_row(content, row)

@@ -2,7 +2,7 @@
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.document import Document, walk
-from vcsdd.specs.outline import Definition, Outline
+from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.parts import RETIRED, item_text, numbered_criteria
 from vcsdd.specs.splice import Edit
 
@@ -37,7 +37,7 @@ def check_surroundings(before: Outline, after: Outline, edit: Edit) -> None:
             raise InputError(f"It would define {definitions[0].id} twice.", _FIX)
 
 
-def check_within(after: Outline, target: Definition, edit: Edit) -> None:
+def check_within(after: Outline, target: SpecItem, edit: Edit) -> None:
     """All the new text must belong to the target."""
     document = after.document
     end = edit.start + len(edit.text.rstrip())
@@ -53,7 +53,7 @@ def check_within(after: Outline, target: Definition, edit: Edit) -> None:
             raise InputError("The content has a heading, which cannot stand in a list item.", _FIX)
 
 
-def check_numbering(before: Outline, old: Definition, after: Outline, new: Definition) -> None:
+def check_numbering(before: Outline, old: SpecItem, after: Outline, new: SpecItem) -> None:
     """Tasks cite Kiro's criteria by number, so none may move to another."""
     if old.scheme != "numbered":
         return
@@ -71,7 +71,7 @@ def check_numbering(before: Outline, old: Definition, after: Outline, new: Defin
             raise InputError(problem, "Modify or remove each criterion by its own number, such as 2.3.")
 
 
-def _reach(document: Document, definition: Definition) -> int:
+def _reach(document: Document, definition: SpecItem) -> int:
     """Where the next thing after a requirement begins."""
     line = definition.last
     while line < len(document.lines) and document.is_blank(line):

@@ -3,13 +3,13 @@
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
-from vcsdd.specs.outline import Definition, Outline, item_words
+from vcsdd.specs.outline import Outline, SpecItem, item_words
 from vcsdd.specs.parts import numbered_criteria
 
 _MOST_CANDIDATES = 500
 
 
-def locate(outline: Outline, section: str) -> Definition | None:
+def locate(outline: Outline, section: str) -> SpecItem | None:
     """A requirement, one of Kiro's criteria, or any heading by its whole title."""
     wanted = ids.key(section)
     found = outline.by_key.get(wanted) or outline.sections_by_key.get(wanted)
@@ -31,7 +31,7 @@ def locate(outline: Outline, section: str) -> Definition | None:
     return found[0] if found else None
 
 
-def criterion_of(outline: Outline, requirement: Definition, number: str) -> Definition | None:
+def criterion_of(outline: Outline, requirement: SpecItem, number: str) -> SpecItem | None:
     """Find a numbered requirement's criterion, as Kiro's `2.3` names one."""
     if requirement.scheme != "numbered" or not number.isdecimal() or len(number) > 9:
         return None
@@ -40,10 +40,10 @@ def criterion_of(outline: Outline, requirement: Definition, number: str) -> Defi
     if not item or not words:
         return None
     name = f"{ids.split_number(requirement.id)[1]}.{number}"
-    return Definition(name, "numbered", "item", item.first, item.last, item, words, parent=requirement)
+    return SpecItem(name, "numbered", "item", item.first, item.last, item, words, parent=requirement)
 
 
-def is_criterion(definition: Definition) -> bool:
+def is_criterion(definition: SpecItem) -> bool:
     """Tell whether a definition is a numbered criterion within a requirement."""
     return definition.scheme == "numbered" and definition.form == "item"
 

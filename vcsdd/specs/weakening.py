@@ -8,7 +8,7 @@ from itertools import islice
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.clarifications import MARKER
-from vcsdd.specs.outline import Definition, Outline
+from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.parts import criteria
 
 _OBLIGATION = re.compile(
@@ -39,7 +39,7 @@ _SAME_CRITERION = 0.6
 _MOST_COMPARED = 200
 
 
-def weakenings(before: Outline, old: Definition, after: Outline, new: Definition) -> list[str]:
+def weakenings(before: Outline, old: SpecItem, after: Outline, new: SpecItem) -> list[str]:
     """List the ways in which `new` asks less than `old`, each as a phrase that follows "It"."""
     found = []
     kept = {definition.id for definition in after.definitions}

@@ -15,7 +15,7 @@ from vcsdd.specs.amend import AmendmentStatus, amendment_log
 from vcsdd.specs.folder import Spec
 from vcsdd.stakeholders.api import GitHubError
 from vcsdd.stakeholders.items import Feedback, FeedbackIssue, ProductDocument
-from vcsdd.stakeholders.repository import Repository, connect
+from vcsdd.stakeholders.repository import IssueTracker, connect
 from vcsdd.stakeholders.synthesis import Sorting, finding_id, sort_feedback
 from vcsdd.stakeholders.workflow import read_feedback
 from vcsdd.workflows.feature.bookkeeping import editing
@@ -128,7 +128,7 @@ def _promote(synthesis: Synthesis, feedback: Feedback, options: SynthesisOptions
     )
 
 
-def _close_landed(synthesis: Synthesis, run: FeedbackRun, repository: Repository) -> None:
+def _close_landed(synthesis: Synthesis, run: FeedbackRun, repository: IssueTracker) -> None:
     landed = _landed_keys(run)
     tracked = run.target.feature.ledger.findings if run.target.feature else []
     as_tracked: dict[str, Finding] = {entry.key: entry.finding for entry in tracked}
@@ -146,7 +146,7 @@ def _close_landed(synthesis: Synthesis, run: FeedbackRun, repository: Repository
                 raise GitHubError(f"#{item.number} was not closed. {error.message}", fix.strip()) from None
 
 
-def _close(synthesis: Synthesis, item: FeedbackIssue, repository: Repository) -> None:
+def _close(synthesis: Synthesis, item: FeedbackIssue, repository: IssueTracker) -> None:
     """Rivals go first: with the winner closed, a rival that is still new would meet no conflict."""
     for rival in synthesis.sorting.overruled.get(item.number, ()):
         if rival.number in synthesis.deferred:

@@ -16,7 +16,7 @@ _PAGE_SIZE = 100
 _NAME = re.compile(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
 
 
-class Repository:
+class IssueTracker:
     def __init__(self, api: Api, name: str) -> None:
         self._api = api
         self.name = name
@@ -94,7 +94,7 @@ class Repository:
 
 
 @contextmanager
-def connect(name: str | None) -> Iterator[Repository]:
+def connect(name: str | None) -> Iterator[IssueTracker]:
     """Open a connection to a GitHub repository.
 
     `name` is OWNER/NAME, and defaults to GITHUB_REPOSITORY, which GitHub Actions sets.
@@ -105,7 +105,7 @@ def connect(name: str | None) -> Iterator[Repository]:
     if not _NAME.fullmatch(name):
         raise InputError(f"{one_line(name, 80)!r} does not name a repository.", "Write it as OWNER/NAME.")
     with closing(Api()) as api:
-        yield Repository(api, name)
+        yield IssueTracker(api, name)
 
 
 def _dropped_labels(sent: dict[str, Any], saved: dict[str, Any]) -> list[str]:

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, Truncation
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 from vcsdd.voice import hub
-from vcsdd.voice.tables import Progress
+from vcsdd.voice.tables import ProgressBar
 
 FETCH_SECONDS = 10
 _MOST_TOKENS = 64
@@ -40,7 +40,7 @@ class Embedder:
         self._tokenizer = settings.compile()
         self._known: dict[str, Vectors] = {}
 
-    def learn(self, texts: Iterable[str], progress: Progress = lambda items, *_: items) -> None:
+    def learn(self, texts: Iterable[str], progress: ProgressBar = lambda items, *_: items) -> None:
         """Work out the vectors of those texts that are new."""
         tokens = {text: self._tokenizer.encode(text).ids for text in set(texts).difference(self._known)}
         # A quantised model's output varies a little with its batch, so the order of rows must not set that.

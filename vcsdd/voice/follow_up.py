@@ -8,7 +8,7 @@ from vcsdd.voice.language import Reader, tone_of
 from vcsdd.voice.periods import PeriodChange
 from vcsdd.voice.priority import revenue_of
 from vcsdd.voice.responses import Response
-from vcsdd.voice.scores import Summary
+from vcsdd.voice.scores import ScoreSummary
 from vcsdd.voice.taxonomy import Stance, may_leave
 from vcsdd.voice.themes import Mention, Quote, Theme, typical
 
@@ -70,9 +70,9 @@ def _reply_kind(mention: Mention) -> str | None:
 
 def assess_retention(
     responses: Sequence[Response],
-    summary: Summary,
+    summary: ScoreSummary,
     change: PeriodChange | None,
-    segments: dict[str, Summary],
+    segments: dict[str, ScoreSummary],
     themes: Sequence[Theme],
 ) -> Retention | None:
     """Judge the risk of losing customers. None if no response shows a sentiment."""

@@ -10,7 +10,7 @@ from vcsdd.voice.embedding import Embedder, Vectors
 from vcsdd.voice.language import Clause, plain_words, without_markup
 from vcsdd.voice.lexicon import lexicon, word_list
 from vcsdd.voice.responses import Response
-from vcsdd.voice.tables import Progress
+from vcsdd.voice.tables import ProgressBar
 
 _TONES = {"complaint": -1, "remark": 0, "praise": 1}
 # A clause's tone is a sum of what it means and what its words say, on the scale of `words/tone.toml`.
@@ -31,7 +31,7 @@ class MeaningReader:
         english, *translated = embedder.vectors(list(_TRANSLATIONS))
         self._is_multilingual = all(english @ vector > _TRANSLATED for vector in translated)
 
-    def judge_tone(self, responses: Sequence[Response], progress: Progress) -> None:
+    def judge_tone(self, responses: Sequence[Response], progress: ProgressBar) -> None:
         """Set the tone of each clause, and the sentiment of each response that has no score."""
         readable = [response for response in responses if self._can_read(response.comment)]
         if len(readable) * 2 > len(responses):

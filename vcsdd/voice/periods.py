@@ -8,7 +8,7 @@ from datetime import date
 
 from vcsdd.voice.responses import Response
 from vcsdd.voice.scales import Scale
-from vcsdd.voice.scores import Summary, summarise
+from vcsdd.voice.scores import ScoreSummary, summarise
 from vcsdd.voice.themes import Theme, mentions_of
 
 PERIODS: dict[str, Callable[[date], str]] = {
@@ -27,10 +27,10 @@ class PeriodChange:
 
     label: str
     previous_label: str
-    current: Summary
-    previous: Summary
+    current: ScoreSummary
+    previous: ScoreSummary
     trends: dict[str, str]
-    history: dict[str, Summary]
+    history: dict[str, ScoreSummary]
 
     @property
     def nps_change(self) -> float | None:

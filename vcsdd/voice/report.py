@@ -16,7 +16,7 @@ from vcsdd.voice.lexicon import lexicon
 from vcsdd.voice.phrases import PhraseFinder, Sides, group_by_words, product_words
 from vcsdd.voice.responses import Export, Response
 from vcsdd.voice.scales import Scale
-from vcsdd.voice.scores import Summary, summarise
+from vcsdd.voice.scores import ScoreSummary, summarise
 from vcsdd.voice.taxonomy import categories, journey_stage
 from vcsdd.voice.themes import Theme, every_mention, find_themes
 
@@ -33,11 +33,11 @@ _BREAKDOWNS: dict[str, Callable[[Response], str]] = {
 
 
 @dataclass(frozen=True)
-class Group:
+class Breakdown:
     """One segment, channel, touchpoint or journey stage. With no name, it holds all the smallest ones."""
 
     name: str
-    summary: Summary
+    summary: ScoreSummary
     top_issue: Theme | None
 
 
@@ -54,12 +54,12 @@ class VoiceReport:
     exports: list[Export]
     earlier: list[Export]
     span: tuple[date, date] | None
-    summary: Summary
+    summary: ScoreSummary
     categories: Counter[str]
     themes: list[Theme]
     without_theme: int
     read_by_model: int
-    breakdowns: dict[str, list[Group]]
+    breakdowns: dict[str, list[Breakdown]]
     exits: Exits | None
     change: periods.PeriodChange | None
     replies: list[DraftReply]
@@ -148,7 +148,7 @@ def _count_without_theme(responses: list[Response], themes: list[Theme]) -> int:
 
 def _groups(
     responses: Sequence[Response], key: Callable[[Response], str], themes: list[Theme], csat: Scale
-) -> list[Group]:
+) -> list[Breakdown]:
     names = {id(response): key(response) for response in responses}
     largest = {name for name, _ in Counter(filter(None, names.values())).most_common(MAX_GROUPS)}
     members = defaultdict(list)
@@ -164,5 +164,5 @@ def _groups(
         counts = [people[name] for people in raised]
         return themes[counts.index(max(counts))] if name and any(counts) else None
 
-    groups = [Group(name, summarise(people, csat), top_issue(name)) for name, people in members.items()]
+    groups = [Breakdown(name, summarise(people, csat), top_issue(name)) for name, people in members.items()]
     return sorted(groups, key=lambda group: (not group.name, -group.summary.responses, group.name))

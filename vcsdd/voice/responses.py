@@ -20,7 +20,7 @@ from vcsdd.voice.privacy import without_contacts
 from vcsdd.voice.questions import Question
 from vcsdd.voice.rows import sift
 from vcsdd.voice.scales import Scale
-from vcsdd.voice.tables import Progress, Table, read_tables
+from vcsdd.voice.tables import ProgressBar, Table, read_tables
 
 MAX_FILES = 500
 MAX_COMMENT_CHARACTERS = 5000
@@ -90,7 +90,9 @@ class Export:
     names: set[str] = field(default_factory=set)
 
 
-def read_exports(paths: Sequence[Path], choices: Choices, reader: Reader, progress: Progress) -> list[Export]:
+def read_exports(
+    paths: Sequence[Path], choices: Choices, reader: Reader, progress: ProgressBar
+) -> list[Export]:
     """Read each file's tables as responses, and judge their comments by the words."""
     if len(paths) > MAX_FILES:
         raise InputError(f"{len(paths)} files is over the limit of {MAX_FILES}.", "Join some of them.")
@@ -141,7 +143,7 @@ def _export(
     layout: Layout,
     choices: Choices,
     reader: Reader,
-    progress: Progress,
+    progress: ProgressBar,
 ) -> Export:
     channel = _channel(table, layout)
     responses = [Response(table.name, number, channel) for number, _ in table.rows]

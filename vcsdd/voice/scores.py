@@ -83,7 +83,7 @@ class Ces(Tally):
 
 
 @dataclass(frozen=True)
-class Summary:
+class ScoreSummary:
     """`csat` falls back on star ratings where nobody was asked about satisfaction."""
 
     responses: int
@@ -106,14 +106,14 @@ class Summary:
         return 100 * self.sentiments[sentiment] / (self.sentiments.total() or 1)
 
 
-def summarise(responses: Sequence[Response], csat_scale: Scale) -> Summary:
+def summarise(responses: Sequence[Response], csat_scale: Scale) -> ScoreSummary:
     """Count the scores and sentiments of these responses. `csat_scale` says what stands for CSAT."""
     given = Counter([answer for response in responses for answer in response.scores.items()])
     counts = {
         scale: Counter({score: people for (asked, score), people in sorted(given.items()) if asked is scale})
         for scale in Scale
     }
-    return Summary(
+    return ScoreSummary(
         responses=len(responses),
         comments=sum(1 for response in responses if response.clauses),
         nps=Nps(Scale.NPS, counts[Scale.NPS]) if counts[Scale.NPS] else None,

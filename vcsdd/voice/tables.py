@@ -21,7 +21,7 @@ _SURVEYMONKEY_LABELS = ("response", "open-ended response")
 _QUALTRICS_CODES = {"startdate", "responseid", "recordeddate", "v1"}
 
 # Wraps a long loop to show progress, given a label and the length where it is known.
-Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+ProgressBar = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Table:
     overlong_rows: list[int]
 
 
-def read_tables(path: Path, progress: Progress) -> Iterator[Table]:
+def read_tables(path: Path, progress: ProgressBar) -> Iterator[Table]:
     """One table for each sheet of a workbook, or the file's only one."""
     data, name = read_bytes(path, MAX_EXPORT_BYTES), shown(path)
 

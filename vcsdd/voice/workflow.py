@@ -17,7 +17,7 @@ from vcsdd.voice.language import Reader
 from vcsdd.voice.layout import Choices
 from vcsdd.voice.report import VoiceReport, analyse
 from vcsdd.voice.responses import read_exports
-from vcsdd.voice.tables import Progress
+from vcsdd.voice.tables import ProgressBar
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
 
@@ -45,7 +45,7 @@ class VoiceOptions:
 
 
 def analyse_exports(
-    paths: Sequence[Path], options: VoiceOptions, workspace: Workspace, progress: Progress
+    paths: Sequence[Path], options: VoiceOptions, workspace: Workspace, progress: ProgressBar
 ) -> VoiceReport:
     """Read the exports and work out the report, with whichever models are allowed and at hand."""
     if not all(map(find_spec, _EXTRA)):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-Entry = dict[str, Any]
+SettingsEntry = dict[str, Any]
 
 _HOOK_SECONDS = 30
 # Codex starts a hook in the session's folder, and has no variable for the project's.
@@ -23,12 +23,12 @@ class CodingAgent:
     # The tools that change files or run commands.
     matcher: str
     # Makes an event's entry from the hook's shell command.
-    hook_entry: Callable[[str], Entry]
+    hook_entry: Callable[[str], SettingsEntry]
     # What a hooks file must hold besides its hooks.
-    required_settings: Entry = field(default_factory=dict)
+    required_settings: SettingsEntry = field(default_factory=dict)
     allows_comments: bool = False
     mcp_file: str
-    mcp_settings: Entry = field(default_factory=dict)
+    mcp_settings: SettingsEntry = field(default_factory=dict)
     # What goes before the path of a program that is installed inside the project.
     hook_anchor: str = ""
     mcp_anchor: str = ""
@@ -44,11 +44,11 @@ class CodingAgent:
     formerly: dict[str, str] = field(default_factory=dict)
 
 
-def _group(timeout: int) -> Callable[[str], Entry]:
+def _group(timeout: int) -> Callable[[str], SettingsEntry]:
     return lambda command: {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
 
 
-def _copilot_entry(command: str) -> Entry:
+def _copilot_entry(command: str) -> SettingsEntry:
     # Copilot denies every call while a hook fails, as it would on a machine that lacks vcsdd.
     scripts = {"bash": f"{command}; exit 0", "powershell": f"& {command}; exit 0"}
     return {"type": "command", **scripts, "cwd": ".", "timeoutSec": _HOOK_SECONDS}

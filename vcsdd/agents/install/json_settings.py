@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from vcsdd.agents.install.descriptions import CodingAgent, Entry
+from vcsdd.agents.install.descriptions import CodingAgent, SettingsEntry
 from vcsdd.agents.install.installer import Installer
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace import json_text
@@ -20,7 +20,7 @@ _CORRECT_IT = "Correct it, and run this again."
 class JsonSettings:
     """One settings file. Its changes are gathered, and `save` stages them with the installer."""
 
-    def __init__(self, installer: Installer, agent: CodingAgent, path: Path, required: Entry) -> None:
+    def __init__(self, installer: Installer, agent: CodingAgent, path: Path, required: SettingsEntry) -> None:
         self._installer, self._agent, self._path = installer, agent, path
         self._required = required
         self._old = installer.read(path)
@@ -32,7 +32,7 @@ class JsonSettings:
         if not isinstance(parse_json(strict.encode(), path), dict):
             raise InputError(f"{shown(path)} must hold a JSON object.", _CORRECT_IT)
 
-    def merge_hook(self, event: str, entry: Entry) -> None:
+    def merge_hook(self, event: str, entry: SettingsEntry) -> None:
         """Add or remove the hook for one event. An entry that the user has rewired is kept."""
         place = ("hooks", event)
         entries = self.list_at(place)
@@ -52,7 +52,7 @@ class JsonSettings:
         if not self._installer.uninstall:
             self.extend(place, [entry])
 
-    def merge_server(self, entry: Entry) -> None:
+    def merge_server(self, entry: SettingsEntry) -> None:
         """Add or remove the MCP server."""
         self._require(("mcpServers",), dict)
         # Copilot also takes servers at the top of the file, and would lose those beside an `mcpServers`.
@@ -106,7 +106,7 @@ class JsonSettings:
     def _put(self, place: JsonPath, value: Any) -> None:
         self._text = json_text.put(self._text, place, value)
 
-    def _former(self, entry: Entry) -> Any:
+    def _former(self, entry: SettingsEntry) -> Any:
         text = json.dumps(entry)
         for today, earlier in self._agent.formerly.items():
             text = text.replace(today, earlier)

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from vcsdd.agents.install.descriptions import Entry
+from vcsdd.agents.install.descriptions import SettingsEntry
 from vcsdd.agents.install.installer import Installer
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import shown
@@ -18,7 +18,7 @@ _TABLE = r"(?<![^\n\ufeff])\[mcp_servers\.vcsdd[.\]][^\r\n]*(?:\r?\n[ \t]*[^\s#\
 _TABLE_AS_ADDED = re.compile(rf"(?:(?<=\n)\r?\n)?{_TABLE}\r?\n|(?:\r?\n)?{_TABLE}\Z")
 
 
-def merge_toml_server(installer: Installer, path: Path, entry: Entry) -> None:
+def merge_toml_server(installer: Installer, path: Path, entry: SettingsEntry) -> None:
     """Add or remove the server's table. The result is parsed, to be sure that nothing else has changed."""
     old = installer.read(path)
     text = old or ""
@@ -41,7 +41,7 @@ def merge_toml_server(installer: Installer, path: Path, entry: Entry) -> None:
     installer.change(path, old, new if new or path.is_symlink() else None)
 
 
-def toml_lines(values: Entry) -> list[str]:
+def toml_lines(values: SettingsEntry) -> list[str]:
     """Write keys whose values are strings, numbers or lists, which TOML spells as JSON does."""
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
 
@@ -54,14 +54,14 @@ def _split(text: str) -> tuple[Any, dict[str, Any]]:
     return servers.pop("vcsdd", None) if isinstance(servers, dict) else None, settings
 
 
-def _holds(text: str, entry: Entry | None, others: dict[str, Any]) -> bool:
+def _holds(text: str, entry: SettingsEntry | None, others: dict[str, Any]) -> bool:
     try:
         return _split(text) == (entry, others)
     except ValueError:
         return False
 
 
-def _with_table(text: str, entry: Entry) -> str:
+def _with_table(text: str, entry: SettingsEntry) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     table = newline.join([_HEADER, *toml_lines(entry)])
     if not text.removeprefix("\ufeff"):

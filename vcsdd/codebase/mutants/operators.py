@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.mutants.literals import wrong_characters, wrong_numbers, wrong_strings
-from vcsdd.codebase.mutants.records import Edit, Rank
+from vcsdd.codebase.mutants.records import NodeEdit, Rank
 from vcsdd.codebase.mutants.sites import Site, branch_to_nothing, condition_of, is_message
 from vcsdd.codebase.mutants.values import COMPARISONS, filled, kind_of, wrong_returns
 from vcsdd.codebase.syntax.expressions import (
@@ -46,13 +46,13 @@ _DECLARES = frozenset(("let_condition", "let_chain", "declaration_pattern", "dec
 _NARROWS = re.compile(r"\b(?:typeof|instanceof|isinstance|isArray|hasattr)\b")
 
 
-def edits_at(site: Site) -> Iterator[Edit]:
+def edits_at(site: Site) -> Iterator[NodeEdit]:
     """Every edit that applies to the site."""
     for operator in (wrong_returns, _literal, _operation, _condition, _call, _statement, _item, _entry):
         yield from operator(site)
 
 
-def _literal(site: Site) -> Iterator[Edit]:
+def _literal(site: Site) -> Iterator[NodeEdit]:
     node, behaviour = site.node, site.behaviour
     if node.type in behaviour.numbers:
         kind, others = "number", wrong_numbers(text(node))
@@ -81,10 +81,10 @@ def _literal(site: Site) -> Iterator[Edit]:
     is_result = site.function is None or holder.type in behaviour.returns
     for index, other in enumerate(others):
         rank = Rank.DOUBTFUL if is_index else Rank(min(index + (not is_result), Rank.SUBTLE))
-        yield Edit(node, other, kind, rank)
+        yield NodeEdit(node, other, kind, rank)
 
 
-def _operation(site: Site) -> Iterator[Edit]:
+def _operation(site: Site) -> Iterator[NodeEdit]:
     node = site.node
     operator = operator_in(node, site.language)
     written = text(operator)
@@ -100,43 +100,43 @@ def _operation(site: Site) -> Iterator[Edit]:
     if written in ("+", "+=") and kind != "number":
         # Text and lists have no minus, but any sum is wrong with one term twice.
         if _is_plain_name(right) or right.type in site.behaviour.strings:
-            yield Edit(node, f"{text(node)} + {text(right)}", "arithmetic", Rank.LIKELY)
+            yield NodeEdit(node, f"{text(node)} + {text(right)}", "arithmetic", Rank.LIKELY)
         if kind == "unknown":
-            yield Edit(node, with_operator(_OTHER_OPERATOR[written]), "arithmetic", Rank.GUESS)
+            yield NodeEdit(node, with_operator(_OTHER_OPERATOR[written]), "arithmetic", Rank.GUESS)
     elif written in COMPARISONS:
         if not _guards_a_value(node, site) and (written != "in" or "not" in site.behaviour.negated):
-            yield Edit(node, with_operator(_OTHER_OPERATOR[written]), "comparison", Rank.TELLING)
+            yield NodeEdit(node, with_operator(_OTHER_OPERATOR[written]), "comparison", Rank.TELLING)
         if written in _OTHER_BOUNDARY:
-            yield Edit(node, with_operator(_OTHER_BOUNDARY[written]), "boundary", Rank.SUBTLE)
+            yield NodeEdit(node, with_operator(_OTHER_BOUNDARY[written]), "boundary", Rank.SUBTLE)
     elif written in ("&&", "||", "and", "or"):
         # `a and b` in place of the default in `a or b` gives nothing when `a` is missing.
         is_default = not site.behaviour.is_typed and kind != "truth" and not _is_tested(node, site)
         if not is_default and not _declares_a_name(node):
             rank = Rank.DOUBTFUL if _guards_a_value(left, site) else Rank.LIKELY
-            yield Edit(node, with_operator(_OTHER_OPERATOR[written]), "logic", rank)
+            yield NodeEdit(node, with_operator(_OTHER_OPERATOR[written]), "logic", rank)
     elif kind not in ("text", "list") and not (written == "<<" and not site.behaviour.is_typed):
-        yield Edit(node, with_operator(_OTHER_OPERATOR[written]), "arithmetic", Rank.TELLING)
+        yield NodeEdit(node, with_operator(_OTHER_OPERATOR[written]), "arithmetic", Rank.TELLING)
 
 
-def _condition(site: Site) -> Iterator[Edit]:
+def _condition(site: Site) -> Iterator[NodeEdit]:
     condition, behaviour = condition_of(site), site.behaviour
     if condition is None or _declares_a_name(condition):
         return
     written = text(condition)
     if (to_nothing := branch_to_nothing(site)) is not None:
         template = behaviour.never if to_nothing else behaviour.always
-        yield Edit(condition, filled(template, written), "condition", Rank.LIKELY)
+        yield NodeEdit(condition, filled(template, written), "condition", Rank.LIKELY)
         return
     is_guard = _guards_a_value(condition, site) or _raises(site)
-    yield Edit(
+    yield NodeEdit(
         condition, filled(behaviour.never, written), "condition", Rank.SUBTLE if is_guard else Rank.LIKELY
     )
     if text(operator_in(condition, site.language)) not in COMPARISONS or is_guard:
         rank = Rank.DOUBTFUL if is_guard else Rank.TELLING
-        yield Edit(condition, filled(behaviour.negated, written), "condition", rank)
+        yield NodeEdit(condition, filled(behaviour.negated, written), "condition", rank)
 
 
-def _call(site: Site) -> Iterator[Edit]:
+def _call(site: Site) -> Iterator[NodeEdit]:
     node, behaviour = site.node, site.behaviour
     if node.type not in site.language.calls:
         return
@@ -145,17 +145,17 @@ def _call(site: Site) -> Iterator[Edit]:
     called = callee(node).rpartition(".")[2]
     for pair in behaviour.opposites:
         if called in pair and text(name) == called:
-            yield Edit(name, pair[1 - pair.index(called)], "call", Rank.TELLING)
+            yield NodeEdit(name, pair[1 - pair.index(called)], "call", Rank.TELLING)
     if called in behaviour.tidying and holder_of(node).type != "expression_statement":
         receiver = first_field(function, "object", "value", "receiver", "expression")
         is_method = receiver is not None and not text(receiver)[:1].isupper()
         operand = receiver if is_method else next(iter(arguments_of(node)), None)
         if operand and "generator" not in function.type + node.children[-1].type:
             kept = text(operand) if is_method or _is_plain_name(operand) else f"({text(operand)})"
-            yield Edit(node, kept, "call", Rank.LIKELY)
+            yield NodeEdit(node, kept, "call", Rank.LIKELY)
 
 
-def _statement(site: Site) -> Iterator[Edit]:
+def _statement(site: Site) -> Iterator[NodeEdit]:
     """Leave out a call or a change to a variable."""
     node, behaviour = site.node, site.behaviour
     if site.function is None or node.parent is None or node not in _siblings(node):
@@ -173,20 +173,20 @@ def _statement(site: Site) -> Iterator[Edit]:
     if not is_needed:
         # A loop that no longer advances would only run until its timeout.
         rank = Rank.DOUBTFUL if _is_in_while(node) else Rank.LIKELY
-        yield Edit(node, filled(behaviour.skipped, text(node)), "statement", rank)
+        yield NodeEdit(node, filled(behaviour.skipped, text(node)), "statement", rank)
 
 
-def _item(site: Site) -> Iterator[Edit]:
+def _item(site: Site) -> Iterator[NodeEdit]:
     """Leave out the last item of a list that is written on one line."""
     node, behaviour = site.node, site.behaviour
     items = operands(node) if node.type in behaviour.lists else []
     if len(items) > 1 and "\n" not in text(node):
         start, end = items[-2].end_byte - node.start_byte, items[-1].end_byte - node.start_byte
         written = node.text or b""
-        yield Edit(node, (written[:start] + written[end:]).decode(errors="replace"), "item", Rank.SUBTLE)
+        yield NodeEdit(node, (written[:start] + written[end:]).decode(errors="replace"), "item", Rank.SUBTLE)
 
 
-def _entry(site: Site) -> Iterator[Edit]:
+def _entry(site: Site) -> Iterator[NodeEdit]:
     """Give an entry of a table of constants the value of another entry."""
     node = site.node
     if site.function or node.type not in site.behaviour.pairs or site.behaviour.is_typed:
@@ -196,7 +196,7 @@ def _entry(site: Site) -> Iterator[Edit]:
         return
     others = (operands(pair)[-1] for pair in operands(node.parent) if pair.type == node.type)
     if other := next((found for found in others if _is_plain_name(found) and found.text != value.text), None):
-        yield Edit(value, text(other), "entry", Rank.TELLING)
+        yield NodeEdit(value, text(other), "entry", Rank.TELLING)
 
 
 def _siblings(node: Node) -> list[Node]:

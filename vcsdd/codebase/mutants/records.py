@@ -27,7 +27,7 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class NodeEdit:
     """Other code in place of one node."""
 
     node: Node
@@ -54,7 +54,7 @@ class Mutant:
     unmutated_text: str = field(repr=False)
 
     @classmethod
-    def of(cls, path: str, text: str, site: Site, edit: Edit) -> Mutant:
+    def of(cls, path: str, text: str, site: Site, edit: NodeEdit) -> Mutant:
         """The mutant that an edit makes of a file's text."""
         node, function = edit.node, site.function
         line, last_line = site.source.lines_of(node)

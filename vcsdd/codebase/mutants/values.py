@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from vcsdd.codebase.mutants.records import Edit, Rank
+from vcsdd.codebase.mutants.records import NodeEdit, Rank
 from vcsdd.codebase.mutants.sites import Site, is_message
 from vcsdd.codebase.syntax.behaviour import ValueKind
 from vcsdd.codebase.syntax.expressions import operator_in, returned_values, unwrapped
@@ -56,7 +56,7 @@ def kind_of(node: Node, site: Site, depth: int = 0) -> ValueKind:
     return "truth" if _PREDICATE.fullmatch(name) else _kind_named(name or node.type, behaviour.results)
 
 
-def wrong_returns(site: Site) -> Iterator[Edit]:
+def wrong_returns(site: Site) -> Iterator[NodeEdit]:
     """Other values in place of those that the site returns."""
     values = returned_values(site.node, site.function, site.language)
     declared = _declared_types(site) if site.node.type != "yield" else []
@@ -65,11 +65,11 @@ def wrong_returns(site: Site) -> Iterator[Edit]:
         yield from _wrong_values(site, unwrapped(value), type_name)
 
 
-def _wrong_values(site: Site, value: Node, type_name: str) -> Iterator[Edit]:
+def _wrong_values(site: Site, value: Node, type_name: str) -> Iterator[NodeEdit]:
     behaviour, written = site.behaviour, text(value)
     if written in behaviour.truths:
         # A truth has only one other value. It is spelled twice, so that such a function can be judged too.
-        yield Edit(value, filled(behaviour.negated, written), "value", Rank.DOUBTFUL)
+        yield NodeEdit(value, filled(behaviour.negated, written), "value", Rank.DOUBTFUL)
         return
     is_literal = value.type in behaviour.numbers or value.type in behaviour.strings
     if is_literal or written in behaviour.nothing or is_message(value, site.language):
@@ -87,9 +87,9 @@ def _wrong_values(site: Site, value: Node, type_name: str) -> Iterator[Edit]:
     if kind == "truth":
         # A comparison that is returned is reversed by its own operator.
         if text(operator_in(value, site.language)) not in COMPARISONS:
-            yield Edit(value, filled(behaviour.negated, written), "value", Rank.TELLING)
+            yield NodeEdit(value, filled(behaviour.negated, written), "value", Rank.TELLING)
         for template in (behaviour.never, behaviour.always):
-            yield Edit(value, filled(template, written), "value", Rank.SUBTLE)
+            yield NodeEdit(value, filled(template, written), "value", Rank.SUBTLE)
         return
     if kind == "unknown" and not _may_be_plain_data(value, type_name):
         yield from _wrong_fields(site, value)
@@ -97,10 +97,10 @@ def _wrong_values(site: Site, value: Node, type_name: str) -> Iterator[Edit]:
     operand = written if _TIGHT.search(value.type) else f"({written})"
     for index, template in enumerate(behaviour.wrong_values.get(kind, _WRONG_NUMBERS * (kind == "number"))):
         rank = Rank.GUESS if kind == "unknown" else Rank.LIKELY if index else Rank.TELLING
-        yield Edit(value, filled(template.replace("{type}", type_name), operand), "value", rank)
+        yield NodeEdit(value, filled(template.replace("{type}", type_name), operand), "value", rank)
 
 
-def _wrong_fields(site: Site, table: Node) -> Iterator[Edit]:
+def _wrong_fields(site: Site, table: Node) -> Iterator[NodeEdit]:
     """A literal table is returned with one of its values wrong."""
     for pair in operands(table):
         if pair.type in site.behaviour.pairs and (value := pair.child_by_field_name("value")):

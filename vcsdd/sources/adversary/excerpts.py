@@ -24,7 +24,7 @@ _MOST_CALLERS = 3
 _MOST_NAMESAKES = 2
 
 
-class Passage(NamedTuple):
+class FileLines(NamedTuple):
     """Some lines of a file, as it is now."""
 
     path: str
@@ -38,11 +38,11 @@ class Excerpts:
         self.sources = sources
         self._chosen: dict[str, set[int]] = defaultdict(set)
 
-    def grown(self, passages: Iterable[Passage]) -> str:
+    def grown(self, passages: Iterable[FileLines]) -> str:
         """The text that these passages would add."""
         return "".join(self._text(path, lines - self._chosen[path]) for path, lines in passages)
 
-    def add(self, passages: Sequence[Passage]) -> dict[str, str]:
+    def add(self, passages: Sequence[FileLines]) -> dict[str, str]:
         """Choose the passages, and give the whole excerpt of each file that they lie in."""
         for path, lines in passages:
             self._chosen[path] |= lines
@@ -82,26 +82,26 @@ def diff_of(file: ChangedFile) -> str:
     return "\n".join(unified_diff(old, new, before, after, lineterm=""))
 
 
-def changed_passages(file: ChangedFile) -> list[Passage]:
+def changed_passages(file: ChangedFile) -> list[FileLines]:
     """The functions that changed, and the surroundings of the changed lines that lie in none."""
     length = file.new.text.count("\n") + 1
     if file.status == "added" or not file.is_old_known or length <= _SHORT_FILE_LINES:
-        return [Passage(file.path, frozenset(range(1, length + 1)))]
+        return [FileLines(file.path, frozenset(range(1, length + 1)))]
     lines = {line for changed in file.lines for line in _around(file.new, changed)}
     lines.update(line for function in file.functions for line in _around(file.new, function.line))
-    return [Passage(file.path, frozenset(lines))]
+    return [FileLines(file.path, frozenset(lines))]
 
 
-def passages_at(places: Iterable[Evidence], sources: ProjectSources) -> Iterator[Passage]:
+def passages_at(places: Iterable[Evidence], sources: ProjectSources) -> Iterator[FileLines]:
     """The function at each place. A place with no line stands for the top of its file."""
     for place in places:
         if sources.text(place.path):
             source, start = sources.source(place.path), place.start_line
             lines = _around(source, start) if start else range(1, _LONG_FUNCTION_LINES + 1)
-            yield Passage(place.path, frozenset(lines))
+            yield FileLines(place.path, frozenset(lines))
 
 
-def neighbours(changed: Sequence[ChangedFile], sources: ProjectSources) -> Iterator[Passage]:
+def neighbours(changed: Sequence[ChangedFile], sources: ProjectSources) -> Iterator[FileLines]:
     """The functions that the changed lines call, and then some that call the changed functions.
 
     They are found by name, in the changed files and in those that import them or are imported by them.
@@ -116,13 +116,13 @@ def neighbours(changed: Sequence[ChangedFile], sources: ProjectSources) -> Itera
         defined = _functions_by_name(list(dict.fromkeys(nearby))[:_MOST_FILES_PARSED], sources)
         for name in called:
             for path, function in defined[name] if len(defined[name]) <= _MOST_NAMESAKES else ():
-                yield Passage(path, frozenset(_around(sources.source(path), function.line)))
+                yield FileLines(path, frozenset(_around(sources.source(path), function.line)))
     for file in changed:
         if file.role == "source":
             yield from _callers(file, searched, sources)
 
 
-def _callers(file: ChangedFile, searched: list[str], sources: ProjectSources) -> Iterator[Passage]:
+def _callers(file: ChangedFile, searched: list[str], sources: ProjectSources) -> Iterator[FileLines]:
     module, own = module_name(file.path), _functions_by_name([file.path], sources)
     names = [function.name for function in file.functions if len(own[function.name]) <= _MOST_NAMESAKES]
     users = (
@@ -134,7 +134,7 @@ def _callers(file: ChangedFile, searched: list[str], sources: ProjectSources) ->
     for name in dict.fromkeys(names):
         calls = ((path, call) for path in paths for call in sources.source(path).calls if call.name == name)
         for path, call in islice(calls, _MOST_CALLERS):
-            yield Passage(path, frozenset(_around(sources.source(path), call.first_line)))
+            yield FileLines(path, frozenset(_around(sources.source(path), call.first_line)))
 
 
 def _functions_by_name(paths: list[str], sources: ProjectSources) -> dict[str, list[tuple[str, Definition]]]:

@@ -12,7 +12,7 @@ from vcsdd.pipeline.findings import Evidence, Round, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.sources.adversary.pending import Pending
-from vcsdd.sources.adversary.ruling import ADVICE, UNVERIFIED, Ruled, Ruling
+from vcsdd.sources.adversary.ruling import ADVICE, UNVERIFIED, ReviewRuling, Ruled
 from vcsdd.sources.reviews.rounds import read_round
 from vcsdd.workspace.contract import Contract
 from vcsdd.workspace.feature import Feature
@@ -60,7 +60,7 @@ def free_slot(feature: Feature, kind: ReviewKind, rounds: Sequence[Round]) -> Sl
 def round_files(
     slot: Slot,
     feature: Feature,
-    ruling: Ruling,
+    ruling: ReviewRuling,
     contract: Contract | None,
     pending: Pending,
     account: dict[str, Any],
@@ -90,7 +90,7 @@ def as_read(slot: Slot, files: dict[str, bytes]) -> Round:
 
 
 def _verdict(
-    slot: Slot, feature: Feature, ruling: Ruling, contract: Contract | None, pending: Pending
+    slot: Slot, feature: Feature, ruling: ReviewRuling, contract: Contract | None, pending: Pending
 ) -> dict[str, Any]:
     kind = ruling.asked.kind
     context = {"reviewType": "verification" if kind is ReviewKind.CONVERGENCE else kind.value}
@@ -116,7 +116,7 @@ def _verdict(
     }
 
 
-def _dimension(name: str, ruling: Ruling, shown: list[str], slot: Slot) -> dict[str, Any]:
+def _dimension(name: str, ruling: ReviewRuling, shown: list[str], slot: Slot) -> dict[str, Any]:
     """For the plugin, a dimension either fails and lists findings, or passes with evidence and lists none."""
     own = [finding.id for finding in ruling.findings if CATEGORIES[finding.category][1] == name]
     if own and ruling.verdict is Verdict.FAIL:

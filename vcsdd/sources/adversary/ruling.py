@@ -46,7 +46,7 @@ class Ruled:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class ReviewRuling:
     """`overruled` says why the reviewer's PASS did not stand."""
 
     verdict: Verdict
@@ -68,7 +68,7 @@ def rule(
     contract: str,
     citations: QuoteChecker,
     router: Router,
-) -> Ruling:
+) -> ReviewRuling:
     """Decide a round's verdict from the reviewer's answer. `contract` is the file with the criteria."""
     # A new round supersedes the last, so whatever is not fixed has to be carried into it.
     gathered = [
@@ -86,9 +86,9 @@ def rule(
     ]
     blocking = [finding.id for finding in findings if finding.blocks]
     if review.overall_verdict == Verdict.FAIL or not blocking:
-        return Ruling(Verdict(review.overall_verdict), findings, "", review, asked)
+        return ReviewRuling(Verdict(review.overall_verdict), findings, "", review, asked)
     overruled = f"The reviewer said PASS, but {some(blocking)} must be fixed first."
-    return Ruling(Verdict.FAIL, findings, overruled, review, asked)
+    return ReviewRuling(Verdict.FAIL, findings, overruled, review, asked)
 
 
 def _route(finding: Finding, asked: Asked, router: Router) -> Phase:

@@ -9,9 +9,9 @@ from vcsdd.voice.periods import PeriodChange
 from vcsdd.voice.render.document import note_text
 from vcsdd.voice.render.theme_sections import action, how_comments_were_read, reply_draft, theme_name
 from vcsdd.voice.render.wording import Wording
-from vcsdd.voice.report import Group, VoiceReport
+from vcsdd.voice.report import Breakdown, VoiceReport
 from vcsdd.voice.responses import Export
-from vcsdd.voice.scores import Ces, Nps, Summary, Tally, rounded
+from vcsdd.voice.scores import Ces, Nps, ScoreSummary, Tally, rounded
 from vcsdd.voice.taxonomy import Stance
 from vcsdd.voice.themes import Quote, Theme
 
@@ -61,7 +61,7 @@ def _reading(report: VoiceReport, say: Wording) -> Json:
     }
 
 
-def _summary(summary: Summary) -> Json:
+def _summary(summary: ScoreSummary) -> Json:
     sentiment = None
     if summary.sentiment is not None:
         counts = {
@@ -137,7 +137,7 @@ def _quote(quote: Quote) -> Json:
     }
 
 
-def _group(group: Group) -> Json:
+def _group(group: Breakdown) -> Json:
     return {
         "name": group.name or None,
         **_summary(group.summary),

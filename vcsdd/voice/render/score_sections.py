@@ -20,20 +20,20 @@ from vcsdd.voice.render.blocks import (
 )
 from vcsdd.voice.render.theme_sections import how_comments_were_read, theme_name
 from vcsdd.voice.render.wording import NOTHING, Wording, decimal, percent, signed, whole
-from vcsdd.voice.report import Group, VoiceReport
+from vcsdd.voice.report import Breakdown, VoiceReport
 from vcsdd.voice.scales import Scale
-from vcsdd.voice.scores import CES_TARGET, HIGH_EFFORT_TARGET, LOW_EFFORT_TARGET, Ces, Summary, Tally
+from vcsdd.voice.scores import CES_TARGET, HIGH_EFFORT_TARGET, LOW_EFFORT_TARGET, Ces, ScoreSummary, Tally
 
 
 @dataclass(frozen=True)
 class _Measure:
     name: str
-    of: Callable[[Summary], float | None]
+    of: Callable[[ScoreSummary], float | None]
     show: Callable[[float], str]
     places: int
     axis: tuple[int, int]
 
-    def shown(self, summary: Summary) -> str:
+    def shown(self, summary: ScoreSummary) -> str:
         return "" if (value := self.of(summary)) is None else self.show(value)
 
 
@@ -188,7 +188,7 @@ def breakdown(kind: str) -> Callable[[VoiceReport, Wording], Iterator[ReportBloc
     return section
 
 
-def _group_table(kind: str, groups: list[Group], say: Wording) -> ReportTable:
+def _group_table(kind: str, groups: list[Breakdown], say: Wording) -> ReportTable:
     is_coded = kind in ("channels", "stages")
     most = max(group.summary.responses for group in groups)
     table = ReportTable()

@@ -31,7 +31,7 @@ class RoutedRound:
 
 
 @dataclass(frozen=True)
-class Listing:
+class RoundListing:
     """`unlisted` counts the feature's other rounds. `absent` holds the cited paths that do not exist."""
 
     feature: str | None
@@ -41,7 +41,7 @@ class Listing:
     unlisted: int = 0
 
 
-def list_rounds(target: Target, all_rounds: bool = False) -> Listing:
+def list_rounds(target: Target, all_rounds: bool = False) -> RoundListing:
     """The round that `feedback` would take, or all of them."""
     target.require_feature()
     rounds = rounds_of(target)
@@ -53,7 +53,7 @@ def list_rounds(target: Target, all_rounds: bool = False) -> Listing:
     return replace(listing, unlisted=len(rounds) - len(listing.rounds))
 
 
-def list_target_rounds(target: str | None, project_dir: Path | None, all_rounds: bool) -> Listing:
+def list_target_rounds(target: str | None, project_dir: Path | None, all_rounds: bool) -> RoundListing:
     """As `list_rounds`. A feature with no state.json is at no gate, so all of its rounds are listed."""
     workspace = Workspace.find(project_dir, near=target)
     features = workspace.feature_names()
@@ -76,7 +76,7 @@ def list_target_rounds(target: str | None, project_dir: Path | None, all_rounds:
     return replace(listing, feature=name)
 
 
-def list_named_round(review: Path, target: str | None, project_dir: Path | None) -> Listing:
+def list_named_round(review: Path, target: str | None, project_dir: Path | None) -> RoundListing:
     """List the findings of the review that the user named.
 
     With no `target`, the feature is the one whose folder holds the review, if any does.
@@ -91,7 +91,7 @@ def list_named_round(review: Path, target: str | None, project_dir: Path | None)
     return _listing(workspace, owner, [round_])
 
 
-def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round]) -> Listing:
+def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round]) -> RoundListing:
     feature = target.feature if target else None
     router = router_for(target) if target else Router(workspace.config.routing)
     # A finding without a JSON file of its own is closed in the ledger alone.
@@ -103,7 +103,7 @@ def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round
     bases = [workspace.root, *([target.spec_dir] if target else []), *([feature.folder] if feature else [])]
     cited = {place.path for round_ in rounds for finding in round_.findings for place in finding.evidence}
     reader = CitationReader(Spec.of(target)) if target and any(round_.findings for round_ in rounds) else None
-    return Listing(
+    return RoundListing(
         feature.name if feature else None,
         feature.phase if feature else None,
         [_routed(round_, router, closed, reader) for round_ in rounds],

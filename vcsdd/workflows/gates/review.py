@@ -23,7 +23,7 @@ from vcsdd.sources.adversary.pending import Pending
 from vcsdd.sources.adversary.request import Asked, Request
 from vcsdd.sources.adversary.round_files import as_read, free_slot, round_files
 from vcsdd.sources.adversary.rules import spec_faults
-from vcsdd.sources.adversary.ruling import Ruling, rule
+from vcsdd.sources.adversary.ruling import ReviewRuling, rule
 from vcsdd.sources.adversary.subject import Material, subject_of
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
@@ -46,7 +46,7 @@ class ReviewOutcome:
     request: str | None = None
     by_rules: list[Finding] = field(default_factory=list)
     judged: JudgedRound | None = None
-    ruling: Ruling | None = None
+    ruling: ReviewRuling | None = None
     # The model's name, and its cost in USD if that is known.
     model: str | None = None
     cost: float | None = 0.0

@@ -25,7 +25,7 @@ from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import load_links
-from vcsdd.specs.outline import Definition, Outline, key_of, outline_of
+from vcsdd.specs.outline import Outline, SpecItem, key_of, outline_of
 from vcsdd.specs.weakening import weakenings
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, decode, inside, read_bytes
@@ -35,7 +35,7 @@ _OWN_SETTINGS = (".vcsdd/config.yaml", ".intake.yaml")
 _SEPARATORS = (";", "&&", "||")
 _OBLIGATION = re.compile(rb"(?im)^.*\b(?:must|shall)\b")
 
-_Requirements = dict[tuple[Path | None, str], tuple[Outline, Definition]]
+_Requirements = dict[tuple[Path | None, str], tuple[Outline, SpecItem]]
 
 
 @dataclass(frozen=True)
