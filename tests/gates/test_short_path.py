@@ -165,3 +165,25 @@ def test_outside_git_a_commit_is_refused_before_the_move(buggy, project):
     assert buggy.run("init").code == 0
     outcome = buggy.write_spec().run("advance", "--commit")
     assert (outcome.code, buggy.phase, "git init" in outcome.stderr) == (2, "1a", True)
+
+
+def test_a_change_with_no_new_test_waits_in_2b_for_its_code(buggy, project):
+    commands = CountedCommands(project)
+    commands.run("init", "spaces", "--fix", "The greeter is tidied.")
+
+    assert commands.run("advance", "--all", "--no-new-tests", "A refactor")["phase"] == "2b"
+
+
+def test_the_test_of_a_fix_stays_linked_when_its_file_is_renamed(buggy, project):
+    commands = CountedCommands(project)
+    commands.run("init", "spaces", "--fix", BUG)
+    project.write("tests/test_spaces.py", BUG_TEST.format("== 'Hello, you'"))
+    commands.advance_to("2b")
+    project.write("greeter.py", FIXED)
+    commands.advance_to("3")
+    (project.root / "tests/test_spaces.py").rename(project.root / "tests/test_names.py")
+
+    commands.run("verify")
+
+    [row] = commands.run("trace")["requirements"]
+    assert (row["status"], row["evidence"]) == ("verified", "red")

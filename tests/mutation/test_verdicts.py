@@ -177,3 +177,11 @@ def test_a_test_that_mocks_the_function_it_tests_is_hollow(change):
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
     assert verdicts(outcome) == ["unmeasured", "hollow"]
+
+
+def test_asking_only_whether_a_name_exists_is_no_catch(change):
+    test = "import shop\n\ndef test_fr_002():\n    assert hasattr(shop, 'delivery')\n"
+
+    outcome = change({"shop.py": "NAME = 'shop'\n"}, {"shop.py": DELIVERY, "test_shop.py": test})()
+
+    assert outcome.json["verdict"] == "unmeasured"

@@ -1,14 +1,14 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
 from vcsdd.pipeline.cases import TestId
-from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness
+from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness, successor_of
 from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
@@ -84,3 +84,20 @@ class WrittenTests:
     def find(self, test_id: str) -> WrittenTest | None:
         """The test that has this id, if it is still written."""
         return next((test for test in self.in_file(test_id.partition("::")[0]) if test.id == test_id), None)
+
+    def follow(self, test_id: str, then: Likeness, others: Container[str]) -> WrittenTest | None:
+        """The test where it was, else the same test in another place, else the only one that has its name.
+
+        It cannot have become one of the `others`. All the tests are parsed only if it has left its place.
+        """
+        if in_place := self.find(test_id):
+            return in_place
+        candidates = {name: now for name, now in self._likenesses.items() if name not in others}
+        if successor := successor_of(test_id, then, candidates):
+            return self.find(successor)
+        namesakes = [name for name in candidates if name.partition("::")[2] == test_id.partition("::")[2]]
+        return self.find(namesakes[0]) if len(namesakes) == 1 else None
+
+    @cached_property
+    def _likenesses(self) -> dict[str, Likeness]:
+        return {test.id: test.likeness for test in self}

@@ -19,6 +19,12 @@ _UNKNOWN_NAME = (
     r"^(?:NameError|ReferenceError)|^AttributeError: (?!'NoneType')|NoSuchMethodError|NoClassDefFoundError"
     r"|^TypeError.*(?:is not a (?:function|constructor)|unexpected keyword|positional arguments? but)"
 )
+# An assertion that only asks whether a name exists.
+_ABSENT_NAME = (
+    r"where (?:False|None) = (?:has|get)attr\(|where \[.*\] = dir\("
+    r"|expected 'undefined' to (?:be|\w+ equal) 'function'|'undefined' !==? 'function'"
+    r"|\+ 'undefined'\s+- 'function'|Expected: \"function\"\s+Received: \"undefined\""
+)
 _NO_VALUE = (
     r"assert None (?:is not|!=) None|unexpectedly None|'NoneType' object|object of type 'NoneType'"
     r"|Cannot read propert.* of (?:undefined|null)|\.toBeDefined\(\)$|\.not\.toBe(?:Null|Undefined)\(\)$"
@@ -38,6 +44,8 @@ def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[s
     if found.kind == "timeout":
         return "timeout"
     if found.kind in ("import", "syntax") or (found.kind != "assertion" and re.search(_STUB, found.message)):
+        return "missing"
+    if re.search(_ABSENT_NAME, case.message):
         return "missing"
     own = (place for place in found.places if place.start_line and (paths.root / place.path).is_file())
     innermost = next(own, None)

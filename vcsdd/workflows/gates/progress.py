@@ -81,4 +81,7 @@ def _needs_something(target: Target, moved: Advance, excuses: Excuses) -> bool:
     if expected and moved.target is Phase.RED:
         is_untouched = expected.stage == "baseline" and not WorkSoFar(loaded).edited_tests()
         return is_untouched and not excuses.no_new_tests
+    # With no failing test, nothing else would leave room to make the change before the code is locked.
+    if moved.target is Phase.GREEN and excuses.no_new_tests:
+        return True
     return bool(expected and moved.target is Phase.GREEN and (expected.owed or expected.unloaded))

@@ -1,6 +1,6 @@
 """Remember the tests on which a feature's requirements rest, and find out later what became of each."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from functools import cached_property
 from vcsdd.codebase.written_tests import WrittenTest, WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import PROVING
-from vcsdd.pipeline.seen_tests import Likeness, ProvingTest, SeenTests, successor_of
+from vcsdd.pipeline.seen_tests import ProvingTest, SeenTests
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.trace.chains import waiver_of
 from vcsdd.workflows.trace.matrix import Trace
@@ -50,7 +50,7 @@ class ProvingTests:
     def fates(self, proving: Mapping[str, ProvingTest]) -> Iterator[Fate]:
         """What became of each of one feature's proving tests."""
         for test, then in proving.items():
-            yield Fate(test, then, self._written.find(test) or self._elsewhere(test, then.likeness, proving))
+            yield Fate(test, then, self._written.follow(test, then.likeness, proving))
 
     def is_missing(self, fate: Fate) -> bool:
         """Whether the test is gone, and no feature has excused that with `--dropped-tests`."""
@@ -67,7 +67,9 @@ class ProvingTests:
         One that was lost stays on record, so that passing the gates again does not excuse it.
         """
         seen = loaded.ledger.seen_tests
-        fates = self.fates(seen.proving)
+        fates = list(self.fates(seen.proving))
+        moved = {fate.test: fate.now.id for fate in fates if fate.now}
+        seen.new = list(dict.fromkeys(moved.get(test, test) for test in seen.new))
         proving = {
             fate.test: fate.then for fate in fates if self.is_missing(fate) and still_needing(loaded, fate)
         }
@@ -82,18 +84,6 @@ class ProvingTests:
             if test.evidence != "hollow" and (written := self._written.find(test.id)):
                 proving[test.id] = ProvingTest([], written.likeness)
         seen.proving = dict(sorted(proving.items()))
-
-    def _elsewhere(self, test: str, then: Likeness, others: Iterable[str]) -> WrittenTest | None:
-        """The same test in another place or, failing that, the only one that has its name."""
-        candidates = {name: now for name, now in self._likenesses.items() if name not in others}
-        if successor := successor_of(test, then, candidates):
-            return self._written.find(successor)
-        namesakes = [name for name in candidates if name.partition("::")[2] == test.partition("::")[2]]
-        return self._written.find(namesakes[0]) if len(namesakes) == 1 else None
-
-    @cached_property
-    def _likenesses(self) -> dict[str, Likeness]:
-        return {test.id: test.likeness for test in self._written}
 
     @cached_property
     def _of_features(self) -> list[SeenTests]:

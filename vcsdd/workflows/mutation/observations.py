@@ -52,7 +52,7 @@ class Observations:
         self._callers: dict[Place, set[str]] = defaultdict(set)
         self._strangers: dict[Place, set[str]] = defaultdict(set)
         self._functions: dict[str, set[str]] = {}
-        # By test, for those that ran no project code: the modules that it imports and the names that it calls.
+        # For each test that ran no project code: the modules that it imports and the names that it calls.
         self._idle: dict[str, tuple[set[str], set[str]]] = {}
         for test, executed in baseline.executed.items():
             functions = executed.functions(written.sources)

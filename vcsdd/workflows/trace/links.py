@@ -85,8 +85,14 @@ class ProjectLinks:
         ledger = target.feature.ledger if target.feature else None
         if ledger is None or ledger.begun_with != "fix" or len(spec.requirements) != 1:
             return []
-        tests = filter(None, map(self.tests.find, ledger.seen_tests.new))
-        return [Citation.of_test(spec.requirements[0].id, test) for test in tests]
+        new, proving = ledger.seen_tests.new, ledger.seen_tests.proving
+        now = (
+            self.tests.follow(name, proving[name].likeness, proving)
+            if name in proving
+            else self.tests.find(name)
+            for name in new
+        )
+        return [Citation.of_test(spec.requirements[0].id, test) for test in now if test]
 
     def _text(self, file: str) -> str:
         try:
