@@ -1,7 +1,7 @@
 """Find the real test runners for the tests that use them. A test is skipped where its runner is missing.
 
 Programs are looked for on PATH. Set NODE_MODULES to a folder that holds vitest,
-@vitest/coverage-v8, jest and jest-junit. Maven runs offline, against Debian's repository.
+@vitest/coverage-v8, jest, jest-junit and prettier. Maven runs offline, against Debian's repository.
 """
 
 import os
@@ -18,6 +18,12 @@ def require_program(name):
     """Skip the test unless the program is installed."""
     if not shutil.which(name):
         pytest.skip(f"{name} is not installed")
+
+
+def node_program(name):
+    """The path of a program in NODE_MODULES. The test is skipped without it."""
+    program = Path(os.environ.get("NODE_MODULES", ""), ".bin", name)
+    return program if program.is_file() else pytest.skip(f"NODE_MODULES does not hold {name}")
 
 
 def provide_toolchain(root, files):

@@ -2,7 +2,6 @@
 
 import ast
 import io
-import os
 import random
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ import pytest
 
 import vcsdd
 from tests.codebase.test_syntax import SAMPLES
+from tests.toolchains import node_program
 from vcsdd.codebase.syntax import parse
 
 SAME = [
@@ -161,9 +161,7 @@ def test_a_formatter_changes_no_digest(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_prettier_changes_no_digest(seed, tmp_path):
-    prettier = Path(os.environ.get("NODE_MODULES", ""), ".bin/prettier")
-    if not prettier.is_file():
-        pytest.skip("NODE_MODULES does not hold prettier")
+    prettier = node_program("prettier")
     chance = random.Random(seed)
     scripts = [Path(shutil.copy(path, tmp_path)) for path in Path(vcsdd.__file__).parent.rglob("*.js")]
     originals = [path.read_text(encoding="utf-8") for path in scripts]

@@ -10,8 +10,8 @@ JsonPath = tuple[str | int, ...]
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
 _STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
-# Prettier keeps a short list such as ["mcp"] on one line.
-_LIST_OF_ONE = re.compile(r'\[\n\s*(".{0,40}")\n\s*\]')
+_LIST_OF_STRINGS = re.compile(r'^([ \t]*".*": )(\[\n(?:[ \t]*"[^"\n]*",?\n)+[ \t]*\])(,?)', re.MULTILINE)
+_PRETTIER_WIDTH = 80
 _DECODER = json.JSONDecoder()
 
 
@@ -41,18 +41,24 @@ def value_at(text: str, place: JsonPath) -> Any:
 
 def put(text: str, place: JsonPath, value: Any) -> str:
     """Set an object's key, or add to a list at its length. Missing containers are made on the way."""
+    # A list that is made for one string stays open, since more may join it.
+    return _put(text, place, value, joins_lists=isinstance(value, dict))
+
+
+def _put(text: str, place: JsonPath, value: Any, joins_lists: bool) -> str:
     *above, name = place
     strict = without_comments(text)
     start = _find(strict, tuple(above))
     if start is None:
-        return put(text, tuple(above), [value] if isinstance(name, int) else {name: value})
+        return _put(text, tuple(above), [value] if isinstance(name, int) else {name: value}, joins_lists)
     children, close = _children(strict, start)
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = found[1] if (found := _INDENT.search(strict)) else "  "
     margin = _margin(text, children[-1].start) if children else _margin(text, start) + unit
     is_inline = bool(children) and "\n" not in text[start : children[0].start]
     written = json.dumps(value, indent=None if is_inline else unit, ensure_ascii=False)
-    written = _LIST_OF_ONE.sub(r"[\1]", written).replace("\n", newline + margin)
+    written = written.replace("\n", "\n" + margin)
+    written = (_LIST_OF_STRINGS.sub(_on_one_line, written) if joins_lists else written).replace("\n", newline)
     if old := _named(children, name):
         return text[: old.value_start] + written + text[old.end :]
     written = written if isinstance(name, int) else f"{json.dumps(name)}: {written}"
@@ -63,6 +69,12 @@ def put(text: str, place: JsonPath, value: Any) -> str:
     # A comment at the end of the last member's line stays with that member.
     after = end if is_inline else end + len(text[end:close].rstrip())
     return f"{text[:end]},{text[end:after]}{' ' if is_inline else newline + margin}{written}{text[after:]}"
+
+
+def _on_one_line(found: re.Match[str]) -> str:
+    """A short list, laid out as Prettier has it."""
+    line = found[1] + json.dumps(json.loads(found[2]), ensure_ascii=False) + found[3]
+    return line if len(line) <= _PRETTIER_WIDTH else found[0]
 
 
 def remove(text: str, place: JsonPath) -> str:

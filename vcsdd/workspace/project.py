@@ -34,11 +34,17 @@ _KEEP_RECORDS = b"""
 !/features/*/reviews/**/*.json
 !/features/*/reviews/**/*.md
 """
-_GIT_FILES = {
+_LEAVE_TO_VCSDD = b"""\
+# Prettier leaves these records alone. Its JSON parser would not wait for a pragma.
+requirePragma: true
+overrides: [{ files: ["*.json", ".prettierrc"], options: { parser: yaml } }]
+"""
+_OTHER_TOOLS_FILES = {
     # Most projects ignore *.log, but the evidence logs are records.
     ".gitignore": b"/.lock\n/.pending.json\n/.committed.json\n/cache/\n!*.log\n",
     # Branches that work on different features add different lines to these; keeping both sides is right.
     ".gitattributes": b"*.jsonl merge=union\n/index.json merge=union\n/active-feature.txt merge=union\n",
+    ".prettierrc": _LEAVE_TO_VCSDD,
 }
 
 
@@ -124,7 +130,7 @@ class Workspace:
             yield
 
     def _stage_housekeeping(self, transaction: Transaction) -> None:
-        for name, content in _GIT_FILES.items():
+        for name, content in _OTHER_TOOLS_FILES.items():
             if transaction.read(self.folder / name) is None:
                 transaction.write(self.folder / name, content)
         # These rules go first, so that any which a person adds below them win.

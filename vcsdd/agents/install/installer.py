@@ -16,7 +16,7 @@ from vcsdd.workspace.transaction import Transaction
 MAX_SETTINGS_BYTES = 2**20
 _STAMP = "Written by `vcsdd install`, which leaves it alone once it is edited. {}"
 _STAMP_LINE = re.compile(r"^.*Written by `vcsdd install`.* ([0-9a-f]{20})\b.*\n?", re.MULTILINE)
-_HOUSEKEEPING = {".lock", ".gitignore", ".gitattributes", "hook.json"}
+_HOUSEKEEPING = {".lock", ".gitignore", ".gitattributes", ".prettierrc", "hook.json"}
 
 Action = Literal["created", "updated", "removed", "unchanged", "kept"]
 
@@ -48,8 +48,11 @@ class Installer:
     def place(self, path: Path, text: str) -> None:
         """Write or remove a file that is wholly vcsdd's. Its last line holds a digest of the rest."""
         old = self.read(path)
+        is_markdown = path.suffix in (".md", ".mdc")
+        # Prettier wants a blank line before a comment in Markdown.
+        text += "\n" * is_markdown
         stamp = _STAMP.format(digest(text))
-        new = text + (f"<!-- {stamp} -->\n" if path.suffix in (".md", ".mdc") else f"# {stamp}\n")
+        new = text + (f"<!-- {stamp} -->\n" if is_markdown else f"# {stamp}\n")
         found = _STAMP_LINE.search(old or "")
         is_ours = old is None or (found is not None and digest(_STAMP_LINE.sub("", old)) == found[1])
         if not (is_ours or self.force):
