@@ -87,6 +87,12 @@ def test_a_small_function_can_be_judged(code, argument):
     [
         ("py", "from subprocess import run as go\ndef f(): return go(A, timeout=3)", "starts a process"),
         ("py", "def f():\n import requests as r\n return r.get(A).status + 1", "uses the network"),
+        ("py", "def f(a, b):\n (a / b).unlink(missing_ok=True)", "writes files"),
+        ("py", "def f(a, b):\n (a or b).write_text('a')", "writes files"),
+        ("py", "async def f(a):\n await to_thread(shutil.rmtree, a, 3)", "writes files"),
+        ("js", "function f(a) { require('node:child_process').exec(a, 3) }", "starts a process"),
+        ("java", "class A { void f() { if (n > 3) all.forEach(File::delete); } }", "writes files"),
+        ("java", "class A { void f() { if (n > 3) java.nio.file.Files.move(a, b); } }", "writes files"),
         ("py", "def f(p):\n with open(p, 'w') as out: out.write('a')", "writes files"),
         ("py", "DAYS = 30\ndef f(p):\n if age(p) > DAYS: p.unlink()", "DAYS is used by code that deletes"),
         ("py", "def f(a): return f'/var/{a.strip()}'", "a path"),

@@ -31,6 +31,9 @@ _CONNECTION = (
     r"(?i)(?:client|session|http|api|sock|socket|conn|connection|cursor|db)\."
     r"(?:get|post|put|patch|delete|request|send\w*|do|connect|exec\w*|query|commit)$"
 )
+_DOTTED_NAME = re.compile(r"\w+(?:(?:\.|::)\w+)+")
+# As in `require("node:fs").renameSync(a, b)`.
+_LOADED_IN_PLACE = re.compile(r"""\(?(?:await )?(?:require|import|__import__)\(["'](?:node:)?(\w+)""")
 _WRITING_MODE = re.compile(r"""(?:mode\s*=\s*)?["'][rbt]*[wax+][bt+]*(?::\w+)?["']""")
 _SHAPES = {
     "an address": r"\w://|^(?:localhost\b|www\.|mailto:|\d+(?:\.\d+){3})"
@@ -117,18 +120,21 @@ class Hazards:
             *((behaviour.writes_files, _WRITES), (behaviour.starts_process, _STARTS)),
             *((behaviour.uses_network, _CONNECTS), (_FILE_OBJECT, _WRITES), (_CONNECTION, _CONNECTS)),
         )
-        for name in self._full_names(call.callee):
-            for pattern, effect in patterns:
-                if re.search(pattern, name):
-                    return f"{effect} ({call.callee})"
-        if re.search(r"(?i)open|file(?:\.new)?$", call.callee):
-            arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
-            if any(_WRITING_MODE.fullmatch(given) or re.search("mode$", given) for given in arguments):
-                return f"{_WRITES} ({call.callee})"
+        arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
+        for used in _names_used_by(call, arguments):
+            for name in self._full_names(used):
+                for pattern, effect in patterns:
+                    if re.search(pattern, name):
+                        return f"{effect} ({used.lstrip('.')})"
+        opens_file = re.search(r"(?i)open|file(?:\.new)?$", call.callee)
+        if opens_file and any(
+            _WRITING_MODE.fullmatch(given) or given.endswith("mode") for given in arguments
+        ):
+            return f"{_WRITES} ({call.callee})"
         return ""
 
     def _full_names(self, called: str) -> Iterator[str]:
-        """The callee as it is written, and as it would be with the module that its first name came from."""
+        """The name as it is written, and as it would be with the module that its first part came from."""
         yield called
         first, dot, rest = called.partition(".")
         for original, modules in self._imported.get(first, ()):
@@ -201,3 +207,15 @@ class Hazards:
         if is_joined or _BUILDS_PATH.search(call_around(string, language)):
             return "a path"
         return next((target for target, shape in _SHAPES.items() if re.search(shape, quoted[1][:500])), "")
+
+
+def _names_used_by(call: Call, arguments: list[str]) -> Iterator[str]:
+    """The dotted names of the function that is called, and of any that are handed to it."""
+    yield call.callee
+    written = text(call.nodes[0])
+    # A method of a value that has no name, as in `(folder / name).unlink()`.
+    if not written.startswith(call.callee.partition(".")[0]):
+        yield f".{call.callee}"
+    if loaded := _LOADED_IN_PLACE.match(written):
+        yield f"{loaded[1]}.{call.name}"
+    yield from (given.replace("::", ".") for given in arguments if _DOTTED_NAME.fullmatch(given))

@@ -53,7 +53,7 @@ _BEHAVIOUR = Behaviour(
     ],
     tidying={"trim", "strip", "toLowerCase", "toUpperCase", "abs", "sorted", "distinct"},
     messages=r"^System\.(?:out|err)\.|\.printStackTrace$",
-    writes_files=r"^File(?:s|Utils)\.(?:write|delete|create|move|copy|newBufferedWriter|newOutput|force|clean)"
+    writes_files=r"\bFile(?:s|Utils)\.(?:write|delete|create|move|copy|newBufferedWriter|newOutput|force|clean)"
     r"|(?:^|\.)(?:File(?:Writer|OutputStream)|RandomAccessFile|delete(?:OnExit)?|mkdirs?|renameTo|createNewFile)$",
     starts_process=r"(?:^|\.)(?:ProcessBuilder|getRuntime\.exec)\b",
     uses_network=r"(?:^|\.)(?:(?:Server|Datagram)?Socket|HttpClient|HttpRequest|open(?:Connection|Stream))\b",

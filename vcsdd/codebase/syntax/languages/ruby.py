@@ -79,7 +79,8 @@ _BEHAVIOUR = Behaviour(
     ],
     tidying={"strip", "chomp", "downcase", "upcase", "abs", "round", "sort", "uniq", "compact", "reverse"},
     messages=r"^(?:puts|print|pp?|warn|raise|fail|abort|autoload|private|attr_\w+|include|extend)$",
-    writes_files=r"^(?:FileUtils|Tempfile)\.|^(?:File|IO|Dir)\.(?:write|binwrite|delete|unlink|rename|mkdir|rmdir)",
+    writes_files=r"^(?:FileUtils|Tempfile)\.|^(?:File|IO|Dir)\.(?:write|binwrite|delete|unlink|rename|mkdir|rmdir)"
+    r"|\.(?:rmtree|unlink|mkpath)$",
     starts_process=r"^(?:Kernel\.)?(?:system|exec|spawn|fork)$|^(?:Open3|Process|PTY)\.|\.popen$",
     uses_network=r"(?:^|\.)(?:HTTP|HTTParty|Faraday|RestClient|SMTP|FTP|(?:TCP|UDP)(?:Socket|Server))\.|^URI\.open",
     process_literals={"subshell"},
