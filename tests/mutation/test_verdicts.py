@@ -1,5 +1,7 @@
 """What counts as a catch and as a survivor, and whose it is."""
 
+import pytest
+
 from tests.mutation.conftest import verdicts
 
 DELIVERY = "def delivery():\n    return 3\n"
@@ -185,3 +187,33 @@ def test_asking_only_whether_a_name_exists_is_no_catch(change):
     outcome = change({"shop.py": "NAME = 'shop'\n"}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
     assert outcome.json["verdict"] == "unmeasured"
+
+
+SAVER = """\
+def delivery():
+    return 3
+
+
+def save(folder):
+    (folder / "bill").write_text(f"{delivery()}ENDING")
+"""
+SAVER_TEST = """\
+import shop
+
+
+def test_fr_002(tmp_path):
+    shop.save(tmp_path)
+    assert (tmp_path / "bill").read_text() CHECK
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "verdict"), [("is not None", "hollow"), ("== '3 dollars'", "caught"), ("[0] == '3'", "caught")]
+)
+def test_where_the_change_is_unsafe_to_mutate_its_tests_meet_the_other_code_they_run(change, check, verdict):
+    old, new = (SAVER.replace("ENDING", ending) for ending in ("", " dollars"))
+
+    outcome = change({"shop.py": old}, {"shop.py": new, "test_shop.py": SAVER_TEST.replace("CHECK", check)})()
+
+    assert outcome.json["verdict"] == verdict
+    assert {mutant["location"] for mutant in outcome.json["mutants"][1:]} <= {"shop.py:2"}

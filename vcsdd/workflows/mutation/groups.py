@@ -47,8 +47,19 @@ class Group:
     whole: "Group | None" = None
     seconds_spent: float = field(default=0.0, init=False)
 
-    @cached_property
+    @property
     def mutants(self) -> list[Mutant]:
+        """The mutants that these tests are judged by.
+
+        A change may be unsafe to mutate. New tests that pass without it then meet the other code they run.
+        """
+        is_unsafe = not self._in_change and bool(self.candidates.code.left_out)
+        if is_unsafe and self.has_new_tests and self.seen.accepts_old_code(self.tests):
+            return self._nearby
+        return self._in_change
+
+    @cached_property
+    def _in_change(self) -> list[Mutant]:
         """The mutants in the functions that these tests may reach, first those on lines that they execute."""
         reached = (mutant for mutant in self.candidates.of_change if self.seen.may_reach(mutant, self.tests))
         return sorted(reached, key=lambda mutant: not self.seen.executes(mutant, self.tests))
@@ -56,7 +67,7 @@ class Group:
     @cached_property
     def _nearby(self) -> list[Mutant]:
         """Mutants of the unchanged code that these tests execute, first in the functions that changed."""
-        places, own = set(map(Place.of, self.mutants)), set(self.candidates.of_change)
+        places, own = set(map(Place.of, self._in_change)), set(self.candidates.of_change)
         executed = self.candidates.code.executed_by(self.tests, self.candidates.baseline.executed)
         others = (mutant for mutant in executed if mutant not in own)
         return sorted(others, key=lambda mutant: Place.of(mutant) not in places)[:_MOST_MUTANTS_NEARBY]

@@ -148,12 +148,13 @@ class Observations:
             return "caught"
         if responses != {"passed"}:
             return "crashed"
-        places = (
-            Place(path, name)
-            for path, _, name in (function.partition("::") for function in self.undoing.functions)
-        )
-        is_believed = any(place.path in self.loaded and self._callers[place] & tests for place in places)
+        is_believed = any(place.path in self.loaded for place in self._changed_functions_called_by(tests))
         return "survived" if is_believed and self.failing.isdisjoint(tests) else "not_run"
+
+    def accepts_old_code(self, tests: Set[str]) -> bool:
+        """Whether these tests call a changed function, and all pass with the change undone."""
+        responses = {response for test, response in self.undoing_responses.items() if test in tests}
+        return responses == {"passed"} and bool(self._changed_functions_called_by(tests))
 
     def catchers(self) -> frozenset[str]:
         """The tests that caught any mutant."""
@@ -161,6 +162,11 @@ class Observations:
         return frozenset(
             {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
         )
+
+    def _changed_functions_called_by(self, tests: Set[str]) -> list[Place]:
+        changed = self.undoing.functions if self.undoing else ()
+        places = (Place(path, name) for path, _, name in (function.partition("::") for function in changed))
+        return [place for place in places if self._callers[place] & tests]
 
     def _is_left_to_failing_test(self, mutant: Mutant, tests: Set[str]) -> bool:
         """A test that already fails could not be asked, and may be the very one that rejects the mutant."""

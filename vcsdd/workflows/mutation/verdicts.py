@@ -66,7 +66,7 @@ class Judge:
         if group.tests.isdisjoint(self.seen.tests):
             return TestsVerdict("unmeasured", self._why_none_passes(), tuple(sorted(group.tests)))
         verdict, outcomes = group.verdict(), group.outcomes()
-        tried = [next(iter(self._undoing), None), *(self._mutants[mutant] for mutant in group.mutants)]
+        tried = [next(iter(self._undoing), None), *map(self._mutants.get, group.mutants)]
         pairs = zip(tried, outcomes, strict=True)
         survivors = tuple(mutant for mutant, outcome in pairs if mutant and outcome == "survived")
         if verdict == "unmeasured":
