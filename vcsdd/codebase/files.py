@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from vcsdd.codebase.walk import DEPENDENCY_FOLDER, GENERATED_MARKS, TOOL_FOLDERS, walk
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.globs import matches_any
-from vcsdd.workspace.config import Config
+from vcsdd.pipeline.globs import Globs
+from vcsdd.workspace.config import Config, SourceConfig, TestsConfig
 from vcsdd.workspace.files import inside
 from vcsdd.workspace.memo import remembered
 from vcsdd.workspace.project import Workspace, repository_root
@@ -52,11 +52,11 @@ def listing(root: Path) -> Listing:
 
 
 def _names(root: Path) -> Iterable[str]:
-    from vcsdd.workspace.git import tracked_and_untracked
-
     top = repository_root(root)
     if top is None:
         return walk(root)
+    from vcsdd.workspace.git import tracked_and_untracked
+
     listed = tracked_and_untracked(root, also_ignored=(*TOOL_FOLDERS, DEPENDENCY_FOLDER))
     names = _own_names(root, *listed) if listed else set(walk(root, top))
     # A repository that ignores the whole project, as one for a home folder does, has no say in it.
@@ -119,13 +119,16 @@ def unmatched_path_warnings(workspace: Workspace) -> list[str]:
     except InputError:
         # Whatever needs the settings reports this, and `validate` must go on to list it.
         return []
-    given = config.model_dump(include={"tests": {"paths"}, "source": {"paths"}}, exclude_unset=True)
-    unmatched = [(name, glob) for name, section in given.items() for glob in section.get("paths", ())]
-    files = project_files(workspace.root) if unmatched else []
-    unmatched = [
+    sections: dict[str, TestsConfig | SourceConfig] = {"tests": config.tests, "source": config.source}
+    given = [
         (name, glob)
-        for name, glob in unmatched
-        if not any(matches_any(file, [glob]) for file in candidates(files, glob))
+        for name, section in sections.items()
+        if "paths" in section.model_fields_set
+        for glob in section.paths
+    ]
+    files = project_files(workspace.root) if given else []
+    unmatched = [
+        (name, glob) for name, glob in given if not any(map(Globs([glob]).match, candidates(files, glob)))
     ]
     return [
         f"`{glob}` in {name}.paths matches no file. Unless its files are yet to be written, correct it: "
@@ -144,11 +147,11 @@ class Roles:
     """Classes a project-relative path by the configured globs."""
 
     def __init__(self, config: Config) -> None:
-        self._tests, self._source = config.tests.paths, config.source.paths
+        self._tests, self._source = Globs(config.tests.paths), Globs(config.source.paths)
 
     def of(self, path: str) -> Literal["test", "source"] | None:
         if path.endswith(_LITTER) or ".egg-info/" in path:
             return None
-        if matches_any(path, self._tests):
+        if self._tests.match(path):
             return "test"
-        return "source" if matches_any(path, self._source) else None
+        return "source" if self._source.match(path) else None

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from vcsdd.llm.model import Model, ModelError
-from vcsdd.llm.server import ServerModel
 from vcsdd.llm.vendors import OPENAI, vendor_of_key, vendor_of_model
 from vcsdd.workspace.config import Config, LlmConfig
 
@@ -45,6 +44,8 @@ def configured_model(config: Config, root: Path | None = None) -> Model | None:
     key = os.environ.get(variable, "").strip()
     if not key and not llm.model:
         return None
+    from vcsdd.llm.server import ServerModel
+
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"{variable} holds characters that no key has.", "Copy the key again.")
     vendor = vendor_of_key(variable)

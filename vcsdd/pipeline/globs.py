@@ -3,23 +3,31 @@
 MAX_ALTERNATIVES = 1000
 
 
-def matches_any(path: str, globs: "list[str] | tuple[str, ...]") -> bool:
-    """Whether a glob matches the file, or names a folder that holds it.
+class Globs:
+    """Globs that are taken apart once, to be matched against many paths.
 
     `*`, `?` and `[a-z]` stay within one name, `**` spans folders, and `{a,b}` is either.
     """
-    names = path.split("/")
-    for glob in globs:
-        # Taken as it stands, for a name with brackets such as `app/[slug]`.
-        if f"{path}/".startswith(glob.removesuffix("/**") + "/"):
+
+    def __init__(self, globs: "list[str] | tuple[str, ...]") -> None:
+        # Each is also taken as it stands, for a name with brackets such as `app/[slug]`.
+        self._folders = tuple(glob.removesuffix("/**") + "/" for glob in globs)
+        patterns = [pattern.split("/") for glob in globs for pattern in spelled_out(glob)]
+        self._patterns = [(_longest_plain_piece(parts), parts) for parts in patterns]
+
+    def match(self, path: str) -> bool:
+        """Whether a glob matches the file, or names a folder that holds it."""
+        if f"{path}/".startswith(self._folders):
             return True
-        for pattern in spelled_out(glob):
-            # Most globs end in an extension, which rules them out at once.
-            ending = pattern[pattern.rfind("*") + 1 :].rpartition("/")[2]
-            is_possible = path.endswith(ending) or "?" in pattern or "[" in pattern
-            if is_possible and _matches(names, pattern.split("/")):
+        for piece, parts in self._patterns:  # noqa: SIM110
+            if piece in path and _matches(path.split("/"), parts):
                 return True
-    return False
+        return False
+
+
+def matches_any(path: str, globs: "list[str] | tuple[str, ...]") -> bool:
+    """Match a single path, as `Globs` does."""
+    return Globs(globs).match(path)
 
 
 def spelled_out(glob: str) -> list[str]:
@@ -45,6 +53,12 @@ def _alternatives(glob: str) -> list[str]:
         else:
             expanded.append(whole)
     return expanded
+
+
+def _longest_plain_piece(parts: list[str]) -> str:
+    """Some text that every match holds, such as an extension. Looking for it rules most globs out at once."""
+    pieces = [piece for part in parts if "?" not in part and "[" not in part for piece in part.split("*")]
+    return max(pieces, key=len, default="")
 
 
 def _matches(names: list[str], parts: list[str]) -> bool:

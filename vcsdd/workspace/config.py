@@ -139,15 +139,16 @@ class VoiceConfig(Typed):
 class Config(Typed):
     """vcsdd's settings. `Config()` gives the defaults; `Config.load(folder)` reads a project's."""
 
-    llm: LlmConfig = Field(default_factory=LlmConfig)
-    feedback: FeedbackConfig = Field(default_factory=FeedbackConfig)
-    verification: VerificationConfig = Field(default_factory=VerificationConfig)
-    tests: TestsConfig = Field(default_factory=TestsConfig)
-    source: SourceConfig = Field(default_factory=SourceConfig)
-    gates: GatesConfig = Field(default_factory=GatesConfig)
-    git: GitConfig = Field(default_factory=GitConfig)
-    mutation: MutationConfig = Field(default_factory=MutationConfig)
-    voice: VoiceConfig = Field(default_factory=VoiceConfig)
+    # Defaults need no validator, and building one for each section would slow every command.
+    llm: LlmConfig = Field(default_factory=LlmConfig.model_construct)
+    feedback: FeedbackConfig = Field(default_factory=FeedbackConfig.model_construct)
+    verification: VerificationConfig = Field(default_factory=VerificationConfig.model_construct)
+    tests: TestsConfig = Field(default_factory=TestsConfig.model_construct)
+    source: SourceConfig = Field(default_factory=SourceConfig.model_construct)
+    gates: GatesConfig = Field(default_factory=GatesConfig.model_construct)
+    git: GitConfig = Field(default_factory=GitConfig.model_construct)
+    mutation: MutationConfig = Field(default_factory=MutationConfig.model_construct)
+    voice: VoiceConfig = Field(default_factory=VoiceConfig.model_construct)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     routing: dict[str, Phase] = Field(default_factory=dict)
 
@@ -186,7 +187,7 @@ class Config(Typed):
         elif intake.exists():
             config = validated(cls, _from_intake(read_yaml(intake)), shown(intake))
         else:
-            config = cls()
+            config = cls.model_construct()
         for variable, section, key in _overrides():
             settings = config.model_dump(exclude_unset=True)
             settings.setdefault(section, {})[key] = os.environ[variable]

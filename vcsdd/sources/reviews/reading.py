@@ -14,8 +14,6 @@ from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.entries import Entry, check_count, entry_of, fields_of, finding_of
 from vcsdd.sources.reviews.joining import joined, mark_leftovers
 from vcsdd.sources.reviews.layout import RoundFiles, is_json, is_yaml
-from vcsdd.sources.reviews.markdown import single_finding
-from vcsdd.sources.reviews.markdown_verdict import markdown_judgement
 from vcsdd.sources.reviews.outline import Section, parse_outline
 from vcsdd.sources.reviews.round_digest import RoundDigest
 from vcsdd.sources.reviews.verdicts import (
@@ -192,7 +190,7 @@ class _Reader:
 
     def verdict(self, file: str) -> StatedVerdict:
         if not (is_json(file) or is_yaml(file)):
-            return markdown_judgement(*self._outline(file), file)
+            return self._markdown_verdict(file)
         written = self._json(file) if is_json(file) else self._yaml(file)
         if not isinstance(written, dict):
             problem = f"{shown(self._path(file))} is not a verdict."
@@ -209,12 +207,14 @@ class _Reader:
 
     def findings_list(self, file: str) -> StatedVerdict:
         if not is_json(file):
-            return markdown_judgement(*self._outline(file), file, is_findings_file=True)
+            return self._markdown_verdict(file, is_findings_file=True)
         written = self._json(file)
         verdict = json_judgement(written, file).verdict if isinstance(written, dict) else None
         return StatedVerdict(verdict, described=self._listed(written, file))
 
     def markdown_finding(self, file: str) -> Entry:
+        from vcsdd.sources.reviews.markdown import single_finding
+
         return single_finding(*self._outline(file), file, _stem(file))
 
     def json_findings(self, file: str) -> list[Entry]:
@@ -226,6 +226,11 @@ class _Reader:
         entry = entry_of(fields, file, _stem(file))
         entry.own_json_file = True
         return [entry]
+
+    def _markdown_verdict(self, file: str, is_findings_file: bool = False) -> StatedVerdict:
+        from vcsdd.sources.reviews.markdown_verdict import markdown_judgement
+
+        return markdown_judgement(*self._outline(file), file, is_findings_file=is_findings_file)
 
     def _listed(self, written: Any, file: str) -> list[Entry]:
         """From a list, an object that holds one, or an object keyed by id."""

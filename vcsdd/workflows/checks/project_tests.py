@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.files import Roles, project_files
-from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import count, some
@@ -42,6 +41,8 @@ def checks_to_run(target: Target, has_review: bool = False) -> list[Check]:
 
 def project_test_checks(workspace: Workspace) -> list[Check]:
     """A check for each command in tests.command or, where that is not set, for each suite that is found."""
+    from vcsdd.codebase.runners.detection import propose_test_command
+
     tests = workspace.config.tests
     found = tests.command if tests.is_command_set else propose_test_command(workspace.root) or []
     # `init` writes the default command even where there is no test to run.

@@ -8,26 +8,28 @@ from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workflows.checks.results import readable_results
-from vcsdd.workflows.trace.chains import waiver_of
-from vcsdd.workflows.trace.wordings import Wordings
 from vcsdd.workspace.target import Target
 
 
 def changed_requirements(target: Target) -> list[TrackedFinding]:
     """One finding for each. No ledger keeps them: like a check's, each ends when its cause does."""
     spec, results = Spec.of(target), readable_results(target)
-    wordings, waivers = (
-        Wordings(target, spec, results),
-        target.feature.ledger.waivers if target.feature else {},
-    )
-    return [
-        _finding(
-            target,
-            requirement,
-            wordings.changes(requirement),
-            list(results.wordings[requirement.id].verifiers),
-        )
+    tested = results.wordings
+    reworded = [
+        requirement
         for requirement in spec.requirements
+        if requirement.id in tested and requirement.digest not in tested[requirement.id].digests
+    ]
+    if not reworded:
+        return []
+    from vcsdd.workflows.trace.chains import waiver_of
+    from vcsdd.workflows.trace.wordings import Wordings
+
+    wordings = Wordings(target, spec, results)
+    waivers = target.feature.ledger.waivers if target.feature else {}
+    return [
+        _finding(target, requirement, wordings.changes(requirement), list(tested[requirement.id].verifiers))
+        for requirement in reworded
         if wordings.is_unanswered(requirement)
         and not (requirement.is_dropped or waiver_of(requirement, waivers))
     ]
