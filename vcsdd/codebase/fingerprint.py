@@ -6,7 +6,6 @@ may be tens of thousands, and is parsed only when those differ.
 
 import hashlib
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from vcsdd.codebase.syntax.language import NOTHING
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
 from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.content import Content, TestFile
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, read_bytes
@@ -28,7 +28,7 @@ SOURCE_DIGITS = 12
 _TEST_DIGITS = 8
 # Parsing more than this for one review would take minutes, and its digests would swell the ledger.
 _MOST_UNCOMMITTED_FILES = 1000
-_DECORATOR_LINE = re.compile(rb"(?m)^[ \t]*+([#@\[].*)")
+_DECORATOR_LINE = regex(rb"(?m)^[ \t]*+([#@\[].*)")
 
 
 def fingerprint_code(workspace: Workspace) -> Content:

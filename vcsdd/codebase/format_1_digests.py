@@ -6,29 +6,28 @@ Stored records rest on every detail here, so this scanner must never change, eve
 import re
 
 from vcsdd.pipeline.content import TestFile
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 
 # The line that opens a test in Python and Go, in JavaScript and, after an attribute, in Rust, Java and C#.
-_NAMED_TEST = re.compile(
+_NAMED_TEST = regex(
     r"\s*(?:(?:async\s+)?def\s+(test\w*)|func\s+(?!TestMain\b)((?:Test|Fuzz|Example)(?![a-z])\w*))"
 )
-_TITLED_TEST = re.compile(r"\s*(?:it|test)(?!\.describe)(?:\.\w+)*[(`]")
+_TITLED_TEST = regex(r"\s*(?:it|test)(?!\.describe)(?:\.\w+)*[(`]")
 # `it.each(table)(title, ...)` and its like take the title in a second call.
-_SECOND_CALL = re.compile(r"\s*[\w.]+\.(?:each|for|skipIf|runIf)\b.*?[)`](?=\()", re.DOTALL)
-_TITLE = re.compile(r"""\s*[\w.]*\(\s*(['"`])((?:\\.|[^\\\n]){1,1000}?)\1\s*(\+)?""")
-_TEST_ATTRIBUTE = re.compile(r"\s*(?:#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\b)")
-_RUST_TESTS = re.compile(rb"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
-_FIXTURE = re.compile(r"\s*@[\w.]*fixture\b")
-_GROUP = re.compile(r"\s*(?:class \w+|describe\b.*|mod \w+)")
+_SECOND_CALL = regex(r"\s*[\w.]+\.(?:each|for|skipIf|runIf)\b.*?[)`](?=\()", re.DOTALL)
+_TITLE = regex(r"""\s*[\w.]*\(\s*(['"`])((?:\\.|[^\\\n]){1,1000}?)\1\s*(\+)?""")
+_TEST_ATTRIBUTE = regex(r"\s*(?:#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\b)")
+_RUST_TESTS = regex(rb"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
+_FIXTURE = regex(r"\s*@[\w.]*fixture\b")
+_GROUP = regex(r"\s*(?:class \w+|describe\b.*|mod \w+)")
 # Lines that only open or close a group of tests, so that a new group is no new helper.
-_BARE_GROUP = re.compile(
-    r"""\s*(?:class Test\w*(?:\((?:unittest\.)?TestCase\))?:|describe\(['"`].*\{|\}\);?)$"""
-)
-_FUNCTION_NAME = re.compile(r"(\w{1,200})\s*\(")
+_BARE_GROUP = regex(r"""\s*(?:class Test\w*(?:\((?:unittest\.)?TestCase\))?:|describe\(['"`].*\{|\}\);?)$""")
+_FUNCTION_NAME = regex(r"(\w{1,200})\s*\(")
 _DECORATION = ("@", "#[", "[")
 _CLOSERS = (")", "]", "}", "`")
-_IMPORT = re.compile(r"import\b|from \S+ import\b|use |using |(?:const|let|var) .{1,200}= require\(")
-_COMMENT = re.compile(r"\s*(?:#(?![\[!a-z])|//(?!go:))")
+_IMPORT = regex(r"import\b|from \S+ import\b|use |using |(?:const|let|var) .{1,200}= require\(")
+_COMMENT = regex(r"\s*(?:#(?![\[!a-z])|//(?!go:))")
 
 
 def fingerprint_in_format_1(name: str, role: str, data: bytes) -> tuple[str | None, TestFile | None]:

@@ -1,19 +1,19 @@
 """Read and parse the project's own files on demand, each at most once."""
 
-import re
 from functools import cached_property
 from pathlib import Path
 
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.syntax import Source, parse
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 from vcsdd.workspace.secrets import is_secrets_file
 
 MAX_SOURCE_BYTES = 2**20
-_NOT_CODE = re.compile(
+_NOT_CODE = regex(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log|jsonl?|sarif|xml|[ct]sv|lock|snap|map|svg|diff|patch|min\.js"
     r"|png|jpe?g|gif|ico|pdf|zip|gz|woff2?)$"
 )

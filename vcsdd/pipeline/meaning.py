@@ -7,11 +7,13 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
-_LINE_OPENING = re.compile(r"(?m)^(?:[ \t]*+(?:[-*+>]|\d{1,9}[.)]|\[[ xX]\])(?=\s))*")
-_TOKEN = re.compile(r"(?:(?<![\w.-])[-.](?=\d))?\d+(?:[.,:/]\d+)*|[^\W\d_]+|!=|\S")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+from vcsdd.pipeline.regex import regex
+
+_LINE_OPENING = regex(r"(?m)^(?:[ \t]*+(?:[-*+>]|\d{1,9}[.)]|\[[ xX]\])(?=\s))*")
+_TOKEN = regex(r"(?:(?<![\w.-])[-.](?=\d))?\d+(?:[.,:/]\d+)*|[^\W\d_]+|!=|\S")
+_THOUSANDS = regex(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _MARKUP = "`|~"
-_NEGATION_OR_NUMBER = re.compile(
+_NEGATION_OR_NUMBER = regex(
     r"no|not|nor|non|none|never|neither|nothing|without|cannot|(?:ca|wo|do|does|is|are|must|should|sha)nt"
     r"|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six)ty"
     r"|(?:seven|eigh|nine)ty|hundred|thousand|[mb]illion|once|twice"

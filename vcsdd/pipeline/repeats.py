@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from vcsdd.pipeline.findings import Finding, Source, Status
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
+from vcsdd.pipeline.regex import regex
 
 # The share of the shorter finding's terms that both must have; less when they point to the same lines.
 _ALIKE = 0.5
@@ -14,7 +15,7 @@ _FEWEST_SHARED_TERMS = 3
 _COMMON = 25
 _STEM = 5
 # Words, and pairs of characters in scripts that have no spaces.
-_TERM = re.compile(r"[^\W_\u2e80-\uffff]{3,}|(?=([\u3040-\u9fff]{2}))")
+_TERM = regex(r"[^\W_\u2e80-\uffff]{3,}|(?=([\u3040-\u9fff]{2}))")
 _FILLER = frozenset(
     re.findall(
         r"\w+", "the and that this with for not but are was has have does when which from its any still"

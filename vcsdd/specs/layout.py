@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError, did_you_mean
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.files import inside, shown
 
@@ -17,11 +18,11 @@ MAX_FOLDER_BYTES = 32 * 2**20
 MARKDOWN = (".md", ".markdown", ".mdx")
 _MAIN_NAMES = ("behavioral-spec", "requirements", "spec", "prd")
 # Each pattern is matched against a lower-case path from the spec folder, without its suffix.
-_ARCHITECTURE = re.compile(
+_ARCHITECTURE = regex(
     r"(?:[^/]*[-_.])?(?:architecture|design)|plan|acceptance|data-model|test-plan|architecture/.*"
 )
-_TASKS = re.compile(r"(?:[^/]*[-_.])?tasks|epics?(?:[-_.][^/]*)?|(?:tasks|stories|epics)/.*|[^/]*\.story")
-_NOTES = re.compile(
+_TASKS = regex(r"(?:[^/]*[-_.])?tasks|epics?(?:[-_.][^/]*)?|(?:tasks|stories|epics)/.*|[^/]*\.story")
+_NOTES = regex(
     r"research|quickstart|decisions|context|sources|proposal|changelog|(?:checklists|contracts|research)/.*"
 )
 

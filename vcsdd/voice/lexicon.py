@@ -8,8 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from vcsdd.pipeline.regex import regex
+
 _WORDS = Path(__file__).parent / "words"
-JAPANESE = re.compile("[ぁ-ヶ一-龥]")
+JAPANESE = regex("[ぁ-ヶ一-龥]")
 
 
 @dataclass(slots=True)

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import read_text
 from vcsdd.workspace.front_matter import front_matter_of
 
 # Part of a stored format: the plugin's digest is defined by this very pattern.
-_DIGESTED_BLOCK = re.compile(r"\s*--- *\n(.*?)\n--- *(?=\n|\Z)", re.DOTALL)
-_STATUS = re.compile(r"^status:(.*)\n?", re.MULTILINE | re.IGNORECASE)
-_DEFINED_CRITERION = re.compile(
+_DIGESTED_BLOCK = regex(r"\s*--- *\n(.*?)\n--- *(?=\n|\Z)", re.DOTALL)
+_STATUS = regex(r"^status:(.*)\n?", re.MULTILINE | re.IGNORECASE)
+_DEFINED_CRITERION = regex(
     r"""^(?:[\s#*+|>`_\d.)-]|\[[ xX]\])*(?:id:\s*["']?)?(CRIT-\d+)(?![^\W_])""", re.MULTILINE
 )
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import inside, parse_json, read_bytes, read_text
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
-_GATE = re.compile(r"\bphase[\W_]{0,8}(?:(1c|3|6)\b|(contract))", re.IGNORECASE)
+_GATE = regex(r"\bphase[\W_]{0,8}(?:(1c|3|6)\b|(contract))", re.IGNORECASE)
 # Such as "Approved by Architect" or "**Resolution**: Architect approved", but not a form left blank.
-_ANSWERED = re.compile(
+_ANSWERED = regex(
     r"^[-*_# \t]*(?:\[x\] )?(?:approved(?:[*_ .]*$| (?:by|at|on)\b[*: ]*[^\W_])"
     r"|(?:resolution|status|decision|approval)[*_]*:[*_ ]*"
     r"(?:(?!not |un)\w+ )?(?:approved|resolved|closed)\b)",

@@ -6,7 +6,6 @@ list of ranges of rows. Digests do not compress, so they are taken out of the te
 
 import base64
 import json
-import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
@@ -16,11 +15,12 @@ from pydantic import TypeAdapter
 
 from vcsdd.pipeline.content import TestFile
 from vcsdd.pipeline.ledger import Ledger
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
 # A table with no more rows than this stays as JSON that a person can read.
 MOST_PLAIN_ROWS = 200
-_DIGEST = re.compile(r"((?:[0-9a-f]{4}){2,})")
+_DIGEST = regex(r"((?:[0-9a-f]{4}){2,})")
 # JSON text never holds this character. It stands for two bytes of a digest.
 _GAP = "\0"
 

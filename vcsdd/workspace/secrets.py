@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vcsdd.pipeline.findings import Finding
+from vcsdd.pipeline.regex import regex
 
 MASK = "[secret]"
 _MODEL_KEYS = (
@@ -16,26 +17,26 @@ _MODEL_KEYS = (
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
 )
-_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
+_SECRET_NAME = regex(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
 _SHORTEST_SECRET = 8
-_SECRETS_FILE = re.compile(
+_SECRETS_FILE = regex(
     r"(?i)(?:^|/)(?:\.env[^/]*|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)"
     r"|\.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini))?|[^/]*\.(?:env|pem|key|p12|pfx|jks|tfvars))$"
 )
 # Under these names even plain words are a credential. Any other key or token may be a column or a symbol.
-_CREDENTIAL_NAME = re.compile(
+_CREDENTIAL_NAME = regex(
     r"secret|passw|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
     r"|licen[cs]e|master|private|refresh|service|session|signing|ssh)[_-]?(?:key|token)",
     re.I,
 )
-_ACCESS_NAME = re.compile(r"(?:^|_)(?:AUTH|PASS|PASSPHRASE|PAT|DSN|KEYS)(?:_|$)|_PWD$|TOKENS?$", re.I)
-_ABOUT_A_CREDENTIAL = re.compile(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
-_PLACEHOLDER = re.compile(
+_ACCESS_NAME = regex(r"(?:^|_)(?:AUTH|PASS|PASSPHRASE|PAT|DSN|KEYS)(?:_|$)|_PWD$|TOKENS?$", re.I)
+_ABOUT_A_CREDENTIAL = regex(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
+_PLACEHOLDER = regex(
     r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
     r"|(?:os\.environ|os\.getenv|process\.env)\b[\w.(\[]*"
 )
-_WORD = re.compile(r"[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?\d?|\d{1,2}")
-_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5}")
+_WORD = regex(r"[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?\d?|\d{1,2}")
+_UNPRONOUNCEABLE = regex(r"[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5}")
 _LONGEST_PHRASE = 100
 # Each shape has lower-case hints, one of which a text must hold for the far slower search to be worth it.
 # Group 1 is the label before the secret, which is kept.

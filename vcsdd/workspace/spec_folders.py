@@ -2,15 +2,15 @@
 
 import json
 import os
-import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.ledger import LEDGER_FILE
 from vcsdd.workspace.project import Workspace
 
 # Spec Kit numbers its folders, and OpenSpec dates those that it archives.
-_NUMBER_OR_DATE = re.compile(r"^(?:\d+[-_])+")
+_NUMBER_OR_DATE = regex(r"^(?:\d+[-_])+")
 _NOT_SEARCHED = frozenset({"node_modules", "target", "vendor", "venv", "__pycache__"})
 _HIDDEN_HOMES = (".kiro", ".planning", ".specify")
 _DEEPEST = 6
@@ -18,7 +18,7 @@ _MOST_FOLDERS = 20_000
 # The keys that are looked for stand first in a ledger, which may be large.
 _HEAD_BYTES = 1024
 # A formatter may have changed the indentation.
-_ABANDONED = re.compile(rb'\n[ \t]+"abandoned":')
+_ABANDONED = regex(rb'\n[ \t]+"abandoned":')
 
 
 def bare_name(folder: Path) -> str:

@@ -1,12 +1,12 @@
 """Split a shell command into steps and words, keeping each word as it was written."""
 
-import re
 import shlex
 
+from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.shells.spelling import with_forward_slashes
 
 _WORD = r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|`[^`]*`|[^\s;&|()<>])+"""
-_TOKEN = re.compile(rf"(?P<ignored>#.*|[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<end>&&|\|\||[;&|()\n])|{_WORD}")
+_TOKEN = regex(rf"(?P<ignored>#.*|[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<end>&&|\|\||[;&|()\n])|{_WORD}")
 
 
 def steps_of(command: str) -> list[list[str]]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.source import Definition, Kind
+from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 Piece: TypeAlias = "Node | str | Sequence[Piece]"
 Parents: TypeAlias = tuple[Definition, ...]
 
-NOTHING = re.compile(r"(?!)")
+NOTHING = regex(r"(?!)")
 
 
 class Unordered(list[Piece]):

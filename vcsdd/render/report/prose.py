@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,300})`(?!`)")
+from vcsdd.pipeline.regex import regex
+
+_CODE_SPAN = regex(r"(?<!`)`([^`\n]{1,300})`(?!`)")
 _MARKDOWN = MarkdownIt("zero").enable(
     ["backticks", "blockquote", "emphasis", "escape", "fence", "heading", "hr", "list", "newline", "table"]
 )

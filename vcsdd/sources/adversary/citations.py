@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.findings import Evidence
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import count, visible
 from vcsdd.sources.adversary.answer import QuotedPlace
 from vcsdd.sources.adversary.subject import text_of
@@ -14,8 +15,8 @@ from vcsdd.workspace.files import MAX_FILE_BYTES
 from vcsdd.workspace.secrets import is_secrets_file, mask_secrets
 
 # What the request puts before a line: its number, or the mark of a diff.
-_LINE_NUMBER = re.compile(r"(?m)^ *\d{1,7}(?:  |$)|^\+")
-_ELLIPSIS = re.compile(r"\.\.\.|…")
+_LINE_NUMBER = regex(r"(?m)^ *\d{1,7}(?:  |$)|^\+")
+_ELLIPSIS = regex(r"\.\.\.|…")
 
 
 def place_of(citation: QuotedPlace) -> Evidence | None:

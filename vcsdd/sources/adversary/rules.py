@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from vcsdd.pipeline.findings import Evidence, Finding, Severity
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Requirement, Spec
@@ -14,17 +15,17 @@ from vcsdd.workspace.project import Workspace
 # Tells these findings from a reviewer's in a later round: the rules check their own again.
 PREFIX = "Rules pass: "
 MAX_PER_RULE = 20
-_VAGUE = re.compile(
+_VAGUE = regex(
     r"(?i)(?<![\w/.-])(?:user-friendly|intuitive(?:ly)?|seamless(?:ly)?|easy|easily|quickly|promptly|timely"
     r"|(?:be|is|are|feel|feels) (?:fast|quick|robust|scalable|efficient|performant|flexible|responsive)"
     r"|efficiently|adequate(?:ly)?|appropriate(?:ly)?|reasonabl[ey]|as needed|if possible|where possible"
     r"|as soon as possible|and so on|etc\.|TBD|TBC)(?![\w/-])"
 )
 # Code, quotations and asides state no requirement.
-_QUOTED = re.compile(r"\([^()]{1,300}\)|`[^`]{1,500}`|\"[^\"]{1,200}\"|“[^”]{1,200}”|<!--.{0,500}?-->")
-_FENCE = re.compile(r"\s*(?:```|~~~)")
+_QUOTED = regex(r"\([^()]{1,300}\)|`[^`]{1,500}`|\"[^\"]{1,200}\"|“[^”]{1,200}”|<!--.{0,500}?-->")
+_FENCE = regex(r"\s*(?:```|~~~)")
 # A statement in one of these forms can be tested as it stands.
-_TESTABLE = re.compile(
+_TESTABLE = regex(
     r"(?is)\bacceptance criteri[ao]n?\W{1,8}\w|\b(?:when|if|given|while)\b.{1,600}?\b(?:then|shall)\b"
 )
 

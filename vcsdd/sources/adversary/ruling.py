@@ -1,10 +1,10 @@
 """Turn a reviewer's answer into the round's findings and verdict. The reviewer advises; this decides."""
 
-import re
 from dataclasses import dataclass, replace
 
 from vcsdd.pipeline.findings import Evidence, Finding, Severity, Verdict
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.routing import CATEGORIES, Router
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.sources.adversary.answer import AdversaryAnswer, RaisedFinding
@@ -13,7 +13,7 @@ from vcsdd.sources.adversary.request import Asked
 
 # The schema has no keys for these, so they are paragraphs of the description.
 ADVICE, UNFIXED, UNVERIFIED = "Suggested fix: ", "Still open from ", "Unverified citation: "
-_ABOUT_ITS_ROUND = re.compile(rf"\n\n(?:{UNFIXED}|{UNVERIFIED}).*")
+_ABOUT_ITS_ROUND = regex(rf"\n\n(?:{UNFIXED}|{UNVERIFIED}).*")
 # For a finding from elsewhere, whose category the schema does not know.
 _CATEGORY_OF_PHASE = {
     Phase.SPEC: "spec_gap",

@@ -4,29 +4,30 @@ import re
 from collections.abc import Iterator
 
 from vcsdd.pipeline.findings import Verdict
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.routing import DIMENSIONS
 from vcsdd.sources.reviews.outline import Section, cells_of
 from vcsdd.sources.reviews.words import chosen, excuses_failure, is_recounted, verdict_of
 
 _LONGEST_LINE = 1000
 _DIMENSION = "|".join(name.replace("_", "[-_ ]?") for name in DIMENSIONS)
-_NAMES_A_DIMENSION = re.compile(_DIMENSION, re.IGNORECASE)
+_NAMES_A_DIMENSION = regex(_DIMENSION, re.IGNORECASE)
 _JUDGED = rf"verdict|overall|conclusion|判定|{_DIMENSION}"
-_NAMES_A_JUDGEMENT = re.compile(rf"{_JUDGED}|summary|final|update|addendum|correction", re.IGNORECASE)
+_NAMES_A_JUDGEMENT = regex(rf"{_JUDGED}|summary|final|update|addendum|correction", re.IGNORECASE)
 # What stands just before a verdict, as in "Revised verdict:" or "I change my verdict to".
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     rf"(?:{_JUDGED}|^[\W_]*(?:update|correction|edit|recommendation))[*_ ]*(?:\([^()]*\)[*_ ]*)?"
     r"(?:[:：=|—–-]|(?:is|to|changed|changes|now|therefore)\b|[*_ ])*?"
     r"(?:[:：=|—–]|- |\b(?:is|to|now|therefore) )",
     re.IGNORECASE,
 )
-_RESULT = re.compile(r"^[\W_]*(?:(?:result|status|decision|outcome)[*_ ]*[:：]|(?=FAIL(?:ED)?\b))", re.I)
-_ONLY_FAIL = re.compile(r"[\W_]*FAIL(?:ED)?[\W_]*")
+_RESULT = regex(r"^[\W_]*(?:(?:result|status|decision|outcome)[*_ ]*[:：]|(?=FAIL(?:ED)?\b))", re.I)
+_ONLY_FAIL = regex(r"[\W_]*FAIL(?:ED)?[\W_]*")
 # "Fail fast" and "failed logins" are prose.
-_GOES_ON_AS_PROSE = re.compile(r"[\W_]*(?:[Ff]ail|[Rr]eject)(?:ed)?[- ]\w")
-_QUOTED_CODE = re.compile(r"`[^`]*[:=][^`]*`")
-_NUMBERED = re.compile(r"(?<![a-z])(?:(sprint)|iter(?:ation)?|round|attempt)[-_ :*#]{0,5}(\d{1,6})", re.I)
-_RECAP = re.compile(r"recap|background|last (?:round|review|time)", re.IGNORECASE)
+_GOES_ON_AS_PROSE = regex(r"[\W_]*(?:[Ff]ail|[Rr]eject)(?:ed)?[- ]\w")
+_QUOTED_CODE = regex(r"`[^`]*[:=][^`]*`")
+_NUMBERED = regex(r"(?<![a-z])(?:(sprint)|iter(?:ation)?|round|attempt)[-_ :*#]{0,5}(\d{1,6})", re.I)
+_RECAP = regex(r"recap|background|last (?:round|review|time)", re.IGNORECASE)
 
 
 def dissenting_line(document: Section, file: str) -> str | None:

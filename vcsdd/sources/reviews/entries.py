@@ -1,6 +1,5 @@
 """Turn what a file says about a finding into the one Finding record."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Severity, SpecAmendment, Status
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.evidence import evidence_of
@@ -19,8 +19,8 @@ MAX_ID_LENGTH = 100
 
 _AMENDMENT = Aliases(file="targetfile file", section="section", action="action", content="content")
 _RESOLUTION = Aliases(status="status state", advice="recommendation suggestion suggestedfix fix description")
-_REQUIREMENT_ID = re.compile(r"(?<![\w-])[A-Z]{2,8}(?:-[A-Z0-9]{1,12}){0,4}-?\d{1,6}[a-z]?(?![\w-])")
-_NAME_END = re.compile(r"[,;(（/|\n]| [-—–] ")
+_REQUIREMENT_ID = regex(r"(?<![\w-])[A-Z]{2,8}(?:-[A-Z0-9]{1,12}){0,4}-?\d{1,6}[a-z]?(?![\w-])")
+_NAME_END = regex(r"[,;(（/|\n]| [-—–] ")
 
 
 @dataclass(slots=True)

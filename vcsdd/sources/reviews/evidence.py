@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from vcsdd.pipeline.findings import Evidence
+from vcsdd.pipeline.regex import regex
 from vcsdd.sources.reviews.words import Aliases, Fields, text_of
 
 MAX_PLACES = 100
@@ -22,7 +23,7 @@ _EXTENSIONS = frozenset(
     "c cc cpp cs css dart ex go h hpp html java js json jsx kt md mjs php py rb rs scala sh sql svelte "  # noqa: SIM905
     "swift toml ts tsx txt vue yaml yml zig".split()
 )
-_MENTION = re.compile(
+_MENTION = regex(
     r"(?<![\w./\\@+=~-])(?P<path>(?:[A-Za-z]:[\\/])?[\w./\\@+=~-]{1,400}\.(?P<extension>[A-Za-z]\w{0,7}))\b"
     r"(?:(?::L?|#L|`?,? \(?~?(?:lines? |L))"
     r"(?P<lines>\d[\dL,–-]{0,60}(?:(?<=,) \d[\d,–-]{0,20}+(?! ?\w)){0,20}))?"
@@ -30,9 +31,9 @@ _MENTION = re.compile(
     r"(?=:? `(?P<span>[^`\n]{1,2000})`$|:\n(?P<block>(?:[ \t].{0,500}\n?){1,100})|)",
     re.ASCII | re.MULTILINE,
 )
-_LINE_SUFFIX = re.compile(r"(?::|#L)(\d[\dL, –-]{0,60})(?::\d{1,9})?$")
-_NEXT_RUN = re.compile(r"(?:[,;]|\band\b) ?(?=L?\d)")
-_LINES = re.compile(r"(\d{1,9})(?:\s{0,3}(?:[-–—~]|\.\.|to)\s{0,3}L?(\d{1,9}))?")
+_LINE_SUFFIX = regex(r"(?::|#L)(\d[\dL, –-]{0,60})(?::\d{1,9})?$")
+_NEXT_RUN = regex(r"(?:[,;]|\band\b) ?(?=L?\d)")
+_LINES = regex(r"(\d{1,9})(?:\s{0,3}(?:[-–—~]|\.\.|to)\s{0,3}L?(\d{1,9}))?")
 
 
 def evidence_of(fields: Fields) -> tuple[Evidence, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SEVERITY_WORDS
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.routing import DIMENSIONS
 from vcsdd.pipeline.text import visible
 from vcsdd.workspace.files import inside, relative_path, shown
@@ -14,36 +15,36 @@ from vcsdd.workspace.files import inside, relative_path, shown
 MAX_FILES = 200_000
 MAX_DEPTH = 12
 
-_ITERATION = re.compile(r"[-_. ]?(?<![a-z])(?:iter(?:ation)?|round|attempt|rev(?:iew)?|r|v)[-_. ]?(\d{1,6})")
-_SHORT_ITERATION = re.compile(r"(?:[-_. ]|(?<=verdict))(\d{1,3})$")
-_SPRINT = re.compile(r"[-_. ]?sprint[-_. ]?(\d{1,6})")
+_ITERATION = regex(r"[-_. ]?(?<![a-z])(?:iter(?:ation)?|round|attempt|rev(?:iew)?|r|v)[-_. ]?(\d{1,6})")
+_SHORT_ITERATION = regex(r"(?:[-_. ]|(?<=verdict))(\d{1,3})$")
+_SPRINT = regex(r"[-_. ]?sprint[-_. ]?(\d{1,6})")
 # Only known words may qualify a name: `codex-verdict.json` is a second opinion.
 _SUBJECT = (
     r"(?P<subject>(?:(?:adversar(?:y|ial)|contract|convergence|final|impl(?:ementation)?|overall|review|spec"
     r"|(?:phase|sprint)[-_]?\d{1,6}[abc]?)[-_ ]){0,4})"
 )
-_ROLE = re.compile(
+_ROLE = regex(
     rf"{_SUBJECT}(?P<role>verdict|findings|review|convergence(?:[-_]report)?|grading)(?:[-_.]final)?"
 )
 _DIMENSION = "|".join(name.replace("_", "[-_]?") for name in DIMENSIONS)
 # Names that may be a verdict's, or a request's or a summary's: they count only where there is no other.
 # The empty one is what is left of `iteration-2`.
-_STAND_IN = re.compile(
+_STAND_IN = regex(
     rf"{_SUBJECT}(?:(?:code[-_])?review|adversar(?:y|ial)|verdict|sprint[-_]?\d{{1,6}})(?:[-_](?:report|results?))?"
     rf"|{_DIMENSION}|(?=.*verdict)(?:verdict[-_.])?(?:spec|edge|impl|correct|struct|verif)[\w.-]*|"
 )
 # A verdict or a review that is named after its topic, such as `night-mode-verdict`.
-_TOPICAL = re.compile(r"(?<![a-z])(?:verdict|review|critique|assessment)(?![a-z])")
-_PAPERWORK = re.compile(
+_TOPICAL = regex(r"(?<![a-z])(?:verdict|review|critique|assessment)(?![a-z])")
+_PAPERWORK = regex(
     r"(?:^|[-_. ])(?:template|example|schema|request|prompt|instructions|checklist|manifest|notes|response"
     r"|draft|old|bak|backup|opinion)(?:[-_. ](?:verdict|review))?$|^(?:prior|previous)[-_. ]"
 )
-_SECOND_OPINION = re.compile(r"(?:codex|claude|gemini|copilot|cursor|coderabbit|gpt[\w.]*|self)[-_ ]review")
-_GROUP_OF_FINDINGS = re.compile("|".join([*SEVERITY_WORDS, _DIMENSION, "open"]))
-_FINDING = re.compile(r"find(?:ing)?[-_]?\d|find(?:ing)?[-_].*\d")
-_NOT_A_FINDING = re.compile(r"(?:readme|index|summary|notes|manifest)$|.*[-_.]resolution$")
-_NOT_A_ROUND = re.compile(r"(?:inputs?|notes|second[-_ ]?opinions?)(?![a-z])")
-_LEFTOVER = re.compile(r".*(?:~|\.(?:bak|orig|rej|tmp|swp|log|png|jpe?g|gif|pdf|diff|patch))")
+_SECOND_OPINION = regex(r"(?:codex|claude|gemini|copilot|cursor|coderabbit|gpt[\w.]*|self)[-_ ]review")
+_GROUP_OF_FINDINGS = regex("|".join([*SEVERITY_WORDS, _DIMENSION, "open"]))
+_FINDING = regex(r"find(?:ing)?[-_]?\d|find(?:ing)?[-_].*\d")
+_NOT_A_FINDING = regex(r"(?:readme|index|summary|notes|manifest)$|.*[-_.]resolution$")
+_NOT_A_ROUND = regex(r"(?:inputs?|notes|second[-_ ]?opinions?)(?![a-z])")
+_LEFTOVER = regex(r".*(?:~|\.(?:bak|orig|rej|tmp|swp|log|png|jpe?g|gif|pdf|diff|patch))")
 _SUFFIXES = ("json", "md", "markdown")
 
 

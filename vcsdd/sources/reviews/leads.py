@@ -2,19 +2,20 @@
 
 import re
 
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.sources.reviews.words import Fields, severity_of
 
-_LEAD = re.compile(
+_LEAD = regex(
     r"[\W_]{0,8}?(?:\d{1,3}[.)] [\W_]{0,4}?)?(?:\[(?P<tag>\w{1,15})\][\W_]{0,4})?"
     r"(?:(?:(?i:(?:new )?finding)[\s:*`]{1,5})?"
     r"(?=[\w-]{0,80}\d)(?P<id>(?:(?i:find)|[A-Z]{1,12}\d{0,4})(?:[-_][A-Za-z0-9]{1,20}){0,8})"
     r"(?![\w-]|\.\.|\.\w|'s)"
     r"|(?i:finding|issue) #?(?P<number>\d{1,6})\b)"
 )
-TAG = re.compile(r"[(\[（]([^()\[\]（）]{1,80})[)\]）]")
+TAG = regex(r"[(\[（]([^()\[\]（）]{1,80})[)\]）]")
 SEPARATORS = " \t*:：—–-.]"
-_LIST_MARKER = re.compile(r"^(?:(?:\d{1,3}(?:[.)]|\.\d{1,3})|[-*+]) )?(?:\*\*)?")
+_LIST_MARKER = regex(r"^(?:(?:\d{1,3}(?:[.)]|\.\d{1,3})|[-*+]) )?(?:\*\*)?")
 
 
 def lead_of(text: str) -> Fields:

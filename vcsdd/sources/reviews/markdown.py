@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from vcsdd.pipeline.regex import regex
 from vcsdd.sources.reviews.entries import Entry, entry_of
 from vcsdd.sources.reviews.leads import SEPARATORS, TAG, lead_of
 from vcsdd.sources.reviews.outline import Section, cells_of, label_of
@@ -19,26 +20,26 @@ from vcsdd.sources.reviews.words import (
     text_of,
 )
 
-_SURELY_A_FINDING = re.compile(r"(?i:find)|F-?\d")
+_SURELY_A_FINDING = regex(r"(?i:find)|F-?\d")
 # Ids that reviews discuss, but that name something else.
-_OTHER_ID = re.compile(r"(?:REQ|N?FR|PROP|CRIT|BEAD|EC|AC|TEST|UTF|SHA)(?![A-Z])")
-_FOLLOW_UP = re.compile(r"(?:resolution|disposition|follow-up|re-?check)\b|(?:status|verification)$", re.I)
-_SEVERAL_LABELS = re.compile(r" [|·/] (?=\*\*)|, (?=\*\*)| [|·] ")
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
-_LEAD_IN = re.compile(r"\*\*|(?i:finding #?|find-)\d{1,6} ?[:：(\[]")
+_OTHER_ID = regex(r"(?:REQ|N?FR|PROP|CRIT|BEAD|EC|AC|TEST|UTF|SHA)(?![A-Z])")
+_FOLLOW_UP = regex(r"(?:resolution|disposition|follow-up|re-?check)\b|(?:status|verification)$", re.I)
+_SEVERAL_LABELS = regex(r" [|·/] (?=\*\*)|, (?=\*\*)| [|·] ")
+_LIST_ITEM = regex(r"(?:[-*+]|\d{1,3}[.)]) ")
+_LEAD_IN = regex(r"\*\*|(?i:finding #?|find-)\d{1,6} ?[:：(\[]")
 _NOUN = r"(?:finding|issue|problem|blocker|concern|defect)s?\b"
 # "Critical: 2" and "No major findings" count findings, but "No timeout is set" is one.
-_TALLY = re.compile(
+_TALLY = regex(
     rf"\W*(?:(?:{_NOUN}|count|total)\W+)?(?:\d+(?:$| ?[^\w ]| of | (?:\w+ )?{_NOUN})|none\b|n/a|なし"
     rf"|no(?:\W*$| (?:\S+ ){{0,3}}{_NOUN}))",
     re.IGNORECASE,
 )
-_ONLY_FINDINGS = re.compile(
+_ONLY_FINDINGS = regex(
     rf"[\W\d]*(?:(?:new|open|key|detailed) )?(?:{_NOUN}|指摘(?:事項)?)[\W\d]*", re.IGNORECASE
 )
-_NAMES_FINDINGS = re.compile(r"finding|issues|指摘", re.IGNORECASE)
-_NUMBERED_OR_TAGGED = re.compile(r"\d{1,3}(?:[.)]|\.\d{1,3}) |\[")
-_TICKED = re.compile(r"\W*(?:yes\b|true\b|[✅✓✔☑]|\[x\])", re.IGNORECASE)
+_NAMES_FINDINGS = regex(r"finding|issues|指摘", re.IGNORECASE)
+_NUMBERED_OR_TAGGED = regex(r"\d{1,3}(?:[.)]|\.\d{1,3}) |\[")
+_TICKED = regex(r"\W*(?:yes\b|true\b|[✅✓✔☑]|\[x\])", re.IGNORECASE)
 _ONE_PARAGRAPH_FIELDS = ("place", "target", "reference", "requirements", "resolution")
 _ONE_LINE_FIELDS = (
     "id",

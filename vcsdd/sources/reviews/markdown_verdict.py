@@ -1,10 +1,10 @@
 """What a Markdown verdict, or a Markdown list of findings, says."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from vcsdd.pipeline.findings import Verdict
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.dissent import dissenting_line
 from vcsdd.sources.reviews.markdown import applied_ids, is_finding_id, listed_findings, still_open
@@ -19,8 +19,8 @@ from vcsdd.sources.reviews.verdicts import (
 )
 from vcsdd.sources.reviews.words import admits_failure, chosen, number_of, verdict_of
 
-_NUMBER_OR_ASIDE = re.compile(r"^[\d. ]+|\(.*")
-_CAPITAL_ENDING = re.compile(r"[—–:(-]\W{0,5}([A-Z]{4,9}(?: [A-Z]{4,9})?|NOT [A-Z]{4,9})\W{0,4}$")
+_NUMBER_OR_ASIDE = regex(r"^[\d. ]+|\(.*")
+_CAPITAL_ENDING = regex(r"[—–:(-]\W{0,5}([A-Z]{4,9}(?: [A-Z]{4,9})?|NOT [A-Z]{4,9})\W{0,4}$")
 
 
 class _Statement(NamedTuple):

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.regex import regex
 from vcsdd.sources.reviews.words import is_about_earlier_round
 from vcsdd.workspace.files import MAX_YAML_BYTES, parse_yaml, shown
 from vcsdd.workspace.front_matter import front_matter_of
 
 MAX_LINES = 250_000
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u00a0\u3000](.*)")
-_FENCE = re.compile(r"\s{0,12}(?:[-*+] )?(`{3,}+(?!.*`)|~{3,}|<!--(?!.*-->))")
-_LABEL = re.compile(
+_HEADING = regex(r" {0,3}(#{1,6})[ \t\u00a0\u3000](.*)")
+_FENCE = regex(r"\s{0,12}(?:[-*+] )?(`{3,}+(?!.*`)|~{3,}|<!--(?!.*-->))")
+_LABEL = regex(
     r"(?P<lead>\s{0,12}(?:[-*+] {1,4})?(?P<bold>\*\*|__)?)(?P<name>[^\W\d][\w /-]{0,40})"
     r"(?:\*\*|__)? ?(?:[(（][^()（）]{0,80}[)）])?(?:\*\*|__)?\s{0,3}(?:[:：=]|[—–]|- )(?:\*\*(?=\s|$))?"
 )

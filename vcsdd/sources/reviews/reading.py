@@ -1,7 +1,6 @@
 """Read one round's files into a Round."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Severity, Status, Verdict
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.entries import Entry, check_count, entry_of, fields_of, finding_of
 from vcsdd.sources.reviews.joining import joined, mark_leftovers
@@ -31,12 +31,12 @@ MAX_MARKDOWN_BYTES = 8 * 2**20
 
 _FAILING_SEVERITIES = (Severity.CRITICAL, Severity.HIGH)
 _KINDS = (
-    (ReviewKind.SPEC, re.compile(r"spec|(?:phase[-_ ]?)?1c")),
-    (ReviewKind.CONTRACT, re.compile(r"(?:sprint[-_ ]?)?contract")),
-    (ReviewKind.CONVERGENCE, re.compile(r"converg|phase[-_ ]?6")),
-    (ReviewKind.IMPLEMENTATION, re.compile(r"impl")),
+    (ReviewKind.SPEC, regex(r"spec|(?:phase[-_ ]?)?1c")),
+    (ReviewKind.CONTRACT, regex(r"(?:sprint[-_ ]?)?contract")),
+    (ReviewKind.CONVERGENCE, regex(r"converg|phase[-_ ]?6")),
+    (ReviewKind.IMPLEMENTATION, regex(r"impl")),
 )
-_KIND_IN_A_NAME = re.compile(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
+_KIND_IN_A_NAME = regex(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
 
 
 def read_named(root: Path, files: RoundFiles) -> Round:

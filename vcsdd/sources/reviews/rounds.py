@@ -7,6 +7,7 @@ from pathlib import Path
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Round, Severity, Verdict
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import some
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json, is_yaml
 from vcsdd.sources.reviews.reading import read_named, read_unless_paperwork, states_verdict
@@ -14,8 +15,8 @@ from vcsdd.workspace.files import inside, shown
 
 SUMMARY_FINDING = "SUMMARY"
 
-_AGAIN = re.compile(r"(?<![a-z])re-?(?:try|run|do|review|check)")
-_FINAL = re.compile(r"(?<![a-z])final(?![a-z])")
+_AGAIN = regex(r"(?<![a-z])re-?(?:try|run|do|review|check)")
+_FINAL = regex(r"(?<![a-z])final(?![a-z])")
 
 
 def read_rounds(root: Path, feature_folder: Path) -> list[Round]:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from vcsdd.pipeline.findings import Status, Verdict
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.entries import MAX_FINDINGS, Entry, check_count, entry_of, fields_of
 from vcsdd.sources.reviews.leads import lead_of
@@ -45,14 +46,12 @@ VERDICT = Aliases(
     contract_digest="contractdigest",
 )
 RULINGS = ("overall", "verdict", "outcome")
-_HOLDS_FINDINGS = re.compile(
-    r"(?<!total)(?:findings|findingids|findingdetails)$|^(?:(?:top)?issues|blockers)$"
-)
-_ABOUT_ITERATION = re.compile(r"iter(?:ation)?\d")
-_NOTHING = re.compile(r"\W*(?:none|n/?a|no (?:new )?(?:findings?|issues?))?\W*", re.IGNORECASE)
-_UNFILLED = re.compile(r"[\W_]*(?:(?:pass(?:[\s*`]*(?:[/|]|or)[\s*`]*fail)?|tbd|todo|pending)[\W_]*)?", re.I)
-_BARE_ID = re.compile(r"[A-Za-z]{1,12}(?:-\w{1,20}){0,3}-\d{1,9}")
-_CRITERION = re.compile(r"\bCRIT-\d{1,9}\b")
+_HOLDS_FINDINGS = regex(r"(?<!total)(?:findings|findingids|findingdetails)$|^(?:(?:top)?issues|blockers)$")
+_ABOUT_ITERATION = regex(r"iter(?:ation)?\d")
+_NOTHING = regex(r"\W*(?:none|n/?a|no (?:new )?(?:findings?|issues?))?\W*", re.IGNORECASE)
+_UNFILLED = regex(r"[\W_]*(?:(?:pass(?:[\s*`]*(?:[/|]|or)[\s*`]*fail)?|tbd|todo|pending)[\W_]*)?", re.I)
+_BARE_ID = regex(r"[A-Za-z]{1,12}(?:-\w{1,20}){0,3}-\d{1,9}")
+_CRITERION = regex(r"\bCRIT-\d{1,9}\b")
 LONGEST_SUMMARY = 2000
 CONTRADICTION = "it contradicts itself"
 

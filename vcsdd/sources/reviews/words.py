@@ -8,12 +8,13 @@ from unicodedata import normalize
 
 from vcsdd.pipeline.findings import SEVERITY_WORDS, Severity, Status, Verdict
 from vcsdd.pipeline.phases import Phase, earliest
+from vcsdd.pipeline.regex import regex
 
 # Each field's values, under its best name first.
 Fields = dict[str, list[Any]]
 
 _LONGEST_PHRASE = 200
-_NOT_A_LETTER = re.compile(r"[\W_]+")
+_NOT_A_LETTER = regex(r"[\W_]+")
 
 
 @lru_cache(maxsize=4096)
@@ -109,12 +110,12 @@ _STATUSES = {
 }
 # A round's digest leaves out the words of `_STATUSES`, so adding one there would change recorded digests.
 _LATER_STATUSES = dict.fromkeys(("applied", "fixapplied", "fixesapplied", "autofixed"), Status.FIXED)
-_WORD = re.compile(r"[^\W_]+")
-_GROUP_NOUN = re.compile(r"\d|severity|priority|(?:finding|issue|problem|concern|defect)s?|s(?=\d*$)")
-_NEGATED_BLOCKING = re.compile(r"no[nt][-_ ]block(?:ing|er)")
+_WORD = regex(r"[^\W_]+")
+_GROUP_NOUN = regex(r"\d|severity|priority|(?:finding|issue|problem|concern|defect)s?|s(?=\d*$)")
+_NEGATED_BLOCKING = regex(r"no[nt][-_ ]block(?:ing|er)")
 # What may follow a status. "Duplicate the guard in save()" and "Fixed delays should go" are advice.
-_AFTER_STATUS = re.compile(r"[:(（;,.—–]|[-_ ](?:-|(?:in|by|of|via|at|as|to)\b)")
-_VERDICT = re.compile(
+_AFTER_STATUS = regex(r"[:(（;,.—–]|[-_ ](?:-|(?:in|by|of|via|at|as|to)\b)")
+_VERDICT = regex(
     r"[\W_]*(?:(?:overall|verdict|is|x(?=\]))[\W_]+){0,3}"
     r"(?:(?P<FAIL>fail(?:ed)?|reject(?:ed)?|not[-_ ](?:converged|passed|approved)|不合格"
     r"|needs[-_ ](?:changes|revision|work)|changes[-_ ](?:requested|required))"
@@ -126,33 +127,33 @@ _VERDICT = re.compile(
     re.IGNORECASE,
 )
 # As in "PASS (3 of 5; 2 FAIL)", but not "0 FAIL", "FAIL: 0" or "uploads fail safely".
-_ADMITS_FAILURE = re.compile(
+_ADMITS_FAILURE = regex(
     r"(?i:(?<![\w.-])(?:[1-9]\d*|one|two|three|four) (?:(?:dimension|check|test)s? |criteri\w+ )?"
     r"fail(?:s|ed|ing|ures?)?(?![\w-]| (?:mode|path|case))|\bfail(?:s|ed|ures)? ?[:=] ?[1-9])"
     r"|\b(?:FAIL(?:S|ED)?|REJECTED)(?![\w-])|不合格"
 )
-_NO_FAILURE = re.compile(r"\b(?:0|no|none|zero|not|without)\b[\w ]{0,20}fail|fail\w*\W{1,4}0", re.IGNORECASE)
-_RECOUNTED = re.compile(
+_NO_FAILURE = regex(r"\b(?:0|no|none|zero|not|without)\b[\w ]{0,20}fail|fail\w*\W{1,4}0", re.IGNORECASE)
+_RECOUNTED = regex(
     r"\b(?:was|were|had|prior|previous(?:ly)?|earlier|original(?:ly)?|initial(?:ly)?|last (?:round|time)"
     r"|(?<!not )(?:fixed|resolved|addressed)|expected|if|when|would|otherwise|unless)\b"
     r"|\b(?:iter(?:ation)?|round|sprint|attempt)[- ]?\d|\bfail\W+(?:to\W+|now\W+)?pass|前回",
     re.IGNORECASE,
 )
-_EXCUSE = re.compile(r"threshold|despite|although|non-?blocking|advisory|waive|overrid|pass\W+because")
-_NOT_CHOSEN = re.compile(r"~~[^~]+~~|(?:\[ \]|☐)[^\[☐☑☒]*")
-_PHASE = re.compile(r"(?<![a-z0-9])(?:phase)?([12][abc])(?![a-z0-9])|(?:^|phase[-_ ]?|[,+/] ?)([15])(?!\w)")
-_EARLIER_ROUND = re.compile(
+_EXCUSE = regex(r"threshold|despite|although|non-?blocking|advisory|waive|overrid|pass\W+because")
+_NOT_CHOSEN = regex(r"~~[^~]+~~|(?:\[ \]|☐)[^\[☐☑☒]*")
+_PHASE = regex(r"(?<![a-z0-9])(?:phase)?([12][abc])(?![a-z0-9])|(?:^|phase[-_ ]?|[,+/] ?)([15])(?!\w)")
+_EARLIER_ROUND = regex(
     r"prior(?!it[iy])|previous|earlier|(?<!un)resolved|resolution|closure|closed|carr(?:ied|y.?over)|history"
     r"|iter(?:ation)?.?\d.{0,40}status|前回|解決",
     re.IGNORECASE,
 )
-_AUDIT = re.compile(r"regression|duplicate|traceab|diminish|specificity|unresolved", re.IGNORECASE)
-_STILL_OPEN = re.compile(
+_AUDIT = regex(r"regression|duplicate|traceab|diminish|specificity|unresolved", re.IGNORECASE)
+_STILL_OPEN = regex(
     r"unresolved|(?:not|partially)[-_ ](?:yet )?(?:resolved|fixed|addressed)"
     r"|(?:still|remains)[-_ ]open|未解決",
     re.IGNORECASE,
 )
-_NEW = re.compile(r"\bnew|新規", re.IGNORECASE)
+_NEW = regex(r"\bnew|新規", re.IGNORECASE)
 
 
 def text_of(value: Any) -> str:

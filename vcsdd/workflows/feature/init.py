@@ -10,6 +10,7 @@ from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.phases import Mode, Phase
+from vcsdd.pipeline.regex import regex
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.feature.spec_search import specs_like, ticked_tasks, unclaimed_specs
@@ -23,7 +24,7 @@ from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
 # The VCSDD plugin's schema allows no other names.
-_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,62}[a-z0-9]")
+_NAME = regex(r"[a-z0-9][a-z0-9-]{0,62}[a-z0-9]")
 _MOST_OFFERS = 3
 # The examples are comments, so that an untouched scaffold opens no gate.
 _REQUIREMENTS = """\

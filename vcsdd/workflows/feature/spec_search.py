@@ -1,9 +1,9 @@
 """Find the specs that a project already has, for a feature that is about to start."""
 
-import re
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import slug
 from vcsdd.sources.checks.acceptance import FILE_NAME
 from vcsdd.specs.folder import Spec
@@ -11,8 +11,8 @@ from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.spec_folders import bare_name, owner_of, searched_folders
 
 # The folders whose children are specs, anywhere in a monorepo.
-_HOME = re.compile(r"(?:^|/)(?:specs|kitty-specs|openspec/changes|(?:specs|openspec/changes)/archive)$")
-_WITHIN_A_CHANGE = re.compile(r"(?:^|/)openspec/changes/.+/specs$")
+_HOME = regex(r"(?:^|/)(?:specs|kitty-specs|openspec/changes|(?:specs|openspec/changes)/archive)$")
+_WITHIN_A_CHANGE = regex(r"(?:^|/)openspec/changes/.+/specs$")
 # GSD keeps one spec for the whole project.
 _PROJECT_SPEC = ".planning"
 # Shipped work often leaves a few tasks unticked, such as the optional ones.

@@ -9,6 +9,7 @@ from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.ledger import SeenReport
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest, one_line
 from vcsdd.specs.document import Document
 from vcsdd.workflows.feature.loaded import LoadedFeature
@@ -23,7 +24,7 @@ REPORT_SECTIONS = {
 }
 # What vcsdd leaves where a scanner's output belongs.
 NO_SCAN = "security-results/no-scan.txt"
-_PLACEHOLDER = re.compile(r"(?i)[a-z]|x+|todo|tbd|tbc|fixme|placeholder")
+_PLACEHOLDER = regex(r"(?i)[a-z]|x+|todo|tbd|tbc|fixme|placeholder")
 
 
 class HardeningReports:

@@ -1,7 +1,6 @@
 """Tell when an agent has changed what judges its work: the checks, the tests, the settings or the spec."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from vcsdd.pipeline.content import TestFile, without_tests
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.specs.folder import Spec
@@ -33,7 +33,7 @@ from vcsdd.workspace.target import Target
 
 _OWN_SETTINGS = (".vcsdd/config.yaml", ".intake.yaml")
 _SEPARATORS = (";", "&&", "||")
-_OBLIGATION = re.compile(rb"(?im)^.*\b(?:must|shall)\b")
+_OBLIGATION = regex(rb"(?im)^.*\b(?:must|shall)\b")
 
 _Requirements = dict[tuple[Path | None, str], tuple[Outline, SpecItem]]
 

@@ -10,13 +10,14 @@ from pathlib import PurePosixPath
 from vcsdd.codebase.reported_tests import tests_on_record
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.regex import regex
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.specs.citations import Citation, family
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.target import Target
 
-_LABEL = re.compile(r"(?i)(?:feature|spec)s?(?=[*`'\"]{0,3}[:=/][*`'\" ]{0,4}([\w.+ -]{1,130}))")
-_PATH = re.compile(r"[\w.@-]+(?:/[\w.@-]+)*")
+_LABEL = regex(r"(?i)(?:feature|spec)s?(?=[*`'\"]{0,3}[:=/][*`'\" ]{0,4}([\w.+ -]{1,130}))")
+_PATH = regex(r"[\w.@-]+(?:/[\w.@-]+)*")
 # What many features share, so that a check which runs `tests/` claims nothing.
 _COMMON_FOLDERS = frozenset({"", "test", "tests", "__tests__", "spec", "src", "lib", "app"})
 

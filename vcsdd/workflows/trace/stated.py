@@ -11,6 +11,7 @@ from vcsdd.codebase.sources import is_code
 from vcsdd.codebase.syntax import language_of
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.regex import regex
 from vcsdd.specs.citations import Citation, family
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import is_markdown
@@ -22,9 +23,9 @@ from vcsdd.workspace.front_matter import front_matter_of
 from vcsdd.workspace.target import Target
 
 # A name, unless it is that of a file: test_cart.py does not single out test_cart.
-_NAME = re.compile(r"\b\w+\b(?!\.\w)", re.ASCII)
+_NAME = regex(r"\b\w+\b(?!\.\w)", re.ASCII)
 # Front matter that a model wrote is often not valid YAML, so it is only cut at its top-level keys.
-_SETTING = re.compile(r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)")
+_SETTING = regex(r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)")
 
 
 @dataclass(frozen=True, slots=True)

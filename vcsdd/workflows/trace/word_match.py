@@ -1,21 +1,21 @@
 """Score test files and tests by the words that they share with a requirement, with Okapi BM25."""
 
 import math
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from vcsdd.pipeline.regex import regex
 from vcsdd.specs.terms import terms_in
 
 # BM25's usual constants: how soon a repeated word stops counting, and how much a long text is held back.
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
 # The hyphen keeps an id such as FR-01 in one piece, so that it is recognised and dropped.
-_CHUNK = re.compile(r"[^\W_][\w-]*")
+_CHUNK = regex(r"[^\W_][\w-]*")
 # Labels that a spec's template puts in every requirement.
-_TEMPLATE = re.compile(
+_TEMPLATE = regex(
     r"(?i)acceptance (?:criteria|scenarios)|user story|why this priority|priority:|independent test"
 )
 
