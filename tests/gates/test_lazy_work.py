@@ -156,6 +156,27 @@ def test_a_changed_requirement_stays_stale_until_a_test_or_a_person_answers_it(a
     files.advance("complete")
 
 
+def test_a_new_link_answers_a_changed_requirement_only_with_a_test_that_is_new_too(project):
+    cart = started(project)
+    project.write("cart.py", "def limit():\n    return 20\n")
+    project.write("tests/test_limit.py", LIMIT.format("== 20"))
+    uncited = LIMIT.replace("fr_001_limit", "{}")
+    project.write("tests/test_some.py", uncited.format("some", "> 0"))
+    project.write("specs/cart/acceptance.yaml", "checks:\n  - id: tests\n    command: python -m pytest -v\n")
+    assert cart.run("verify").code == 0
+    project.write(cart.spec, SPEC.replace("20", "30"))
+
+    assert cart.run("link", "--accept", "FR-001", "test_some").code == 0
+    cart.run("verify")
+    assert column(cart, "status")[0] == "stale"
+
+    project.write("tests/test_most.py", uncited.format("most", "<= 30"))
+    cart.run("verify")
+    assert cart.run("link", "--accept", "FR-001", "test_most").code == 0
+    cart.run("verify")
+    assert column(cart, "status")[0] == "verified"
+
+
 def test_the_audit_misses_a_deleted_test_until_something_excuses_it(at, project):
     files = at("complete")
     project.write("greeter.py", CODE.replace("Hello", "Bye"))

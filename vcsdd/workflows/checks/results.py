@@ -75,6 +75,8 @@ class Results:
     checks: dict[str, CheckOutcome] = field(default_factory=dict)
     tests: dict[str, TestOutcome] = field(default_factory=dict)
     wordings: dict[str, TestedWording] = field(default_factory=dict)
+    # The digests of all the project's tests, at the last run with no changed requirement left unanswered.
+    old_tests: frozenset[str] = frozenset()
 
 
 class _Run(BaseModel):
@@ -92,6 +94,7 @@ class _Saved(BaseModel):
 
     runs: list[_Run]
     wordings: dict[str, TestedWording] = {}
+    old_tests: str = ""
 
 
 class _NewerFormatError(InputError):
@@ -167,7 +170,7 @@ def results_after(
     standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
     unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
     kept_tests = _still_written(unrun, WrittenTests(target.workspace), fresh)
-    return Results(kept_checks | checks, kept_tests | fresh, earlier.wordings)
+    return Results(kept_checks | checks, kept_tests | fresh, earlier.wordings, earlier.old_tests)
 
 
 def write_results(transaction: Transaction, target: Target, results: Results) -> None:
@@ -232,7 +235,10 @@ def _document(results: Results) -> str:
         f"\n{json.dumps(name)}: {json.dumps(asdict(tested), sort_keys=True)}"
         for name, tested in sorted(results.wordings.items())
     )
-    return f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}, "wordings": {{{wordings}\n}}}}\n'
+    return (
+        f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}, "wordings": {{{wordings}\n}},\n'
+        f'"old_tests": {json.dumps(" ".join(sorted(results.old_tests)))}}}\n'
+    )
 
 
 def _array(items: list[str]) -> str:
@@ -256,6 +262,7 @@ def _parsed(data: bytes, path: Path, target: Target) -> Results:
         {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
         {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
         saved.wordings,
+        frozenset(saved.old_tests.split()),
     )
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 from vcsdd.codebase.last_pass import note_pass
 from vcsdd.codebase.runners.invocations import recognise
@@ -38,7 +37,7 @@ def stage_results(
     """Record what ran, as `results_after` describes it, and give all the results that then stand."""
     results = results_after(transaction, target, report, tests, is_early)
     if target.spec_dir.is_dir():
-        results = replace(results, wordings=Wordings(target, Spec.of(target), results).after_a_run())
+        results = Wordings(target, Spec.of(target), results).after_a_run()
     write_results(transaction, target, results)
     if _have_tests_passed(report, tests, target):
         note_pass(transaction, target.workspace, target.spec_dir)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
+from vcsdd.codebase.fingerprint import fingerprint_code
 from vcsdd.codebase.hollow_commands import cannot_fail
 from vcsdd.codebase.hollow_tests import asserts_nothing
 from vcsdd.codebase.written_tests import WrittenTests
@@ -60,28 +62,37 @@ class Wordings:
         if not self.changes(requirement):
             return False
         then, now = self._results.wordings[requirement.id].verifiers, self._verifiers[requirement.id]
-        # What cannot fail says nothing of the new text.
-        return not is_any_added_or_edited(then, {name: now[name] for name in now if self._may_fail(name)})
+        # What cannot fail says nothing of the new text, and neither does a new link to an old test.
+        old = self._results.old_tests
+        telling = (name for name in now if name in then or self._test_digests.get(name) not in old)
+        return not is_any_added_or_edited(then, {name: now[name] for name in telling if self._may_fail(name)})
 
-    def after_a_run(self) -> dict[str, TestedWording]:
-        """What to store with new results. A changed requirement keeps its old text until it is answered."""
-        kept = {}
+    def after_a_run(self) -> Results:
+        """The results to store. A changed requirement keeps its old text until it is answered."""
+        kept, is_any_unanswered = {}, False
         for requirement in self._spec.requirements:
             tested, words = self._results.wordings.get(requirement.id), words_of(requirement.text)
             if tested and self.is_unanswered(requirement):
-                kept[requirement.id] = tested
+                kept[requirement.id], is_any_unanswered = tested, True
             elif verifiers := self._verifiers[requirement.id]:
                 # Corrections are measured from the first text, so that many cannot add up to a change.
                 words = tested.words if tested and not what_changed(tested.words, words) else words
                 digests = self.digests_in_force(requirement) | {requirement.digest}
                 kept[requirement.id] = TestedWording(words, sorted(digests), verifiers)
-        return kept
+        if is_any_unanswered or not kept:
+            return replace(self._results, wordings=kept)
+        return replace(self._results, wordings=kept, old_tests=frozenset(self._test_digests.values()))
 
     def _may_fail(self, verifier: str) -> bool:
         if check := next((check for check in self._checks if check.id == verifier), None):
             return not is_hollow(check)
         test = self._project.tests.find(verifier)
         return not (test and asserts_nothing(test))
+
+    @cached_property
+    def _test_digests(self) -> dict[str, str]:
+        files = fingerprint_code(self._target.workspace).tests
+        return {f"{file}::{name}": whole for file in files for name, whole in files[file].tests.items()}
 
     @cached_property
     def _checks(self) -> Sequence[Check]:
