@@ -61,6 +61,17 @@ def test_an_abandoned_feature_blocks_nothing_and_frees_its_spec(at, project):
     assert project.run("init", "again", "--spec", "specs/greet").code == 0
     assert project.run("status", "specs/greet", "-f", "json").json["features"][0]["name"] == "again"
     assert project.read_json(".vcsdd/index.json")["features"]["greet"]["status"] == "abandoned"
+    assert project.run("report", "greet", "-o", "page.html").code == 0
+    assert "gave it up: Dropped from the plan" in project.read("page.html")
+
+
+def test_the_hook_denies_a_switch_that_would_only_unlock_the_code(at, project):
+    at("complete")
+    switch = tool_event(project, "Bash", command="uv run vcsdd feature switch greet")
+    assert refusal(switch) is None
+    assert project.run("init", "farewell").code == 0
+    assert "before farewell has its failing tests" in refusal(switch)
+    assert refusal(tool_event(project, "Bash", command="vcsdd feature switch farewell")) is None
 
 
 def test_the_hook_tells_a_tools_settings_from_source(project):

@@ -83,6 +83,23 @@ def judge_write(file: str, new_text: str | None = None) -> Objection | None:
         return Objection(f"vcsdd cannot tell whether {path} may be written now. Tell the user: {error}")
 
 
+def judge_switch(folder: str, names: list[str]) -> Objection | None:
+    """A complete feature locks nothing, so a switch to it from one that locks the code is a way round."""
+    root = hook_state.find_root(folder)
+    try:
+        if root is None or (active := hook_state.active_feature(root)) is None:
+            return None
+        phases = [hook_state.phase_of(root, name) for name in names if hook_state.is_feature(root, name)]
+        if "complete" not in phases or hook_state.phase_of(root, active) not in _WORK:
+            return None
+    except (hook_state.UnreadableError, OSError):
+        return None
+    return Objection(
+        f"Switching to a complete feature would unlock the code before {active} has its failing tests, which "
+        "is a person's decision. To work on the other feature, give its name to each command."
+    )
+
+
 def _is_in_a_spec(root: str, path: str) -> bool:
     if path.startswith((".vcsdd/", *(f"{home}/" for home in SPEC_HOMES))):
         return True

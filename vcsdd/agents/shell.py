@@ -10,6 +10,7 @@ from vcsdd.agents.guard import (
     LEAVING,
     Objection,
     gravest,
+    judge_switch,
     judge_write,
 )
 from vcsdd.agents.host_paths import place_of
@@ -57,6 +58,10 @@ def _objections(command: Command, folder: str, depth: int) -> list[Objection | N
     files = [_place(folder, word) for word in command.outputs + _written(program, arguments, folder)]
     # Where a variable leads cannot be known from here.
     objections = [judge_write(file) for file in files if "$" not in file]
+    if program not in _ONLY_MENTION and (
+        named := " ".join(command.words).partition("vcsdd feature switch ")[2]
+    ):
+        objections.append(judge_switch(folder, named.split()))
     if program in _PATCHERS and "$" not in folder:
         from vcsdd.agents.patches import judge_patch
 

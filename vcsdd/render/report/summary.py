@@ -145,6 +145,8 @@ def _unproved_obligations(standing: FeatureReport) -> Iterator[SummaryPoint]:
 def loop_verdict(status: FeatureStatus) -> SummaryPoint:
     """A loop converges while its latest round has fewer findings than every failed round before it."""
     ledger, failing = status.feature.ledger, _failing(status)
+    if ledger.abandoned:
+        return SummaryPoint("warning", "Abandoned")
     if isinstance(ledger.pause, Hold):
         return SummaryPoint("bad", "Stopped")
     if failing and len(failing[-1].failed) > 1:
@@ -168,6 +170,10 @@ def loop_verdict(status: FeatureStatus) -> SummaryPoint:
 def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[SummaryPoint]:
     """The evidence for the loop's verdict."""
     ledger, findings = status.feature.ledger, open_findings(standing)
+    if ledger.abandoned:
+        yield SummaryPoint(
+            "warning", one_line(f"{ledger.abandoned.by} gave it up: {ledger.abandoned.reason}")
+        )
     if isinstance(ledger.pause, Hold):
         yield SummaryPoint("bad", one_line(ledger.pause.reason))
     for gate in _failing(status):
