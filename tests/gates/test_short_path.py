@@ -134,6 +134,7 @@ def test_a_commit_takes_only_the_features_files_and_never_moves_a_tag(buggy, pro
         "specs/spaces/requirements.md",
         "tests/test_spaces.py",
     ]
+    assert red["left_out"] == ["notes.txt"]
     project.write(".vcsdd/config.yaml", project.read(".vcsdd/config.yaml") + "git: {commit: true}\n")
     project.write("greeter.py", FIXED)
     tags = [made["tag"] for made in (red, *buggy.json("advance", "--all")["commits"])]
@@ -158,6 +159,16 @@ def test_a_commit_that_git_refuses_leaves_the_index_alone_and_is_made_up_for(bug
     hook.unlink()
     assert buggy.run("advance", "--commit").code == 0
     assert (project.git("status", "--short"), project.git("tag")) == ("", "vcsdd/spaces/phase-1c\n")
+
+
+def test_a_fix_does_not_start_where_the_tests_have_an_unknown_runner(project):
+    project.write("package.json", '{"scripts": {"test": "ava"}}')
+    project.write("test/cart.test.js", "test('adds', (t) => t.is(1 + 1, 2));\n")
+    refused = project.run("init", "spaces", "--fix", BUG)
+    assert (refused.code, "writes a JUnit report to {junit}" in refused.stderr) == (2, True)
+
+    project.write("package.json", '{"scripts": {"test": "bun test --timeout 100"}}')
+    assert "bun run test --reporter=junit" in project.run("init", "spaces").stdout
 
 
 def test_outside_git_a_commit_is_refused_before_the_move(buggy, project):

@@ -5,7 +5,7 @@ from typing import Any
 
 from vcsdd.pipeline.guidance import COMPLETE
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.text import count, visible
+from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.moves import advance_json, render_gaps, render_move, render_refusal
 from vcsdd.render.style import render_step
 from vcsdd.workflows.gates.advance import Advance
@@ -19,6 +19,8 @@ def render_progress(name: str, progress: Progress) -> str:
         visible(f"Committed {count(len(made.files), 'file')} as {made.commit}, tagged {made.tag}.")
         for made in progress.commits
     )
+    if progress.commits and (left_out := progress.commits[-1].left_out):
+        lines.append(visible(f"Changed too, and yours to commit: {some(left_out)}."))
     if refusal := progress.refusal:
         waiting = f"Phase {refusal.source} now needs:\n{render_gaps(refusal.gaps)}"
         lines += (

@@ -9,7 +9,7 @@ from pathlib import Path
 from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
-from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
+from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.workspace.encoding import searchable_text
@@ -75,6 +75,9 @@ def _collect(scratch: Path, paths: ProjectPaths) -> list[TestCase]:
 def _detect(folder: Folder) -> Detected | None:
     if re.search(rf"\b{_COMMAND}(?!\S)", node_packages.script_for_tests(folder)):
         return Detected(f"{node_packages.package_manager(folder)} test")
+    # Bun runs such tests too, and lists them only in a report.
+    if re.fullmatch(r"bun test[^&|;]*(?: && )*", node_packages.script_for_tests(folder)):
+        return Detected(f"bun run test --reporter=junit --reporter-outfile={JUNIT}")
     tests = folder.matching(r"^(?:test/.*|(?:(?:src|lib|tests)/.*|[^/]*)[._-]test)\.[cm]?[jt]s$")
     if any(_imports_runner(folder, file) for file in tests[:_MOST_FILES_READ]):
         return Detected("node --test")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from vcsdd.codebase.base import is_compared
-from vcsdd.codebase.change import change_of
+from vcsdd.codebase.change import CodeChange, change_of
 from vcsdd.codebase.files import Roles
 from vcsdd.pipeline.errors import StorageError
 from vcsdd.pipeline.phases import Phase
@@ -16,11 +16,12 @@ from vcsdd.workspace.target import Target
 
 @dataclass(frozen=True)
 class PhaseCommit:
-    """A commit that vcsdd made, and its tag."""
+    """A commit that vcsdd made, and its tag. `left_out` has the other files that changed since the base."""
 
     commit: str
     tag: str
     files: list[str]
+    left_out: list[str]
 
 
 def commit_phase(target: Target) -> PhaseCommit | None:
@@ -28,7 +29,8 @@ def commit_phase(target: Target) -> PhaseCommit | None:
     feature, repository = target.reloaded().require_feature(), Repository(target.workspace.root)
     message = f"vcsdd({feature.name}): phase {feature.phase.titled}"
     try:
-        files = _own_files(target, feature, repository.uncommitted())
+        change, uncommitted = change_of(feature), repository.uncommitted()
+        files = _own_files(target, feature, change, uncommitted)
         if files:
             repository.commit(files, message)
         elif repository.has_tag(_tag(feature, _visits(feature))):
@@ -36,7 +38,8 @@ def commit_phase(target: Target) -> PhaseCommit | None:
         tags = (_tag(feature, number) for number in count(_visits(feature)))
         tag = next(tag for tag in tags if not repository.has_tag(tag))
         repository.tag(tag, message)
-        return PhaseCommit(repository.head(), tag, files)
+        left_out = {file.path for file in change.files}.intersection(uncommitted).difference(files)
+        return PhaseCommit(repository.head(), tag, files, sorted(left_out))
     except StorageError as error:
         problem = f"{feature.name} is now at phase {feature.phase}, but {error.message}"
         raise StorageError(
@@ -44,14 +47,14 @@ def commit_phase(target: Target) -> PhaseCommit | None:
         ) from None
 
 
-def _own_files(target: Target, feature: Feature, uncommitted: list[str]) -> list[str]:
+def _own_files(target: Target, feature: Feature, change: CodeChange, uncommitted: list[str]) -> list[str]:
     """The spec, the records, and the source and tests that have changed since the base."""
     workspace = target.workspace
     # A spec that was followed to another folder has also left its old one.
     specs = (f"{workspace.relative(target.spec_dir)}/", f"{feature.ledger.spec_dir}/")
     records = f"{workspace.relative(feature.folder)}/"
     amendments = workspace.relative(log_path(workspace.root, target.spec_dir))
-    code = _changed_code(feature, uncommitted)
+    code = _changed_code(feature, change, uncommitted)
 
     def is_own(name: str) -> bool:
         if name.startswith(".vcsdd/"):
@@ -61,8 +64,7 @@ def _own_files(target: Target, feature: Feature, uncommitted: list[str]) -> list
     return list(filter(is_own, uncommitted))
 
 
-def _changed_code(feature: Feature, uncommitted: list[str]) -> set[str]:
-    change = change_of(feature)
+def _changed_code(feature: Feature, change: CodeChange, uncommitted: list[str]) -> set[str]:
     if change.has_base:
         return {file.path for file in change.files if file.role}
     # With no base to tell by, any code that is written from 2a on is taken for the feature's.

@@ -11,6 +11,7 @@ from vcsdd.pipeline.red_green import Excuses
 from vcsdd.pipeline.text import count, one_line, plain, some
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.specs.folder import Spec
+from vcsdd.workflows.checks.project_tests import has_test_files
 from vcsdd.workflows.feature.init import Beginning, Started, chosen_folder, workspace_for
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.spec_search import specs_like, specs_named, unclaimed_specs
@@ -88,7 +89,8 @@ def start_fix(name: str, text: str, spec: Path | None, mode: Mode, project_dir: 
     loaded = _new_feature(beginning, mode, Adoption(Phase.RED, now(), digests, Phase.RED))
     loaded.ledger.begun_with = "fix"
     tests = _baseline(loaded)
-    if tests.run.problem:
+    is_wrong_guess = not (beginning.test_command or tests.run.cases) and has_test_files(workspace)
+    if tests.run.problem or is_wrong_guess:
         raise _no_baseline(beginning, tests)
     with workspace.transaction() as transaction:
         _, shown = tests.accept(transaction, loaded)
@@ -125,6 +127,11 @@ def _baseline(loaded: LoadedFeature) -> TestEvidence:
 
 def _no_baseline(beginning: Beginning, tests: TestEvidence) -> InputError:
     in_use, proposed = beginning.workspace.config.tests.command_text, beginning.test_command
+    if proposed is None and not tests.run.cases:
+        fix = "Set tests.command in .vcsdd/config.yaml to a command that writes a JUnit report to {junit}."
+        return InputError(
+            "No test runner was recognised, so there is no baseline and nothing was written.", fix
+        )
     failure = next((case.message for case in tests.run.cases if case.outcome == "failed"), "")
     why = tests.run.problem or f"No test passed. {one_line(failure, 200)}".strip()
     fix = "Install what the tests need, or set tests.command in .vcsdd/config.yaml"
