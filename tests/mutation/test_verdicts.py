@@ -189,6 +189,22 @@ def test_asking_only_whether_a_name_exists_is_no_catch(change):
     assert outcome.json["verdict"] == "unmeasured"
 
 
+@pytest.mark.parametrize(
+    ("body", "check", "verdict"),
+    [
+        ("pass", "shop.delivery()", "hollow"),
+        ("raise NotImplementedError", "assert callable(shop.delivery)", "hollow"),
+        ("raise NotImplementedError", "pytest.raises(NotImplementedError, shop.delivery)", "unmeasured"),
+    ],
+)
+def test_a_test_that_passes_over_a_stub_is_hollow(change, body, check, verdict):
+    test = f"import pytest, shop\n\ndef test_fr_002():\n    {check}\n"
+
+    outcome = change({}, {"shop.py": f"def delivery():\n    {body}\n", "test_shop.py": test})()
+
+    assert outcome.json["verdict"] == verdict
+
+
 SAVER = """\
 def delivery():
     return 3

@@ -1,15 +1,16 @@
 """Choose the code to mutate: the change or, where there is no base, what the tests execute."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from vcsdd.codebase.change import ChangedFile, CodeChange
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.mutants import LeftOut, Mutant, most_telling_first, mutants_of
 from vcsdd.codebase.scratch.project_copy import Edits
-from vcsdd.codebase.shortcuts import is_stub
+from vcsdd.codebase.shortcuts import Shortcut, is_stub, stubs
 from vcsdd.codebase.sources import MAX_SOURCE_BYTES
 from vcsdd.codebase.syntax import Definition, Part, Source, language_of
 from vcsdd.codebase.written_tests import WrittenTests
@@ -56,12 +57,12 @@ class ChosenCode:
             return None
         first = next((file for file in files if file.lines), files[0])
         functions = {_id(file, function) for file in files for function in file.functions}
-        stubs = {_id(file, old) for file in files for old in file.old.functions if is_stub(file.old, old)}
+        former = {_id(file, old) for file in files for old in file.old.functions if is_stub(file.old, old)}
         return Undoing(
             {file.path: _old_code_with_new_tests(file) for file in files},
             f"{first.path}:{min(first.lines, default=1)}",
             frozenset(functions),
-            frozenset(stubs & functions),
+            frozenset(former & functions),
         )
 
     def in_changed_lines(self) -> list[Mutant]:
@@ -78,6 +79,18 @@ class ChosenCode:
         called = self._called_by(test for test in tests if test not in executed)
         files = {*recorded.lines, *called}
         return self._mutants({file: {*recorded.lines.get(file, ()), *called.get(file, ())} for file in files})
+
+    def stubs_named_by(self, test_id: str) -> list[Shortcut]:
+        """The stubs in the change that a test names, unless it is a test of their being unimplemented."""
+        test = self.written.find(test_id)
+        code = test.source.text_of(test.definition) if test else ""
+        words = () if "NotImplemented" in code else re.findall(r"\w+", code)
+        return [stub for stub in self.stubs if stub.function.rpartition(".")[2] in words]
+
+    @cached_property
+    def stubs(self) -> list[Shortcut]:
+        """The functions that the change leaves as stubs."""
+        return [stub for file in self.changed_files for stub in stubs(file.path, file.new.text, file.lines)]
 
     def data_of(self, mutant: Mutant) -> bytes:
         """The mutated file, in the encoding that it had."""

@@ -134,13 +134,15 @@ class _Measurement:
                 )
             judge = Judge(candidates, seen, deadline, copies[0].left_out)
         changed = seen.undoing.functions if seen.undoing else frozenset()
-        verdicts = (judge.verdict_on(group, NO_TEST) for group in requirements)
+        verdicts = [judge.verdict_on(group, NO_TEST) for group in requirements]
+        on_whole = judge.verdict_on(whole, _NO_TEST_AT_ALL)
+        on_uncited = judge.verdict_on(uncited, "Every new test cites a requirement.")
         return MutationResult(
             self.target.name,
-            judge.verdict_on(whole, _NO_TEST_AT_ALL),
+            on_whole,
             dict(zip(self.tests.by_requirement, verdicts, strict=True)),
-            judge.verdict_on(uncited, "Every new test cites a requirement."),
-            judge.mutants(),
+            on_uncited,
+            judge.mutants([on_whole, on_uncited, *verdicts]),
             seen.catchers(),
             particular_functions(baseline.executed, self.tests.by_requirement, written, changed),
         )

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from vcsdd.workspace.secrets import mask_secrets
 
 _WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
+_STUB = "a stub"
 _MORE_TIME = "Raise mutation.budget, or give --budget."
 
 
@@ -55,9 +57,11 @@ class Judge:
             TriedMutant(undoing.location, "the change", "the code as it was", outcome, undoes_change=True)
         ]
 
-    def mutants(self) -> tuple[TriedMutant, ...]:
-        """Every mutant of the change, and any others that were run."""
-        return (*self._undoing, *self._mutants.values())
+    def mutants(self, verdicts: Iterable[TestsVerdict]) -> tuple[TriedMutant, ...]:
+        """Every mutant of the change, any others that were run, and the stubs behind these verdicts."""
+        survivors = (mutant for judged in verdicts for mutant in judged.survivors)
+        stubs = dict.fromkeys(mutant for mutant in survivors if mutant.replacement == _STUB)
+        return (*self._undoing, *self._mutants.values(), *stubs)
 
     def verdict_on(self, group: Group, without_tests: str) -> TestsVerdict:
         """The verdict with its reason, which is `without_tests` for a group that has none."""
@@ -69,7 +73,9 @@ class Judge:
         tried = [next(iter(self._undoing), None), *map(self._mutants.get, group.mutants)]
         pairs = zip(tried, outcomes, strict=True)
         survivors = tuple(mutant for mutant, outcome in pairs if mutant and outcome == "survived")
-        if verdict == "unmeasured":
+        if verdict == "unmeasured" and (stubs := self._stubs_accepted_by(group)):
+            verdict, survivors, reason = "hollow", stubs, "The tests pass though the code is only a stub."
+        elif verdict == "unmeasured":
             reason = self._why_unmeasured(group)
         elif verdict == "hollow":
             reason = f"The tests caught no mutant, and {len(survivors)} survived."
@@ -78,6 +84,14 @@ class Judge:
         else:
             reason = "The tests caught no mutant of the change, but one in the code around it."
         return TestsVerdict(verdict, reason, tuple(sorted(group.tests)), survivors)
+
+    def _stubs_accepted_by(self, group: Group) -> tuple[TriedMutant, ...]:
+        """A stub has nothing to mutate, but is itself wrong code. It counts if each test names one."""
+        named = [self.candidates.code.stubs_named_by(test) for test in sorted(group.tests)]
+        if not (group.has_new_tests and all(named) and group.tests <= self.seen.tests):
+            return ()
+        stubs = dict.fromkeys(stub for own in named for stub in own)
+        return tuple(TriedMutant(stub.location, stub.function, _STUB, "survived") for stub in stubs)
 
     def _why_none_passes(self) -> str:
         baseline = self.candidates.baseline
