@@ -97,3 +97,21 @@ def test_a_sound_test_is_told_from_a_hollow_one(project, change, runner):
     assert {
         name: data for name, data in project.snapshot().items() if ".vcsdd/" not in name
     }.items() <= files.items()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'vi.spyOn(shop, "delivery").mockReturnValue(3); expect(shop.delivery()).toBe(3);',
+        "try { expect(delivery()).toBe(3); } catch {}",
+    ],
+)
+def test_a_mock_or_a_catch_around_the_subject_is_hollow_with_no_coverage_tool(project, change, body):
+    command, before, after = PROJECTS["vitest"]
+    provide_toolchain(project.root, before)
+    tests = after["shop.test.js"].replace("expect(delivery()).toBeDefined();", body)
+    tests = 'import { vi } from "vitest";\nimport * as shop from "./shop.js";\n' + tests
+
+    outcome = change(before, after | {"shop.test.js": tests}, command)("--budget", "300")
+
+    assert verdicts(outcome) == ["caught", "hollow"], outcome.stdout

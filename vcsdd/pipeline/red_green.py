@@ -157,7 +157,10 @@ def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened
     theirs = suite.awaited_by_others(last)
     if failing := sorted(suite.failed.keys() - set(last.tolerated) - theirs):
         problem = f"{count(len(failing), 'test')} failing: {some(failing)}."
-        gaps.append(Gap("tests_failing", problem, "Fix the code; the test command shows why they fail."))
+        fix = "Fix the code; the test command shows why they fail."
+        if not set(last.passing).isdisjoint(failing):
+            fix += f" To correct an old test that the spec now contradicts, go back with `{way_back}`."
+        gaps.append(Gap("tests_failing", problem, fix))
     missing = sorted({*last.passing, *last.owed} - suite.passed - suite.failed.keys()) + _unrun(suite, last)
     # A file that does not load hides its tests, and is already reported.
     if missing and not any(suite.failed[name].is_load_error for name in failing):

@@ -11,7 +11,10 @@ from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.bench import Baseline, Response
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.mutation import MutantOutcome
+from vcsdd.pipeline.regex import regex
 from vcsdd.workflows.mutation.chosen_code import Undoing
+
+_MAY_HIDE_A_CALL = regex(r"(?i)mock|\bspyOn\b|\b(?:catch|except|rescue|recover)\b")
 
 
 class Place(NamedTuple):
@@ -46,7 +49,7 @@ class Observations:
         # The files in which an edit made some test fail, and those in which no edit could.
         self.loaded: set[str] = set()
         self.unloaded: set[str] = set()
-        self._executed = baseline.executed
+        self._executed, self._written = baseline.executed, written
         self._at_import = baseline.record.at_import
         self._watched_files = baseline.record.loaded
         self._callers: dict[Place, set[str]] = defaultdict(set)
@@ -80,6 +83,7 @@ class Observations:
         self._note_failures(probe.place, responses)
         passed = {test for test, response in responses.items() if response == "passed"}
         if probe.place.function:
+            self._callers[probe.place] |= {test for test in passed if self._hides_call(test, probe.place)}
             self._strangers[probe.place] |= passed - self._callers[probe.place]
         elif passed and probe.place.path not in self.loaded:
             self.unloaded.add(probe.place.path)
@@ -192,6 +196,16 @@ class Observations:
             for test, (imported, called) in self._idle.items()
             if test in tests and module in imported and name in called
         }
+
+    def _hides_call(self, test: str, place: Place) -> bool:
+        """Whether a test that did not notice a broken function calls it, behind a mock or a `catch`."""
+        found, module = self._written.find(test), module_name(place.path)
+        if found is None or module not in imported_names(found.file, found.source):
+            return False
+        callees = {call.callee for call in found.source.calls if found.definition.holds(call)}
+        is_called = not callees.isdisjoint((place.function, f"{module}.{place.function}"))
+        # With neither of them, it may be calling a stale build.
+        return is_called and bool(_MAY_HIDE_A_CALL.search(found.source.text))
 
     def _note_failures(self, place: Place, responses: Mapping[str, Response]) -> None:
         for test, response in responses.items():
