@@ -12,7 +12,6 @@ from pathlib import Path
 from vcsdd.codebase.file_cache import Digests, digests_of_files
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.syntax import Source, language_of, parse
-from vcsdd.codebase.syntax.language import NOTHING
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
 from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.content import Content, TestFile
@@ -37,7 +36,7 @@ def fingerprint_code(workspace: Workspace) -> Content:
 
     def read(name: str) -> Digests:
         role = roles.of(name)
-        return fingerprint_file(name, role, contents_of(workspace.root / name)) if role else (None, None)
+        return fingerprint_file(name, role, contents_of(f"{workspace.root}/{name}")) if role else (None, None)
 
     # Installing vcsdd again gives this module a new time, and may bring other grammars.
     method = repr((os.stat(__file__).st_mtime_ns, config.tests.paths, config.source.paths))
@@ -89,11 +88,11 @@ def asks_for_skips(path: Path) -> bool:
     return parse(path.name, searchable_text(contents_of(path))).asks_for_skips
 
 
-def contents_of(path: Path) -> bytes:
+def contents_of(path: Path | str) -> bytes:
     """A file's bytes or, where it is too large to hold, their hash."""
-    if path.stat().st_size <= MAX_FILE_BYTES:
+    if os.path.getsize(path) <= MAX_FILE_BYTES:
         return read_bytes(path)
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
@@ -108,7 +107,7 @@ def _layout_free_digest(name: str, data: bytes) -> str:
 def _may_hold_tests(name: str, data: bytes) -> bool:
     """A quick look that spares most source files the parser."""
     language = language_of(name)
-    if language is None or language.test_decorator is NOTHING:
+    if language is None or not language.has_test_attribute:
         return False
     lines = _DECORATOR_LINE.findall(data)
     return any(language.test_decorator.search(line.decode(errors="replace")) for line in lines)

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vcsdd.codebase.files import Roles, project_files
-from vcsdd.codebase.syntax import Source, parse
+from vcsdd.codebase.syntax import Source, language_of, parse
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.config import Config
@@ -42,6 +42,13 @@ class ProjectSources:
     def is_test(self, path: str) -> bool:
         """Whether the settings class this path as a test file."""
         return self._roles.of(path) == "test"
+
+    def may_hold_tests(self, path: str) -> bool:
+        """Whether it is a test file, or source that may mark a test with an attribute, as Rust's does."""
+        if self.is_test(path):
+            return True
+        language = language_of(path)
+        return (language is None or language.has_test_attribute) and self.source(path).may_mark_tests
 
     def text(self, path: str) -> str:
         """A file's text. It is empty for a file that is too large, unreadable or not the project's."""

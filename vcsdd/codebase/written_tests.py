@@ -70,9 +70,7 @@ class WrittenTests:
     @cached_property
     def files(self) -> list[str]:
         """The test files, and the source files that may mark a test with an attribute, as Rust's do."""
-        sources = self.sources
-        code = filter(is_code, sources.files)
-        return [file for file in code if sources.is_test(file) or sources.source(file).may_mark_tests]
+        return list(filter(self.sources.may_hold_tests, filter(is_code, self.sources.files)))
 
     def in_file(self, file: str) -> list[WrittenTest]:
         """The tests of one file, in order. A file that is missing has none."""

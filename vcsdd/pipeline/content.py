@@ -21,7 +21,7 @@ class TestFile:
 
     def keeps(self, earlier: "TestFile") -> bool:
         """Whether everything that was there still is, whatever was added."""
-        return not self.lost_tests(earlier) and set(earlier.support) <= set(self.support)
+        return self == earlier or (not self.lost_tests(earlier) and set(earlier.support) <= set(self.support))
 
     def lost_tests(self, earlier: "TestFile") -> list[str]:
         """The names of the tests that were edited or removed."""
@@ -70,6 +70,8 @@ def without_tests(files: Mapping[str, TestFile], tests: Iterable[str]) -> dict[s
 
 def changed_files(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
     """List the files that were added, removed or edited between two sets of digests."""
+    if then == now:
+        return []
     return sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
 
 

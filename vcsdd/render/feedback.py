@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from vcsdd.feedback.formatter import SuggestionFormatter
 from vcsdd.feedback.records import FailureAnalysis
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.guidance import NextStep
@@ -18,6 +17,8 @@ _MOST_IDS = 15
 
 def work_order(run: FeedbackRun, agent_format: str) -> str:
     """Write the instructions that a coding agent gets from a feedback run."""
+    from vcsdd.feedback.formatter import SuggestionFormatter
+
     return SuggestionFormatter().format(run.analysis, agent_format, run.situation)
 
 

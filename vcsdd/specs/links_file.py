@@ -71,7 +71,7 @@ def load_links(spec_dir: Path) -> LinksFile:
         return parse_links(read_bytes(path, MAX_YAML_BYTES), path)
     if (misnamed := path.with_suffix(".yml")).exists() and b"requirement:" in read_bytes(misnamed):
         raise InputError(f"{shown(misnamed)} is not read.", f"Rename it to {LINKS_FILE}.")
-    return LinksFile()
+    return LinksFile.model_construct()
 
 
 def parse_links(data: bytes, path: Path) -> LinksFile:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -28,6 +29,8 @@ def decoded(
     Valid UTF-8 is always UTF-8. With no sample to judge by, the first encoding that fits wins, which is
     quick and certain. A sample is needed only to tell two legacy encodings apart.
     """
+    with suppress(UnicodeDecodeError):
+        return Decoded(data.decode(), "utf_8")
     from charset_normalizer import from_bytes
 
     matches = from_bytes(
@@ -38,7 +41,7 @@ def decoded(
         threshold=math.inf,
         preemptive_behaviour=False,
     )
-    match = min(matches, key=lambda candidate: candidate.encoding != "utf_8", default=None)
+    match = matches.best()
     if match is None:
         return None
     text = BYTE_ORDER_MARK * match.bom + str(match)

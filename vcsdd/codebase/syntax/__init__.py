@@ -5,7 +5,6 @@ To add a language, add its grammar to the dependencies and describe it in one mo
 
 from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.syntax.parsed import ParsedSource
-from vcsdd.codebase.syntax.plain import PlainSource
 from vcsdd.codebase.syntax.source import Call, Definition, Part, Source
 
 __all__ = ["MAX_PARSED_CHARACTERS", "Call", "Definition", "Part", "Source", "language_of", "parse"]
@@ -20,6 +19,8 @@ def parse(path: str, text: str, *, is_test_file: bool = True) -> Source:
     Outside a test file, only an attribute such as `#[test]` makes a function a test. A file that has no
     grammar, or is longer than `MAX_PARSED_CHARACTERS`, is read by its indentation.
     """
+    from vcsdd.codebase.syntax.plain import PlainSource
+
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     language = language_of(path)
     if language is None or len(text) > MAX_PARSED_CHARACTERS:

@@ -82,6 +82,11 @@ class Language:
     # For each node that can be written in several ways, the one form that a digest takes.
     canonical: Mapping[str, Callable[[Node], Piece]] = field(default_factory=dict)
 
+    @property
+    def has_test_attribute(self) -> bool:
+        """Whether a test can stand outside a test file."""
+        return self.test_decorator is not NOTHING
+
     def parse(self, data: bytes) -> tree_sitter.Tree:
         """Parse UTF-8 code. The first call loads the parser and this grammar."""
         import tree_sitter

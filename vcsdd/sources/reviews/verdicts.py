@@ -10,7 +10,6 @@ from vcsdd.pipeline.findings import Status, Verdict
 from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.sources.reviews.entries import MAX_FINDINGS, Entry, check_count, entry_of, fields_of
-from vcsdd.sources.reviews.leads import lead_of
 from vcsdd.sources.reviews.words import (
     FINDING,
     Aliases,
@@ -175,6 +174,8 @@ def _is_rated(item: dict[Any, Any] | str) -> bool:
 
 def item_entry(item: dict[Any, Any] | str, file: str) -> Entry:
     """A finding from one item of a list: an object, an id, a file's name or a sentence."""
+    from vcsdd.sources.reviews.leads import lead_of
+
     if isinstance(item, dict):
         return entry_of(fields_of(item) or {"description": [item]}, file)
     if _BARE_ID.fullmatch(item):
@@ -250,6 +251,8 @@ def _reason(dimension: dict[Any, Any]) -> str:
 
 
 def _items(value: Any) -> Iterator[dict[Any, Any] | str]:
+    from vcsdd.sources.reviews.leads import lead_of
+
     if isinstance(value, list):
         for item in value:
             if isinstance(item, dict) and item:

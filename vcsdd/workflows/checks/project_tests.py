@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
@@ -69,6 +68,8 @@ def is_project_tests(check_id: str) -> bool:
 
 def without_known_failures(target: Target, results: Sequence[CheckResult]) -> Iterator[CheckResult]:
     """Leave out the failed tests that are no business of this feature, as its gates do."""
+    from vcsdd.codebase.changing_ids import ChangingIds
+
     for result in results:
         failed = [case for case in result.tests if case.outcome == "failed"]
         if not (target.feature and failed and is_project_tests(result.id)):

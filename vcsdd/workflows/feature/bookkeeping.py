@@ -9,7 +9,6 @@ from vcsdd.pipeline.errors import EditedMeanwhileError
 from vcsdd.pipeline.findings import Round, Status
 from vcsdd.pipeline.ledger import Expectations, JudgedRound, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.sources.reviews.resolution import stage_resolution
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.ledger import LEDGER_FILE
@@ -83,6 +82,8 @@ def _pin_tests(loaded: LoadedFeature) -> None:
 
 def stage_feature(transaction: Transaction, feature: Feature) -> None:
     """Stage a feature's records, with the beads and the escalation that follow from its ledger."""
+    from vcsdd.sources.reviews.resolution import stage_resolution
+
     new = [tracked for tracked in feature.ledger.open_findings if tracked.bead is None]
     _give_beads(feature, new)
     for tracked in new:

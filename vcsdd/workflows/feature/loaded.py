@@ -19,7 +19,6 @@ from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import load_links
 from vcsdd.workflows.feature.reviews import rounds_of, router_for
 from vcsdd.workflows.feature.work_done import WorkSoFar
-from vcsdd.workspace.contract import contract_in_force
 from vcsdd.workspace.escalations import open_escalations
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.target import Target
@@ -104,6 +103,8 @@ class LoadedFeature:
 
     @cached_property
     def contract_digest(self) -> str | None:
+        from vcsdd.workspace.contract import contract_in_force
+
         contract = contract_in_force(self.feature)
         return contract.digest if contract else None
 

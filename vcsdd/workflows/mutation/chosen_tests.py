@@ -29,7 +29,7 @@ class ChosenTests:
 def choose_tests(target: Target, change: CodeChange, project: ProjectLinks) -> ChosenTests:
     """Each requirement's tests, and the tests that the change or the feature's sprints added or edited."""
     spec, written = Spec.of(target), project.tests
-    links = project.links(target, spec)
+    links = project.links(target, spec, tests_only=True)
     linked: dict[str, set[str]] = {
         requirement.id: set() for requirement in spec.requirements if not requirement.is_removed
     }

@@ -54,7 +54,7 @@ def impact_of(
 
 def citing_tests(target: Target, spec: Spec) -> list[tuple[str, str]]:
     """A requirement's id and a test's label, for each place where a test cites the spec."""
-    citations = ProjectLinks(target.workspace).links(target, spec).own
+    citations = ProjectLinks(target.workspace).links(target, spec, tests_only=True).own
     return [(citation.id, citation.label) for citation in citations if citation.in_tests]
 
 

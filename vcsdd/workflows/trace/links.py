@@ -54,7 +54,7 @@ class ProjectLinks:
         ownership = Ownership(ours, lambda: self._rivals(target))
         task_ids = TaskIdReader(spec)
         for file, is_test_file in self._files.items() if spec.requirements else ():
-            if tests_only and not (is_test_file or self.tests.sources.source(file).may_mark_tests):
+            if tests_only and not (is_test_file or self.tests.sources.may_hold_tests(file)):
                 continue
             text = self._text(file)
             if is_test_file and (tasks := ownership.own_tasks(task_ids.named_in(text), file, text)):

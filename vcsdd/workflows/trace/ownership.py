@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
-from vcsdd.codebase.reported_tests import tests_on_record
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
@@ -74,6 +73,8 @@ class Claimant:
         return citation.test in self._gated(citation.file)
 
     def _gated_in(self, file: str) -> set[str]:
+        from vcsdd.codebase.reported_tests import tests_on_record
+
         if self._target.feature is None:
             return set()
         ledger = self._target.feature.ledger

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib import import_module
-from pathlib import PurePosixPath
+from posixpath import splitext
 from pkgutil import iter_modules
 
 from vcsdd.codebase.syntax.language import Language
@@ -10,7 +10,7 @@ from vcsdd.codebase.syntax.language import Language
 
 def language_of(path: str) -> Language | None:
     """The language that a file's name implies, if it has a grammar. This does not load the parser."""
-    return _by_suffix().get(PurePosixPath(path).suffix.lower())
+    return _by_suffix().get(splitext(path)[1].lower())
 
 
 @cache
