@@ -1,10 +1,10 @@
 """Show the code around a place in the project, and find the functions that a failing test calls."""
 
 import re
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.imports import imported_names, module_name
@@ -23,8 +23,7 @@ _LINES_AROUND = 8
 _COMMON_NAMES = frozenset({*dir(str), *dir(list), *dir(dict), "len", "list", "new", "print", "run", "test"})
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """Lines of a file, from line `start`. `name` is that of the definition, when the passage is one."""
 
     path: str

@@ -119,7 +119,7 @@ def run_command(
         folders = ReportFolders(root, reports, invocations)
         finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
         for report in {str(scratch / REPORT_NAME), (scratch / REPORT_NAME).as_posix()}:
-            finished = replace(finished, output=finished.output.replace(report, JUNIT))
+            finished = finished._replace(output=finished.output.replace(report, JUNIT))
         run = _from_output(
             command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
         )

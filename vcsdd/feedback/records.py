@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from vcsdd.pipeline.findings import Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
@@ -18,8 +18,7 @@ LocatedBy = Literal["running", "reading"]
 FLAKY = "flaky_test"
 
 
-@dataclass(frozen=True)
-class RoutedFinding:
+class RoutedFinding(NamedTuple):
     """An open finding that is not a failed check. `key` is unique, unlike the finding's id."""
 
     key: str

@@ -1,10 +1,9 @@
 """The hosted services that vcsdd can reach from a key's name alone."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Vendor:
+class Vendor(NamedTuple):
     """`families` start the names of models that only this vendor runs."""
 
     id: str

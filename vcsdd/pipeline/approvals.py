@@ -1,7 +1,6 @@
 """Whether a gate's last review still stands for the content as it is now."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from vcsdd.pipeline.content import Content, changed_code, changed_files
 from vcsdd.pipeline.findings import Verdict
@@ -27,8 +26,7 @@ class Present(Protocol):
     def is_only_reformatted(self, then: Content, name: str) -> bool: ...
 
 
-@dataclass(frozen=True)
-class Approval:
+class Approval(NamedTuple):
     kind: ReviewKind
     standing: ApprovalState
     round: JudgedRound | None = None

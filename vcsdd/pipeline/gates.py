@@ -1,8 +1,7 @@
 """What must be true for a feature to enter each phase. A gate stays in force once it has been passed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.findings import Source
@@ -11,8 +10,7 @@ from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(NamedTuple):
     """Something that a gate misses. `code` is stable, for programs."""
 
     code: str
@@ -20,8 +18,7 @@ class Gap:
     fix: str
 
 
-@dataclass(frozen=True)
-class SpecFacts:
+class SpecFacts(NamedTuple):
     folder: str
     requirements_file: str | None
     has_requirements: bool
@@ -32,8 +29,7 @@ class SpecFacts:
     is_missing: bool = False
 
 
-@dataclass(frozen=True)
-class ContractFacts:
+class ContractFacts(NamedTuple):
     path: str
     exists: bool = False
     is_approved: bool = False
@@ -115,13 +111,13 @@ def _contract(facts: Facts) -> Iterator[Gap]:
         yield Gap("contract_not_approved", f"{contract.path} is not approved.", fix)
     for gap in _review(facts, facts.approval(ReviewKind.CONTRACT)):
         fix = f"Undo the change, or review it again from `vcsdd reopen {facts.name} --to 2c --reason TEXT`."
-        yield gap if facts.ledger.phase is Phase.REFACTOR else replace(gap, fix=fix)
+        yield gap if facts.ledger.phase is Phase.REFACTOR else gap._replace(fix=fix)
 
 
 def _implementation_review(facts: Facts) -> Iterator[Gap]:
     for gap in _review(facts, facts.approval(ReviewKind.IMPLEMENTATION)):
         fix = f"Repeat gate 3: `vcsdd reopen {facts.name} --to 3 --reason TEXT`, then review it."
-        yield replace(gap, fix=fix) if Phase.FEEDBACK.before(facts.ledger.phase) else gap
+        yield gap._replace(fix=fix) if Phase.FEEDBACK.before(facts.ledger.phase) else gap
 
 
 def _hardening(facts: Facts) -> Iterator[Gap]:

@@ -1,8 +1,7 @@
 """What to do next, for a person or an agent who has only `vcsdd status` to go on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from vcsdd.pipeline.approvals import Approval
 from vcsdd.pipeline.gates import SpecFacts
@@ -27,8 +26,7 @@ _WORK = {
 _STRICT_HARDENING = "Write the hardening reports and prove each obligation; `advance` lists the gaps."
 
 
-@dataclass(frozen=True)
-class NextStep:
+class NextStep(NamedTuple):
     """`advice` is the work to do first. There is no `command` once the feature is complete.
 
     `action` names the command for the loop, when it is one that the loop may run by itself.

@@ -1,6 +1,5 @@
 """An audit, for a terminal or as JSON."""
 
-from dataclasses import asdict
 from typing import Any
 
 from vcsdd.pipeline.text import count, visible
@@ -39,8 +38,8 @@ def audit_json(audits: list[FeatureAudit]) -> dict[str, Any]:
                 "adopted": audit.adopted,
                 "abandoned": audit.abandoned,
                 "paused": bool(audit.pause),
-                "problems": [asdict(gap) for gap in audit.gaps],
-                "warnings": [asdict(warning) for warning in audit.warnings],
+                "problems": [gap._asdict() for gap in audit.gaps],
+                "warnings": [warning._asdict() for warning in audit.warnings],
             }
             for audit in audits
         ],

@@ -28,7 +28,7 @@ def suggestions_json(found: Suggestions) -> dict[str, Any]:
         }
         for unlinked in found.requirements
     ]
-    broken = [asdict(link) for link in found.broken_links]
+    broken = [link._asdict() for link in found.broken_links]
     return {"feature": found.feature, "requirements": requirements, "broken_links": broken}
 
 

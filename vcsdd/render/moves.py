@@ -1,7 +1,6 @@
 """The results of the commands that move or decide on a feature."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from vcsdd.pipeline.gates import Gap
@@ -58,9 +57,9 @@ def advance_json(result: "Advance") -> dict[str, Any]:
         "from": result.source,
         "to": result.target,
         "phase": result.source if result.gaps else result.target,
-        "missing": [asdict(gap) for gap in result.gaps],
+        "missing": [gap._asdict() for gap in result.gaps],
         "notes": result.notes,
-        "warnings": [asdict(warning) for warning in result.warnings],
+        "warnings": [warning._asdict() for warning in result.warnings],
         "next": result.next_step.command,
     }
 

@@ -1,6 +1,6 @@
 """The results of `vcsdd init` and `vcsdd feature`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from vcsdd.pipeline.text import visible
@@ -31,8 +31,8 @@ def render_started(started: "Started") -> str:
     )
     step = started.next_step
     if started.offers:
-        step = replace(
-            step, advice=f"Start over with a command from above, or go on from here. {step.advice}"
+        step = step._replace(
+            advice=f"Start over with a command from above, or go on from here. {step.advice}"
         )
     return "\n".join([*lines, render_step(step)])
 

@@ -33,7 +33,7 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
         "requirements": [_chain_to_json(chain) for chain in shown],
         "unknown_ids": [asdict(stray) for stray in trace.unknown_ids],
         "ambiguous_ids": [asdict(stray) for stray in trace.ambiguous_ids],
-        "broken_links": [asdict(link) for link in trace.broken_links],
+        "broken_links": [link._asdict() for link in trace.broken_links],
     }
     if changes:
         document["changes"] = {
@@ -41,7 +41,7 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
             "requirements": changes.requirements,
             "also_in": changes.also_in,
         }
-        document["impact"] = asdict(changes.impact)
+        document["impact"] = changes.impact._asdict()
     return document
 
 
@@ -61,7 +61,7 @@ def _chain_to_json(chain: Chain) -> dict[str, Any]:
         "executed": [{"function": name, "location": place} for place, name in chain.executed.items()],
         "findings": [tracked.finding.id for tracked in chain.open_findings],
         "outcomes": {verifier.id: verifier.outcome for verifier in (*chain.checks, *chain.tests)},
-        "beads": [asdict(bead) for bead in chain.beads],
+        "beads": [bead._asdict() for bead in chain.beads],
     }
 
 
@@ -244,7 +244,7 @@ def render_changes(changes: Changes, trace: Trace) -> str:
     for name, change in changes.requirements.items():
         status = f"  {paint_level(statuses[name], statuses[name])}" if name in statuses else ""
         lines.append(f"  {change:<8}  {visible(name)}{status}")
-    for kind, names in asdict(changes.impact).items():
+    for kind, names in changes.impact._asdict().items():
         lines += (
             ["", paint(f"Stale {kind}:", "yellow"), *(f"  {visible(name)}" for name in names)]
             if names

@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
@@ -16,8 +16,7 @@ MAX_CONTENT_BYTES = 256 * 2**10
 _NAME = Path("The content")
 
 
-@dataclass(frozen=True, slots=True)
-class AmendmentContent:
+class AmendmentContent(NamedTuple):
     """`form` is how it opens: with any heading, or with an item, line or row that has an id.
 
     `body` is the text below that heading, or after that id.

@@ -1,7 +1,7 @@
 """One spec file as the amendments of a run change it, in memory."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SpecAmendment
@@ -26,8 +26,7 @@ class ConflictError(InputError):
     """The amendment was made from text that has changed since."""
 
 
-@dataclass(frozen=True, slots=True)
-class CheckedEdit:
+class CheckedEdit(NamedTuple):
     """A checked edit. `result` is None for a question, which waits to be spliced in with the others."""
 
     edit: Edit

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vcsdd.pipeline.regex import regex
 
@@ -47,8 +46,7 @@ REFERENCE = regex(rf"\b(?!{_STANDARDS}){_CODE}\b|{KEYWORD} ?{_NUMBER}")
 Scheme = Literal["code", "numbered", "named", "section"]
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(NamedTuple):
     """An id at the start of a line. `end` is where the words after the id, its tags and its colon begin."""
 
     id: str

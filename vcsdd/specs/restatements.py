@@ -3,8 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
@@ -20,8 +20,7 @@ _LONGEST_HEADING = 80
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Passage:
+class _Passage(NamedTuple):
     """Neighbouring lines under one heading. `owner` is the innermost requirement that they belong to."""
 
     place: str

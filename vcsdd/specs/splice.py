@@ -1,15 +1,14 @@
 """Replace a span of a document, and leave every other byte as it was."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vcsdd.specs.document import NEWLINE, Document
 
 _CONTEXT_LINES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     """`text` takes the place of `document.text[start:end]`."""
 
     start: int

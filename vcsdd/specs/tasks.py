@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
@@ -39,8 +39,7 @@ _PROGRESS = regex(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(NamedTuple):
     id: str
     label: str
     title: str
@@ -81,9 +80,9 @@ def read_tasks(
                 # A work package or a story is listed in one file and worked on in its own.
                 listed = tasks[position]
                 merged = tuple(dict.fromkeys([*listed.requirements, *links]))
-                tasks[position] = replace(listed, done=listed.done or task.done, requirements=merged)
+                tasks[position] = listed._replace(done=listed.done or task.done, requirements=merged)
             else:
-                tasks.append(replace(task, requirements=tuple(dict.fromkeys(links))))
+                tasks.append(task._replace(requirements=tuple(dict.fromkeys(links))))
     return tasks
 
 
@@ -106,7 +105,7 @@ def by_themselves(tasks: list[Task]) -> list[Task]:
             (task.file, task.id.rpartition(".")[0]), ()
         )
         text = "\n".join(lines[: subtasks[0].line - task.line]) if subtasks else task.text
-        separate.append(replace(task, text=text, requirements=own))
+        separate.append(task._replace(text=text, requirements=own))
     return separate
 
 

@@ -3,8 +3,8 @@
 import io
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
@@ -23,8 +23,7 @@ _ANSWERED = regex(
 )
 
 
-@dataclass(frozen=True)
-class OpenEscalation:
+class OpenEscalation(NamedTuple):
     """`path` is from the project. `kind` is the review that reached its limit, if the page says."""
 
     path: str

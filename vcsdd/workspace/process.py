@@ -8,9 +8,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from vcsdd.workspace.memo import forget
 from vcsdd.workspace.shells import Streams
@@ -20,8 +19,7 @@ _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(NamedTuple):
     """`exit_code` is None when vcsdd stopped the command, and negative when a signal did."""
 
     exit_code: int | None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.source import Definition, Kind
@@ -28,8 +28,7 @@ class Unordered(list[Piece]):
     """Pieces whose order means nothing, such as the imports that a formatter sorts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(NamedTuple):
     """What a node defines."""
 
     kind: Kind

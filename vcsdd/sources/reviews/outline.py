@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
@@ -49,8 +49,7 @@ class Section:
             yield from child.walk()
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     """A line such as `- **Severity**: high`, or the table row `| Severity | high |`."""
 
     name: str

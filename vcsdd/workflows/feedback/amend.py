@@ -5,7 +5,8 @@ Every way to amend comes through `Amending`: `spec amend`, `feedback`, the MCP s
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 from uuid import uuid4
 
 from vcsdd.pipeline.errors import InputError
@@ -24,8 +25,7 @@ from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
 
-@dataclass(frozen=True)
-class Amended:
+class Amended(NamedTuple):
     """`impact` is what the amendments make stale, or would."""
 
     previews: list[AmendmentPreview]
@@ -39,8 +39,7 @@ class Amended:
         return any(preview.status is AmendmentStatus.APPLIED for preview in self.previews)
 
 
-@dataclass(frozen=True)
-class Undone:
+class Undone(NamedTuple):
     run: Run
     routing: Routing | None
 
@@ -94,8 +93,8 @@ class Amending:
             with _changing(target, apply) as (transaction, current):
                 amended = self.stage(transaction, current, apply)
                 if not amended.changes_spec:
-                    return replace(amended, is_paused=bool(current.feature and current.feature.ledger.pause))
-                return replace(amended, routing=_send_back(transaction, current, "the spec was amended"))
+                    return amended._replace(is_paused=bool(current.feature and current.feature.ledger.pause))
+                return amended._replace(routing=_send_back(transaction, current, "the spec was amended"))
 
         return redone_after_edits(attempt)
 

@@ -1,7 +1,7 @@
 """What one run of feedback brings to a target, beyond the reviews in its folder."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from vcsdd.pipeline.findings import Finding, Round, Source, Status, Verdict
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from vcsdd.workflows.checks.findings import CheckFindings
 
 
-@dataclass(frozen=True)
-class PromotedFindings:
+class PromotedFindings(NamedTuple):
     """Findings from a plan review or from people. With `supersedes`, they are all that `origin` now has."""
 
     source: Source
@@ -41,8 +40,7 @@ class PromotedFindings:
         ledger.findings += (tracked for tracked in self.as_tracked(router) if tracked.finding.id not in known)
 
 
-@dataclass(frozen=True)
-class IncomingFindings:
+class IncomingFindings(NamedTuple):
     checked: "CheckFindings | None" = None
     # The round that `--review` names.
     review: Round | None = None

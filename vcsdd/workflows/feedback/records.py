@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, check_key
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED
@@ -17,8 +18,7 @@ from vcsdd.workflows.feedback.route import Routing
 from vcsdd.workspace.target import Target
 
 
-@dataclass(frozen=True)
-class FeedbackOptions:
+class FeedbackOptions(NamedTuple):
     apply: bool = False
     # Nobody typed `--apply`, as in `vcsdd loop`, so an amendment that weakens the spec is held.
     unattended: bool = False

@@ -211,7 +211,7 @@ class _Reader:
         # Masked before it is cut or numbered, either of which could break up a key.
         lines = mask_secrets(passage.text, self._key_variable).split("\n")
         more = "\n   …" * (len(lines) > MAX_CITED_LINES)
-        return replace(passage, lines=tuple(lines[:MAX_CITED_LINES])).numbered + more
+        return passage._replace(lines=tuple(lines[:MAX_CITED_LINES])).numbered + more
 
     def _add_escalations(self, standing: FeatureReport, target: Target) -> None:
         """Bare spec folders share one folder of escalations, and each page's title says whose it is."""

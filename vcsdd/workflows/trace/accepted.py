@@ -1,6 +1,6 @@
 """The links that were accepted into links.yaml, checked against the spec and the tests as they are now."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import did_you_mean
@@ -10,8 +10,7 @@ from vcsdd.specs.links_file import load_links
 from vcsdd.workspace.target import Target
 
 
-@dataclass(frozen=True, slots=True)
-class BrokenLink:
+class BrokenLink(NamedTuple):
     """An entry of links.yaml that links nothing, because its test or its requirement is gone."""
 
     id: str

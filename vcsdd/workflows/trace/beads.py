@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 _PROPERTIES = ("verification-property", "proof-obligation")
 _ARTEFACTS = ("test-case", "implementation")
 
 
-@dataclass(frozen=True, slots=True)
-class TracedBead:
+class TracedBead(NamedTuple):
     """`subject` is the id of what the bead stands for, such as REQ-001."""
 
     id: str

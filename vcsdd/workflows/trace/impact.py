@@ -1,7 +1,7 @@
 """What a change to some requirements makes stale."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.phases import ReviewKind
@@ -15,8 +15,7 @@ from vcsdd.workspace.target import Target
 _MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
-class Impact:
+class Impact(NamedTuple):
     """Each item is a name to show. An impact is false when it lists nothing."""
 
     tasks: tuple[str, ...] = ()

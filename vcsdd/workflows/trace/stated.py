@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.sources import is_code
@@ -28,8 +28,7 @@ _NAME = regex(r"\b\w+\b(?!\.\w)", re.ASCII)
 _SETTING = regex(r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)")
 
 
-@dataclass(frozen=True, slots=True)
-class _Statement:
+class _Statement(NamedTuple):
     """Some work for these requirements, in words that may name test files."""
 
     requirements: Sequence[str]

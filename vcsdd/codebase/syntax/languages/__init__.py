@@ -2,8 +2,8 @@
 
 from functools import cache
 from importlib import import_module
-from posixpath import splitext
 from pkgutil import iter_modules
+from posixpath import splitext
 
 from vcsdd.codebase.syntax.language import Language
 
