@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.workspace.process import KEEP_BYTES, head_and_tail
+from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
 from vcsdd.workspace.secrets import mask_secrets
 
 _DETAIL_BYTES = 32 * 2**10

@@ -6,10 +6,9 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.sources import Function, ProjectSources
 from vcsdd.codebase.syntax import Definition, language_of
 from vcsdd.pipeline.findings import Evidence
 

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.codebase.files import Roles, project_files
-from vcsdd.codebase.syntax import Source, language_of, parse
+from vcsdd.codebase.syntax import Definition, Source, language_of, parse
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.config import Config
@@ -22,6 +23,18 @@ _NOT_CODE = regex(
 def is_code(path: str) -> bool:
     """Whether a file's name allows that it holds code that someone wrote, and not prose, data or media."""
     return not _NOT_CODE.search(path)
+
+
+class Function(NamedTuple):
+    """One of the project's functions."""
+
+    file: str
+    definition: Definition
+
+    @property
+    def id(self) -> str:
+        """`path::Class.name`, which stays the same when the function moves within its file."""
+        return f"{self.file}::{self.definition.qualified_name}"
 
 
 class ProjectSources:

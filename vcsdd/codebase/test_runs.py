@@ -20,7 +20,8 @@ from vcsdd.codebase.runners.runner import JUNIT, Invocation
 from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
-from vcsdd.workspace.process import KEEP_BYTES, Finished, head_and_tail, run_shell, temporary_folder
+from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
+from vcsdd.workspace.process import Finished, run_shell, temporary_folder
 from vcsdd.workspace.secrets import environment_without_keys
 
 __all__ = ["JUNIT", "drop_stale_bytecode", "ran_no_test", "run_command", "run_suite", "run_tests", "stopped"]

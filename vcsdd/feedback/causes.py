@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.passages import Code, Passage
+from vcsdd.codebase.sources import Function
 from vcsdd.feedback.records import FLAKY
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some

@@ -4,9 +4,10 @@ import shlex
 from dataclasses import dataclass
 from itertools import takewhile
 
-from vcsdd.codebase.execution.record import ExecutionRecord, Function
+from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
+from vcsdd.codebase.sources import Function
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.explained import Explained, concerned
 from vcsdd.feedback.problems import FailedChecks

@@ -12,7 +12,7 @@ from vcsdd.specs.document import Document
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import read_text
-from vcsdd.workspace.process import head_and_tail
+from vcsdd.workspace.long_output import head_and_tail
 from vcsdd.workspace.secrets import mask_secrets
 
 # About 15,000 tokens.

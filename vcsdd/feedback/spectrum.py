@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.codebase.execution.record import Executed, ExecutionRecord, Function
-from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.execution.record import Executed, ExecutionRecord
+from vcsdd.codebase.sources import Function, ProjectSources
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.text import count
 

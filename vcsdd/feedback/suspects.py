@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from vcsdd.codebase.execution.record import Function
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
+from vcsdd.codebase.sources import Function
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.records import LocatedBy, Suspect
 from vcsdd.feedback.spectrum import Spectrum

@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import FORMAT, Ledger
 from vcsdd.workspace.files import check_json_size, decode, parse_json, read_bytes, shown
-from vcsdd.workspace.packing import packed, unpack
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
 __all__ = ["LEDGER_FILE", "Ledger", "ledger_bytes", "read_ledger"]
@@ -45,6 +44,8 @@ def _validated(data: bytes, path: Path) -> Ledger:
 
 
 def _unpacked(ledger: Ledger, path: Path) -> Ledger:
+    from vcsdd.workspace.packing import unpack
+
     try:
         if ledger.packed:
             unpack(ledger)
@@ -55,4 +56,6 @@ def _unpacked(ledger: Ledger, path: Path) -> Ledger:
 
 def ledger_bytes(ledger: Ledger) -> bytes:
     """Serialise a ledger as `vcsdd.json` stores it."""
+    from vcsdd.workspace.packing import packed
+
     return packed(ledger).model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n"

@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from vcsdd.workspace.long_output import KEEP_BYTES, HeadAndTail
 from vcsdd.workspace.memo import forget
 from vcsdd.workspace.shells import Streams
 
-KEEP_BYTES = 256 * 2**10
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
 
@@ -29,45 +29,6 @@ class Finished(NamedTuple):
     duration_ms: int
     # Whether the middle of `output` was left out.
     truncated: bool = False
-
-
-class _HeadAndTail:
-    """Most of the room goes to the tail, where tools put their summary."""
-
-    def __init__(self, keep_bytes: int) -> None:
-        self._head_size = keep_bytes // 4
-        self._tail_size = keep_bytes - self._head_size
-        self._kept = bytearray()
-        self.dropped = 0
-
-    def add(self, chunk: bytes) -> None:
-        self._kept += chunk
-        if len(self._kept) > 2 * (self._head_size + self._tail_size):
-            self._trim()
-
-    def _trim(self) -> None:
-        excess = max(0, len(self._kept) - self._head_size - self._tail_size)
-        del self._kept[self._head_size : self._head_size + excess]
-        self.dropped += excess
-
-    def text(self) -> str:
-        self._trim()
-        if not self.dropped:
-            return self._kept.decode(errors="replace")
-        head, tail = self._kept[: self._head_size], self._kept[self._head_size :]
-        # Whole lines where there are any: half a key would no longer be recognised and masked.
-        head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
-        left_out = self.dropped + len(self._kept) - len(head) - len(tail)
-        return (head + f"\n[... {left_out:,} bytes left out ...]\n".encode() + tail).decode(errors="replace")
-
-
-def head_and_tail(text: str, keep_bytes: int = KEEP_BYTES) -> str:
-    """Shorten text from elsewhere just as a command's output is."""
-    if len(text) <= keep_bytes and text.isascii():
-        return text
-    kept = _HeadAndTail(keep_bytes)
-    kept.add(text.encode(errors="replace"))
-    return kept.text()
 
 
 def run_shell(
@@ -91,7 +52,7 @@ def run_shell(
         from vcsdd.workspace.shells.posix import running
 
     started = time.monotonic()
-    output, errors = _HeadAndTail(keep_bytes), _HeadAndTail(keep_bytes)
+    output, errors = HeadAndTail(keep_bytes), HeadAndTail(keep_bytes)
     with ExitStack() as stack:
         stack.callback(forget)
         source: int = subprocess.DEVNULL
@@ -150,7 +111,7 @@ def standing_by(module: str, *arguments: str) -> Iterator[None]:
 class _Reader(threading.Thread):
     """Keeps what comes through one pipe. It is a thread because Windows cannot wait on several pipes."""
 
-    def __init__(self, pipe: IO[bytes], kept: _HeadAndTail) -> None:
+    def __init__(self, pipe: IO[bytes], kept: HeadAndTail) -> None:
         super().__init__(daemon=True)
         # A process that has escaped may hold the pipe for ever, so this thread closes a copy of its own.
         self._descriptor = os.dup(pipe.fileno())

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from vcsdd.codebase.execution.record import Executed, Function
+from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.sources import Function
 from vcsdd.codebase.written_tests import WrittenTests
 
 MOST_FUNCTIONS = 3

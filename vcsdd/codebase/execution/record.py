@@ -4,28 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal
 
+from vcsdd.codebase.sources import Function, ProjectSources
 from vcsdd.codebase.test_results import TestCase
-
-if TYPE_CHECKING:
-    from vcsdd.codebase.sources import ProjectSources
-    from vcsdd.codebase.syntax import Definition
 
 # What a test could be told apart from: every other test, the tests of other files, or none in its run.
 Grain = Literal["test", "file", "run"]
-
-
-class Function(NamedTuple):
-    """One of the project's functions."""
-
-    file: str
-    definition: Definition
-
-    @property
-    def id(self) -> str:
-        """`path::Class.name`, which stays the same when the function moves within its file."""
-        return f"{self.file}::{self.definition.qualified_name}"
 
 
 @dataclass(frozen=True, slots=True)

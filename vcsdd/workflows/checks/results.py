@@ -10,8 +10,6 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from vcsdd.codebase.changing_ids import ChangingIds
-from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
@@ -199,6 +197,9 @@ def _still_written(
     tests: list[TestOutcome], written: WrittenTests, fresh: Mapping[str, TestOutcome]
 ) -> dict[str, TestOutcome]:
     """A test that was renamed or deleted never runs again, and its last outcome must not stand for ever."""
+    from vcsdd.codebase.changing_ids import ChangingIds
+    from vcsdd.codebase.reported_tests import ReportedTests
+
     files_run = {test.file for test in fresh.values()}
     replaced = ChangingIds(written, list(fresh.values())).since(test.id for test in tests)
     reported = ReportedTests(written, tests)
