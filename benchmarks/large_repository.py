@@ -3,7 +3,7 @@
 Both have a feature that was taken through the gates to a passed implementation review. The script exits 1
 if `status` or the size of the committed records misses its target.
 
-Run: python benchmarks/large_repository.py [--files N] [--test-files N] [--runs N] [--keep FOLDER]
+Run: python benchmarks/large_repository.py [--files N] [--runs N] [--keep FOLDER]
 """
 
 import argparse
@@ -17,6 +17,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+TINY_FILES = 10
+LARGE_FILES = 30_000
 MOST_RATIO = 3
 MOST_KILOBYTES = 700
 TESTS_PER_FILE = 4
@@ -26,6 +28,8 @@ WORDS = (  # noqa: SIM905
     "profile queue quote rate refund report review route search session stock store tax token user wallet"
 ).split()
 SPEC = "# Greeter\n\n### FR-001: Greet\n\nThe system SHALL greet a person by name.\n"
+# No test cites the twenty requirements of this spec, so `link` has tests to suggest.
+UNLINKED_SPEC = "specs/shop"
 NEW_TEST = "from greeter import greet\n\n\ndef test_fr_001():\n    assert greet('you') == 'Hello, you'\n"
 CHECK = "checks: [{id: no-debugger, type: pattern_absent, glob: 'src/cart/**/*.py', patterns: [breakpoint]}]"
 VCSDD = (sys.executable, "-m", "vcsdd")
@@ -36,14 +40,31 @@ COMMANDS = {
 }
 
 
-def lay_out(root: Path, files: int, test_files: int) -> None:
-    """Write files with varied names, no two of which have the same digests."""
+def prepare(root: Path, files: int, phase: str = "3") -> None:
+    """Build the repository if it is not there, and put its records back as they were in phase 2b or 3."""
+    if not root.exists():
+        lay_out(root, files)
+        pass_the_review(root)
+    shutil.rmtree(root / ".vcsdd")
+    shutil.copytree(saved_records(root, phase), root / ".vcsdd")
+
+
+def saved_records(root: Path, phase: str) -> Path:
+    return root.with_name(f"{root.name}-records-{phase}")
+
+
+def lay_out(root: Path, files: int) -> None:
+    """Write files with varied names, no two of which have the same digests. A fifth of them hold tests."""
     chance = random.Random(1)
     write(root / "src/cart/total.py", "TOTAL = 0\n")
+    rules = (
+        f"### REQ-{n}: Rule\n\nIt SHALL keep the {' '.join(WORDS[n : n + 3])}.\n\n" for n in range(1, 21)
+    )
+    write(root / UNLINKED_SPEC / "requirements.md", "# Shop\n\n" + "".join(rules))
     for number in range(files):
         area, part = WORDS[number % len(WORDS)], chance.choice(WORDS[:8])
         name = f"{'_'.join(chance.sample(WORDS, 2))}_{number // len(WORDS)}.py"
-        if number >= test_files:
+        if number >= files // 5:
             write(root / "src" / area / part / name, f"def step(x):\n    return x + {number}\n")
             continue
         titles = ("_".join(chance.sample(WORDS, 3)) for _ in range(TESTS_PER_FILE))
@@ -64,18 +85,21 @@ def pass_the_review(root: Path) -> None:
     write(root / "specs/greeter/requirements.md", SPEC)
     write(root / "specs/greeter/acceptance.yaml", CHECK)
     reviews, verdict = root / ".vcsdd/features/greeter/reviews", '{"overallVerdict": "PASS"}'
-    for path, text, moves in (
-        (root / "greeter.py", "def greet(name):\n    return ''\n", 2),
-        (reviews / "spec/output/verdict.json", verdict, 1),
-        (root / "tests/test_greeter.py", NEW_TEST, 1),
-        (root / "greeter.py", "def greet(name):\n    return f'Hello, {name}'\n", 2),
-        (reviews / "sprint-1/output/verdict.json", verdict, 0),
-    ):
+
+    def work(path: Path, text: str, moves: int) -> None:
         write(path, text)
         for _ in range(moves):
             run(root, *VCSDD, "advance")
+
+    work(root / "greeter.py", "def greet(name):\n    return ''\n", moves=2)
+    work(reviews / "spec/output/verdict.json", verdict, moves=1)
+    work(root / "tests/test_greeter.py", NEW_TEST, moves=1)
+    shutil.copytree(root / ".vcsdd", saved_records(root, "2b"))
+    work(root / "greeter.py", "def greet(name):\n    return f'Hello, {name}'\n", moves=2)
+    write(reviews / "sprint-1/output/verdict.json", verdict)
     run(root, *VCSDD, "status")
     commit(root)
+    shutil.copytree(root / ".vcsdd", saved_records(root, "3"))
 
 
 def write(path: Path, text: str) -> None:
@@ -133,8 +157,7 @@ def measure(tiny: Path, large: Path, runs: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=30_000)
-    parser.add_argument("--test-files", type=int, default=6_000, help="how many of the files are tests")
+    parser.add_argument("--files", type=int, default=LARGE_FILES)
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--keep", type=Path, help="build the repositories here, or reuse those that are here")
     options = parser.parse_args()
@@ -142,10 +165,8 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
-        for name, files, test_files in (("tiny", 10, 2), ("large", options.files, options.test_files)):
-            if not (folder / name).exists():
-                lay_out(folder / name, files, test_files)
-                pass_the_review(folder / name)
+        prepare(folder / "tiny", TINY_FILES)
+        prepare(folder / "large", options.files)
         sys.exit(0 if measure(folder / "tiny", folder / "large", options.runs) else 1)
 
 

@@ -1,14 +1,18 @@
 """Time vcsdd against a process that only imports its libraries, and against itself on ten times the input.
 
-Run it with the Python that has vcsdd installed. It exits 1 if a target is missed.
+Run it with the Python that has vcsdd installed. It exits 1 if a target is missed, and names the rows that
+meet theirs with less than a fifth to spare.
 """
 
 import argparse
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
+from large_repository import LARGE_FILES, MOST_RATIO, TINY_FILES, UNLINKED_SPEC, prepare
 from workloads import VCSDD, Run, lay_out, paired
 
 IMPORTS = (
@@ -18,10 +22,14 @@ IMPORTS = (
 MOST_MIB = 150
 DRY_RUN = [VCSDD, "feedback", "--dry-run"]
 ROUTED = "Routing: 3 -> 4 ->"
+SPARE = 0.2
+
+# What is timed, its run, the run to compare with, and the greatest ratio allowed.
+Comparison = tuple[str, Run, Run, float]
 
 
-def comparisons(folder: Path) -> Iterator[tuple[str, Run, Run, float]]:
-    """Each as (what is timed, its run, the run to compare with, the greatest ratio allowed)."""
+def comparisons(folder: Path) -> Iterator[Comparison]:
+    """The rows on generated reviews, specs and checks."""
 
     def project(**sizes: int) -> Path:
         return lay_out(Path(tempfile.mkdtemp(dir=folder)), **sizes)
@@ -55,24 +63,45 @@ def comparisons(folder: Path) -> Iterator[tuple[str, Run, Run, float]]:
     yield "verify --jobs 4 / --jobs 1, four 1 s checks", side_by_side, in_turn, 0.5
 
 
+def repository_comparisons(folder: Path) -> Iterator[Comparison]:
+    """The rows in repositories of three sizes. Each is built when the first of its rows is run."""
+    tenth = LARGE_FILES // 10
+    for arguments, phase, prints, files, most in (
+        (["status"], "3", "vcsdd advance", LARGE_FILES, MOST_RATIO),
+        (["advance"], "2b", "2c", tenth, 3),
+        (["mutate"], "3", "caught", tenth, 3),
+        (["link", UNLINKED_SPEC], "3", "--accept", tenth, 5),
+    ):
+        runs = {}
+        for size in (TINY_FILES, tenth, LARGE_FILES):
+            root = folder / f"repository-{size}"
+            runs[size] = Run([VCSDD, *arguments], root, prints, prepare=partial(prepare, root, size, phase))
+        name = arguments[0]
+        yield f"{files:,} / {TINY_FILES} files, {name}", runs[files], runs[TINY_FILES], most
+        yield f"{LARGE_FILES:,} / {tenth:,} files, {name}", runs[LARGE_FILES], runs[tenth], 12
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="run only the rows whose label holds this")
     parser.add_argument("--runs", type=int, default=11)
     options = parser.parse_args()
-    missed = False
+    missed, tight = [], []
     with tempfile.TemporaryDirectory() as folder:
-        for label, run, other, most in comparisons(Path(folder)):
+        for label, run, other, most in chain(comparisons(Path(folder)), repository_comparisons(Path(folder))):
             if options.only in label:
                 seconds, against, ratio = paired(run, other, options.runs)
                 # A child's peak starts at this process's own, which the later, larger projects raise.
                 is_weighed = "10,000 findings" in label
-                is_met = ratio <= most and (not is_weighed or run.peak_mib < MOST_MIB)
+                used = max(ratio / most, run.peak_mib / MOST_MIB if is_weighed else 0)
                 figures = f"{seconds:6.3f} s / {against:.3f} s = {ratio:5.2f}, at most {most:<4}"
                 memory = f" {run.peak_mib:.0f} MiB" if is_weighed else ""
-                print(f"{label:52} {figures}{memory}{'' if is_met else ' MISSED'}", flush=True)
-                missed |= not is_met
-    return int(missed)
+                print(f"{label:52} {figures} {1 - used:4.0%} to spare{memory}", flush=True)
+                if used > 1 - SPARE:
+                    (missed if used > 1 else tight).append(label)
+    print(f"Missed: {'; '.join(missed) or 'none'}.")
+    print(f"Met, with less than a fifth to spare: {'; '.join(tight) or 'none'}.")
+    return int(bool(missed))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,9 +89,12 @@ class Run:
     # It changes the project, so each run gets a fresh copy.
     writes: bool = False
     environment: dict[str, str] = field(default_factory=dict)
+    # It is called before each run, and is not timed.
+    prepare: Callable[[], None] = lambda: None
     peak_mib: float = 0
 
     def seconds(self) -> float:
+        self.prepare()
         folder = self.folder.with_name(f"{self.folder.name}-copy") if self.writes else self.folder
         if self.writes:
             shutil.rmtree(folder, ignore_errors=True)
