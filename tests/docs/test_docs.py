@@ -1,5 +1,8 @@
+import os
 import re
+import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
 
@@ -7,8 +10,8 @@ from docs.generate import generated_pages
 from tests.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
-# Each release's tutorial must still run word for word. It is slow, so equal texts are run once.
-_EVERY_TUTORIAL = [*sorted(REPOSITORY.glob("tests/promises/tutorial-*.md")), REPOSITORY / "docs/tutorial.md"]
+HOW_TO_PAGES = sorted(REPOSITORY.glob("docs/how-to/*.md"))
+RELEASED_TUTORIALS = sorted(REPOSITORY.glob("tests/promises/tutorial-*.md"))
 
 
 def blocks(page):
@@ -20,21 +23,41 @@ def test_generated_pages_are_current():
     assert not stale, "run `make generate`"
 
 
-def distinct_tutorials():
-    return {tuple(blocks(page)): page for page in _EVERY_TUTORIAL}.values()
-
-
-@pytest.mark.parametrize("page", distinct_tutorials(), ids=lambda page: page.name)
-def test_the_tutorial_prints_what_it_says(project, page):
-    printed = ""
-    for language, block in blocks(page):
-        if language == "sh":
-            done = subprocess.run(["bash", "-c", block], capture_output=True, text=True)
-            printed = done.stdout + done.stderr
-            assert "error:" not in done.stderr
+def follow(page):
+    """Run each `sh` block. It must print the `text` block after it or, where there is none, not fail at all."""
+    for (language, commands), (next_language, shown) in pairwise([*blocks(page), ("", "")]):
+        if language != "sh":
+            continue
+        shows_output = next_language == "text"
+        shell = ["bash", "-c"] if shows_output else ["bash", "-eo", "pipefail", "-c"]
+        done = subprocess.run([*shell, commands], capture_output=True, text=True)
+        printed = done.stdout + done.stderr
+        assert "error:" not in done.stderr, printed
+        if shows_output:
+            assert set(shown.splitlines()) <= set(printed.splitlines()), printed
         else:
-            assert set(block.splitlines()) <= set(printed.splitlines()), printed
+            assert done.returncode == 0, printed
+
+
+@pytest.mark.parametrize("page", RELEASED_TUTORIALS, ids=lambda page: page.name)
+def test_a_released_tutorial_still_runs_word_for_word(project, page):
+    follow(page)
     assert project.run("status", "--format", "json").json["features"][0]["phase"] == "complete"
+
+
+@pytest.mark.parametrize("page", HOW_TO_PAGES, ids=lambda page: page.name)
+def test_a_how_to_page_prints_what_it_says(project, page, tmp_path, monkeypatch):
+    stand_ins = tmp_path / "bin"
+    stand_ins.mkdir()
+    shutil.copy(REPOSITORY / "tests/docs/stand_in_agent.sh", stand_ins / "claude")
+    monkeypatch.setenv("PATH", f"{stand_ins}{os.pathsep}{os.environ['PATH']}")
+    shutil.copytree(REPOSITORY / "examples/cart", project.root, dirs_exist_ok=True)
+    project.git("init")
+    project.git("config", "user.name", "test")
+    project.git("config", "user.email", "test@example.com")
+    project.git("add", ".")
+    project.git("commit", "-m", "Start")
+    follow(page)
 
 
 def test_the_readme_shows_the_demos_real_output(project):
