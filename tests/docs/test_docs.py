@@ -24,7 +24,7 @@ def test_generated_pages_are_current():
 
 
 def follow(page):
-    """Run each `sh` block. It must print the `text` block after it or, where there is none, not fail at all."""
+    """Run each `sh` block. It must print the `text` block after it, or succeed if there is none."""
     for (language, commands), (next_language, shown) in pairwise([*blocks(page), ("", "")]):
         if language != "sh":
             continue

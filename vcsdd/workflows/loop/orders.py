@@ -20,9 +20,9 @@ _MOST_LISTED = 30
 _OUTPUT_LINES = 30
 _UNATTENDED = (
     "## You are running unattended\n\nvcsdd checks again when you exit. If you change a check or vcsdd's "
-    "settings, edit a test after phase 2a unless a gate calls it hollow, weaken the spec, waive a finding or "
-    "a requirement, or write a verdict, that is undone and a person is called. If one of those is the right "
-    "fix, change nothing and say why."
+    "settings, edit a test after phase 2a unless a gate calls it hollow, weaken the spec, close a finding "
+    "without a fix, waive a requirement or write a verdict, that is undone and a person is called. If one of "
+    "those is the right fix, change nothing and say why."
 )
 _EXIT = "Exit. The loop then runs `{}` itself, and gives you the next order."
 
