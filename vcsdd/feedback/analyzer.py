@@ -87,12 +87,13 @@ def analyse(
         _mask(link_to_spec(explanation, spec).failure, config.llm.api_key_env)
     result = FeedbackResult([explanation.failure for explanation in explained], omitted=omitted)
     result.estimated_effort = _effort(result)
-    if explained and analyzer != "rules":
+    asked = [explanation for explanation in explained if case.settled.isdisjoint(explanation.failure.keys)]
+    if asked and analyzer != "rules":
         try:
             if model := model or model_for(analyzer, config, case.root):
                 from vcsdd.feedback.consult import Consultation
 
-                Consultation(model, explained, spec, workspace, config).improve(result, save)
+                Consultation(model, asked, spec, workspace, config).improve(result, save)
             else:
                 _logger.info("Analysing with the rules analyser: no model is configured.")
         except ModelError as error:

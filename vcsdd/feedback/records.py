@@ -34,6 +34,8 @@ class AnalysisInput:
     spec_dir: Path
     failed_checks: tuple[CheckResult, ...] = ()
     findings: tuple[RoutedFinding, ...] = ()
+    # The keys of the findings that vcsdd itself has fully explained, on which no model is asked.
+    settled: frozenset[str] = frozenset()
     # By check, the second run of its failed tests. A report from elsewhere has none.
     watched: Mapping[str, "ExecutionRecord"] = field(default_factory=dict)
     # The checks that have to be fixed in a phase in which no test may change.

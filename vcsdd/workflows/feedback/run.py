@@ -94,7 +94,8 @@ def settle(
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
-    case, spec = _case(target, findings, report), Spec.of(target)
+    case = replace(_case(target, findings, report), settled=frozenset(tracked.key for tracked in changed))
+    spec = Spec.of(target)
     if checked := incoming.checked:
         locked = checked.due_with_tests_locked(loaded.feature.phase) if loaded else frozenset()
         case = replace(case, watched=checked.watched, tests_locked_for=locked)
