@@ -218,6 +218,8 @@ def pattern(text):
             ("", "Nothing to check"),
             ("check: [{command: x}]", "has no `checks`"),
             ("checks:\n\t- a", "acceptance.yaml:2:1 is not valid YAML"),
+            ("checks:\n  - id:\xa0a\n    command: x", "no-break space on line 2"),
+            ("```yaml\nchecks: []\n```", "Remove the Markdown fence"),
             ([{"id": "a", "comand": "x"}], "Did you mean command?"),
             ([{"id": "a", "type": "shell"}], "check 1 (a): type"),
             ([{"id": "a", "command": "x"}] * 2, "another check has the id a"),

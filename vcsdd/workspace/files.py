@@ -172,8 +172,17 @@ def parse_yaml(data: bytes, path: Path) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f"{shown(path)}:{mark.line + 1}:{mark.column + 1}" if mark else shown(path)
         problem = getattr(error, "problem", None) or getattr(error, "reason", error)
-        fix = "Indent with spaces, and quote values that hold ': '."
-        raise InputError(f"{place} is not valid YAML: {problem}.", fix) from None
+        raise InputError(f"{place} is not valid YAML: {problem}.", _yaml_fix(text)) from None
+
+
+def _yaml_fix(text: str) -> str:
+    """Text that was pasted from a page or a chat fails in ways that the parser's message does not name."""
+    if text.lstrip().startswith("```"):
+        return "Remove the Markdown fence (```) around it."
+    before, no_break_space, _ = text.partition("\N{NO-BREAK SPACE}")
+    line = before.count("\n") + 1
+    pasted = f" Replace the no-break space on line {line} with a plain one." if no_break_space else ""
+    return f"Indent with spaces, and quote values that hold ': '.{pasted}"
 
 
 def _check_nodes(document: Any, path: Path) -> None:
