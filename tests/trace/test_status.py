@@ -181,3 +181,19 @@ def test_every_real_feature_can_be_traced(corpus, project, workspace):
     shutil.copytree(corpus / "workspaces" / workspace / ".vcsdd", project.root / ".vcsdd")
     for feature in (project.root / ".vcsdd/features").iterdir():
         assert set(column(project, "status", feature.name).values()) == {"untested"}
+
+
+@pytest.mark.parametrize(
+    ("file", "test", "owner", "name", "status"),
+    [
+        ("tests/test_a.py", "def test_sums():  # FR-10\n    assert f() == 1\n", "", "test_sums", "verified"),
+        ("tests/test_a.py", "def test_sums():  # FR-10\n    assert f() == 1\n", "b", "test_sums", "untested"),
+        ("a.test.js", "test('FR-10 sums', () => { assert(f()) })\n", "default", "FR-10 sums", "verified"),
+    ],
+)
+def test_a_case_with_no_file_is_placed_by_name_unless_its_class_differs(
+    cart, file, test, owner, name, status
+):
+    cart.write(file, test)
+    verify_with(cart, [(owner, name, "passed")])
+    assert column(cart, "status")["FR-10"] == status

@@ -73,12 +73,18 @@ class ReportedTests(Generic[_Case]):
         return grouped
 
     def _unplaced(self, case: Reported) -> WrittenTest | None:
-        """Some reports name a class and no file. The class must fit, and the path settles a tie."""
+        """Some reports name no file. A class that they name must fit, and the path settles a tie.
+
+        A test whose title is a phrase has no class, so converters fill that field with anything.
+        """
         words = set(re.findall(r"\w+", case.id))
         ranked: dict[int, list[WrittenTest]] = defaultdict(list)
         for file in self._files_by_word.get(max(re.findall(r"\w+", own_name(case)) or [""], key=len), ()):
             test = self._index(file).find(case)
-            if test and (test.groups or _has_word(case.id, PurePosixPath(file).stem)):
+            if test is None:
+                continue
+            has_no_class = case.id == case.name or " " in test.definition.name
+            if has_no_class or test.groups or _has_word(case.id, PurePosixPath(file).stem):
                 ranked[len(words.intersection(re.findall(r"\w+", file)))].append(test)
         best = ranked[max(ranked, default=0)]
         return best[0] if len(best) == 1 else None
