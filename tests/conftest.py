@@ -12,7 +12,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_OUTSIDE_SETTINGS = ("VCSDD_", "OPENAI_", "ANTHROPIC_", "GITHUB_", "GH_", "GIT_", "CLAUDE", "NO_COLOR")
+_OUTSIDE_SETTINGS = (
+    "VCSDD_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GITHUB_",
+    "GH_",
+    "GIT_",
+    "CLAUDE",
+    "NO_COLOR",
+    "COLUMNS",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,8 @@ import pytest
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.sources.checks import results as records
-from vcsdd.workflows.checks.results import latest_results, stage_results
+from vcsdd.workflows.checks.results import latest_results
+from vcsdd.workflows.trace.recording import stage_results
 from vcsdd.workspace.target import Target
 
 SAVED = ".vcsdd/features/cart/evidence/results.json"

@@ -64,8 +64,9 @@ def test_before_2b_a_failure_is_on_record_and_a_pass_verifies_nothing(files, pro
 
 
 def test_a_pass_before_2b_leaves_an_edited_requirement_stale(files, project):
-    files.left_by_plugin("1a").checks({"id": "greets", "command": "true", "requirements": ["FR-001"]})
+    command = f"grep -q Hello {files.spec}"
+    files.left_by_plugin("1a").checks({"id": "greets", "command": command, "requirements": ["FR-001"]})
     files.run("verify")
-    assert run_check(files, "true") == ("verified", "passed")
+    assert run_check(files, command) == ("verified", "passed")
     project.write(files.spec, REQUIREMENTS.replace("2 seconds", "1 second"))
-    assert run_check(files, "true") == ("stale", "stale")
+    assert run_check(files, command) == ("stale", "stale")

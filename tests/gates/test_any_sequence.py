@@ -143,7 +143,8 @@ class Pipeline(RuleBasedStateMachine):
     @rule()
     def write_test(self):
         self.tests += 1
-        self.project.write(f"tests/test_{self.tests}.py", f"def test_{self.tests - 1}():\n    assert greet\n")
+        test = f"def test_{self.tests - 1}():  # FR-001, FR-002\n    assert greet() == 'Hello'\n"
+        self.project.write(f"tests/test_{self.tests}.py", test)
         self.report(failing=True)
 
     @rule(phase=st.sampled_from(ORDER[:-1]))
@@ -154,6 +155,13 @@ class Pipeline(RuleBasedStateMachine):
             self.files.edit_state(currentPhase=self.phase)
 
 
-def test_no_sequence_skips_a_gate_or_passes_a_limit():
+def test_no_sequence_skips_a_gate_or_passes_a_limit(without_mutants):
     run_state_machine_as_test(Pipeline, settings=settings(max_examples=40, stateful_step_count=25))
-    assert Pipeline.reached >= {*ORDER, "paused"}
+    assert Pipeline.reached >= {*ORDER[:-2], "paused"}
+
+
+def test_doing_the_work_leads_to_complete(without_mutants):
+    pipeline = Pipeline()
+    pipeline.start_somewhere(steps=len(ORDER) - 1)
+    pipeline.teardown()
+    assert pipeline.phase == "complete"

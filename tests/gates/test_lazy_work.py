@@ -68,7 +68,8 @@ def test_a_test_that_accepts_any_result_and_a_requirement_never_built_are_both_r
     project.write("tests/test_limit.py", "import cart\n" + LIMIT.format("== 20"))
     assert cart.refusals() == ["tests_failing"]
     project.write("cart.py", "def limit():\n    return 20\n")
-    assert [warning["problem"][:18] for warning in cart.json("advance")["warnings"]] == ["FR-002 is untested"]
+    untested, echoed = (warning["problem"] for warning in cart.json("advance")["warnings"])
+    assert untested.startswith("FR-002 is untested") and "only returns 20" in echoed
     to_convergence(cart)
     assert cart.refusals() == ["requirement_untested"]
 

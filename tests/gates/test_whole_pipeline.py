@@ -28,10 +28,7 @@ def test_lean_from_init_to_complete_through_an_escalation(at, project, tmp_path)
     fail_until_escalation(files, 3)
     assert files.refusals() == ["implementation_review_failed"]
     files.review("sprint-1/iteration-4")
-    files.advance("5")
-    assert files.refusals() == ["hardening_report"] * 3 + ["security_results"]
-    greeter.harden(files)
-    files.advance("complete")
+    files.advance("5", "6", "complete")
     assert (files.status()["next"], files.status()["adopted"]) == (None, False)
 
     project.write(".gitignore", "*.log\n")

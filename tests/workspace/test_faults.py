@@ -77,7 +77,7 @@ def mutating(files):
 
 def timeless(project):
     """Every file, less the times and the digests and ids that are made from them."""
-    varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
+    varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"seconds": \d+|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
     return {name: varying.sub(b"", data) for name, data in project.snapshot().items()}
 
 
