@@ -126,3 +126,8 @@ def test_changed_since_names_the_features_that_a_change_touches(project, file, t
     project.write(file, "changed\n")
     features = project.run("status", "--all", "--changed-since", "main", "--format", "json").json["features"]
     assert [each["name"] for each in features] == touched
+
+
+def test_only_a_name_that_would_be_accepted_is_suggested(project):
+    assert project.run("init", "My Cart").stderr.endswith("dashes, such as my-cart.\n")
+    assert project.run("init", "Q").stderr.endswith("digits and dashes.\n")

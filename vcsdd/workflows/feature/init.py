@@ -179,7 +179,8 @@ def workspace_for(name: str, project_dir: Path | None) -> Workspace:
     """Find the project in which a feature is to start, once its name is known to be sound."""
     if not _NAME.fullmatch(name):
         slug = "-".join(re.findall("[a-z0-9]+", Path(name).name.lower()))[:64]
-        fix = "Use 2 to 64 lower-case letters, digits and dashes" + (f", such as {slug}." if slug else ".")
+        example = f", such as {slug}" if _NAME.fullmatch(slug) else ""
+        fix = f"Use 2 to 64 lower-case letters, digits and dashes{example}."
         raise InputError(f"{name!r} cannot name a feature.", fix)
     return Workspace.find(project_dir)
 
