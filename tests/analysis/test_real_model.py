@@ -1,6 +1,8 @@
 """Against a real server: `REAL_MODEL_URL=http://127.0.0.1:8080/v1 make test-model`.
 
 These check the protocol, and that a weak answer does no harm. They do not judge the answer.
+`REAL_MODEL` names the model. A tiny one, such as SmolLM2-360M-Instruct, never finishes a review: start
+llama.cpp with `-c 2048`, so that its reply is cut off and refused before the timeout.
 """
 
 import os

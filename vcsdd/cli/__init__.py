@@ -31,7 +31,7 @@ COMMANDS = {
         "advance": "Check the gate and move one phase on.",
         "review": "Run the adversary for the current gate.",
         "resolve": "Close a finding.",
-        "approve": "As a person, lift a pause, sign off a spec or waive a requirement.",
+        "approve": "As a person, lift an escalation, sign off a spec or waive a requirement.",
         "reopen": "Go back to an earlier phase, and record why.",
         "feature": "Switch the active feature, re-point its spec, or abandon it.",
         "proof": "Record and run proof obligations.",
