@@ -108,6 +108,8 @@ def test_a_row_marked_as_applied_raises_no_finding(reviews, column, done, undone
     text = f"## Findings\n\n| ID | Severity | Finding | {column} |\n|---|---|---|---|\n{rows}"
     round_ = named(reviews, "review.md", text)
     assert (round_["verdict"], open_severities(round_)) == ("UNKNOWN", ["low"])
+    refusal = reviews.project.run("feedback", "cart", "--review", round_["review"]).stderr
+    assert "It has 1 open finding. Add a line `Verdict: PASS` or `Verdict: FAIL`" in refusal
 
 
 def test_a_features_own_round_with_no_verdict_is_routed_once_it_is_named(reviews):

@@ -87,6 +87,9 @@ def refuse_if_unclear(round_: Round) -> None:
     """Raise `InputError` for a round whose verdict cannot be told."""
     if round_.verdict is Verdict.UNKNOWN:
         fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
+        if round_.review.lower().endswith(".md"):
+            still_open = count(sum(finding.is_open for finding in round_.findings), "open finding")
+            fix = f"It has {still_open}. Add a line `Verdict: PASS` or `Verdict: FAIL` to it."
         if cause := next((note for note in round_.notes if note.startswith(CONTRADICTION)), None):
             fix = f"{cause[0].upper()}{cause[1:]}. Make it give one verdict, or review again."
         raise InputError(f"The verdict of {round_.review} cannot be told.", fix)

@@ -11,11 +11,11 @@ from typing import Any
 from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.findings import Verdict
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
 from vcsdd.sources.reviews.reading import read_unless_paperwork
 from vcsdd.specs.links_file import load_links
+from vcsdd.workflows.feedback.route import refuse_if_unclear
 from vcsdd.workflows.validation.schema_problems import MAX_PROBLEMS_PER_FILE, Problem, Schema
 from vcsdd.workspace.feature import Feature, default_spec_dir
 from vcsdd.workspace.files import (
@@ -126,10 +126,8 @@ class _Inspection:
             else:
                 self.result.without_schema.append(file)
         with self._reading(root / files.review):
-            round_ = read_unless_paperwork(root, files)
-            if round_ and round_.verdict is Verdict.UNKNOWN:
-                fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
-                raise InputError(f"The verdict of {files.review} cannot be told.", fix)
+            if round_ := read_unless_paperwork(root, files):
+                refuse_if_unclear(round_)
 
     def _check_history(self, path: Path) -> None:
         file, problems = self._workspace.relative(path), self.result.problems
