@@ -105,7 +105,7 @@ def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
 
 def _has_own_fault(suite: Element) -> bool:
     counts = (suite.get(name, "").strip() for name in ("failures", "errors"))
-    return any(re.match("[1-9]", each) for each in counts) or any(child.tag in _FAULTS for child in suite)
+    return any(re.match("[1-9]", count) for count in counts) or any(child.tag in _FAULTS for child in suite)
 
 
 def _elements(data: bytes, path: Path) -> Iterator[tuple[Element, Element]]:

@@ -74,7 +74,7 @@ class Advice(_Shape):
 def matched(advice: Advice, explained: list[Explained]) -> dict[int, AdvisedFailure]:
     """The item for each failure, by its position. Order means nothing: only an id or a name is a match."""
     positions: dict[str, int] = {}
-    names = [(name, position) for position, each in enumerate(explained) for name in each.names]
+    names = [(name, position) for position, problem in enumerate(explained) for name in problem.names]
     for name, position in [*((label, at) for at, label in enumerate(labels(explained))), *names]:
         positions.setdefault(_plain(name), position)
     items: dict[int, AdvisedFailure] = {}
@@ -118,21 +118,21 @@ def _reorder_suspects(failure: FailureAnalysis, named: list[str]) -> None:
 
 
 def lay_over(
-    each: Explained, item: AdvisedFailure, bases: dict[str, str], spec: Spec, config: Config
+    explained: Explained, item: AdvisedFailure, bases: dict[str, str], spec: Spec, config: Config
 ) -> None:
     """The model's words replace the rules'. Locations, requirements and evidence stay: those are facts."""
-    failure = each.failure
+    failure = explained.failure
     if failure.category == FLAKY:
         # That a later attempt passed was seen, and a model could only guess at the reason.
         return
     failure.root_cause = item.root_cause.strip()
     _reorder_suspects(failure, item.suspects)
-    if each.are_tests_locked and category_name(item.category) == "test_issue":
+    if explained.are_tests_locked and category_name(item.category) == "test_issue":
         failure.suggestion += f" The model blames the test; if that is right, {BACK_TO_TESTS}."
     else:
         failure.suggestion = item.suggestion.strip()
         failure.snippet = item.code_snippet.strip("\n") if config.feedback.include_code_snippets else ""
-    if not each.is_finding:
+    if not explained.is_finding:
         if "severity" in item.model_fields_set:
             failure.severity = item.severity
         if category_name(item.category) in _CATEGORIES:
@@ -141,7 +141,7 @@ def lay_over(
     real = [task.label for task in spec.tasks if named & {_plain(task.label), _plain(task.id)}]
     failure.affected_tasks = list(dict.fromkeys([*failure.affected_tasks, *real]))
     proposed = item.spec_amendment
-    if proposed is None or each.has_own_amendment:
+    if proposed is None or explained.has_own_amendment:
         return
     if MASK in proposed.content:
         _logger.warning("Dropped the model's amendment to %s: it holds a masked secret.", proposed.section)

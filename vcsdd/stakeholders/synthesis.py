@@ -45,7 +45,7 @@ def sort_feedback(feedback: Feedback, spec: Spec, accepted: Collection[int]) -> 
     sorting = Sorting()
     for items in _by_subject(findings):
         due = [item for item in items if item.status == "new" or item.number in accepted]
-        rewrites = {item: each.content for item in items if (each := _rewrite(findings[item]))}
+        rewrites = {item: rewrite.content for item in items if (rewrite := _rewrite(findings[item]))}
         if due and (disagree(items) or len(set(rewrites.values())) > 1):
             chosen = [item.number for item in items if item.number in accepted]
             if not chosen:

@@ -52,7 +52,7 @@ def _messages(lines: list[str], paths: ProjectPaths, tool: str) -> Iterator[Diag
             continue
         for name, kind, pattern in _ONE_LINERS:
             if found := re.match(pattern, line):
-                more = takewhile(lambda each: each.startswith((" ", "\t")), lines[at + 1 : at + 5])
+                more = takewhile(lambda later: later.startswith((" ", "\t")), lines[at + 1 : at + 5])
                 yield from _placed(name or tool, kind, found["message"], found, [line, *more], paths)
                 break
 

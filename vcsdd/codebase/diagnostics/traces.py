@@ -126,7 +126,7 @@ def _rust(lines: list[str]) -> tuple[DiagnosticKind, str, list[str]] | None:
     for at, line in enumerate(lines):
         if found := re.match(r"thread '.{0,300}? panicked at (?:'(.*)', )?\S+", line):
             said = [found[1]] if found[1] else _until_stack(lines[at + 1 :], stop_at_blank=True)
-            message = ", ".join(each.strip() for each in said[:3])
+            message = ", ".join(piece.strip() for piece in said[:3])
             return ("assertion" if message.startswith("assertion") else "exception"), message, [line, *said]
     return None
 

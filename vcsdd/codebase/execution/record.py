@@ -71,10 +71,6 @@ class ExecutionRecord:
         """The coarsest grain of any case."""
         return _coarsest(self.by_case.values())
 
-    def of_tests(self, test_ids: Iterable[str]) -> Executed:
-        """What these written tests executed between them."""
-        return Executed.joined(self.by_test[test_id] for test_id in test_ids if test_id in self.by_test)
-
 
 def _coarsest(parts: Iterable[Executed]) -> Grain:
     grains = {part.grain for part in parts}

@@ -50,7 +50,8 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
 def _source(written: str, binary: str, taken: set[str], paths: ProjectPaths) -> str:
     """Cargo names a file from its crate's folder, and runs a workspace's crates in order of their names."""
     files = {
-        f"{folder}{written}": name for folder, name in sorted(paths.crates.items(), key=lambda each: each[1])
+        f"{folder}{written}": name
+        for folder, name in sorted(paths.crates.items(), key=lambda crate: crate[1])
     }
     fitting = [file for file in files if file not in taken and (paths.root / file).is_file()]
     named = [file for file in fitting if files[file] == binary and written.startswith("src")]

@@ -8,7 +8,7 @@ from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.bench import Baseline
 from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, MutantOutcome, MutationVerdict, verdict_of
 from vcsdd.workflows.mutation.chosen_code import ChosenCode
-from vcsdd.workflows.mutation.observations import Observations, Place, Probe
+from vcsdd.workflows.mutation.observations import CodePlace, Observations, Probe
 
 # Until this many mutants wait for it, a catch may still spare the run that shows their file to be loaded.
 _PASSES_BEFORE_PROBE = 5
@@ -67,10 +67,10 @@ class Group:
     @cached_property
     def _nearby(self) -> list[Mutant]:
         """Mutants of the unchanged code that these tests execute, first in the functions that changed."""
-        places, own = set(map(Place.of, self._in_change)), set(self.candidates.of_change)
+        places, own = set(map(CodePlace.of, self._in_change)), set(self.candidates.of_change)
         executed = self.candidates.code.executed_by(self.tests, self.candidates.baseline.executed)
         others = (mutant for mutant in executed if mutant not in own)
-        return sorted(others, key=lambda mutant: Place.of(mutant) not in places)[:_MOST_MUTANTS_NEARBY]
+        return sorted(others, key=lambda mutant: CodePlace.of(mutant) not in places)[:_MOST_MUTANTS_NEARBY]
 
     def outcomes(self) -> list[MutantOutcome]:
         """What the tests made of each of their mutants, the one that undoes the change first."""

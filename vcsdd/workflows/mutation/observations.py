@@ -17,14 +17,14 @@ from vcsdd.workflows.mutation.chosen_code import Undoing
 _MAY_HIDE_A_CALL = regex(r"(?i)mock|\bspyOn\b|\b(?:catch|except|rescue|recover)\b")
 
 
-class Place(NamedTuple):
+class CodePlace(NamedTuple):
     """A function or, where `function` is empty, the rest of its file."""
 
     path: str
     function: str
 
     @classmethod
-    def of(cls, mutant: Mutant) -> "Place":
+    def of(cls, mutant: Mutant) -> "CodePlace":
         return cls(mutant.path, mutant.function)
 
 
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 class Probe:
     """A run that breaks a mutant's function, or else its whole file, to see which tests notice."""
 
-    place: Place
+    place: CodePlace
 
 
 class Observations:
@@ -52,8 +52,8 @@ class Observations:
         self._executed, self._written = baseline.executed, written
         self._at_import = baseline.record.at_import
         self._watched_files = baseline.record.loaded
-        self._callers: dict[Place, set[str]] = defaultdict(set)
-        self._strangers: dict[Place, set[str]] = defaultdict(set)
+        self._callers: dict[CodePlace, set[str]] = defaultdict(set)
+        self._strangers: dict[CodePlace, set[str]] = defaultdict(set)
         self._functions: dict[str, set[str]] = {}
         # For each test that ran no project code: the modules that it imports and the names that it calls.
         self._idle: dict[str, tuple[set[str], set[str]]] = {}
@@ -61,7 +61,7 @@ class Observations:
             functions = executed.functions(written.sources)
             self._functions[test] = {function.id for function in functions}
             for function in functions if executed.grain == "test" else ():
-                self._note_caller(Place(function.file, function.definition.qualified_name), test)
+                self._note_caller(CodePlace(function.file, function.definition.qualified_name), test)
             if executed.grain == "test" and not functions and (found := written.find(test)):
                 called = {call.name for call in found.source.calls if found.definition.holds(call)}
                 self._idle[test] = imported_names(found.file, found.source), called
@@ -69,13 +69,13 @@ class Observations:
     def add_mutant(self, mutant: Mutant, responses: Mapping[str, Response]) -> None:
         """Take in how the tests responded to a mutant."""
         self.responses[mutant] = responses
-        self._note_failures(Place.of(mutant), responses)
+        self._note_failures(CodePlace.of(mutant), responses)
 
     def add_undoing(self, responses: Mapping[str, Response]) -> None:
         """Take in how the tests responded to the code as it was."""
         self.undoing_responses = responses
         if self.undoing and len(self.undoing.edits) == 1:
-            self._note_failures(Place(min(self.undoing.edits), ""), responses)
+            self._note_failures(CodePlace(min(self.undoing.edits), ""), responses)
 
     def add_probe(self, probe: Probe, responses: Mapping[str, Response]) -> None:
         """Take in which tests noticed a probe."""
@@ -92,7 +92,7 @@ class Observations:
         """Those of the tests that are not known to miss the mutant's function."""
         if mutant.path in self.unloaded:
             return set()
-        candidates = (self.tests & tests) - self._strangers[Place.of(mutant)]
+        candidates = (self.tests & tests) - self._strangers[CodePlace.of(mutant)]
         # A recorder sees nothing of another language, or of a process that is started in a bare environment.
         if not mutant.function or mutant.path not in self._watched_files or _calls(self._at_import, mutant):
             return set(candidates)
@@ -124,9 +124,9 @@ class Observations:
         if self._is_left_to_failing_test(mutant, tests):
             return None
         if self._is_reached(mutant, tests):
-            probe = Probe(Place(mutant.path, ""))
+            probe = Probe(CodePlace(mutant.path, ""))
         elif mutant.function:
-            probe = Probe(Place.of(mutant))
+            probe = Probe(CodePlace.of(mutant))
         else:
             return None
         return None if probe in self.probed else probe
@@ -167,9 +167,11 @@ class Observations:
             {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
         )
 
-    def _changed_functions_called_by(self, tests: Set[str]) -> list[Place]:
+    def _changed_functions_called_by(self, tests: Set[str]) -> list[CodePlace]:
         changed = self.undoing.functions if self.undoing else ()
-        places = (Place(path, name) for path, _, name in (function.partition("::") for function in changed))
+        places = (
+            CodePlace(path, name) for path, _, name in (function.partition("::") for function in changed)
+        )
         return [place for place in places if self._callers[place] & tests]
 
     def _is_left_to_failing_test(self, mutant: Mutant, tests: Set[str]) -> bool:
@@ -183,7 +185,7 @@ class Observations:
         """Code outside any function is reached by whoever calls into its file, and by all the tests."""
         if not mutant.function and tests >= self.tests:
             return True
-        is_called = not tests.isdisjoint(self._callers[Place.of(mutant)])
+        is_called = not tests.isdisjoint(self._callers[CodePlace.of(mutant)])
         return is_called or bool(self._callers_of_stand_in(mutant, tests))
 
     def _callers_of_stand_in(self, mutant: Mutant, tests: Set[str]) -> set[str]:
@@ -197,7 +199,7 @@ class Observations:
             if test in tests and module in imported and name in called
         }
 
-    def _hides_call(self, test: str, place: Place) -> bool:
+    def _hides_call(self, test: str, place: CodePlace) -> bool:
         """Whether a test that did not notice a broken function calls it, behind a mock or a `catch`."""
         found, module = self._written.find(test), module_name(place.path)
         if found is None or module not in imported_names(found.file, found.source):
@@ -207,7 +209,7 @@ class Observations:
         # With neither of them, it may be calling a stale build.
         return is_called and bool(_MAY_HIDE_A_CALL.search(found.source.text))
 
-    def _note_failures(self, place: Place, responses: Mapping[str, Response]) -> None:
+    def _note_failures(self, place: CodePlace, responses: Mapping[str, Response]) -> None:
         for test, response in responses.items():
             # A timeout may be the machine's doing, and is laid on every test of its run.
             if response not in ("passed", "timeout"):
@@ -215,9 +217,9 @@ class Observations:
                 if response != "unloaded" and place.function:
                     self._note_caller(place, test)
 
-    def _note_caller(self, place: Place, test: str) -> None:
+    def _note_caller(self, place: CodePlace, test: str) -> None:
         self._callers[place].add(test)
-        self._callers[Place(place.path, "")].add(test)
+        self._callers[CodePlace(place.path, "")].add(test)
 
 
 def _calls(executed: Executed, mutant: Mutant) -> bool:

@@ -14,7 +14,7 @@ from vcsdd.codebase.scratch.project_copy import Edits
 from vcsdd.pipeline.text import one_line
 from vcsdd.workflows.mutation.chosen_code import Undoing
 from vcsdd.workflows.mutation.groups import Candidates, Group
-from vcsdd.workflows.mutation.observations import Observations, Place, Probe
+from vcsdd.workflows.mutation.observations import CodePlace, Observations, Probe
 
 # A mutant may take this many times as long as the tests did without one, and a little more.
 _SLOWDOWN, _SLACK_SECONDS = 3, 2
@@ -87,7 +87,7 @@ class Schedule:
             return {subject.path: self.candidates.code.data_of(subject)}, seen.may_reach(subject, seen.tests)
         if not subject.place.function:
             return {subject.place.path: UNLOADABLE}, set(seen.tests)
-        mutant = next(mutant for mutant in seen.responses if Place.of(mutant) == subject.place)
+        mutant = next(mutant for mutant in seen.responses if CodePlace.of(mutant) == subject.place)
         failing = with_failing_function(mutant)
         return ({mutant.path: failing}, seen.may_reach(mutant, seen.tests)) if failing else ({}, set())
 

@@ -41,7 +41,7 @@ def impact_of(
     `tests` comes from `citing_tests`, which is slow, so a caller that writes asks for it before it locks.
     """
     spec = Spec.of(target)
-    wanted = {found.id for each in requirement_ids if (found := spec.find(each))}
+    wanted = {found.id for name in requirement_ids if (found := spec.find(name))}
     if tests is None:
         tests = citing_tests(target, spec) if wanted else []
     return Impact(
