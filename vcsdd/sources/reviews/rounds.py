@@ -8,9 +8,10 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Round, Severity, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.regex import regex
-from vcsdd.pipeline.text import some
+from vcsdd.pipeline.text import count, some
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json, is_yaml
 from vcsdd.sources.reviews.reading import read_named, read_unless_paperwork, states_verdict
+from vcsdd.sources.reviews.verdicts import CONTRADICTION
 from vcsdd.workspace.files import inside, shown
 
 SUMMARY_FINDING = "SUMMARY"
@@ -26,6 +27,18 @@ def read_rounds(root: Path, feature_folder: Path) -> list[Round]:
         return []
     found = ((files, read_unless_paperwork(root, files)) for files in find_rounds(root, reviews))
     return _in_order([(files, round_) for files, round_ in found if round_])
+
+
+def refuse_if_unclear(round_: Round) -> None:
+    """Raise `InputError` for a round whose verdict cannot be told."""
+    if round_.verdict is Verdict.UNKNOWN:
+        fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
+        if round_.review.lower().endswith(".md"):
+            still_open = count(sum(finding.is_open for finding in round_.findings), "open finding")
+            fix = f"It has {still_open}. Add a line `Verdict: PASS` or `Verdict: FAIL` to it."
+        if cause := next((note for note in round_.notes if note.startswith(CONTRADICTION)), None):
+            fix = f"{cause[0].upper()}{cause[1:]}. Make it give one verdict, or review again."
+        raise InputError(f"The verdict of {round_.review} cannot be told.", fix)
 
 
 def read_round(root: Path, path: Path) -> Round:

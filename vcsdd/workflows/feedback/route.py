@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.findings import Round, Verdict
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.machine import feedback_path
 from vcsdd.pipeline.phases import Phase, earliest
 from vcsdd.pipeline.routing import ROUTABLE
 from vcsdd.pipeline.text import count
-from vcsdd.sources.reviews.verdicts import CONTRADICTION
+from vcsdd.sources.reviews.rounds import refuse_if_unclear
 from vcsdd.workflows.feature.bookkeeping import editing
 from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workspace.feature import Feature
@@ -81,18 +80,6 @@ def route_findings(
         return None
     feature.log("feedback_routed", to=path[-1], findings=len(findings))
     return Routing(tuple(path), dict(sorted(by_phase.items(), key=lambda item: item[0].rank)))
-
-
-def refuse_if_unclear(round_: Round) -> None:
-    """Raise `InputError` for a round whose verdict cannot be told."""
-    if round_.verdict is Verdict.UNKNOWN:
-        fix = 'Give it a verdict.json with "overallVerdict": "PASS" or "FAIL".'
-        if round_.review.lower().endswith(".md"):
-            still_open = count(sum(finding.is_open for finding in round_.findings), "open finding")
-            fix = f"It has {still_open}. Add a line `Verdict: PASS` or `Verdict: FAIL` to it."
-        if cause := next((note for note in round_.notes if note.startswith(CONTRADICTION)), None):
-            fix = f"{cause[0].upper()}{cause[1:]}. Make it give one verdict, or review again."
-        raise InputError(f"The verdict of {round_.review} cannot be told.", fix)
 
 
 def refuse_doubtful_rounds(loaded: LoadedFeature) -> None:

@@ -16,6 +16,7 @@ from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest
 from vcsdd.sources.checks.results import VerifyReport
+from vcsdd.sources.reviews.rounds import refuse_if_unclear
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
 from vcsdd.specs.folder import Spec, loading_specs_once
 from vcsdd.workflows.checks.project_tests import checks_to_run
@@ -26,7 +27,7 @@ from vcsdd.workflows.feedback.amend import Amending
 from vcsdd.workflows.feedback.changed_requirements import changed_requirements
 from vcsdd.workflows.feedback.incoming import IncomingFindings
 from vcsdd.workflows.feedback.records import FeedbackOptions, FeedbackRun
-from vcsdd.workflows.feedback.route import refuse_doubtful_rounds, refuse_if_unclear, route_findings
+from vcsdd.workflows.feedback.route import refuse_doubtful_rounds, route_findings
 from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 

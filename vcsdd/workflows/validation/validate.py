@@ -14,8 +14,8 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.sources.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.sources.reviews.layout import RoundFiles, find_rounds, is_json
 from vcsdd.sources.reviews.reading import read_unless_paperwork
+from vcsdd.sources.reviews.rounds import refuse_if_unclear
 from vcsdd.specs.links_file import load_links
-from vcsdd.workflows.feedback.route import refuse_if_unclear
 from vcsdd.workflows.validation.schema_problems import MAX_PROBLEMS_PER_FILE, Problem, Schema
 from vcsdd.workspace.feature import Feature, default_spec_dir
 from vcsdd.workspace.files import (
