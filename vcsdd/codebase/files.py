@@ -63,11 +63,12 @@ def _names(root: Path) -> Iterable[str]:
     return names if names or root == top else walk(root)
 
 
-def _own_names(root: Path, tracked: list[str], untracked: list[str]) -> set[str]:
+def _own_names(root: Path, tracked: list[str], untracked: list[str]) -> list[str]:
     """Leave out what tools generate, even where nobody has told git to ignore it."""
     split = (name.rpartition("/") for name in untracked)
     generated = tuple(f"{folder}/" for folder, _, last in split if folder and last in GENERATED_MARKS)
-    names = {*tracked, *(name for name in untracked if not name.startswith(generated))}
+    # git repeats a file that is in conflict. Its order is kept, which makes sorting quick.
+    names = dict.fromkeys([*tracked, *(name for name in untracked if not name.startswith(generated))])
     folders = {name.rpartition("/")[0] for name in names} - {""}
     for folder in list(folders):
         while (folder := folder.rpartition("/")[0]) and folder not in folders:
@@ -78,7 +79,7 @@ def _own_names(root: Path, tracked: list[str], untracked: list[str]) -> set[str]
         for folder in folders
         if folder.rpartition("/")[2] in TOOL_FOLDERS or os.path.islink(f"{root}/{folder}")
     )
-    return {name for name in names if not name.startswith(foreign)}
+    return [name for name in names if not name.startswith(foreign)] if foreign else list(names)
 
 
 @remembered

@@ -67,7 +67,7 @@ class ProjectSources:
         """A file's text. It is empty for a file that is too large, unreadable or not the project's."""
         if path not in self._texts:
             try:
-                data = read_bytes(self.root / path, MAX_SOURCE_BYTES) if path in self.files else b""
+                data = read_bytes(f"{self.root}/{path}", MAX_SOURCE_BYTES) if path in self.files else b""
             except InputError:
                 data = b""
             self._texts[path] = source_text(data)

@@ -65,6 +65,8 @@ def source_text(data: bytes) -> str:
 
 def encode_json(text: str, encoding: str) -> bytes:
     """JSON text as bytes. A character that the encoding cannot hold is written as JSON's escape for it."""
+    with suppress(UnicodeEncodeError):
+        return text.encode(encoding)
     lacking = [character for character in set(text) if not character.encode(encoding, "ignore")]
     escapes = {ord(character): json.dumps(character)[1:-1] for character in lacking}
-    return (text.translate(escapes) if escapes else text).encode(encoding)
+    return text.translate(escapes).encode(encoding)

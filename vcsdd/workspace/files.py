@@ -45,11 +45,14 @@ def relative_path(path: Path, folder: Path) -> str:
 def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     """Read a file, or raise `InputError` if it is unreadable or over the limit."""
     try:
-        # A buffer size spares asking whether each of thousands of files is a terminal.
-        with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as file:
+        with open(path, "rb", buffering=0) as file:
             found = os.fstat(file.fileno())
             # Asking for `limit` bytes would allocate them, however small the file.
-            data = file.read(min(found.st_size, limit) + 1 if stat.S_ISREG(found.st_mode) else limit + 1)
+            size = min(found.st_size, limit) if stat.S_ISREG(found.st_mode) else limit
+            data = file.read(size + 1)
+            # A pipe gives its bytes in pieces. Only then is a buffer worth setting up.
+            if len(data) < size:
+                data += io.BufferedReader(file).read(size + 1 - len(data))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {shown(path)}: {getattr(error, 'strerror', error)}.") from None
     if len(data) > limit:
@@ -57,7 +60,7 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def decode_file(data: bytes, path: Path) -> Decoded:
+def decode_file(data: bytes, path: Path | str) -> Decoded:
     """The exact text and its encoding, so that it can be written back."""
     found = decoded(data)
     # A NUL after a line end is UTF-16 with no mark, as PowerShell's `>>` appends it to a UTF-8 file.
@@ -67,7 +70,7 @@ def decode_file(data: bytes, path: Path) -> Decoded:
     return found
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path | str) -> str:
     """The exact text, line endings and byte order mark included."""
     return decode_file(data, path).text
 
@@ -87,12 +90,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), path).removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+def read_json(path: Path | str, limit: int = MAX_FILE_BYTES) -> Any:
     """Read a JSON file within the limits on size and nesting."""
     return parse_json(read_bytes(path, limit), path)
 
 
-def parse_json(data: bytes, path: Path) -> Any:
+def parse_json(data: bytes, path: Path | str) -> Any:
     """Parse JSON, and name the place and the cause if it is not valid."""
     check_json_size(data, path)
     try:
@@ -219,7 +222,7 @@ def _refuse_repeated_key(mapping: Any, path: Path) -> None:
             keys.add(key.value)
 
 
-def _check_depth(value: Any, path: Path) -> None:
+def _check_depth(value: Any, path: Path | str) -> None:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING):
         level = [
@@ -233,11 +236,11 @@ def _check_depth(value: Any, path: Path) -> None:
     raise _too_deep(path)
 
 
-def _too_deep(path: Path) -> InputError:
+def _too_deep(path: Path | str) -> InputError:
     return InputError(f"{shown(path)} nests deeper than the limit of {MAX_NESTING} levels.", "Flatten it.")
 
 
-def _refuse_conflict(data: bytes, path: Path) -> None:
+def _refuse_conflict(data: bytes, path: Path | str) -> None:
     text = decode(data, path)
     if marker := _CONFLICT_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1

@@ -2,8 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from vcsdd.pipeline.regex import regex
 
@@ -17,8 +16,7 @@ _PRETTIER_WIDTH = 80
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True, slots=True)
-class _Child:
+class _Child(NamedTuple):
     """`start` is where its key begins, or its value in a list."""
 
     name: str | int
@@ -29,6 +27,8 @@ class _Child:
 
 def without_comments(text: str) -> str:
     """The text with blanks in place of its `//` and `/* */` comments, so that every position stays."""
+    if "//" not in text and "/*" not in text:
+        return text
     return _STRING_OR_COMMENT.sub(
         lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text
     )

@@ -1,9 +1,10 @@
 """Replace a file only while it still holds what was read, since no editor respects vcsdd's lock."""
 
 import os
+import stat
 from typing import NamedTuple
 
-from vcsdd.workspace.durable import mode_of, patiently, sync_files, write_new
+from vcsdd.workspace.durable import patiently, sync_files, write_new
 
 
 class Change(NamedTuple):
@@ -38,20 +39,23 @@ def swap_in(change: Change) -> bool:
         _put_in_place(change)
         return True
     with open(change.path, "rb", buffering=0) as replaced:
-        if replaced.read() != change.old:
+        if not _holds(replaced.fileno(), change.old):
             return False
-        mode = mode_of(change.path)
         _put_in_place(change)
         # A save between the comparison and the rename went into the file that is still open here.
-        replaced.seek(0)
-        saved = replaced.read()
-    if saved == change.old:
-        return True
+        if _holds(replaced.fileno(), change.old):
+            return True
+        saved, mode = replaced.read(), stat.S_IMODE(os.fstat(replaced.fileno()).st_mode)
     sibling = sibling_of(change.path)
     write_new(sibling, saved, mode)
     os.replace(sibling, change.path)
     sync_files([change.path])
     return False
+
+
+def _holds(descriptor: int, content: bytes) -> bool:
+    """Compare in one system call, since each makes the threads that swap files take turns."""
+    return os.pread(descriptor, len(content) + 1, 0) == content
 
 
 def _put_in_place(change: Change) -> None:

@@ -39,7 +39,7 @@ class Transaction:
         """Permit writes under a folder that the user named, though it lies outside the project."""
         self._allowed.append(os.path.join(folder.resolve(), ""))
 
-    def read(self, path: Path) -> bytes | None:
+    def read(self, path: Path | str) -> bytes | None:
         real = self._real(path)
         return self._new[real] if real in self._new else self._original(real)
 
@@ -47,7 +47,7 @@ class Transaction:
         """Record what a file held when it was read by other means, so that a later edit is a conflict."""
         self._old.setdefault(os.path.realpath(path), content)
 
-    def write(self, path: Path, content: bytes) -> None:
+    def write(self, path: Path | str, content: bytes) -> None:
         """A symlink stays a symlink: its target is what changes."""
         self._stage(path, content)
 
@@ -72,7 +72,7 @@ class Transaction:
             Change(path, self._old[path], new) for path, new in self._new.items() if new != self._old[path]
         ]
 
-    def _stage(self, path: Path, content: bytes | None) -> None:
+    def _stage(self, path: Path | str, content: bytes | None) -> None:
         real = self._real(path)
         self._original(real)
         self._new[real] = content
@@ -82,7 +82,7 @@ class Transaction:
             self._old[real] = read_bytes(real, MAX_RECORD_BYTES) if os.path.exists(real) else None
         return self._old[real]
 
-    def _real(self, path: Path) -> str:
+    def _real(self, path: Path | str) -> str:
         written = str(path)
         if written not in self._real_files:
             folder, name = os.path.split(written)

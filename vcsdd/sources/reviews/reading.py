@@ -1,6 +1,7 @@
 """Read one round's files into a Round."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -185,7 +186,7 @@ class _Reader:
 
     def __init__(self, root: Path) -> None:
         self.edition = RoundDigest()
-        self._folders = {"": root}
+        self._root = root
         self._listed_so_far = 0
 
     def verdict(self, file: str) -> StatedVerdict:
@@ -245,7 +246,8 @@ class _Reader:
         return [item_entry(item, file) for item in items]
 
     def _json(self, file: str) -> Any:
-        written = read_json(self._path(file))
+        # Making a Path for each of thousands of files costs as much as reading them.
+        written = read_json(os.path.join(self._root, file))
         self.edition.add_values(written)
         return written
 
@@ -262,11 +264,7 @@ class _Reader:
         return front_matter, document
 
     def _path(self, file: str) -> Path:
-        # Parsing the whole path again for each of thousands of files costs as much as reading them.
-        folder, _, name = file.rpartition("/")
-        if folder not in self._folders:
-            self._folders[folder] = self._folders[""] / folder
-        return self._folders[folder] / name
+        return self._root / file
 
 
 def _holds_findings(written: Any) -> bool:

@@ -96,7 +96,7 @@ class ProjectLinks:
 
     def _text(self, file: str) -> str:
         try:
-            data = read_bytes(self._workspace.root / file, MAX_SOURCE_BYTES)
+            data = read_bytes(f"{self._workspace.root}/{file}", MAX_SOURCE_BYTES)
         except InputError as error:
             if self._files[file]:
                 logger.warning("%s It is not traced.", error.message)
