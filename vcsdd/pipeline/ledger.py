@@ -184,25 +184,25 @@ class Ledger(BaseModel):
     begun_in_format: int = 2
     adoption: Adoption | None = None
     # Digests of the parts of state.json that only vcsdd may change.
-    seals: dict[str, str] = Field(default_factory=dict)
+    seals: dict[str, str] = Field(default={})
     # Only the first fault is reported, and listing all of them could take more memory than there is.
-    moves: list[Move] = Field(default_factory=list, fail_fast=True)
-    rounds: list[JudgedRound] = Field(default_factory=list, fail_fast=True)
-    findings: list[TrackedFinding] = Field(default_factory=list, fail_fast=True)
-    holds: list[Hold] = Field(default_factory=list, fail_fast=True)
+    moves: list[Move] = Field(default=[], fail_fast=True)
+    rounds: list[JudgedRound] = Field(default=[], fail_fast=True)
+    findings: list[TrackedFinding] = Field(default=[], fail_fast=True)
+    holds: list[Hold] = Field(default=[], fail_fast=True)
     # The tests as they stood before this sprint's new ones, and what the latest gate accepted.
     baseline: Expectations | None = None
     expectations: Expectations | None = None
     # Every test that this feature took from red to green.
-    own_tests: list[str] = Field(default_factory=list)
+    own_tests: list[str] = Field(default=[])
     seen_tests: SeenTests = Field(default_factory=SeenTests)
     # By the requirement's id.
-    waivers: dict[str, Waiver] = Field(default_factory=dict)
+    waivers: dict[str, Waiver] = Field(default={})
     # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
-    logs: dict[str, str] = Field(default_factory=dict)
-    proofs: dict[str, Proof] = Field(default_factory=dict)
+    logs: dict[str, str] = Field(default={})
+    proofs: dict[str, Proof] = Field(default={})
     # By path from the feature's `verification` folder.
-    reports: dict[str, SeenReport] = Field(default_factory=dict)
+    reports: dict[str, SeenReport] = Field(default={})
     # The tables of a large project, as workspace/packing.py stores them. Empty once the ledger is read.
     packed: str = ""
 

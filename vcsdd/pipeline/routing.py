@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from vcsdd.pipeline.findings import Finding, Severity
 from vcsdd.pipeline.phases import Phase, ReviewKind, earliest
@@ -36,8 +37,7 @@ DIMENSIONS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     """`phase` is None for a contract review's findings, which leave the feature where it is."""
 
     phase: Phase | None

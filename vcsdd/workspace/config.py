@@ -149,8 +149,8 @@ class Config(Typed):
     git: GitConfig = Field(default_factory=GitConfig.model_construct)
     mutation: MutationConfig = Field(default_factory=MutationConfig.model_construct)
     voice: VoiceConfig = Field(default_factory=VoiceConfig.model_construct)
-    limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
-    routing: dict[str, Phase] = Field(default_factory=dict)
+    limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default={})
+    routing: dict[str, Phase] = Field(default={})
 
     @field_validator("limits", mode="before")
     @classmethod

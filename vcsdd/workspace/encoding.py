@@ -29,8 +29,13 @@ def decoded(
     Valid UTF-8 is always UTF-8. With no sample to judge by, the first encoding that fits wins, which is
     quick and certain. A sample is needed only to tell two legacy encodings apart.
     """
-    with suppress(UnicodeDecodeError):
+    try:
         return Decoded(data.decode(), "utf_8")
+    except UnicodeDecodeError:
+        return _detected(data, encodings, sample_bytes)
+
+
+def _detected(data: bytes, encodings: tuple[str, ...], sample_bytes: int) -> Decoded | None:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(

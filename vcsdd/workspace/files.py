@@ -117,6 +117,8 @@ def parse_json(data: bytes, path: Path | str) -> Any:
 
 def check_json_size(data: bytes, path: Path | str, always_allowed: int = MAX_JSON_VALUES) -> None:
     """Refuse, before it is parsed, JSON so dense that its values would take many times its size in memory."""
+    if 2 * len(data) <= always_allowed:
+        return
     most_values = max(always_allowed, len(data) // 8)
     if data.count(b",") + 2 * (data.count(b"[") + data.count(b"{")) <= most_values:
         return

@@ -153,6 +153,8 @@ def _amendment(written: Any, notes: list[str]) -> SpecAmendment | None:
 
 def _resolution(fields: Fields) -> tuple[Status | None, str]:
     """The status, and any advice that stands where a status should."""
+    if fields.keys().isdisjoint(("resolution", "status")):
+        return None, ""
     statuses, advice = [], ""
     for value in fields.get("resolution", ()):
         if isinstance(value, dict):
