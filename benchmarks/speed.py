@@ -23,6 +23,7 @@ MOST_MIB = 150
 DRY_RUN = [VCSDD, "feedback", "--dry-run"]
 ROUTED = "Routing: 3 -> 4 ->"
 SPARE = 0.2
+ENOUGH_SECONDS = 15
 
 # What is timed, its run, the run to compare with, and the greatest ratio allowed.
 Comparison = tuple[str, Run, Run, float]
@@ -64,21 +65,24 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
 
 
 def repository_comparisons(folder: Path) -> Iterator[Comparison]:
-    """The rows in repositories of three sizes. Each is built when the first of its rows is run."""
-    tenth = LARGE_FILES // 10
-    for arguments, phase, prints, files, most in (
-        (["status"], "3", "vcsdd advance", LARGE_FILES, MOST_RATIO),
-        (["advance"], "2b", "2c", tenth, 3),
-        (["mutate"], "3", "caught", tenth, 3),
-        (["link", UNLINKED_SPEC], "3", "--accept", tenth, 5),
+    """The rows in the large repository and in a tenth of it. Each is built when a row first needs it."""
+
+    def run(arguments: list[str], files: int, phase: str, prints: str) -> Run:
+        root = folder / f"repository-{files}"
+        return Run([VCSDD, *arguments], root, prints, prepare=partial(prepare, root, files, phase))
+
+    imports, tenth = Run([sys.executable, "-c", IMPORTS], folder), LARGE_FILES // 10
+    tiny = run(["status"], TINY_FILES, "3", "is approved")
+    # With imports at a quarter of a second, these are 5 s for a gate, 15 s for mutants and 10 s for links.
+    for arguments, phase, prints, baseline, other, most in (
+        (["status"], "3", "is approved", f"{TINY_FILES} files", tiny, MOST_RATIO),
+        (["advance"], "2b", "2c", "imports", imports, 20),
+        (["mutate"], "3", "caught", "imports", imports, 60),
+        (["link", UNLINKED_SPEC], "3", "--accept", "imports", imports, 40),
     ):
-        runs = {}
-        for size in (TINY_FILES, tenth, LARGE_FILES):
-            root = folder / f"repository-{size}"
-            runs[size] = Run([VCSDD, *arguments], root, prints, prepare=partial(prepare, root, size, phase))
-        name = arguments[0]
-        yield f"{files:,} / {TINY_FILES} files, {name}", runs[files], runs[TINY_FILES], most
-        yield f"{LARGE_FILES:,} / {tenth:,} files, {name}", runs[LARGE_FILES], runs[tenth], 12
+        large, small = (run(arguments, files, phase, prints) for files in (LARGE_FILES, tenth))
+        yield f"{arguments[0]}, {LARGE_FILES:,} files / {baseline}", large, other, most
+        yield f"{LARGE_FILES:,} / {tenth:,} files, {arguments[0]}", large, small, 12
 
 
 def main() -> int:
@@ -90,7 +94,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for label, run, other, most in chain(comparisons(Path(folder)), repository_comparisons(Path(folder))):
             if options.only in label:
-                seconds, against, ratio = paired(run, other, options.runs)
+                seconds, against, ratio = paired(run, other, options.runs, ENOUGH_SECONDS)
                 # A child's peak starts at this process's own, which the later, larger projects raise.
                 is_weighed = "10,000 findings" in label
                 used = max(ratio / most, run.peak_mib / MOST_MIB if is_weighed else 0)

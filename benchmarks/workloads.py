@@ -1,6 +1,7 @@
 """Generated projects of any size, and paired timing of whole processes on them."""
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -118,9 +119,14 @@ class Run:
         return elapsed
 
 
-def paired(one: Run, other: Run, runs: int) -> tuple[float, float, float]:
-    """The median seconds of each, and of their ratios. They alternate, so both meet the same load."""
+def paired(one: Run, other: Run, runs: int, enough: float = math.inf) -> tuple[float, float, float]:
+    """The median seconds of each, and of their ratios. They alternate, so both meet the same load.
+
+    Slow commands vary less, so after three pairs no more are run once they have taken `enough` seconds.
+    """
     one.seconds(), other.seconds()
-    pairs = [(one.seconds(), other.seconds()) for _ in range(runs)]
+    pairs: list[tuple[float, float]] = []
+    while len(pairs) < runs and (len(pairs) < 3 or sum(map(sum, pairs)) < enough):
+        pairs.append((one.seconds(), other.seconds()))
     first, second = (statistics.median(column) for column in zip(*pairs, strict=True))
     return first, second, statistics.median(a / b for a, b in pairs)

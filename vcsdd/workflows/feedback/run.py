@@ -162,9 +162,9 @@ def _case(
 ) -> AnalysisInput:
     failed = tuple(report.failures) if report else ()
     shown_as_checks = {check_key(result.id) for result in failed}
-    others = (tracked for tracked in findings if tracked.key not in shown_as_checks)
-    routed = tuple(RoutedFinding(tracked.key, tracked.finding, tracked.route) for tracked in others)
-    return AnalysisInput(target.workspace.root, target.spec_dir, failed, routed)
+    routed = (RoutedFinding(tracked.key, tracked.finding, tracked.route) for tracked in findings)
+    others = tuple(finding for finding in routed if finding.key not in shown_as_checks)
+    return AnalysisInput(target.workspace.root, target.spec_dir, failed, others)
 
 
 def _act(
@@ -224,18 +224,16 @@ def _amending(run: FeedbackRun) -> Amending:
 def _proposals(run: FeedbackRun, spec: Spec) -> dict[str, tuple[TrackedFinding, SpecAmendment]]:
     """At most one amendment for each open finding, under the key by which the amendment log knows it."""
     by_finding = {}
-    open_keys = {tracked.key for tracked in run.findings}
+    by_key = {tracked.key: tracked for tracked in run.findings}
     for failure in run.analysis.failures:
-        key = next((key for key in failure.keys if key in open_keys), None)
+        key = next((key for key in failure.keys if key in by_key), None)
         if key and failure.spec_amendment:
             by_finding[key] = failure.spec_amendment
     # The analysis covers only the first `max_suggestions` findings.
-    remaining = [tracked for tracked in run.findings if tracked.key not in by_finding]
+    remaining = [tracked for key, tracked in by_key.items() if key not in by_finding]
     by_finding |= rules_amendments(_case(run.target, remaining).findings, spec)
     return {
-        _log_key(tracked): (tracked, by_finding[tracked.key])
-        for tracked in run.findings
-        if tracked.key in by_finding
+        _log_key(tracked): (tracked, by_finding[key]) for key, tracked in by_key.items() if key in by_finding
     }
 
 
