@@ -138,7 +138,7 @@ def test_a_mutant_that_takes_too_much_memory_is_ended(change, monkeypatch):
     assert sorted(mutant["outcome"] for mutant in outcome.json["mutants"][1:]) == ["caught", "crashed"]
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL", "SIGKILL to all"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGINT again", "SIGTERM", "SIGKILL", "SIGKILL to all"])
 def test_an_interrupt_or_a_kill_leaves_nothing_behind(project, change, tmp_path, temporary, ending):
     started = tmp_path / "started"
     note = f"print(os.getpid(), {DAEMON}, file=open({str(started)!r}, 'a'), flush=True)"
@@ -153,6 +153,9 @@ def test_an_interrupt_or_a_kill_leaves_nothing_behind(project, change, tmp_path,
     if ending == "SIGKILL to all":
         next(child for child in children if "vcsdd.workspace.scratch" in child.cmdline()).kill()
     run.send_signal(getattr(signal, ending.split()[0]))
+    while ending == "SIGINT again" and run.poll() is None:
+        run.send_signal(signal.SIGINT)
+        time.sleep(0.002)
     run.wait()
     if ending == "SIGKILL to all":
         assert list(temporary.iterdir())

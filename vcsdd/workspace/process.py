@@ -6,8 +6,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -84,28 +84,6 @@ def temporary_folder(env: Mapping[str, str]) -> tempfile.TemporaryDirectory[str]
     """A folder for one command's reports. It lies in the command's own temporary folder, if it has one."""
     own = env.get("TMPDIR") if env.get("TMPDIR") != os.environ.get("TMPDIR") else None
     return tempfile.TemporaryDirectory(prefix="vcsdd-", dir=own, ignore_cleanup_errors=True)
-
-
-@contextmanager
-def standing_by(module: str, *arguments: str) -> Iterator[None]:
-    """Keep one of vcsdd's modules running beside the block, to tidy up should vcsdd be killed within it.
-
-    The module waits for the end of its input, which comes only if vcsdd dies.
-    """
-    helper = subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        # A signal to vcsdd's whole group must not reach it. Each system ignores the other's option.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-    try:
-        yield
-    finally:
-        helper.kill()
-        helper.communicate()
 
 
 class _Reader(threading.Thread):

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 import stat
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from vcsdd.workspace.process import standing_by
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -32,13 +31,25 @@ def scratch_folder() -> Iterator[Path]:
     _remove_orphans()
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
     lock = filelock.FileLock(folder / _LOCK)
-    with standing_by(__name__, str(folder)):
-        try:
-            with lock:
-                (folder / _IS_LOCKED).touch()
-                yield folder
-        finally:
-            _remove(folder)
+    # It runs this module, and waits for the end of its input, which comes when vcsdd is gone.
+    remover = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, str(folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        # A signal to vcsdd's whole group must not reach it. Each system ignores the other's option.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    try:
+        with lock:
+            (folder / _IS_LOCKED).touch()
+            yield folder
+    finally:
+        # If a second Ctrl-C cuts this short, the remover is left to finish it.
+        _remove(folder)
+        remover.kill()
+        remover.communicate()
 
 
 def memory_used_in(folder: Path) -> int:
