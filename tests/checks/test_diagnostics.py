@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.checks.sample_projects import CAPTURED, RUNS, lay_out
+from tests.toolchains import require_program
 from vcsdd.sources.checks.diagnostics import diagnose, without_noise
 from vcsdd.sources.checks.reports import read_report
 from vcsdd.sources.checks.results import CheckResult
@@ -126,3 +127,15 @@ def test_any_jumble_of_output_gets_a_diagnosis(lines):
     found = diagnose(failed("\n".join(lines)), CAPTURED)
     assert found
     assert all(each.message for each in found)
+
+
+@pytest.mark.parametrize(
+    ("assertion", "values"),
+    [("strictEqual(4, 3)", "4 !== 3"), ("deepStrictEqual({ a: 1, b: 4 }, { a: 1, b: 3 })", "+ b: 4 - b: 3")],
+)
+def test_the_values_that_node_prints_below_its_message_are_in_the_cause(project, assertion, values):
+    require_program("node")
+    project.write("package.json", {"scripts": {"test": "node --test"}})
+    project.write("a.test.js", f"require('node:test')('a', () => require('node:assert').{assertion})\n")
+    [failure] = project.run("feedback", "--format", "json").json["failures"]
+    assert failure["root_cause"].endswith(values)

@@ -157,6 +157,11 @@ def _javascript(lines: list[str], is_test: bool) -> tuple[DiagnosticKind, str, l
     said = [lines[start], *_until_stack(lines[start + 1 :], stop_at_blank=False)]
     values = [line.strip() for line in said if re.match(r"\s*(?:Expected|Received)[\w ]{0,20}: ", line)]
     message = ", ".join([said[0].strip(), *values[:2]])
+    if message.endswith(":"):
+        # Node's assert puts the values below, as `1 !== 2` or as the marked lines of a diff.
+        below = [" ".join(line.split()) for line in said[1:] if line.strip()]
+        differing = [line for line in below[1:] if line.startswith(("+ ", "- "))]
+        message = " ".join([message, *(below[:1] + differing[:4])])
     marked = [line.strip() for line in lines if re.match(r"\s*> *\d+ \|", line)]
     return _kind(said[0].strip()), message, [*marked[:1], *filter(None, said)]
 
