@@ -3,16 +3,6 @@
 from vcsdd.codebase.mutants.records import Mutant
 from vcsdd.codebase.syntax import language_of, parse
 
-# A body that fails at once. Some compilers insist that the old one, `{}`, still uses its names.
-_FAILING_BODIES = {
-    "python": "raise SystemError",
-    "ruby": "raise Exception",
-    "javascript": "{ throw new Error(); }",
-    "java": "{ throw new Error(); }",
-    "csharp": "{ throw new System.Exception(); }",
-    "go": "{ panic(0); {} }",
-    "rust": "{ if true { panic!() } {} }",
-}
 UNLOADABLE = b") this is no code in any language (\n"
 
 
@@ -25,8 +15,8 @@ def with_failing_function(mutant: Mutant) -> bytes | None:
         if function.qualified_name == mutant.function and function.last_line == mutant.function_lines[-1]
     )
     body = next((function.body for function in holders), None)
-    if body is None or language is None or language.family not in _FAILING_BODIES:
+    if body is None or language is None:
         return None
     old = source.data[body.start_byte : body.end_byte]
-    new = _FAILING_BODIES[language.family].encode().replace(b"{}", old)
+    new = language.behaviour.failing_body.encode().replace(b"{}", old)
     return source.data[: body.start_byte] + new + source.data[body.end_byte :]

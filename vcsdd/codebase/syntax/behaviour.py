@@ -68,3 +68,5 @@ class Behaviour:
     # Statements and calls that end a function with an error, and statements that do nothing.
     raises: Collection[str] = ("throw_statement",)
     no_ops: Collection[str] = ()
+    # A function's body that fails at once. `{}` stands for the old body, since Go wants its names used.
+    failing_body: str

@@ -46,6 +46,7 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"(?:^|\.)(?:(?:Http|Web|Tcp|Udp|Smtp)(?:Client|Listener|Request)\b|Socket\b"
     r"|(?:Get|Post|Put|Delete|Send)(?:String|FromJson|AsJson)?Async$)",
     raises={"throw_statement", "throw_expression"},
+    failing_body="{ throw new System.Exception(); }",
 )
 LANGUAGES = [
     Language(

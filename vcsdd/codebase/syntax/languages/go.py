@@ -86,6 +86,7 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"^(?:http|net|tls|grpc|smtp)\.(?:Get|Post|Head$|NewRequest|Default|Listen|Serve$|Dial|Lookup|Send)"
     r"|\.(?:ListenAndServe\w*|RoundTrip)$",
     raises=(),
+    failing_body="{ panic(0); {} }",
 )
 LANGUAGES = [
     Language(

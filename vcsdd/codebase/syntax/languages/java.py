@@ -58,6 +58,7 @@ _BEHAVIOUR = Behaviour(
     r"|(?:^|\.)(?:File(?:Writer|OutputStream)|RandomAccessFile|delete(?:OnExit)?|mkdirs?|renameTo|createNewFile)$",
     starts_process=r"(?:^|\.)(?:ProcessBuilder|getRuntime\.exec)\b",
     uses_network=r"(?:^|\.)(?:(?:Server|Datagram)?Socket|HttpClient|HttpRequest|open(?:Connection|Stream))\b",
+    failing_body="{ throw new Error(); }",
 )
 LANGUAGES = [
     Language(

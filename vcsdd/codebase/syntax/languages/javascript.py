@@ -218,6 +218,7 @@ _BEHAVIOUR = Behaviour(
     r"|^(?:exec|execAsync|process\.kill|Deno\.(?:run|Command))$",
     uses_network=r"^(?:axios|got|ky|superagent|undici|https?2?|net|tls|dgram|nodemailer)(?:\.|$)"
     r"|(?:^|\.)(?:fetch|XMLHttpRequest|WebSocket|EventSource|sendBeacon|listen)$",
+    failing_body="{ throw new Error(); }",
 )
 _JAVASCRIPT = Language(
     family="javascript",

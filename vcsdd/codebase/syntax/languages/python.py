@@ -199,6 +199,7 @@ _BEHAVIOUR = Behaviour(
     r"|redis|psycopg2?|pymongo|openai|anthropic)\.|\burl(?:open|retrieve)$|HTTPS?Connection$|open_connection$",
     raises={"raise_statement"},
     no_ops={"pass_statement", "ellipsis"},
+    failing_body="raise SystemError",
 )
 LANGUAGES = [
     Language(

@@ -85,6 +85,7 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"(?:^|\.)(?:HTTP|HTTParty|Faraday|RestClient|SMTP|FTP|(?:TCP|UDP)(?:Socket|Server))\.|^URI\.open",
     process_literals={"subshell"},
     raises=(),
+    failing_body="raise Exception",
 )
 LANGUAGES = [
     Language(

@@ -144,6 +144,7 @@ _BEHAVIOUR = Behaviour(
     starts_process=r"(?:^|\.)Command\.new|^libc\.",
     uses_network=r"(?:^|\.)(?:Tcp(?:Stream|Listener)|UdpSocket|Unix(?:Stream|Listener)|reqwest|hyper|ureq)\.",
     raises=(),
+    failing_body="{ if true { panic!() } {} }",
 )
 LANGUAGES = [
     Language(
