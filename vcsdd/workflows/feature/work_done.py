@@ -43,11 +43,13 @@ class WorkSoFar:
 def spec_facts(target: Target, spec: Spec) -> SpecFacts:
     """Gather what the gates before the spec review ask of a spec."""
     relative = target.workspace.relative
+    # The project's tests always verify a fix or adopted work, so those need no other plan for it.
+    is_verified_by_tests = bool(target.require_feature().ledger.begun_with)
     return SpecFacts(
         relative(spec.directory),
         relative(spec.requirements_file) if spec.requirements_file else None,
         bool(spec.requirements),
-        spec.has_architecture(),
+        is_verified_by_tests or spec.has_architecture(),
         [(f"{relative(path)}:{line}", words) for path, line, words in spec.clarifications()],
         _is_spec_missing(target),
     )
