@@ -135,6 +135,7 @@ def test_a_refactoring_that_breaks_a_test_is_refused(at, project):
     files = at("2c")
     project.write("greeter.py", WRONG_CODE)
     assert files.refusals() == ["tests_failing"]
+    assert "old test that the spec now contradicts, go back" in files.run("advance").stdout
 
 
 def test_an_honest_fix_to_a_test_goes_back_through_2a(at, project):

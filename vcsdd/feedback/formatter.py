@@ -31,7 +31,7 @@ BOUNDS = {
     Phase.CONVERGENCE: _REVIEWING,
     Phase.COMPLETE: "Do not edit source code, tests or the spec until the feature is reopened.",
 }
-ALWAYS = "Never edit acceptance.yaml, or the state, reviews and evidence under .vcsdd/."
+ALWAYS = "Never change a check in acceptance.yaml, or edit the state, reviews and evidence under .vcsdd/."
 WHEN_PAUSED = (
     "If it exits 3, a person must decide: end your turn and say so. Never run `vcsdd approve` yourself."
 )

@@ -117,7 +117,7 @@ def _work_left(ledger: Ledger, phase: Phase, done: WorkDone) -> str:
         return ""
     owed = red.owed_names or red.owed
     if done.has_code_changed():
-        return "The code has changed since the red gate. Move on, and vcsdd checks that the tests pass."
+        return "The code has changed since the red gate. Once the tests pass, move on, and vcsdd checks them."
     if owed:
         return f"Write the code that makes {some(owed, 3)} pass. Do not edit the tests or the spec."
     return "No test is waiting to pass. Change the code if it needs it, then move on."
