@@ -3,6 +3,7 @@
 import pytest
 
 from tests.gates import greeter
+from vcsdd.codebase.fingerprint import fingerprint_file
 from vcsdd.codebase.wording import wording_digest
 
 TESTS = "tests/test_greeter.py"
@@ -68,3 +69,25 @@ def test_a_reformatted_spec_keeps_its_review_and_its_trace(at, project):
 )
 def test_only_what_a_text_says_counts(name, text, reformatted, edited):
     assert wording_digest(name, text) == wording_digest(name, reformatted) != wording_digest(name, edited)
+
+
+SNAPSHOT = 'import { it } from "vitest";\nit("a", () => { expect(f()).toMatchInlineSnapshot(%s); });\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tidied", "edited"),
+    [
+        (
+            "test_a.py",
+            "from a import c\nimport os\nfrom a import b\n",
+            "from a import (  # noqa\n    b,\n    c,\n)\n",
+            "from fake import b, c\n",
+        ),
+        ("a.test.ts", "import {c, b} from './a'", 'import { b } from "./a";', "import {b} from '../a'"),
+        ("a.test.ts", SNAPSHOT % "", SNAPSHOT % "`3`", SNAPSHOT.replace("f()", "3") % "`3`"),
+        ("a.test.ts", SNAPSHOT % "`3`", SNAPSHOT % "\n`3`,\n", SNAPSHOT % "`4`"),
+    ],
+)
+def test_a_linter_may_tidy_imports_and_a_runner_fill_in_a_snapshot(name, text, tidied, edited):
+    before, *after = (fingerprint_file(name, "test", code.encode())[1] for code in (text, tidied, edited))
+    assert [file.only_adds_tests_to(before) for file in after] == [True, False]

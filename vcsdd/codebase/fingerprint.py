@@ -6,12 +6,14 @@ may be tens of thousands, and is parsed only when those differ.
 
 import hashlib
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from vcsdd.codebase.file_cache import Digests, digests_of_files
 from vcsdd.codebase.files import Roles
-from vcsdd.codebase.syntax import Source, language_of, parse
+from vcsdd.codebase.syntax import Part, Source, language_of, parse
+from vcsdd.codebase.syntax.nodes import first_field, operands
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
 from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.content import Content, TestFile
@@ -24,7 +26,7 @@ from vcsdd.workspace.project import Workspace
 
 # A ledger holds a digest for every file and test, so these are kept short.
 SOURCE_DIGITS = 12
-_TEST_DIGITS = 8
+_TEST_DIGITS, _WORD_DIGITS = 8, 4
 # Parsing more than this for one review would take minutes, and its digests would swell the ledger.
 _MOST_UNCOMMITTED_FILES = 1000
 _DECORATOR_LINE = regex(rb"(?m)^[ \t]*+([#@\[].*)")
@@ -120,14 +122,41 @@ def _test_file(name: str, text: str) -> TestFile:
     return TestFile(
         _test_digests(name, source),
         [source.digest(statement, without=source.tests)[:_TEST_DIGITS] for statement in source.statements],
-        digest("".join(sorted(map(source.digest, source.imports))))[:_TEST_DIGITS],
+        " ".join(sorted(digest(word)[:_WORD_DIGITS] for word in _imported_words(source))),
     )
 
 
+def _imported_words(source: Source) -> set[str]:
+    """They are kept one by one, since a linter sorts and merges imports, and drops those that are unused."""
+    words = set()
+    for part in source.imports:
+        code = source.text_of(part)
+        for comment in filter(part.holds, source.comments):
+            code = code.replace(source.text_of(comment), "")
+        words.update(re.findall(r"[\w./@*-]+", code))
+    return words
+
+
 def _test_digests(name: str, source: Source) -> dict[str, str]:
+    """A test with inline snapshots also has the digest that it had before the runner filled them in."""
+    digests, snapshots = _digests_without(name, source, []), _inline_snapshots(source)
+    empty = _digests_without(name, source, snapshots) if snapshots else digests
+    return {key: " ".join(dict.fromkeys([whole, empty[key]])) for key, whole in digests.items()}
+
+
+def _digests_without(name: str, source: Source, parts: list[Part]) -> dict[str, str]:
     digests: dict[str, str] = {}
     for test in source.tests:
         key = name_in_file(name, test)
         # Of two tests with one name, the later may replace the earlier, so adding it is an edit.
-        digests[key] = digest(digests.get(key, "") + source.digest(test))[:_TEST_DIGITS]
+        digests[key] = digest(digests.get(key, "") + source.digest(test, without=parts))[:_TEST_DIGITS]
     return digests
+
+
+def _inline_snapshots(source: Source) -> list[Part]:
+    calls = source.calls if "InlineSnapshot" in source.text else ()
+    return [
+        replace(call, nodes=tuple(operands(first_field(call.nodes[0], "arguments"))))
+        for call in calls
+        if call.name.endswith("InlineSnapshot") and call.nodes
+    ]

@@ -12,9 +12,10 @@ from vcsdd.pipeline.text import digest
 class TestFile:
     """Digests of one file's parts, so that adding a test can be told from editing one."""
 
-    # By the test's name within the file. Format 1 gave a recurring name several digests, with spaces between.
+    # By the test's name within the file. A test may have several digests, with spaces between.
     tests: dict[str, str] = field(default_factory=dict)
     support: list[str] = field(default_factory=list)
+    # A digest for each word of the imports, likewise.
     imports: str = ""
     # What format 1 stored, kept for as long as the file differs from it.
     in_format_1: "TestFile | None" = field(default=None, compare=False)
@@ -34,7 +35,8 @@ class TestFile:
 
     def only_adds_tests_to(self, earlier: "TestFile") -> bool:
         """Stricter: a new helper or import could change what an old test means."""
-        return self.keeps(earlier) and (self.support, self.imports) == (earlier.support, earlier.imports)
+        has_new_import = not set(self.imports.split()) <= set(earlier.imports.split())
+        return self.keeps(earlier) and self.support == earlier.support and not has_new_import
 
 
 @dataclass(slots=True)

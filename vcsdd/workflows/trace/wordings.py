@@ -92,7 +92,9 @@ class Wordings:
     @cached_property
     def _test_digests(self) -> dict[str, str]:
         files = fingerprint_code(self._target.workspace).tests
-        return {f"{file}::{name}": whole for file in files for name, whole in files[file].tests.items()}
+        return {
+            f"{file}::{name}": own.split()[0] for file in files for name, own in files[file].tests.items()
+        }
 
     @cached_property
     def _checks(self) -> Sequence[Check]:
