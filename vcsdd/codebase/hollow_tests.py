@@ -1,7 +1,8 @@
 """Tell, by reading a test, that it asserts nothing about the code.
 
 Any name that is not known to be harmless may lead into the project, or to a helper, a fixture or a process
-that asserts. So a test is hollow only if it is made of constants, its own variables and ordinary assertions.
+that asserts. So a test is hollow only if it is made of constants, its own variables and mocks, and ordinary
+assertions.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ _ASSERTION_WORD = regex(
 )
 _PRINTS = regex(r"print|println|puts|console\.log|t\.(?:Logf?|Parallel)|(?:fmt|System\.out)\.[pP]rint\w*")
 _BUILT_IN = regex(r"len|str|int|bool|list|dict|isinstance|eq|be|be_(?:truthy|falsey|nil)|done|_")
+_NEW_MOCK = regex(r"(?:mock\.)?(?:Magic|Async)?Mock|(?:vi|jest|mock)\.fn")
 # The parameters that a runner supplies. Any other is a fixture or a row of data.
 _RUNNER_PARAMETER = regex(r"(?:self|cls|t|done|_)\b.*", re.DOTALL)
 # A decorator that only labels a test.
@@ -65,14 +67,36 @@ def _foreign_names(source: ParsedSource, test: Definition, body: Node) -> list[N
             names = call.callee.split(".")
             ordinary |= {node.id for node in descendants(call.nodes[0]) if text(node) in names}
         own.discard(call.name)
+    harmless = ordinary | _own_values(source, test, inner, defined)
     return [
         node
         for node in inner
         if _NAME_TYPE.search(node.type)
-        and node.id not in ordinary
+        and node.id not in harmless
         and text(node) not in own
         and not (_BUILT_IN.fullmatch(text(node)) and text(node) not in defined | imported)
     ]
+
+
+def _own_values(source: ParsedSource, test: Definition, inner: list[Node], defined: set[str]) -> set[int]:
+    """The ids of the names that make a mock, or lead into a literal or a variable of the test's own."""
+    language = source.language
+    if not language.behaviour.members:
+        return set()
+    assignments = (node for node in inner if node.child_by_field_name("key") is None)
+    local = {bound_name(node, language) for node in assignments if "argument" not in node.type}
+    found = {node.id for node in inner if text(node) in local}
+    for call in filter(test.holds, source.calls):
+        if _NEW_MOCK.fullmatch(call.callee) and call.name not in defined:
+            found |= {node.id for node in descendants(call.nodes[0].children[0])}
+    # Inner accesses come first, so that a whole chain follows its start.
+    for node in reversed(inner):
+        is_literal = node.type in (*language.behaviour.strings, *language.behaviour.lists)
+        if is_literal or (node.type in language.calls and node.children[0].id in found):
+            found.add(node.id)
+        elif node.type in language.behaviour.members and node.children[0].id in found:
+            found |= {node.id, node.children[-1].id}
+    return found
 
 
 def _may_use_a_fixture(source: ParsedSource, test: Definition) -> bool:

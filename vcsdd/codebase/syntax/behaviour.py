@@ -35,6 +35,8 @@ class Behaviour:
     bindings: Collection[str] = ("variable_declarator",)
     updates: Collection[str] = ("assignment_expression",)
     subscripts: Collection[str] = ()
+    # Nodes such as `a.b`, in a language whose projects do not add methods to strings and lists.
+    members: Collection[str] = ()
     # Nodes that hold no behaviour to test: types, messages and whatever must stay as it is to compile.
     inert: Collection[str] = ()
     # The decorators of code that exists only for tests.

@@ -186,6 +186,7 @@ _BEHAVIOUR = Behaviour(
     bindings={"variable_declarator", "assignment_expression", "pair", "jsx_attribute", *_FIELDS},
     updates={"assignment_expression", "augmented_assignment_expression", "update_expression"},
     subscripts={"subscript_expression"},
+    members={"member_expression"},
     inert={
         *("type_annotation", "type_alias_declaration", "interface_declaration", "type_arguments"),
         *("type_parameters", "literal_type", "ambient_declaration"),

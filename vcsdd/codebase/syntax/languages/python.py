@@ -162,6 +162,7 @@ _BEHAVIOUR = Behaviour(
     bindings={"assignment", "keyword_argument", "default_parameter", "typed_default_parameter"},
     updates={"assignment", "augmented_assignment"},
     subscripts={"subscript"},
+    members={"attribute"},
     inert={"type", "type_alias_statement", "assert_statement", "format_specifier"},
     is_typed=False,
     negated="not ({})",
