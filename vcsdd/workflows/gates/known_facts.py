@@ -26,7 +26,7 @@ _MOST_IN_A_WARNING = 3
 _MOST_TESTS_NAMED = 5
 # By the code that its warning has.
 _TITLES = {
-    "surviving_mutants": "Wrong code that the tests accept",
+    "surviving_mutants": "Wrong code that this feature's tests accept",
     "unmeasured": "New tests that have not been seen to catch wrong code",
     "waivers": "Waived requirements",
     "excuses": "Excuses given at the red gate",
