@@ -3,7 +3,7 @@
     python benchmarks/link_suggestions.py --project REPOSITORY SPEC... [--project REPOSITORY SPEC...]
 
 A SPEC is a spec folder, or the file that holds its requirements, from its repository. The work is done in a
-temporary copy, where the ids of requirements and tasks are taken out of all code and all its file names.
+temporary copy, where the ids of requirements and tasks are taken out of the test files and their names.
 """
 
 import argparse
@@ -15,7 +15,6 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from vcsdd.codebase.files import project_files
-from vcsdd.codebase.sources import is_code
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.trace.links import ProjectLinks
@@ -49,11 +48,11 @@ def id_pattern(targets: list[Target]) -> re.Pattern[str]:
     )
 
 
-def copy_without_ids(project: Path, copy: Path, pattern: re.Pattern[str]) -> dict[str, str]:
+def copy_without_ids(project: Path, copy: Path, pattern: re.Pattern[str], tests: set[str]) -> dict[str, str]:
     """Copy a project with the ids hidden, and give each file's original name by its new one."""
     original_names = {}
     for name in project_files(project):
-        hides = is_code(name) and not name.endswith((".yaml", ".yml"))
+        hides = name in tests
         # An x stands in for the id, so that the code still parses. It is too short to count as a word.
         new_name = pattern.sub("x", name) if hides else name
         original_names[new_name] = name
@@ -69,7 +68,8 @@ def copy_without_ids(project: Path, copy: Path, pattern: re.Pattern[str]) -> dic
 def measure(project: Path, specs: list[str], copy: Path) -> dict[str, Counter[str]]:
     """Count, for each spec, the requirements whose suggestions are in one of the authors' files."""
     targets = [Target.open(project / spec, project) for spec in specs]
-    original_names, tallies = copy_without_ids(project, copy, id_pattern(targets)), {}
+    test_files = set(ProjectLinks(targets[0].workspace).tests.files)
+    original_names, tallies = copy_without_ids(project, copy, id_pattern(targets), test_files), {}
     for spec, target in zip(specs, targets, strict=True):
         hidden, started = Target.open(copy / spec, copy), time.process_time()
         found = suggest_links(hidden).requirements

@@ -73,3 +73,19 @@ def test_a_file_that_a_task_names_is_narrowed_to_its_likeliest_test(cart):
 def test_a_project_with_no_tests_gets_no_suggestion(project):
     project.write("specs/cart/requirements.md", REQUIREMENTS)
     assert suggested(project) == {"FR-01": [], "FR-02": [], "FR-10": []}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "why"),
+    [
+        ("till.py", "# FR-07\ndef ring(): ...\n", "imports till.py, which cites FR-07"),
+        ("specs/cart/tasks.md", "- [x] T001 Wire up the till (FR-07)\n", '"coupon"'),
+    ],
+)
+def test_the_code_and_the_tasks_of_a_requirement_decide_between_like_tests(project, file, text, why):
+    project.write("specs/cart/requirements.md", "- **FR-07**: A coupon MUST expire.\n")
+    for name, module in (("a", "basket"), ("b", "till"), ("c", "shelf")):
+        project.write(f"tests/test_{name}.py", f"import {module}\n\n\ndef test_coupon():\n    assert run()\n")
+    project.write(file, text)
+    best = suggested(project)["FR-07"][0]
+    assert (best["test"], why in best["why"]) == ("tests/test_b.py::test_coupon", True)

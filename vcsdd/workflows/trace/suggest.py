@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 
+from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import some
@@ -25,7 +26,8 @@ _MOST_WORDS_SHOWN = 5
 # What each sign adds to a score. The words of the test and those of its file each add up to 1.
 _NAMED_FOR_IT = 1
 _SUITS_OTHERS = 0.3
-_HIGHEST_SCORE = 2 + _NAMED_FOR_IT + _SUITS_OTHERS
+_WORDS_OF_TASKS = _WORDS_OF_SPEC = _IMPORTS_ITS_CODE = 0.5
+_HIGHEST_SCORE = 2 + _NAMED_FOR_IT + _SUITS_OTHERS + _WORDS_OF_TASKS + _WORDS_OF_SPEC + _IMPORTS_ITS_CODE
 # Each further test of one file counts for less, so that a close second file is shown too.
 _SAME_FILE = 0.85
 
@@ -64,7 +66,7 @@ def suggest_links(target: Target) -> Suggestions:
     if not spec.requirements:
         fix = "Give each an id, such as `### FR-01: Title`."
         raise InputError(f"Nothing to link: {shown(target.spec_dir)} defines no requirement.", fix)
-    links = codebase.links(target, spec, tests_only=True)
+    links = codebase.links(target, spec)
     by_file_alone = {citation for citation in links.stated if citation.is_whole_file}
     linked = {citation.id for citation in links.own if citation.in_tests and citation not in by_file_alone}
     wanting = [
@@ -80,13 +82,18 @@ class _Ranking:
     """Ranks the test files first, by their text alone, and then the tests within the likeliest."""
 
     def __init__(self, spec: Spec, links: Links, written: WrittenTests) -> None:
-        self._written = written
+        self._spec, self._written = spec, written
         self._wanted = {requirement.id: Wanted(requirement.text) for requirement in spec.requirements}
         self._files = WordIndex({file: _terms(file, written.sources.text(file)) for file in written.files})
         self._linked_files: dict[str, dict[str, None]] = {name: {} for name in self._wanted}
+        self._citing_code: dict[str, dict[str, None]] = {name: {} for name in self._wanted}
         for citation in links.own:
-            if citation.in_tests:
-                self._linked_files[citation.id][citation.file] = None
+            (self._linked_files if citation.in_tests else self._citing_code)[citation.id][citation.file] = (
+                None
+            )
+        self._by_spec = self._files.scores(
+            {term: None for own in self._wanted.values() for term in own.terms}
+        )
         # By file, the requirements that are linked to it, or whose words it matches best.
         self._suits: dict[str, list[str]] = defaultdict(list)
         for name, wanted in self._wanted.items():
@@ -106,16 +113,30 @@ class _Ranking:
 
     def _likely_files(self, name: str) -> dict[str, float]:
         named = self._linked_files[name]
-        by_words = dict.fromkeys(named, 0.0) | self._files.scores(self._wanted[name].terms)
+        by_tasks = self._files.scores(
+            Wanted(" ".join(task.text for task in self._spec.tasks_for([name]))).terms
+        )
+        by_words = dict.fromkeys([*named, *by_tasks], 0.0) | self._files.scores(self._wanted[name].terms)
         scores = {
             file: score
             + _NAMED_FOR_IT * (file in named)
+            + _WORDS_OF_TASKS * by_tasks.get(file, 0)
+            + _WORDS_OF_SPEC * self._by_spec.get(file, 0)
             + _SUITS_OTHERS * min(1, len(self._others_suited(name, file)) / 2)
             for file, score in by_words.items()
         }
         ranked = sorted(scores, key=scores.__getitem__, reverse=True)
         with_tests = filter(self._written.in_file, ranked)
-        return {file: scores[file] for file in islice(with_tests, _FILES_PER_REQUIREMENT)}
+        return {
+            file: scores[file] + _IMPORTS_ITS_CODE * bool(self._imported_code(name, file))
+            for file in islice(with_tests, _FILES_PER_REQUIREMENT)
+        }
+
+    def _imported_code(self, name: str, file: str) -> list[str]:
+        """The source files that cite the requirement, of those that this test file imports."""
+        citing = self._citing_code[name]
+        imported = imported_names(file, self._written.sources.source(file)) if citing else set()
+        return [code for code in citing if module_name(code) in imported]
 
     def _best(self, name: str, files: dict[str, float], index: WordIndex) -> list[Suggestion]:
         by_words, scored = index.scores(self._wanted[name].terms), []
@@ -140,6 +161,8 @@ class _Ranking:
             reasons.append(f"It shares {quoted} with the requirement.")
         if file in self._linked_files[name]:
             reasons.append(f"A task, plan or bead for {name} names its file.")
+        if code := self._imported_code(name, file):
+            reasons.append(f"Its file imports {code[0]}, which cites {name}.")
         if others := self._others_suited(name, file):
             reasons.append(f"Its file also suits {some(others, 2)}.")
         return " ".join(reasons)
