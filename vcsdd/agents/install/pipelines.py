@@ -97,7 +97,7 @@ def _package_steps(toolchains: Sequence[Toolchain]) -> str:
 
 
 def _pip_source(url: str | None) -> str:
-    example = "such as https://git.example.com/team/vcsdd.git@v0.1.0"
+    example = "such as https://git.example.com/team/vcsdd.git@v0.2.0"
     if not url:
         raise InputError("The pipeline installs vcsdd from git.", f"Give --from a git URL, {example}.")
     url = url.strip().removeprefix("git+")
