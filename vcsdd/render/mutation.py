@@ -9,6 +9,7 @@ from vcsdd.render.style import paint
 
 _COLOURS = {"caught": "green", "hollow": "red", "unmeasured": "yellow"}
 _WIDEST_CODE = 80
+_WORDS = {"not_run": "not run or not judged"}
 
 
 def render_mutation(result: MutationResult) -> str:
@@ -24,7 +25,7 @@ def render_mutation(result: MutationResult) -> str:
     if result.mutants:
         outcomes = Counter(mutant.outcome for mutant in result.mutants)
         tally = (
-            f"{outcomes[name]} {name.replace('_', ' ')}" for name in get_args(MutantOutcome) if outcomes[name]
+            f"{outcomes[name]} {_WORDS.get(name, name)}" for name in get_args(MutantOutcome) if outcomes[name]
         )
         lines += ["", f"{count(len(result.mutants), 'mutant')}: {', '.join(tally)}"]
     if result.has_hollow:
