@@ -6,6 +6,9 @@ import sys
 import pytest
 
 from vcsdd.workspace.shells import plain
+
+# As Windows starts it, with nothing but the standard library.
+PLAIN_SHELL = [sys.executable, "-I", "-S", plain.__file__]
 from vcsdd.workspace.shells.spelling import spelled_for_windows
 
 
@@ -31,14 +34,14 @@ def test_it_agrees_with_sh(project, script):
     for name in ("sub/a.py", "sub/b.py"):
         project.write(name, "")
 
-    assert run(project, [sys.executable, plain.__file__], script) == run(project, ["sh"], script)
+    assert run(project, PLAIN_SHELL, script) == run(project, ["sh"], script)
 
 
 @pytest.mark.parametrize(
     "step", ["echo $(date)", "for a in b; do :; done", "(cd a)", "a &", "echo 'a", "a <<E"]
 )
 def test_anything_else_is_refused_before_any_step_runs(project, step):
-    code, output, error = run(project, [sys.executable, plain.__file__], f"echo ran && {step}")
+    code, output, error = run(project, PLAIN_SHELL, f"echo ran && {step}")
 
     assert (code, output) == (127, "")
     assert "Install Git for Windows" in error

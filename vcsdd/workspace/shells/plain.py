@@ -14,8 +14,6 @@ import sys
 from contextlib import ExitStack
 from typing import IO
 
-from vcsdd.pipeline.regex import regex
-
 _NOT_FOUND = 127
 _VARIABLE = r"\$(?:[A-Za-z_]\w*|\{\w+\}|\?)"
 _LONE_DOLLAR = r"""\$(?![\w({@*#!$?-])"""
@@ -23,13 +21,13 @@ _PIECE = (
     rf"""\\.|'[^']*'|"(?:\\.|{_VARIABLE}|{_LONE_DOLLAR}|[^"\\$`])*"|{_VARIABLE}|{_LONE_DOLLAR}"""
     r"""|[^\s;&|()<>'"\\$`]+"""
 )
-_TOKEN = regex(
+_TOKEN = re.compile(
     rf"[ \t]+|\\\n|#[^\n]*|(?P<operator>&&|\|\||[;|\n])"
     rf"|(?P<redirection>(?:[12]?>&[12]|(?:[12]?>>?|<)[ \t]*(?:{_PIECE})++))|(?P<word>(?:{_PIECE})++)",
     re.DOTALL,
 )
-_NEEDS_SH = regex(r"[!{.]|if|for|while|until|case|set|source|eval|exec|trap|unset")
-_SETTING = regex(r"[A-Za-z_]\w*=")
+_NEEDS_SH = re.compile(r"[!{.]|if|for|while|until|case|set|source|eval|exec|trap|unset")
+_SETTING = re.compile(r"[A-Za-z_]\w*=")
 _PROGRAM_SUFFIXES = (".exe", ".cmd", ".bat")
 _ADVICE = "Install Git for Windows, whose sh and tools vcsdd then uses."
 
