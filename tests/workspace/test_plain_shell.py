@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from vcsdd.workspace.shells import plain
+from vcsdd.workspace.shells.spelling import spelled_for_windows
 
 # As Windows starts it, with nothing but the standard library.
 PLAIN_SHELL = [sys.executable, "-I", "-S", plain.__file__]
-from vcsdd.workspace.shells.spelling import spelled_for_windows
 
 
 def run(project, shell, script):
