@@ -93,6 +93,13 @@ class Target:
         return self.spec_dir == self.workspace.root / _NO_SPEC
 
     @property
+    def results_path(self) -> Path:
+        """Where its checks' and tests' results are kept: in a feature's evidence, or else in the cache."""
+        if self.feature is None:
+            return self.workspace.folder / "cache" / "results" / f"{self.name}.json"
+        return self.workspace.feature_folder(self.name) / "evidence" / "results.json"
+
+    @property
     def argument(self) -> str:
         """How a suggested command should name this target."""
         import shlex

@@ -106,7 +106,7 @@ def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
 
 def latest_results(target: Target) -> Results:
     """Load the last recorded outcome of each check and test."""
-    path = results_path(target)
+    path = target.results_path
     return _parsed(read_bytes(path, MAX_RECORD_BYTES), path, target) if path.exists() else Results()
 
 
@@ -118,13 +118,6 @@ def readable_results(target: Target) -> Results:
         raise
     except InputError:
         return Results()
-
-
-def results_path(target: Target) -> Path:
-    """Give the place of a target's results: a feature's evidence, or else the cache."""
-    if target.feature is None:
-        return target.workspace.folder / "cache" / "results" / f"{target.name}.json"
-    return target.workspace.feature_folder(target.name) / "evidence" / "results.json"
 
 
 def results_after(
@@ -139,7 +132,7 @@ def results_after(
     A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
     new failures count but its passes verify nothing new.
     """
-    path = results_path(target)
+    path = target.results_path
     earlier = _recovered(transaction.read(path), path, target)
     requirements = Spec.of(target).requirements if target.spec_dir.is_dir() else ()
     digests = {requirement.id: requirement.digest for requirement in requirements}
@@ -173,7 +166,7 @@ def results_after(
 
 def write_results(transaction: Transaction, target: Target, results: Results) -> None:
     """Stage the results in place of those that are saved."""
-    path = results_path(target)
+    path = target.results_path
     transaction.write(path, encode_like(_document(results), transaction.read(path)))
 
 

@@ -7,12 +7,15 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
 from vcsdd.specs.folder import Requirement, Spec
-from vcsdd.workflows.checks.results import readable_results
 from vcsdd.workspace.target import Target
 
 
 def changed_requirements(target: Target) -> list[TrackedFinding]:
     """One finding for each. No ledger keeps them: like a check's, each ends when its cause does."""
+    if not target.results_path.exists():
+        return []
+    from vcsdd.workflows.checks.results import readable_results
+
     spec, results = Spec.of(target), readable_results(target)
     tested = results.wordings
     reworded = [
