@@ -6,6 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.features import FeatureFiles, finding
+from tests.gates import greeter
 from vcsdd.agents.mcp_server import build_server
 
 
@@ -128,3 +129,14 @@ def test_without_the_extra_the_command_says_how_to_get_it(project, monkeypatch):
     outcome = project.run("mcp")
     assert (outcome.code, outcome.stdout) == (2, "")
     assert ".[mcp]" in outcome.stderr
+
+
+def test_a_removed_test_can_be_excused_as_the_refusal_says(project):
+    files = FeatureFiles(project)
+    greeter.start(files)
+    greeter.pass_spec_review(files)
+    project.write("tests/test_greeter.py", greeter.NEW_TESTS)
+    (project.root / "tests/test_util.py").unlink()
+
+    assert [gap["code"] for gap in call("advance").structured_content["missing"]] == ["tests_dropped"]
+    assert call("advance", dropped_tests="shout is retired").structured_content["phase"] == "2b"

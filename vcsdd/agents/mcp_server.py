@@ -142,9 +142,11 @@ class _Tools:
         self,
         target: _TargetName = None,
         no_new_tests: Annotated[str, Field(description="In phase 2a: why no new test need fail.")] = "",
+        dropped_tests: Annotated[str, Field(description="In phase 2a: why some tests were removed.")] = "",
     ) -> _Document:
         """Check the gate and move one phase on, or list what is missing. vcsdd runs the tests itself."""
-        return advance_json(advance(self._open(target), Excuses(no_new_tests.strip())))
+        excuses = Excuses(no_new_tests.strip(), dropped_tests.strip())
+        return advance_json(advance(self._open(target), excuses))
 
     def amend(
         self,
