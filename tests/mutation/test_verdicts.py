@@ -181,6 +181,18 @@ def test_a_test_that_mocks_the_function_it_tests_is_hollow(change):
     assert verdicts(outcome) == ["unmeasured", "hollow"]
 
 
+def test_a_mock_of_the_subject_is_hollow_though_the_test_runs_other_code(change):
+    test = (
+        "import orders, shop\nfrom unittest.mock import patch\n\ndef test_fr_002():\n    orders.start()\n"
+        "    with patch('shop.delivery', return_value=3):\n        assert shop.delivery() == 3\n"
+    )
+    before = {"orders.py": "def start():\n    return []\n"}
+
+    outcome = change(before, {"shop.py": DELIVERY, "test_shop.py": test})()
+
+    assert outcome.json["verdict"] == "hollow"
+
+
 def test_asking_only_whether_a_name_exists_is_no_catch(change):
     test = "import shop\n\ndef test_fr_002():\n    assert hasattr(shop, 'delivery')\n"
 

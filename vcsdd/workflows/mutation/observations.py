@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from vcsdd.codebase.execution.record import Executed
@@ -50,6 +51,7 @@ class Observations:
         self.loaded: set[str] = set()
         self.unloaded: set[str] = set()
         self._executed, self._written = baseline.executed, written
+        self._hides_call = cache(self._read_for_hidden_call)
         self._at_import = baseline.record.at_import
         self._watched_files = baseline.record.loaded
         self._callers: dict[CodePlace, set[str]] = defaultdict(set)
@@ -189,18 +191,20 @@ class Observations:
         return is_called or bool(self._callers_of_stand_in(mutant, tests))
 
     def _callers_of_stand_in(self, mutant: Mutant, tests: Set[str]) -> set[str]:
-        """The tests that call the function by name and yet run no project code: they have mocked it."""
+        """The tests that call the function by name and yet do not run it: they have mocked it."""
         if mutant.path not in self._watched_files:
             return set()
         module, name = module_name(mutant.path), mutant.function.rpartition(".")[2]
-        return {
+        place = CodePlace.of(mutant)
+        missing = (test for test in tests & self._executed.keys() if not _calls(self._executed[test], mutant))
+        return {test for test in missing if self._hides_call(test, place)} | {
             test
             for test, (imported, called) in self._idle.items()
             if test in tests and module in imported and name in called
         }
 
-    def _hides_call(self, test: str, place: CodePlace) -> bool:
-        """Whether a test that did not notice a broken function calls it, behind a mock or a `catch`."""
+    def _read_for_hidden_call(self, test: str, place: CodePlace) -> bool:
+        """Whether a test that seems to miss a function calls it, behind a mock or a `catch`."""
         found, module = self._written.find(test), module_name(place.path)
         if found is None or module not in imported_names(found.file, found.source):
             return False
