@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.features import FeatureFiles
 from tests.support import Project
+from vcsdd.workspace.digest_sets import pack_digests, unpack_digests
 
 FILES = 250
 LEDGER = ".vcsdd/features/{}/vcsdd.json"
@@ -118,3 +120,15 @@ def test_the_parser_is_not_loaded_when_no_code_has_to_be_read(reviewed):
     )
 
     subprocess.run([sys.executable, "-c", script, json.dumps(commands)], check=True, capture_output=True)
+
+
+def test_the_digests_of_many_tests_take_under_three_bytes_each_and_come_back_whole():
+    chance = random.Random(1)
+    digests = {f"{chance.getrandbits(28):07x}" for _ in range(24_000)} | {"0000000", "fffffff"}
+
+    packed = pack_digests(digests)
+
+    assert unpack_digests(packed) == digests
+    assert len(packed) < 3 * len(digests)
+    with pytest.raises(ValueError, match="cut short"):
+        unpack_digests(packed[:-400])

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import WrittenTests
@@ -17,6 +17,7 @@ from vcsdd.pipeline.seen_tests import Likeness
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.folder import Spec
+from vcsdd.workspace.digest_sets import pack_digests, unpack_digests
 from vcsdd.workspace.files import encode_like, parse_json, read_bytes, shown
 from vcsdd.workspace.settings import validated
 from vcsdd.workspace.target import Target
@@ -87,12 +88,16 @@ class _Run(BaseModel):
     tests: list[TestOutcome]
 
 
+def _unpacked(written: object) -> frozenset[str]:
+    return unpack_digests(str(written))
+
+
 class _Saved(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     runs: list[_Run]
     wordings: dict[str, TestedWording] = {}
-    old_tests: str = ""
+    packed_old_tests: Annotated[frozenset[str], BeforeValidator(_unpacked)] = frozenset()
 
 
 class _NewerFormatError(InputError):
@@ -231,7 +236,7 @@ def _document(results: Results) -> str:
     )
     return (
         f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}, "wordings": {{{wordings}\n}},\n'
-        f'"old_tests": {json.dumps(" ".join(sorted(results.old_tests)))}}}\n'
+        f'"packed_old_tests": "{pack_digests(results.old_tests)}"}}\n'
     )
 
 
@@ -256,7 +261,7 @@ def _parsed(data: bytes, path: Path, target: Target) -> Results:
         {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
         {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
         saved.wordings,
-        frozenset(saved.old_tests.split()),
+        saved.packed_old_tests,
     )
 
 

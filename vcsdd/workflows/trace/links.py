@@ -44,6 +44,7 @@ class ProjectLinks:
         self._workspace = workspace
         self.tests = WrittenTests(workspace)
         self._bare_specs: dict[Path, Claimant] = {}
+        self._features: dict[str, dict[Path, Claimant]] = {}
 
     def links(self, target: Target, spec: Spec, tests_only: bool = False) -> Links:
         """What the code cites, what was accepted, and what the spec's own records state.
@@ -118,31 +119,39 @@ class ProjectLinks:
     def _rivals(self, target: Target) -> list[Claimant]:
         """The other features, and the spec folders that belong to none."""
         own = target.spec_dir.resolve()
+        features: dict[Path, Claimant] = {}
+        for name in self._feature_names:
+            if not (target.feature and name == target.name):
+                features |= self._feature(name)
         homes = {self._workspace.root / home for home in SPEC_HOMES}
         homes |= {own.parent} if own.parent.name.endswith(("specs", "features")) else set()
         for folder in sorted(path.resolve() for home in homes for path in home.glob("*/")):
-            if folder not in self._features and folder not in self._bare_specs:
+            if folder != own and folder not in features and folder not in self._bare_specs:
                 bare = Target(self._workspace, folder.name, folder, None)
                 self._bare_specs[folder] = Claimant(bare, Spec.load(folder), self.tests)
         return [
             claimant
-            for folder, claimant in (self._features | self._bare_specs).items()
+            for folder, claimant in (features | self._bare_specs).items()
             if claimant.name != target.name
             and not folder.is_relative_to(own)
             and not own.is_relative_to(folder)
         ]
 
     @cached_property
-    def _features(self) -> dict[Path, Claimant]:
-        claimants = {}
-        for name in self._workspace.feature_names():
+    def _feature_names(self) -> list[str]:
+        return self._workspace.feature_names()
+
+    def _feature(self, name: str) -> dict[Path, Claimant]:
+        """A feature's claimant by its spec folder, or nothing. Its ledger is read only once."""
+        if name not in self._features:
+            self._features[name] = {}
             # Another feature's damaged state is no reason to refuse this one.
             with suppress(InputError):
                 target = Target.of_feature(self._workspace, name)
-                if target.require_feature().ledger.abandoned:
-                    continue
-                claimants[target.spec_dir.resolve()] = Claimant(target, Spec.of(target), self.tests)
-        return claimants
+                if not target.require_feature().ledger.abandoned:
+                    claimant = Claimant(target, Spec.of(target), self.tests)
+                    self._features[name] = {target.spec_dir.resolve(): claimant}
+        return self._features[name]
 
 
 def _most_exact(citations: list[Citation]) -> list[Citation]:

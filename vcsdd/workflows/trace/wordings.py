@@ -18,6 +18,7 @@ from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.specs.links_file import LinksFile, load_links
 from vcsdd.workflows.checks.results import Results, TestedWording
 from vcsdd.workflows.trace.links import ProjectLinks
+from vcsdd.workspace.digest_sets import DIGITS
 from vcsdd.workspace.target import Target
 
 _LONGEST_CHANGE = 120
@@ -92,9 +93,7 @@ class Wordings:
     @cached_property
     def _test_digests(self) -> dict[str, str]:
         files = fingerprint_code(self._target.workspace).tests
-        return {
-            f"{file}::{name}": own.split()[0] for file in files for name, own in files[file].tests.items()
-        }
+        return {f"{file}::{name}": own[:DIGITS] for file in files for name, own in files[file].tests.items()}
 
     @cached_property
     def _checks(self) -> Sequence[Check]:
