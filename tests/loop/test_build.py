@@ -93,6 +93,12 @@ def test_a_hollow_test_may_be_rewritten_in_the_turn_in_which_the_gate_refused_it
     assert ending(build(cart, 0, in_2b=agent)) == ("clean", "complete", ["2b"])
 
 
+def test_an_agent_may_remove_the_set_up_that_made_its_test_hollow(cart, mutants):
+    cart.project.write("../mocked.py", cart.project.read("../sound.py") + "\n\ncart.limit = lambda: 20\n")
+    result = build(cart, 0, in_2a=writing("mocked"), in_2b=BUILD, in_2c=writing("sound"))
+    assert ending(result) == ("clean", "complete", ["2a", "2b", "2c"])
+
+
 def test_an_agent_that_leaves_its_test_hollow_is_stopped(cart, mutants):
     result = build(cart, 3, in_2a=writing("hollow"), in_2b=BUILD, in_2c="echo '# Tidy' >> cart.py")
     assert ending(result) == ("repeated", "2c", ["2a", "2b", "2c"])

@@ -61,12 +61,15 @@ class Content:
 
 
 def without_tests(files: Mapping[str, TestFile], tests: Iterable[str]) -> dict[str, TestFile]:
-    """The files less some tests. Each is given as `path::name`, or as a path for all that it holds."""
+    """The files less some hollow tests and the set-up beside them, which may be what makes them hollow.
+
+    Each is given as `path::name`, or as a path for all that it holds.
+    """
     left = dict(files)
     for path, _, name in (test.partition("::") for test in tests):
         if path in left:
             kept = {other: body for other, body in left[path].tests.items() if name not in ("", other)}
-            left[path] = replace(left[path], tests=kept)
+            left[path] = replace(left[path], tests=kept, support=[])
     return left
 
 
