@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from vcsdd.pipeline.regex import regex
@@ -58,9 +59,8 @@ def _put(text: str, place: JsonPath, value: Any, joins_lists: bool) -> str:
     unit = found[1] if (found := _INDENT.search(strict)) else "  "
     margin = _margin(text, children[-1].start) if children else _margin(text, start) + unit
     is_inline = bool(children) and "\n" not in text[start : children[0].start]
-    written = json.dumps(value, indent=None if is_inline else unit, ensure_ascii=False)
-    written = written.replace("\n", "\n" + margin)
-    written = (_LIST_OF_STRINGS.sub(_on_one_line, written) if joins_lists else written).replace("\n", newline)
+    written = _laid_out(json.dumps(value), None if is_inline else unit, margin, joins_lists)
+    written = written.replace("\n", newline)
     if old := _named(children, name):
         return text[: old.value_start] + written + text[old.end :]
     written = written if isinstance(name, int) else f"{json.dumps(name)}: {written}"
@@ -71,6 +71,13 @@ def _put(text: str, place: JsonPath, value: Any, joins_lists: bool) -> str:
     # A comment at the end of the last member's line stays with that member.
     after = end if is_inline else end + len(text[end:close].rstrip())
     return f"{text[:end]},{text[end:after]}{' ' if is_inline else newline + margin}{written}{text[after:]}"
+
+
+@lru_cache(maxsize=16)
+def _laid_out(compact: str, indent: str | None, margin: str, joins_lists: bool) -> str:
+    """Indenting is slow, and routing puts the same value into every finding's file."""
+    written = json.dumps(json.loads(compact), indent=indent, ensure_ascii=False).replace("\n", "\n" + margin)
+    return _LIST_OF_STRINGS.sub(_on_one_line, written) if joins_lists else written
 
 
 def _on_one_line(found: re.Match[str]) -> str:

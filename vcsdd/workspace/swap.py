@@ -32,20 +32,27 @@ def content_of(path: str) -> bytes | None:
 
 def swap_in(change: Change) -> bool:
     """Put the sibling in the file's place, or remove the file. False means that an edit stands instead."""
-    if change.old is None or os.name != "posix" or not os.path.exists(change.path):
+    if change.old is None or os.name != "posix":
         # There is no file to hold open, or the system cannot replace an open one.
         if content_of(change.path) != change.old:
             return False
         _put_in_place(change)
         return True
-    with open(change.path, "rb", buffering=0) as replaced:
-        if not _holds(replaced.fileno(), change.old):
+    try:
+        replaced = os.open(change.path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        if not _holds(replaced, change.old):
             return False
         _put_in_place(change)
         # A save between the comparison and the rename went into the file that is still open here.
-        if _holds(replaced.fileno(), change.old):
+        if _holds(replaced, change.old):
             return True
-        saved, mode = replaced.read(), stat.S_IMODE(os.fstat(replaced.fileno()).st_mode)
+        found = os.fstat(replaced)
+        saved, mode = os.pread(replaced, found.st_size, 0), stat.S_IMODE(found.st_mode)
+    finally:
+        os.close(replaced)
     sibling = sibling_of(change.path)
     write_new(sibling, saved, mode)
     os.replace(sibling, change.path)
