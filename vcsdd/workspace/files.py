@@ -1,6 +1,5 @@
 """Read users' files within stated limits, and fail with a message that names the file and the place."""
 
-import io
 import json
 import os
 import re
@@ -19,6 +18,7 @@ MAX_YAML_ALIASES = 1000
 MAX_YAML_VALUES = 200_000
 MAX_JSON_VALUES = 4_000_000
 
+_FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _CONFLICT_MARKER = regex(r"^<{7} ", re.MULTILINE)
 _JSON_MARK = regex(rb'"(?:[^"\\]++|\\.)*+"?|(?P<comma>,)|(?P<opening>[\[{])')
 _NOT_JSON = {
@@ -45,14 +45,19 @@ def relative_path(path: Path, folder: Path) -> str:
 def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     """Read a file, or raise `InputError` if it is unreadable or over the limit."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            found = os.fstat(file.fileno())
+        # For each of thousands of small files, a file object would cost as much as the reading.
+        descriptor = os.open(path, _FOR_READING)
+        try:
+            found = os.fstat(descriptor)
             # Asking for `limit` bytes would allocate them, however small the file.
             size = min(found.st_size, limit) if stat.S_ISREG(found.st_mode) else limit
-            data = file.read(size + 1)
-            # A pipe gives its bytes in pieces. Only then is a buffer worth setting up.
+            data = os.read(descriptor, size + 1)
+            # A pipe gives its bytes in pieces.
             if len(data) < size:
-                data += io.BufferedReader(file).read(size + 1 - len(data))
+                with open(descriptor, "rb", closefd=False) as rest:
+                    data += rest.read(size + 1 - len(data))
+        finally:
+            os.close(descriptor)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {shown(path)}: {getattr(error, 'strerror', error)}.") from None
     if len(data) > limit:

@@ -80,7 +80,7 @@ def _stated(fields: Fields) -> list[Evidence]:
         path, lines = path[: suffix.start()], lines or suffix[1]
     first, *others = _runs(path.replace("\\", "/"), lines)
     if "last_line" in fields:
-        first = replace(first, end_line=_span(fields["last_line"][0])[0])
+        first = replace(first, end_line=_span(text_of(fields["last_line"][0]))[0])
     return [first, *others]
 
 
@@ -104,10 +104,9 @@ def _runs(path: str, lines: Any) -> list[Evidence]:
     return [Evidence(path, start, end) for start, end in spans if start] or [Evidence(path)]
 
 
-def _span(lines: Any) -> tuple[int | None, int | None]:
+def _span(lines: str) -> tuple[int | None, int | None]:
     """The first run of lines in `12-20`, `12` or `3,9-11`."""
-    found = _LINES.search(text_of(lines))
-    if not found or not int(found[1]):
+    found = _LINES.search(lines)
+    if not found or not (start := int(found[1])):
         return None, None
-    start = int(found[1])
     return start, max(start, int(found[2] or start))

@@ -1,7 +1,6 @@
 """Read one round's files into a Round."""
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -247,7 +246,7 @@ class _Reader:
 
     def _json(self, file: str) -> Any:
         # Making a Path for each of thousands of files costs as much as reading them.
-        written = read_json(os.path.join(self._root, file))
+        written = read_json(f"{self._root}/{file}")
         self.edition.add_values(written)
         return written
 

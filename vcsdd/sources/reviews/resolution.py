@@ -1,6 +1,5 @@
 """Record a finding's status in its own JSON file."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ def stage_resolution(
     """Set `resolution.status`. OPEN only fills a gap, and SUPERSEDED is not in the plugin's schema."""
     if not finding.own_json_file or status is Status.SUPERSEDED:
         return
-    path = os.path.join(root, finding.file)
+    path = f"{root}/{finding.file}"
     old = transaction.read(path)
     if old is None:
         return
