@@ -20,12 +20,9 @@ from vcsdd.pipeline.errors import EditedMeanwhileError, StorageError
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.durable import mode_of, patiently, sync_files, sync_folders, write_new
 from vcsdd.workspace.files import inside, shown
-from vcsdd.workspace.swap import Change, content_of, sibling_of, swap_in
+from vcsdd.workspace.swap import Change, content_of, is_as_read, sibling_of, swap_all
 
 logger = logging.getLogger(__name__)
-
-_MANY_CHANGES = 32
-_RENAME_THREADS = 8
 
 
 class Journal:
@@ -99,9 +96,9 @@ class Journal:
         records = f"{self._committed.parent}{os.sep}"
         first, *rest = sorted(changes, key=lambda change: change.path.startswith(records))
         for change in rest:
-            if content_of(change.path) != change.old:
+            if not is_as_read(change):
                 return change
-        if not swap_in(first):
+        if swap_all([first]):
             return first
         if edited_late := self._finish(rest, {os.path.dirname(first.path)}):
             raise _landed_without(edited_late)
@@ -150,25 +147,10 @@ class Journal:
 
     def _finish(self, changes: Sequence[Change], folders: set[str]) -> list[str]:
         """Swap the files in, sync their folders and these `folders`, and return those that were edited."""
-        edited = [_set_aside(change) for change in _swap_all(changes)]
+        edited = [_set_aside(change) for change in swap_all(changes)]
         sync_folders(folders | {os.path.dirname(change.path) for change in changes})
         patiently(os.unlink, self._committed)
         return edited
-
-
-def _swap_all(changes: Sequence[Change]) -> list[Change]:
-    """Return the changes that met an edit. Each rename waits for the disk, so many go side by side."""
-
-    def swap_share(share: Sequence[Change]) -> list[Change]:
-        return [change for change in share if not swap_in(change)]
-
-    if len(changes) <= _MANY_CHANGES:
-        return swap_share(changes)
-    from concurrent.futures import ThreadPoolExecutor
-
-    shares = [changes[start::_RENAME_THREADS] for start in range(_RENAME_THREADS)]
-    with ThreadPoolExecutor(_RENAME_THREADS) as pool:
-        return [change for refused in pool.map(swap_share, shares) for change in refused]
 
 
 def _set_aside(change: Change) -> str:

@@ -2,9 +2,14 @@
 
 import os
 import stat
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vcsdd.workspace.durable import patiently, sync_files, write_new
+
+# At most this many batches are held open, which is well within any system's limit on open files.
+_BATCH, _CLOSING_THREADS = 16, 8
 
 
 class Change(NamedTuple):
@@ -30,11 +35,49 @@ def content_of(path: str) -> bytes | None:
         return None
 
 
-def swap_in(change: Change) -> bool:
-    """Put the sibling in the file's place, or remove the file. False means that an edit stands instead."""
+def is_as_read(change: Change) -> bool:
+    """Whether nobody has edited, made or removed the file since it was read."""
+    try:
+        descriptor = os.open(change.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    except FileNotFoundError:
+        return change.old is None
+    try:
+        return change.old is not None and os.read(descriptor, len(change.old) + 1) == change.old
+    finally:
+        os.close(descriptor)
+
+
+def swap_all(changes: Sequence[Change]) -> list[Change]:
+    """Put each sibling in its file's place, or remove the file, and return the changes that met an edit."""
+    if len(changes) <= _BATCH:
+        return [change for change in changes if not _swap_in(change, os.close)]
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    # Closing a replaced file frees its blocks, which may wait for the disk, so threads do that meanwhile.
+    closing: deque[Future[None]] = deque()
+    edited: list[Change] = []
+    with ThreadPoolExecutor(_CLOSING_THREADS) as pool:
+        for start in range(0, len(changes), _BATCH):
+            if len(closing) == _CLOSING_THREADS:
+                closing.popleft().result()
+            batch, held = changes[start : start + _BATCH], list[int]()
+            try:
+                edited += [change for change in batch if not _swap_in(change, held.append)]
+            finally:
+                closing.append(pool.submit(_close_all, held))
+    return edited
+
+
+def _close_all(descriptors: list[int]) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+def _swap_in(change: Change, close: Callable[[int], None]) -> bool:
+    """False means that an edit stands instead. The replaced file's descriptor is handed to `close`."""
     if change.old is None or os.name != "posix":
         # There is no file to hold open, or the system cannot replace an open one.
-        if content_of(change.path) != change.old:
+        if not is_as_read(change):
             return False
         _put_in_place(change)
         return True
@@ -52,7 +95,7 @@ def swap_in(change: Change) -> bool:
         found = os.fstat(replaced)
         saved, mode = os.pread(replaced, found.st_size, 0), stat.S_IMODE(found.st_mode)
     finally:
-        os.close(replaced)
+        close(replaced)
     sibling = sibling_of(change.path)
     write_new(sibling, saved, mode)
     os.replace(sibling, change.path)
@@ -61,7 +104,6 @@ def swap_in(change: Change) -> bool:
 
 
 def _holds(descriptor: int, content: bytes) -> bool:
-    """Compare in one system call, since each makes the threads that swap files take turns."""
     return os.pread(descriptor, len(content) + 1, 0) == content
 
 
