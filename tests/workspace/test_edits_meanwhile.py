@@ -115,3 +115,17 @@ def test_an_output_file_survives_a_full_disk_and_keeps_its_link_and_mode(project
     assert "Cannot write out.html" in outcome.stderr
     assert project.run(*command, "-o", "out.html").code == 0
     assert ("</html>" in page.read_text(), stat.S_IMODE(page.stat().st_mode)) == (True, 0o640)
+
+
+def test_more_findings_than_files_may_be_open_are_routed(project):
+    files = FeatureFiles(project).left_by_plugin("3")
+    files.review("sprint-1", *(finding("naming") for _ in range(300)))
+
+    def allow_few_open_files():
+        most = len(os.listdir("/dev/fd")) + 200
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        return lambda: True
+
+    assert run_forked(project, ["feedback"], allow_few_open_files) == 0
+    routed = [data for name, data in project.snapshot().items() if "/findings/" in name]
+    assert len(routed) == 300 and all(b'"status": "open"' in data for data in routed)
