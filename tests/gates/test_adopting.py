@@ -98,3 +98,21 @@ def test_any_change_to_the_code_puts_an_adopted_feature_before_ci(shipped, proje
     project.write("greeter.py", BROKEN)
     changed = project.run("status", "--changed-since", "HEAD", "-f", "json").json["features"]
     assert [feature["name"] for feature in changed] == ["greet"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "options"),
+    [
+        ("docs/v1-REQUIREMENTS.md", []),
+        ("docs/v1-REQUIREMENTS.md", ["--existing"]),
+        (".planning", ["--existing"]),
+    ],
+)
+def test_notes_beside_a_named_file_or_an_archived_milestone_define_nothing(shipped, project, spec, options):
+    for folder in ("docs", ".planning/milestones"):
+        project.write(f"{folder}/v1-REQUIREMENTS.md", REQUIREMENTS)
+        project.write(f"{folder}/01-CONTEXT.md", "- **D-01**: We MUST use plain words.\n")
+    assert project.run("init", "shipped", "--spec", spec, *options).code == 0
+    for command in (["trace"], ["spec", "list"]):
+        listed = project.run(*command, "--format", "json").json["requirements"]
+        assert [requirement["id"] for requirement in listed] == ["FR-001", "FR-002"]

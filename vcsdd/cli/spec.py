@@ -38,7 +38,8 @@ def list_requirements(path: str | None, project_dir: Path | None, output_format:
     PATH is a Markdown file, a spec folder or a feature's name; the default is the active feature.
     """
     opened = Target.open(path, project_dir)
-    requirements = Spec.load(_named_file(path, opened) or opened.spec_dir).requirements
+    named = _named_file(path, opened)
+    requirements = (Spec.load(named) if named else Spec.of(opened)).requirements
     places = Counter((requirement.file, requirement.id) for requirement in requirements)
     if repeated := [name for (_, name), times in places.items() if times > 1]:
         logger.warning("Defined more than once in one file, so not amendable: %s.", some(repeated))

@@ -177,6 +177,8 @@ class Ledger(BaseModel):
     phase: Phase
     mode: Mode
     spec_dir: str | None = None
+    # The name of the one file in it that defines the requirements, if `init` was given a file.
+    spec_file: str | None = None
     abandoned: Decision | None = None
     # The option of `init` that let it start past the spec review. `adoption` says where it started.
     begun_with: Literal["existing", "fix"] | None = None

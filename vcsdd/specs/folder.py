@@ -119,8 +119,13 @@ class Spec:
         """The target's spec. Where one file was named, the others give tasks but no requirements."""
         shared, key = _shared.get({}), (target.spec_dir, target.spec_file)
         if key not in shared:
-            shared[key] = cls(target.spec_dir, defined_in=target.spec_file)
+            shared[key] = cls.afresh(target)
         return shared[key]
+
+    @classmethod
+    def afresh(cls, target: Target) -> Self:
+        """The target's spec as it is on disk now, which no earlier reader shares."""
+        return cls(target.spec_dir, defined_in=target.spec_file)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -267,8 +272,10 @@ class Spec:
         if self._defined_in in files:
             return [self._defined_in]
         # GSD's other files number their decisions and review findings like requirements.
-        is_gsd = self.directory.name == ".planning" and files and layout.is_main(files[0])
-        return files[:1] if is_gsd else files
+        if ".planning" not in self.directory.parts[-2:]:
+            return files
+        archived = [path for path in files if path.name.endswith("-REQUIREMENTS.md")]
+        return files[:1] if files and layout.is_main(files[0]) else archived or files
 
     @cached_property
     def _citable(self) -> list[tuple[str, int]]:

@@ -173,7 +173,7 @@ def _follow_up(synthesis: Synthesis, run: FeedbackRun) -> None:
                 if tracked.origin == synthesis.origin and tracked.finding.id in closed:
                     tracked.status = Status.SUPERSEDED
         run.next_step = loaded.next_step()
-    questions = Spec.load(run.target.spec_dir).clarifications()
+    questions = Spec.afresh(run.target).clarifications()
     asked = {name for _, _, text in questions for name in re.findall(r"GH-\d+", text)}
     landed = _landed_keys(run)
     amended = (tracked.finding.id for tracked in run.findings if tracked.key in landed)

@@ -45,13 +45,14 @@ class Feature:
 
     @classmethod
     def create(
-        cls, workspace: Workspace, name: str, mode: Mode, spec_dir: Path, adoption: Adoption | None = None
+        cls, workspace: Workspace, name: str, mode: Mode, spec: Path, adoption: Adoption | None = None
     ) -> Self:
-        """A new feature, at 1a or else at the phase of its `adoption`."""
+        """A new feature, at 1a or else at the phase of its `adoption`. `spec` is a folder or a file."""
         feature = cls(
             workspace, name, State.new(name, mode, workspace.feature_folder(name) / "state.json"), None
         )
-        feature.ledger.spec_dir = workspace.relative(spec_dir)
+        feature.ledger.spec_dir = workspace.relative(spec.parent if spec.is_file() else spec)
+        feature.ledger.spec_file = spec.name if spec.is_file() else None
         feature._is_new = True
         feature.log("feature_created", mode=mode)
         if adoption is None:

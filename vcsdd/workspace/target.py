@@ -26,7 +26,7 @@ class Target:
     name: str
     spec_dir: Path
     feature: Feature | None
-    # The one file that was named, in a folder that belongs to no feature.
+    # The one file that was named, here or to `init`. The folder's other files define no requirement.
     spec_file: Path | None = None
 
     @classmethod
@@ -59,7 +59,8 @@ class Target:
     @classmethod
     def of_feature(cls, workspace: Workspace, name: str) -> Self:
         feature = Feature.load(workspace, name)
-        return cls(workspace, name, feature.spec_dir, feature)
+        named = feature.ledger.spec_file
+        return cls(workspace, name, feature.spec_dir, feature, feature.spec_dir / named if named else None)
 
     @classmethod
     def _of_folder(cls, workspace: Workspace, folder: Path) -> Self:
@@ -106,7 +107,9 @@ class Target:
 
         if self.is_whole_project:
             return ""
-        return shlex.quote(self.name if self.feature else self.workspace.relative(self.spec_dir))
+        return shlex.quote(
+            self.name if self.feature else self.workspace.relative(self.spec_file or self.spec_dir)
+        )
 
     def require_feature(self) -> Feature:
         if self.feature is None:

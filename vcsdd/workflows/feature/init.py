@@ -166,12 +166,13 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
     """Create a feature's records, as `vcsdd init` does."""
     workspace = workspace_for(name, project_dir)
     spec_dir = chosen_folder(workspace, spec) if spec else default_spec_dir(workspace, name)
+    spec_file = chosen_file(workspace, spec)
     beginning = Beginning(workspace, name, spec_dir, may_replace=False)
     beginning.scaffold_spec()
     alike = [] if spec or spec_dir.is_dir() else specs_like(name, unclaimed_specs(workspace))
     offers = _offers(workspace, name, spec_dir, alike)
     with workspace.transaction() as transaction:
-        beginning.stage(transaction, Feature.create(workspace, name, mode, spec_dir))
+        beginning.stage(transaction, Feature.create(workspace, name, mode, spec_file or spec_dir))
     return beginning.started([], offers)
 
 
@@ -186,14 +187,25 @@ def workspace_for(name: str, project_dir: Path | None) -> Workspace:
 
 
 def chosen_folder(workspace: Workspace, spec: Path) -> Path:
-    """Resolve a spec folder that the user named, from the working folder or else from the project."""
+    """Resolve a spec folder that the user named, or the folder of a file that they named."""
+    place = _chosen_place(workspace, spec)
+    return place.parent if place.is_file() else place
+
+
+def chosen_file(workspace: Workspace, spec: Path | None) -> Path | None:
+    """The file that the user named as the spec, if it was a file."""
+    return place if spec and (place := _chosen_place(workspace, spec)).is_file() else None
+
+
+def _chosen_place(workspace: Workspace, spec: Path) -> Path:
+    """A path is taken from the working folder, or else from the project."""
     from_here = inside(workspace.root, spec.absolute())
     folder = from_here if from_here and from_here.exists() else inside(workspace.root, spec) or from_here
     if folder is None or folder == workspace.root:
         raise InputError(
             f"The spec {spec} is not a folder inside the project.", "Use one such as specs/NAME."
         )
-    return folder.parent if folder.is_file() else folder
+    return folder
 
 
 def refuse_if_owned(workspace: Workspace, spec_dir: Path, name: str) -> None:

@@ -22,7 +22,7 @@ class WorkSoFar:
 
     def spec(self) -> SpecFacts:
         """What the spec has now. It is read afresh, since the command may just have amended it."""
-        return spec_facts(self._loaded.target, Spec.load(self._loaded.target.spec_dir))
+        return spec_facts(self._loaded.target, Spec.afresh(self._loaded.target))
 
     def edited_tests(self) -> list[str]:
         """The test files with a test that is new or edited since the last gate that ran them."""

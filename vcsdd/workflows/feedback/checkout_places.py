@@ -52,7 +52,7 @@ class Checkout:
 
     @cached_property
     def _spec(self) -> Spec:
-        return Spec.load(self._target.spec_dir)
+        return Spec.afresh(self._target)
 
     @cached_property
     def _fallback(self) -> Evidence:

@@ -12,7 +12,7 @@ from vcsdd.pipeline.text import count, one_line, plain, some
 from vcsdd.sources.checks.acceptance import load_checks
 from vcsdd.specs.folder import Spec
 from vcsdd.workflows.checks.project_tests import has_test_files
-from vcsdd.workflows.feature.init import Beginning, Started, chosen_folder, workspace_for
+from vcsdd.workflows.feature.init import Beginning, Started, chosen_file, chosen_folder, workspace_for
 from vcsdd.workflows.feature.loaded import LoadedFeature, code_of
 from vcsdd.workflows.feature.spec_search import specs_like, specs_named, unclaimed_specs
 from vcsdd.workflows.gates.test_evidence import TestEvidence
@@ -39,13 +39,14 @@ def adopt_existing(name: str, spec: Path | None, mode: Mode, project_dir: Path |
     """Take shipped work as complete, with the tests that pass today as its baseline."""
     workspace = workspace_for(name, project_dir)
     spec_dir = chosen_folder(workspace, spec) if spec else _shipped_spec(workspace, name)
-    beginning, shipped = Beginning(workspace, name, spec_dir, may_replace=True), Spec.load(spec_dir)
+    beginning, file = Beginning(workspace, name, spec_dir, may_replace=True), chosen_file(workspace, spec)
+    shipped = Spec(spec_dir, defined_in=file)
     if not shipped.requirements:
         problem = f"{workspace.relative(spec_dir)} defines no requirement, so there is nothing to adopt."
         raise InputError(problem, "Name the folder of the shipped spec with --spec.")
     digests = {requirement.id: requirement.digest for requirement in shipped.requirements}
     adoption = Adoption(Phase.COMPLETE, now(), shipped.fingerprint(), Phase.COMPLETE, digests)
-    loaded = _new_feature(beginning, mode, adoption)
+    loaded = _new_feature(beginning, mode, adoption, file)
     loaded.ledger.begun_with = "existing"
     tests = _baseline(loaded)
     if tests.run.problem or not tests.suite.passed:
@@ -113,10 +114,12 @@ def _shipped_spec(workspace: Workspace, name: str) -> Path:
     raise InputError(f"{'Several specs are' if named else 'No spec is'} called {name}.", fix)
 
 
-def _new_feature(beginning: Beginning, mode: Mode, adoption: Adoption) -> LoadedFeature:
+def _new_feature(
+    beginning: Beginning, mode: Mode, adoption: Adoption, file: Path | None = None
+) -> LoadedFeature:
     workspace, name, spec_dir = beginning.workspace, beginning.name, beginning.spec_dir
-    feature = Feature.create(workspace, name, mode, spec_dir, adoption)
-    return LoadedFeature(Target(workspace, name, spec_dir, feature), (), code_of(workspace))
+    feature = Feature.create(workspace, name, mode, file or spec_dir, adoption)
+    return LoadedFeature(Target(workspace, name, spec_dir, feature, file), (), code_of(workspace))
 
 
 def _baseline(loaded: LoadedFeature) -> TestEvidence:

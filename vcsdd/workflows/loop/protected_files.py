@@ -53,7 +53,7 @@ class ProtectedFiles:
         self._target = target
         self._root = root = target.workspace.root
         self._phase = target.feature.phase if target.feature else None
-        self._spec = Spec.load(target.spec_dir)
+        self._spec = Spec.afresh(target)
         self._requirements_before = _requirements(self._spec)
         self._checks = load_checks(target.spec_dir) or []
         self._confirmations = load_links(target.spec_dir).confirmations
@@ -144,7 +144,7 @@ class ProtectedFiles:
         if not prose:
             return
         try:
-            now = _requirements(Spec.load(self._target.spec_dir))
+            now = _requirements(Spec.afresh(self._target))
         except InputError:
             yield Offence("left the spec unreadable", prose)
             return
