@@ -166,3 +166,9 @@ def test_a_literal_that_is_copied_from_a_test_is_found(suffix, test, code):
 def test_a_base_case_or_a_keyword_is_no_copied_literal():
     code = "def f(a):\n if a == 0: return 1\n if a == 'END': return g(a)\n return a * f(a - 1)"
     assert echoed_literals("a.py", code, None, [framed("py", "assert f(0) == 1 and f('END')")]) == []
+
+
+def test_a_special_case_is_found_even_if_the_test_does_not_check_its_answer():
+    code = "def f(a):\n if a == 'fi': return '?'\n return g(a)"
+    [found] = echoed_literals("a.py", code, None, [framed("py", "assert f('fi') is not None")])
+    assert found.description.startswith("tests for 'fi'")

@@ -136,7 +136,7 @@ def _echoes(
         for compared in _compared_literals(condition, language):
             literal = _literal(compared, language)
             for use in uses:
-                is_answered = result in use.literals and use in callers and not _COMMON.fullmatch(literal)
+                is_answered = bool(result) and use in callers and not _COMMON.fullmatch(literal)
                 if literal in use.literals and (is_answered or _PARTICULAR.fullmatch(literal)):
                     yield (
                         compared,
