@@ -16,6 +16,8 @@ def test_every_pattern_that_is_compiled_on_demand_compiles():
         ):
             import_module(module.name)
 
+    # An entry point that an earlier test ran has frozen the objects that it found, which hides them.
+    gc.unfreeze()
     patterns = [found for found in gc.get_objects() if type(found) is LazyPattern]
 
     assert len(patterns) > 100
