@@ -18,7 +18,7 @@ MAX_YAML_ALIASES = 1000
 MAX_YAML_VALUES = 200_000
 MAX_JSON_VALUES = 4_000_000
 
-_FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _CONFLICT_MARKER = regex(r"^<{7} ", re.MULTILINE)
 _JSON_MARK = regex(rb'"(?:[^"\\]++|\\.)*+"?|(?P<comma>,)|(?P<opening>[\[{])')
 _NOT_JSON = {
@@ -46,7 +46,7 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     """Read a file, or raise `InputError` if it is unreadable or over the limit."""
     try:
         # For each of thousands of small files, a file object would cost as much as the reading.
-        descriptor = os.open(path, _FOR_READING)
+        descriptor = os.open(path, FOR_READING)
         try:
             found = os.fstat(descriptor)
             # Asking for `limit` bytes would allocate them, however small the file.

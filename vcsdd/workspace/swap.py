@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vcsdd.workspace.durable import patiently, sync_files, write_new
+from vcsdd.workspace.files import FOR_READING
 
 # At most this many batches are held open, which is well within any system's limit on open files.
 _BATCH, _CLOSING_THREADS = 16, 8
@@ -38,7 +39,7 @@ def content_of(path: str) -> bytes | None:
 def is_as_read(change: Change) -> bool:
     """Whether nobody has edited, made or removed the file since it was read."""
     try:
-        descriptor = os.open(change.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(change.path, FOR_READING)
     except FileNotFoundError:
         return change.old is None
     try:
@@ -82,7 +83,7 @@ def _swap_in(change: Change, close: Callable[[int], None]) -> bool:
         _put_in_place(change)
         return True
     try:
-        replaced = os.open(change.path, os.O_RDONLY)
+        replaced = os.open(change.path, FOR_READING)
     except FileNotFoundError:
         return False
     try:
