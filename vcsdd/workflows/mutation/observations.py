@@ -147,7 +147,7 @@ class Observations:
 
     def undoing_outcome(self, tests: Set[str]) -> MutantOutcome:
         """What these tests made of the code as it was."""
-        responses = {response for test, response in self.undoing_responses.items() if test in tests}
+        responses = self._responses_to_undoing(tests)
         if self.undoing is None or not responses:
             return "not_run"
         if not tests.isdisjoint(self.undoing_catchers()):
@@ -159,8 +159,9 @@ class Observations:
 
     def accepts_old_code(self, tests: Set[str]) -> bool:
         """Whether these tests call a changed function, and all pass with the change undone."""
-        responses = {response for test, response in self.undoing_responses.items() if test in tests}
-        return responses == {"passed"} and bool(self._changed_functions_called_by(tests))
+        return self._responses_to_undoing(tests) == {"passed"} and bool(
+            self._changed_functions_called_by(tests)
+        )
 
     def catchers(self) -> frozenset[str]:
         """The tests that caught any mutant."""
@@ -168,6 +169,9 @@ class Observations:
         return frozenset(
             {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
         )
+
+    def _responses_to_undoing(self, tests: Set[str]) -> set[Response]:
+        return {response for test, response in self.undoing_responses.items() if test in tests}
 
     def _changed_functions_called_by(self, tests: Set[str]) -> list[CodePlace]:
         changed = self.undoing.functions if self.undoing else ()
