@@ -88,12 +88,10 @@ class _Ranking:
         self._linked_files: dict[str, dict[str, None]] = {name: {} for name in self._wanted}
         self._citing_code: dict[str, dict[str, None]] = {name: {} for name in self._wanted}
         for citation in links.own:
-            (self._linked_files if citation.in_tests else self._citing_code)[citation.id][citation.file] = (
-                None
-            )
-        self._by_spec = self._files.scores(
-            {term: None for own in self._wanted.values() for term in own.terms}
-        )
+            files = self._linked_files if citation.in_tests else self._citing_code
+            files[citation.id][citation.file] = None
+        spec_terms = dict.fromkeys(term for own in self._wanted.values() for term in own.terms)
+        self._by_spec = self._files.scores(spec_terms)
         # By file, the requirements that are linked to it, or whose words it matches best.
         self._suits: dict[str, list[str]] = defaultdict(list)
         for name, wanted in self._wanted.items():
@@ -113,9 +111,8 @@ class _Ranking:
 
     def _likely_files(self, name: str) -> dict[str, float]:
         named = self._linked_files[name]
-        by_tasks = self._files.scores(
-            Wanted(" ".join(task.text for task in self._spec.tasks_for([name]))).terms
-        )
+        task_text = " ".join(task.text for task in self._spec.tasks_for([name]))
+        by_tasks = self._files.scores(Wanted(task_text).terms)
         by_words = dict.fromkeys([*named, *by_tasks], 0.0) | self._files.scores(self._wanted[name].terms)
         scores = {
             file: score
