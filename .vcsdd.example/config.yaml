@@ -47,6 +47,12 @@ mutation:
   exclude: []
   # Seconds for one run of `vcsdd mutate`.
   budget: 60
+  # Folders outside the scratch copy that the tests must write to.
+  writable: []
+  # Let the tests, and so the mutants, connect to services such as a database.
+  network: false
+  # Run mutants even on a system that cannot confine them, such as Windows.
+  unconfined: false
 
 voice:
   # With the semantic extra, the embedding model that reads comments: a name on the hub, a folder, or none.

@@ -11,6 +11,7 @@ Steps are served in order. A request past the end of the script gets HTTP 400.
 """
 
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass
@@ -68,7 +69,13 @@ class ModelServer:
             message = {"role": "assistant", "content": text, "refusal": refusal}
             choice = {"index": 0, "message": message, "finish_reason": finish_reason}
             head = {"id": "scripted", "object": "chat.completion", "created": 0}
-            return 200, {**head, "model": request.body["model"], "choices": [choice], "usage": usage}
+            # A real server's count grows with the prompt.
+            counted = (
+                usage | {"prompt_tokens": max(1000, len(re.findall(r"\w+|[^\w\s]+", request.prompt)))}
+                if usage is USAGE
+                else usage
+            )
+            return 200, {**head, "model": request.body["model"], "choices": [choice], "usage": counted}
 
         self._script.append(step)
 

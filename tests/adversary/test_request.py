@@ -73,6 +73,8 @@ def test_with_no_base_the_request_says_so_and_shows_whole_files(project):
 def test_a_change_of_settings_alone_is_shown_with_its_excuse(project):
     files = FeatureFiles(project)
     project.write("limits.toml", "seconds = 5\n")
+    project.git("init")
+    project.git("add", "limits.toml")
     greeter.start(files)
     greeter.pass_spec_review(files)
     project.write("limits.toml", "seconds = 2\n")

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tests.checks.sample_projects import CAPTURED, RUNS, lay_out
 from tests.toolchains import require_program
-from vcsdd.sources.checks.diagnostics import diagnose, without_noise
+from vcsdd.codebase.output import without_noise
+from vcsdd.sources.checks.diagnostics import diagnose
 from vcsdd.sources.checks.reports import read_report
 from vcsdd.sources.checks.results import CheckResult
 

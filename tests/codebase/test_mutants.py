@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from vcsdd.codebase.mutants import mutants_of
+from vcsdd.codebase.mutants.safety import Spared
 from vcsdd.codebase.syntax import parse
 
 # Each has a limit, a comparison, a greeting, a log line and a function that deletes a file.
@@ -30,11 +31,12 @@ SHOPS = {
     "def purge(p)\n File.delete(p)\n 77\nend\n",
 }
 SHOPS["ts"] = SHOPS["js"]
+UNCONFINED = Spared(writers=True)
 
 
 @pytest.mark.parametrize("suffix", SHOPS)
 def test_behaviour_is_mutated_and_nothing_else_is(suffix):
-    made = mutants_of(f"a.{suffix}", SHOPS[suffix])
+    made = mutants_of(f"a.{suffix}", SHOPS[suffix], spared=UNCONFINED)
 
     diffs = [mutant.diff for mutant in made.mutants]
     assert {"20 -> 21", "20 -> 19", "n < LIMIT -> n >= LIMIT", "n < LIMIT -> n <= LIMIT"} <= set(diffs)
@@ -45,7 +47,7 @@ def test_behaviour_is_mutated_and_nothing_else_is(suffix):
     [left_out] = made.left_out
     assert left_out.function.endswith("purge")
     assert left_out.reason.startswith("it deletes or writes files")
-    assert made == mutants_of(f"a.{suffix}", SHOPS[suffix])
+    assert made == mutants_of(f"a.{suffix}", SHOPS[suffix], spared=UNCONFINED)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,7 @@ def test_a_small_function_can_be_judged(code, argument):
     ],
 )
 def test_unsafe_code_is_left_out_with_the_reason(suffix, code, reason):
-    made = mutants_of(f"a.{suffix}", code)
+    made = mutants_of(f"a.{suffix}", code, spared=UNCONFINED)
 
     assert made.mutants == []
     assert reason in made.left_out[0].reason
@@ -136,3 +138,22 @@ def test_a_line_with_too_few_mutants_borrows_those_of_its_function():
 
     assert [mutant.line for mutant in mutants_of("a.py", code, [2]).mutants] == [2, 3, 3]
     assert [mutant.line for mutant in mutants_of("a.py", code, [3]).mutants] == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code", "is_mutated"),
+    [
+        ("py", "def f(p):\n p.write_text('a' * 3)", True),
+        ("py", "def f(session):\n return session.get('a') + 3", True),
+        ("py", "import requests\ndef f(session):\n return session.get('a') + 3", False),
+        ("js", "function f(store) { return store.fetch('a') + 3 }", True),
+        ("js", "import net from 'node:net'\nfunction f(server) { return server.listen(3) }", False),
+    ],
+)
+def test_under_confinement_code_is_spared_by_what_its_file_imports(suffix, code, is_mutated):
+    assert bool(mutants_of(f"a.{suffix}", code).mutants) == is_mutated
+
+
+def test_a_chain_of_thousands_of_terms_gives_only_a_few_mutants():
+    code = "function page() {\n  return " + " +\n".join(["'<li>'"] * 5000) + ";\n}\nconst LIMIT = 20;\n"
+    assert 2 < len(mutants_of("a.js", code).mutants) < 10

@@ -24,7 +24,7 @@ STATE = ".vcsdd/features/greet/state.json"
         (".vcsdd/config.yaml", "feedbak: {}", "Did you mean feedback?"),
         (".vcsdd/config.yaml", "llm:\n\tmodel: x", "config.yaml:2:1"),
         (".vcsdd/config.yaml", "llm: {}\nllm: {}", "gives `llm` a second time"),
-        ("specs/greet/requirements.md", b"# \x81", "requirements.md is not text"),
+        ("specs/greet/requirements.md", b"# A\n\0B\0", "requirements.md is not text"),
         ("specs/greet/acceptance.yaml", "checks: [{id: a, type: magic}]", "acceptance.yaml"),
     ],
 )

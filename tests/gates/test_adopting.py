@@ -34,11 +34,6 @@ def test_with_no_set_up_the_projects_own_tests_run_and_are_named(shipped, projec
     assert "Running the project's tests: python -m pytest" in order.stderr
 
 
-def test_feedback_leaves_the_tests_alone_when_it_has_a_review_to_read(shipped, project):
-    shipped.left_by_plugin("3").review("sprint-1")
-    assert "Running" not in shipped.run("feedback").stderr
-
-
 def test_a_project_with_no_tests_has_nothing_to_check(project):
     project.write("specs/greet/spec.md", REQUIREMENTS)
     for arguments in (["verify"], ["feedback"], ["verify", "greet"], ["init", "greet", "--existing"]):

@@ -35,6 +35,14 @@ def temporary(tmp_path):
     return tmp_path / "tmp"
 
 
+@pytest.fixture
+def started(tmp_path, monkeypatch):
+    """A file outside the copy in which confined tests may note their processes."""
+    (tmp_path / "notes").mkdir()
+    monkeypatch.setenv("VCSDD_MUTATION_WRITABLE", str(tmp_path / "notes"))
+    return tmp_path / "notes" / "started"
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -49,11 +57,14 @@ def is_running(number):
         return False
 
 
-def test_tests_get_ignored_files_but_no_secret_and_cannot_write_to_the_project(project, change, monkeypatch):
+def test_tests_get_ignored_files_and_variables_and_cannot_write_to_the_project(project, change, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", "opensesame")
+    monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
     monkeypatch.setenv("SHOP_DATA", str(project.root / "data"))
     steps = [
-        "assert 'SHOP_PASSWORD' not in os.environ and open('.env').read() == 'COLOUR=red\\n'",
+        "assert os.environ['SHOP_PASSWORD'] and 'API_KEY' in open('.env').read()",
+        "assert 'OPENAI_API_KEY' not in os.environ",
+        "assert subprocess.check_output(['git', 'log', '--format=%s']) == b'Begin\\n'",
         f"assert tempfile.gettempdir() != {tempfile.gettempdir()!r}",
         "assert open('data/prices').read().startswith('3')",
         "names = ['notes', 'link/prices', os.environ['SHOP_DATA'] + '/prices']",
@@ -117,8 +128,7 @@ def test_a_workspace_package_is_loaded_from_the_copy(project, change):
     assert outcome.json["verdict"] == "caught", outcome.stdout
 
 
-def test_a_mutant_that_hangs_is_ended_with_all_that_it_started(change, tmp_path):
-    started = tmp_path / "started"
+def test_a_mutant_that_hangs_is_ended_with_all_that_it_started(change, started):
     note = f"print({DAEMON}, file=open({str(started)!r}, 'a'), flush=True)"
     hang = f"{note}; time.sleep(600 * (shop.delivery() == 4))"
 
@@ -139,8 +149,7 @@ def test_a_mutant_that_takes_too_much_memory_is_ended(change, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGINT again", "SIGTERM", "SIGKILL", "SIGKILL to all"])
-def test_an_interrupt_or_a_kill_leaves_nothing_behind(project, change, tmp_path, temporary, ending):
-    started = tmp_path / "started"
+def test_an_interrupt_or_a_kill_leaves_nothing_behind(project, change, started, temporary, ending):
     note = f"print(os.getpid(), {DAEMON}, file=open({str(started)!r}, 'a'), flush=True)"
     hang = f"shop.delivery() == 3 or [{note}, time.sleep(600)]"
     change({}, {"shop.py": DELIVERY, "test_shop.py": UNITTEST.format(hang)}, COMMAND)

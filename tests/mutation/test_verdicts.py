@@ -22,7 +22,7 @@ def test_survivors_are_shown_as_diffs_and_the_first_run_says_what_it_does(projec
 
     assert (first.code, second.code) == (1, 0)
     assert "shop.py:2  return 3  ->  return 4" in first.stdout
-    for word in ("no sandbox", "mutation.enabled", "mutation.exclude", "mutation.budget"):
+    for word in ("mutation.enabled", "mutation.exclude", "mutation.budget"):
         assert word in first.stderr and word not in second.stderr
 
 
@@ -78,9 +78,8 @@ def test_a_test_that_never_calls_the_change_is_unmeasured(change):
     assert "reach" in outcome.json["requirements"][0]["reason"]
 
 
-def test_tests_are_not_hollow_while_one_of_them_cannot_pass_in_the_copy(change, monkeypatch):
-    monkeypatch.setenv("SHOP_SECRET", "opensesame")
-    needy = "def test_fr_002_price():\n    assert os.environ['SHOP_SECRET'] and shop.delivery() == 3\n"
+def test_tests_are_not_hollow_while_one_of_them_cannot_pass_in_the_copy(change, tmp_path):
+    needy = f"def test_fr_002_price():\n    os.mkdir('{tmp_path}/out')\n    assert shop.delivery() == 3\n"
 
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": f"import os\n{HOLLOW}\n{needy}"})()
 
@@ -223,7 +222,7 @@ def delivery():
 
 
 def save(folder):
-    (folder / "bill").write_text(f"{delivery()}ENDING")
+    (folder / "bill").write_text(f"{delivery()}ENDING") or __import__("subprocess").run("true")
 """
 SAVER_TEST = """\
 import shop

@@ -90,7 +90,7 @@ def test_the_plans_words_stay_text_in_the_report_and_the_terminal(project):
         ({}, ["plan/gone.md"], "Cannot read plan/gone.md"),
         ({}, ["plan"], "is a folder"),
         ({"p.md": " \n"}, ["p.md"], "p.md is empty"),
-        ({"p.md": PLAN.encode() + b"\x81"}, ["p.md"], "is not text"),
+        ({"p.md": PLAN.encode() + b"\n\0B\0"}, ["p.md"], "is not text"),
         ({"p.md": "x" * (2**21 + 1)}, ["p.md"], "over the limit of 2 MiB"),
         ({"p.md": f"{PLAN}<<<<<<< HEAD\n"}, ["p.md"], "merge-conflict marker"),
         ({}, ["plan/draft.md", "--spec", "specs/gone"], "specs/gone does not exist"),

@@ -139,7 +139,7 @@ def test_all_features_are_shown_when_none_is_active_and_the_paused_come_first(es
     [
         (".vcsdd/features/other/state.json", "{"),
         ("specs/greet/acceptance.yaml", "checks: ["),
-        (".vcsdd/features/greet/escalations/old.md", b"caf\x81"),
+        (".vcsdd/features/greet/escalations/old.md", b"# A\n\0B\0"),
     ],
 )
 def test_a_damaged_file_is_named_and_the_rest_is_still_written(escalated, path, content):

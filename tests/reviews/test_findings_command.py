@@ -114,7 +114,7 @@ def test_terminal_escapes_are_shown_not_obeyed(reviews):
         ("findings/FIND-003.json", "7", "FIND-003.json is not a finding"),
         ("findings/FIND-003.yaml", "id: FIND-003", "FIND-003.yaml is neither JSON nor Markdown"),
         ("iteration-2/verdict.txt", "FAIL", "verdict.txt is neither JSON nor Markdown"),
-        ("findings.md", b"## FIND-003: \x81", "findings.md is not text"),
+        ("findings.md", b"# A\n\0B\0", "findings.md is not text"),
         ("findings.md", "## FIND-003\n```\n## FIND-004\n", "findings.md:2 opens a code block"),
         ("findings.md", "Verdict: PASS\n<<<<<<< HEAD\n", "findings.md:2 has a merge-conflict marker"),
         ("findings.md", "\n" * 250_001, "over the limit of 250,000 lines"),

@@ -151,7 +151,6 @@ def test_ticking_a_task_leaves_the_fingerprint_alone(project):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        pytest.param("# 仕様。\n".encode("cp932"), "spec.md is not text", id="shift-jis"),
         pytest.param("# Spec\n".encode("utf-16-le"), "is not text", id="utf-16-unmarked"),
         pytest.param("x" * (8 * 2**20 + 1), "over the limit of 8 MiB", id="size"),
         pytest.param("\n" * 200_001, "200,000 lines", id="lines"),

@@ -129,3 +129,15 @@ def test_more_findings_than_files_may_be_open_are_routed(project):
     assert run_forked(project, ["feedback"], allow_few_open_files) == 0
     routed = [data for name, data in project.snapshot().items() if "/findings/" in name]
     assert len(routed) == 300 and all(b'"status": "open"' in data for data in routed)
+
+
+def test_a_spec_that_is_open_for_writing_is_not_amended_and_loses_nothing(project):
+    path = project.write("specs/shop/requirements.md", "### FR-001: Total\n\nIt SHALL add.\n")
+    amend = ("spec", "amend", "modify", "FR-001", "specs/shop", "-c", "It SHALL add up.", "--apply")
+    with path.open("a") as writer:
+        refused = project.spawn(*amend)
+        writer.write("\nMine.\n")
+    assert (refused.code, "open for writing" in refused.stderr) == (2, True)
+    assert path.read_text().endswith("It SHALL add.\n\nMine.\n")
+    with path.open():
+        assert project.spawn(*amend).code == 0

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.features import FeatureFiles, finding
-from vcsdd.workspace.encoding import DOCUMENT_ENCODINGS, decoded
+from vcsdd.workspace.encoding import encoding_of
 
 SPEC = "specs/menu/requirements.md"
 MENU = "# Menu\r\n\r\n### FR-001: List\r\n\r\nThe app SHALL list the cafés.\r\n"
+MENU += "\r\n### FR-002: Trier\r\n\r\nLe système doit être prêt à trier les crêpes, déjà très chères.\r\n"
 SAVED = {
     "utf-8-sig": lambda text: text.encode("utf-8-sig"),
     "utf-16-le": lambda text: f"\ufeff{text}".encode("utf-16-le"),
@@ -32,15 +33,28 @@ def verify_absent(project, glob):
     return project.run("verify", "specs/menu")
 
 
-@given(st.text() | st.text("→€©’Ã😀本\x1b\0\ufeffa"))
+@given(st.text() | st.text("→€©’Ã😀本\x1b\ufeffa~{}+-"))
 def test_valid_utf_8_is_always_utf_8(text):
-    assert decoded(text.encode()) == (text, "utf_8")
-    assert decoded(text.encode(), (*DOCUMENT_ENCODINGS, "cp932"), 1000) == (text, "utf_8")
+    assert encoding_of(text.encode()) == "utf-8"
 
 
-@pytest.mark.parametrize("text", ["é", "cafés", "don’t", "plain " * 5000 + "€"], ids=range(4))
-def test_a_lone_windows_letter_is_read(text):
-    assert decoded(text.encode("cp1252")) == (text, "cp1252")
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "系统必须计算总价"),
+        ("cp932", "合計金額を表示する"),
+        ("koi8-r", "Магазин считает сумму"),
+        ("cp1251", "Магазин считает сумму"),
+    ],
+)
+def test_a_legacy_spec_is_shown_and_amended_in_its_own_encoding(project, encoding, words):
+    spec = f"# Shop\n\n### FR-001: {words}\n\n{words}.\n"
+    path = project.write(SPEC, spec.encode(encoding))
+    listed = project.run("spec", "list", "specs/menu")
+    assert words in listed.stdout
+    assert "requirements.md was read as" in listed.stderr
+    assert amend(project, f"{words} {words}.").code == 0
+    assert path.read_bytes() == spec.replace(f"{words}.", f"{words} {words}.").encode(encoding)
 
 
 @each_encoding
@@ -73,7 +87,7 @@ def test_a_whole_project_reads_the_same(project, saved):
     for name, data in project.snapshot().items():
         if name.endswith((".md", ".json", ".yaml")):
             project.write(name, saved(data.decode()))
-    assert files.run("feedback", "--dry-run") == before
+    assert files.run("feedback", "--dry-run").stdout == before.stdout
 
 
 def test_output_is_utf_8_whatever_the_locale(project):

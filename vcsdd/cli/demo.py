@@ -41,7 +41,10 @@ def command(folder: Path | None, output_format: str) -> int:
     if output_format != "json":
         emit(render_feedback(run))
     logger.info("\n$ vcsdd mutate %s --budget %d", DEMO_SPEC, _BUDGET_SECONDS)
-    mutation = run_mutants(Target.open(root / DEMO_SPEC, root), budget=_BUDGET_SECONDS)
+    target = Target.open(root / DEMO_SPEC, root)
+    # The example only does sums, so its mutants are harmless even on a system that cannot confine them.
+    target.workspace.config.mutation.unconfined = True
+    mutation = run_mutants(target, budget=_BUDGET_SECONDS)
     if output_format == "json":
         emit_json(feedback_json(run) | {"mutate": mutation_json(mutation)})
     else:

@@ -38,6 +38,16 @@ def emit_as(
 
 
 class StderrHandler(logging.Handler):
+    """Shows progress as it comes, and each warning once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        click.echo(label + visible(record.getMessage()), err=True)
+        message = visible(record.getMessage())
+        if record.levelno < logging.WARNING:
+            click.echo(message, err=True)
+        elif message not in self._warned:
+            self._warned.add(message)
+            click.echo(f"{record.levelname.lower()}: {message}", err=True)

@@ -48,9 +48,9 @@ def command(
 ) -> int:
     """Run the checks in a spec's acceptance.yaml, and show where each failure lies.
 
-    TARGET is a spec folder or a feature's name; the default is the active feature. Where no check is listed,
-    or no feature is active, the project's own tests run. Exits 0 when every required check passes, 1 when one
-    fails, and 2 when there is nothing to check.
+    TARGET is a spec folder or a feature's name; the default is the active feature. Its tests run too, as
+    do the project's where no check is listed. Exits 0 when every required check passes, 1 when one fails, and
+    2 when there is nothing to check.
     """
     opened = Target.open_or_project(target, project_dir)
     report = run_checks(opened, tags, fail_fast, jobs)

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vcsdd.codebase.walk import DEPENDENCY_FOLDER, GENERATED_MARKS, TOOL_FOLDERS, walk
+from vcsdd.pipeline.default_paths import CODE_SUFFIXES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.globs import Globs
 from vcsdd.workspace.config import Config, SourceConfig, TestsConfig
 from vcsdd.workspace.files import inside
 from vcsdd.workspace.memo import remembered
 from vcsdd.workspace.project import Workspace, repository_root
+from vcsdd.workspace.secrets import is_secrets_file
 
 # What editors, file managers and coverage leave behind. A fresh clone has none of it.
 _LITTER = (".DS_Store", "Thumbs.db", ".coverage", ".pyc", ".swp", ".swo", "~")
@@ -27,6 +29,7 @@ class Listing(NamedTuple):
 
     files: dict[str, os.stat_result]
     links: list[str]
+    tracked: frozenset[str]
 
 
 def project_files(root: Path) -> list[str]:
@@ -34,11 +37,20 @@ def project_files(root: Path) -> list[str]:
     return list(listing(root).files)
 
 
+def may_quote(root: Path, name: str) -> bool:
+    """Whether a file's text may reach a reviewer or a model, if it is no part of the spec.
+
+    Local settings hold passwords in too many forms to mask, so of untracked files only code is quoted.
+    """
+    return not is_secrets_file(name) and (name.endswith(CODE_SUFFIXES) or name in listing(root).tracked)
+
+
 @remembered
 def listing(root: Path) -> Listing:
     """What git tracks or would offer to add, less what is deleted and what is in a nested checkout."""
-    found, prefix = Listing({}, []), os.path.join(root, "")
-    for name in sorted(_names(root)):
+    names, tracked = _names(root)
+    found, prefix = Listing({}, [], frozenset(tracked)), os.path.join(root, "")
+    for name in sorted(names):
         try:
             status = os.lstat(prefix + name)
         except OSError:
@@ -51,16 +63,17 @@ def listing(root: Path) -> Listing:
     return found
 
 
-def _names(root: Path) -> Iterable[str]:
+def _names(root: Path) -> tuple[Iterable[str], Iterable[str]]:
+    """All the names, and those that git tracks."""
     top = repository_root(root)
     if top is None:
-        return walk(root)
+        return walk(root), ()
     from vcsdd.workspace.git import tracked_and_untracked
 
     listed = tracked_and_untracked(root, also_ignored=(*TOOL_FOLDERS, DEPENDENCY_FOLDER))
     names = _own_names(root, *listed) if listed else set(walk(root, top))
     # A repository that ignores the whole project, as one for a home folder does, has no say in it.
-    return names if names or root == top else walk(root)
+    return names if names or root == top else walk(root), listed[0] if listed else ()
 
 
 def _own_names(root: Path, tracked: list[str], untracked: list[str]) -> list[str]:

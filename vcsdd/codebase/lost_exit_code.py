@@ -4,18 +4,17 @@ Tests can print anything, even a whole summary. So the command is read too: a ru
 only one summary of its own, the last, and a runner that it does not start has none.
 """
 
-import logging
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.runners import RUNNERS
+from vcsdd.codebase.runners.words import steps_in
+from vcsdd.codebase.support_files import CHECKING_NAME
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.pipeline.text import one_line
-
-logger = logging.getLogger(__name__)
 
 LOOP = r"(?<![\w/.-])(?:for|while|until|xargs|parallel|-exec(?:dir)?)\s|\(\)\s*\{"
 _STEP_END = r"&&|\|\||[;\n]|(?<![<>|])&(?!>)"
@@ -25,8 +24,10 @@ _RUNS_NO_TESTS = (
     r"[\s(){}]*(?:$|#|\w+=\S*\s*$|(?:cd|set|export|source|\.|echo|printf|true|exit|wait|done|fi|rm|mkdir|cp|mv"
     r"|cat|grep|tail|ruff|mypy|(?:npx )?(?:tsc|eslint)|go (?:vet|build)|cargo (?:clippy|fmt|build))(?!\S))"
 )
-# These filters read to the end, so they never make the runner fail by closing its output.
-_PLAIN_PIPE = r"((?:[^|;&'\"\n]+&&)*)((?:[^|;&#`()\n]|>&)+)(\| *(?:tail|tee)(?: [^|;&'\"\n]*)?)"
+# These only shorten or copy output, so their own exit code says nothing.
+_PLAIN_FILTERS = ("head", "tail", "tee", "cat")
+_OPENERS = r"(?:(?:do|then|else|\{)\s+)*"
+_JUDGING_WORDS = ("if", "elif", "while", "until", "!")
 # A summary this close to the end of a script's output is taken as the script's last word.
 _CLOSING_LINES = 12
 
@@ -49,20 +50,37 @@ def failure_shows_in_summary(command: str) -> bool:
     return loses_exit_code(command) and any(_runner_starts(command)[0].values())
 
 
-def recording_exit_code(command: str, file: Path) -> str:
-    """The command, made to write its runner's exit code to `file` if it is as plain as `jest | tail -1`."""
-    pipe = re.fullmatch(_PLAIN_PIPE, command)
-    if not pipe or not any(_runner_starts(pipe[2])[0].values()):
+def recording_exit_codes(command: str, file: Path) -> str:
+    """The command, made to add to `file` each exit code that a pipe or a redirection would hide."""
+    if not loses_exit_code(command) or "<<" in command:
         return command
-    return f"{pipe[1]} {{ {pipe[2]}; echo $? >{shlex.quote(str(file))}; }} {pipe[3]}"
+    record, steps = f"echo $? >>{shlex.quote(file.as_posix())}", list(steps_in(command))
+    for step, following in reversed(list(pairwise(steps))):
+        if not step.words or step.words[0] in _JUDGING_WORDS:
+            continue
+        written = re.sub(f"^{_OPENERS}", "", command[step.start : step.end])
+        starts, unknown_steps = _runner_starts(written)
+        is_plain_filter = bool(following.words) and following.words[0] in _PLAIN_FILTERS
+        is_test = any(starts.values()) or (
+            unknown_steps and is_plain_filter and CHECKING_NAME.search(written)
+        )
+        if is_test and step.ending == "|":
+            # The second `cat` reads on after a filter such as `head` has quit, so the runner can finish.
+            recorded = f"{{ {written}; {record}; }} | {{ cat 2>/dev/null; cat >/dev/null; }}"
+        elif is_test and step.ending in (";", "\n") and re.search(r">(?!&)", written):
+            recorded = f"{written}; {record}"
+        else:
+            continue
+        command = command[: step.end - len(written)] + recorded + command[step.end :]
+    return command
 
 
 def read_printed(
-    command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool, runner_exit_code: str
+    command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool, exit_codes: list[str]
 ) -> Printed:
     """Weigh the `listed` cases and the summaries in the output of a command that exited 0.
 
-    `runner_exit_code` is what `recording_exit_code` recorded, if anything.
+    `exit_codes` are those that `recording_exit_codes` recorded.
     """
     lines = lines_of(uncoloured(output).rstrip())
     starts, unknown_steps = _runner_starts(command)
@@ -88,14 +106,9 @@ def read_printed(
         is_cleared = not failed and len(own) >= (starts[name] or min(runs, 1))
         believed += [case for case in cases if not (is_cleared and case.outcome == "failed")]
         failures += failed
-        if starts[name] and runner_exit_code:
-            failures += (
-                [f"{name} exited with {runner_exit_code}."]
-                if runner_exit_code != "0" and not summaries
-                else []
-            )
-        elif starts[name] and not (summaries or cases or has_report or "pipefail" in command):
-            logger.warning("`%s` hides both the exit code and the summary of %s.", one_line(command), name)
+        if starts[name] and not (exit_codes or summaries or cases or has_report or "pipefail" in command):
+            failures.append(f"it hides both the exit code and the summary of {name}, so they may have.")
+    failures += (f"a step exited with {code}." for code in exit_codes if code != "0")
     return Printed(believed, _first(failures))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
-from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets, mask_secrets
 
 _DETAIL_BYTES = 32 * 2**10
 _LONGEST_LINE = 2000
@@ -53,20 +53,22 @@ def lines_of(text: str) -> list[str]:
     return [line[:_LONGEST_LINE].rstrip() for line in text.split("\n")]
 
 
-def cleaned(texts: Sequence[str], key_variable: str = "", keep_bytes: int = KEEP_BYTES) -> list[str]:
+def cleaned(
+    texts: Sequence[str], secrets: Secrets = IN_ENVIRONMENT, keep_bytes: int = KEEP_BYTES
+) -> list[str]:
     """Each text with no colour, no secret and no bulk. One pass serves them all: reports hold thousands."""
-    masked = mask_secrets("\n\0".join(map(uncoloured, texts)) + "\n", key_variable).split("\0")
+    masked = mask_secrets("\n\0".join(map(uncoloured, texts)) + "\n", secrets).split("\0")
     return [head_and_tail(text.removesuffix("\n"), keep_bytes) for text in masked[: len(texts)]]
 
 
-def settled(cases: Iterable[TestCase], key_variable: str = "") -> tuple[TestCase, ...]:
+def settled(cases: Iterable[TestCase], secrets: Secrets = IN_ENVIRONMENT) -> tuple[TestCase, ...]:
     """The cases cleaned, with each test listed once: failed if any of its listings failed.
 
     A test that failed and then passed is flaky. It stays failed, since two tests may share a name.
     """
     listed = list(cases)
     fields = [text for case in listed for text in (case.id, case.name, case.message, case.details)]
-    texts = iter(cleaned(fields, key_variable, _DETAIL_BYTES))
+    texts = iter(cleaned(fields, secrets, _DETAIL_BYTES))
     by_id: dict[str, TestCase] = {}
     for written in listed:
         case = replace(written, id=next(texts), name=next(texts), message=next(texts), details=next(texts))

@@ -178,7 +178,7 @@ class Code(ProjectSources):
         return Passage(path, start + 1, _shortened(lines), name) if lines else None
 
     def _lines(self, path: str) -> list[str]:
-        return self.text(path).rstrip().split("\n") if self.text(path) else []
+        return self.quotable_text(path).rstrip().split("\n") if self.quotable_text(path) else []
 
 
 def _shortened(lines: list[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.files import Roles, may_quote, project_files
 from vcsdd.codebase.syntax import Definition, Source, language_of, parse
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
@@ -72,6 +72,10 @@ class ProjectSources:
                 data = b""
             self._texts[path] = source_text(data)
         return self._texts[path]
+
+    def quotable_text(self, path: str) -> str:
+        """A file's text, or none if it may not be shown to a reviewer or a model."""
+        return self.text(path) if may_quote(self.root, path) else ""
 
     def source(self, path: str) -> Source:
         """A file's syntax."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vcsdd.codebase.diagnostics.compilers import build_failure
 from vcsdd.codebase.junit_placeholder import REPORT_NAME, fill_placeholder, written_reports
-from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_code
+from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_codes
 from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.report_folders import ReportFolders
@@ -22,7 +22,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
 from vcsdd.workspace.process import Finished, run_shell, temporary_folder
-from vcsdd.workspace.secrets import environment_without_keys
+from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
 __all__ = ["JUNIT", "drop_stale_bytecode", "ran_no_test", "run_command", "run_suite", "run_tests", "stopped"]
 
@@ -45,18 +45,18 @@ class CommandRun:
 
 
 def run_tests(
-    command: str | Sequence[str], root: Path, timeout: float, key_variable: str, reports: Sequence[str] = ()
+    command: str | Sequence[str], root: Path, timeout: float, secrets: Secrets, reports: Sequence[str] = ()
 ) -> TestRun:
     """Run every suite, each within `timeout`. The cases can be believed only when `problem` is empty."""
     drop_stale_bytecode(root)
     commands = [command] if isinstance(command, str) else command
-    env = environment_without_keys(key_variable)
-    runs = [run_suite(suite, root, timeout, env, key_variable, reports) for suite in commands]
+    env = secrets.environment()
+    runs = [run_suite(suite, root, timeout, env, secrets, reports) for suite in commands]
     if len(runs) == 1:
         return runs[0]
-    labelled = list(zip(cleaned(commands, key_variable), runs, strict=True))
+    labelled = list(zip(cleaned(commands, secrets), runs, strict=True))
     return TestRun(
-        settled((case for run in runs for case in run.cases), key_variable),
+        settled((case for run in runs for case in run.cases), secrets),
         next((run.exit_code for run in runs if run.exit_code != 0), 0),
         "\n\n".join(f"$ {label}\n{run.output}" for label, run in labelled),
         " ".join(f"`{one_line(label)}`: {run.problem}" for label, run in labelled if run.problem),
@@ -68,27 +68,28 @@ def run_suite(
     root: Path,
     timeout: float,
     env: Mapping[str, str],
-    key_variable: str = "",
+    secrets: Secrets = IN_ENVIRONMENT,
     reports: Sequence[str] = (),
+    launcher: Sequence[str] = (),
 ) -> TestRun:
     """Run one suite in this folder and environment. The command may come from `Invocation.command_for`."""
     env = dict(env)
     for runner in RUNNERS.values():
         env |= {name: f"{env.get(name, '')} {options}".strip() for name, options in runner.keep_going.items()}
     keep_bytes = KEEP_BYTES if JUNIT in command else MAX_LISTING_BYTES
-    run = run_command(command, root, timeout, env, keep_bytes, reports=reports)
+    run = run_command(command, root, timeout, env, keep_bytes, reports=reports, launcher=launcher)
     finished, cases = run.finished, run.cases
     problem = stopped(finished, timeout)
     found_none = not cases and finished.exit_code in (0, 1, 5) and _says_none_ran(finished.output)
     if not problem and (run.hidden_failure or not found_none):
         problem = run.unread or _unexplained(run)
-    output, problem = cleaned([head_and_tail(finished.output, 2 * KEEP_BYTES), problem], key_variable)
+    output, problem = cleaned([head_and_tail(finished.output, 2 * KEEP_BYTES), problem], secrets)
     hidden = [case for runner in RUNNERS.values() for case in runner.hidden(cases, output)]
     if not cases and not hidden and finished.exit_code and not stopped(finished, timeout):
         hidden = build_failure(lines_of(output), ProjectPaths(root))
     # A load error explains why there is no report.
     problem = "" if hidden and not cases else problem
-    return TestRun(settled([*cases, *hidden], key_variable), finished.exit_code, output, problem)
+    return TestRun(settled([*cases, *hidden], secrets), finished.exit_code, output, problem)
 
 
 def run_command(
@@ -99,6 +100,7 @@ def run_command(
     keep_bytes: int = KEEP_BYTES,
     cancel: threading.Event | None = None,
     reports: Sequence[str] = (),
+    launcher: Sequence[str] = (),
 ) -> CommandRun:
     """Run one command, and read its tests from the reports that it writes, or else from what it prints.
 
@@ -116,13 +118,15 @@ def run_command(
             if starts := [invocation for invocation in invocations if invocation.runner is runner]:
                 env |= runner.reporting(starts, env, scratch)
         recorded = scratch / "exit-code"
-        filled = fill_placeholder(recording_exit_code(command, recorded), scratch)
+        filled = fill_placeholder(recording_exit_codes(command, recorded), scratch)
         folders = ReportFolders(root, reports, invocations)
-        finished = run_shell(filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel)
+        finished = run_shell(
+            filled, root, timeout, env=env, keep_bytes=keep_bytes, cancel=cancel, launcher=launcher
+        )
         for report in {str(scratch / REPORT_NAME), (scratch / REPORT_NAME).as_posix()}:
             finished = finished._replace(output=finished.output.replace(report, JUNIT))
         run = _from_output(
-            command, finished, paths, recorded.read_text().strip() if recorded.exists() else ""
+            command, finished, paths, recorded.read_text().split() if recorded.exists() else []
         )
         try:
             return _with_reports(run, command, invocations, scratch, folders.fresh_reports(), paths)
@@ -173,11 +177,11 @@ def _says_none_ran(output: str) -> bool:
     return any(re.search(runner.ran_none, text, re.M) for runner in RUNNERS.values())
 
 
-def _from_output(command: str, finished: Finished, paths: ProjectPaths, runner_exit_code: str) -> CommandRun:
+def _from_output(command: str, finished: Finished, paths: ProjectPaths, exit_codes: list[str]) -> CommandRun:
     listed = cases_by_runner(finished.output, paths)
     if finished.exit_code != 0:
         return CommandRun(finished, [case for cases in listed.values() for case in cases])
-    printed = read_printed(command, finished.output, listed, JUNIT in command, runner_exit_code)
+    printed = read_printed(command, finished.output, listed, JUNIT in command, exit_codes)
     failure = (
         printed.failed_summary
         and f"The command exited with 0, but its tests failed: {printed.failed_summary}"

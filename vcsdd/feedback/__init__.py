@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from vcsdd.feedback.analyzer import FeedbackAnalyzer
     from vcsdd.feedback.formatter import SuggestionFormatter
     from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, Suspect
-    from vcsdd.feedback.updater import AmendmentPreview, ApplyResult, SpecUpdater
+    from vcsdd.feedback.updater import ApplyResult, SpecUpdater
     from vcsdd.pipeline.findings import SpecAmendment
-    from vcsdd.specs.amend import AmendmentStatus
+    from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus
 
 __all__ = [
     "AmendmentPreview",

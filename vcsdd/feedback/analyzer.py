@@ -20,7 +20,7 @@ from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import parse_json
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.secrets import Secrets, mask_secrets
 
 __all__ = ["ANALYZERS", "FeedbackAnalyzer", "analyse"]
 
@@ -84,7 +84,7 @@ def analyse(
         explained += _explain(unexplained.popleft(), case, spec, code, workspace)
     omitted, explained = len(unexplained) + len(explained[most:]), explained[:most]
     for explanation in explained:
-        _mask(link_to_spec(explanation, spec).failure, config.llm.api_key_env)
+        _mask(link_to_spec(explanation, spec).failure, config.secrets)
     result = FeedbackResult([explanation.failure for explanation in explained], omitted=omitted)
     result.estimated_effort = _effort(result)
     asked = [explanation for explanation in explained if case.settled.isdisjoint(explanation.failure.keys)]
@@ -113,15 +113,15 @@ def _explain(
     return [explain_finding(problem, spec, code)]
 
 
-def _mask(failure: FailureAnalysis, key_variable: str) -> None:
+def _mask(failure: FailureAnalysis, secrets: Secrets) -> None:
     """A work order is a prompt, and a report is a log."""
-    failure.root_cause = mask_secrets(failure.root_cause, key_variable)
-    failure.suggestion = mask_secrets(failure.suggestion, key_variable)
-    failure.excerpt = mask_secrets(failure.excerpt, key_variable)
-    failure.command = mask_secrets(failure.command, key_variable)
-    failure.located_note = mask_secrets(failure.located_note, key_variable)
+    failure.root_cause = mask_secrets(failure.root_cause, secrets)
+    failure.suggestion = mask_secrets(failure.suggestion, secrets)
+    failure.excerpt = mask_secrets(failure.excerpt, secrets)
+    failure.command = mask_secrets(failure.command, secrets)
+    failure.located_note = mask_secrets(failure.located_note, secrets)
     texts = failure.requirement_texts
-    failure.requirement_texts = {name: mask_secrets(text, key_variable) for name, text in texts.items()}
+    failure.requirement_texts = {name: mask_secrets(text, secrets) for name, text in texts.items()}
 
 
 def _effort(result: FeedbackResult) -> str:

@@ -4,6 +4,7 @@ import json
 import logging
 from dataclasses import dataclass
 
+from vcsdd.codebase.output import without_noise
 from vcsdd.feedback.advice import Advice, base_digests, lay_over, matched
 from vcsdd.feedback.explained import Explained
 from vcsdd.feedback.prompt import instructions, prompt_for
@@ -12,7 +13,6 @@ from vcsdd.feedback.saved import Saved, SavedAnalyses, text_digests
 from vcsdd.llm import Model
 from vcsdd.llm.ask import ask
 from vcsdd.pipeline.text import digest, one_line, some
-from vcsdd.sources.checks.diagnostics import without_noise
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.project import Workspace

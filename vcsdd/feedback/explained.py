@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.records import FailureAnalysis
-from vcsdd.specs.folder import Requirement, Spec, Task
+from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.specs.tasks import Task
 
 MAX_REQUIREMENTS = 8
 MAX_LOCATIONS = 12

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, check_key
+from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis, FeedbackResult, Situation, check_key
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase, earliest
 from vcsdd.pipeline.text import count, fenced, one_line, visible
@@ -129,6 +129,8 @@ def _reason_to_stop(order: _Order) -> str:
         return ""
     if order.expected:
         return "Nothing is open: the checks that fail are expected to, until the code is written in phase 2b."
+    if order.situation.has_run_no_test:
+        return f"Nothing is open in what was read. {NO_TEST_WAS_RUN}"
     return "Nothing is open: no check failed and no finding remains."
 
 
@@ -250,6 +252,8 @@ def _context(order: _Order) -> list[str]:
     blocks = [
         f"## {title}\n\n{fenced(bullets(_capped(lines)))}" for title, lines in sections.items() if lines
     ]
+    if order.situation.has_run_no_test:
+        blocks.append(NO_TEST_WAS_RUN)
     if order.omitted:
         blocks.append(f"Not shown: {count(order.omitted, 'more failure')}. They come up as these are closed.")
     return blocks

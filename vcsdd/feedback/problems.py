@@ -10,7 +10,7 @@ from vcsdd.pipeline.routing import Router
 from vcsdd.sources.checks.results import CheckResult
 
 if TYPE_CHECKING:
-    from vcsdd.sources.checks.diagnostics import Diagnostic
+    from vcsdd.codebase.diagnostics.record import Diagnostic
 
 _QUALITY_KINDS = frozenset({"lint", "type"})
 

@@ -78,7 +78,7 @@ def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
     share = min(_LONGEST_REPORT, _REPORTS_SHARE // len(explained))
     for label, explanation in zip(labels(explained), explained, strict=True):
         # Masked before it is cut, since part of a key is no longer recognised.
-        report = head_and_tail(mask_secrets(explanation.report, config.llm.api_key_env), share)
+        report = head_and_tail(mask_secrets(explanation.report, config.secrets), share)
         concerns = ", ".join(explanation.failure.requirements) or "none is cited"
         lines = [f"# Failure: {label}", f"Requirements concerned: {concerns}", fenced(report)]
         failure = explanation.failure

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LocatedBy = Literal["running", "reading"]
 # The category of a failure whose tests passed on a later attempt.
 FLAKY = "flaky_test"
+NO_TEST_WAS_RUN = "No test was run: vcsdd only read what it was given. `vcsdd verify` runs the tests."
 
 
 class RoutedFinding(NamedTuple):
@@ -140,6 +141,8 @@ class Situation:
     work_left: str = ""
     # What may be edited, where that differs from the phase's usual limits.
     bounds: str = ""
+    # A report or a review was given, and vcsdd has only read it.
+    has_run_no_test: bool = False
 
     def order_command(self, agent_format: str) -> str:
         """The command that prints the order for the feature's phase."""

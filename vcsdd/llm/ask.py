@@ -14,7 +14,7 @@ from vcsdd.llm.schema import strict
 from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import fenced, one_line, visible
 from vcsdd.workspace.config import Config
-from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.secrets import Secrets, mask_secrets
 
 T = TypeVar("T", bound=BaseModel)
 _logger = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ def ask(
 
 
 def _sendable(text: str, config: Config) -> str:
-    return visible(mask_secrets(text, config.llm.api_key_env))
+    return visible(mask_secrets(text, config.secrets))
 
 
 def _check_budget(model: Model, config: Config, text: str, spent: float) -> None:
@@ -110,7 +110,7 @@ def read_reply(text: str, shape: type[T], config: Config) -> T:
     if len(text) > MAX_REPLY_CHARACTERS:
         raise Unusable(f"it is over the limit of {MAX_REPLY_CHARACTERS:,} characters")
     try:
-        data = _masked(_json_object(text), config.llm.api_key_env)
+        data = _masked(_json_object(text), config.secrets)
     except RecursionError:
         raise Unusable("it nests too deeply") from None
     try:
@@ -150,12 +150,12 @@ def _json_object(text: str) -> Any:
     return found
 
 
-def _masked(value: Any, key_variable: str) -> Any:
+def _masked(value: Any, secrets: Secrets) -> Any:
     """An agent's CLI can read files of its own accord, so a reply can hold what the prompt did not."""
     if isinstance(value, str):
-        return visible(mask_secrets(value, key_variable))
+        return visible(mask_secrets(value, secrets))
     if isinstance(value, list):
-        return [_masked(entry, key_variable) for entry in value]
+        return [_masked(entry, secrets) for entry in value]
     if isinstance(value, dict):
-        return {key: _masked(entry, key_variable) for key, entry in value.items()}
+        return {key: _masked(entry, secrets) for key, entry in value.items()}
     return value

@@ -1,6 +1,7 @@
 """A model behind any OpenAI-compatible server, through the `openai` SDK."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -50,7 +51,7 @@ class ServerModel:
             request["temperature"] = self.settings.temperature
         while True:
             try:
-                return self._reply(self._post(request))
+                return self._reply(self._post(request), _fewest_tokens(f"{instructions} {prompt}"))
             except _Rejected as rejected:
                 if not _adapt(request, rejected.complaint):
                     raise
@@ -112,7 +113,7 @@ class ServerModel:
         rejected.complaint = str(body)
         return rejected
 
-    def _reply(self, text: str) -> Reply:
+    def _reply(self, text: str, fewest_tokens: int) -> Reply:
         try:
             body = json.loads(text)
         except (ValueError, RecursionError):
@@ -123,6 +124,9 @@ class ServerModel:
             raise ModelError(f"{self.host} failed while answering: {said}.", "Try again later.", cost)
         if not isinstance(_at(choice, "message"), dict):
             raise ModelError(f"{self.host} did not answer with a chat completion.", _CHECK_ADDRESS)
+        if 0 < (read := _tokens_read(_at(body, "usage"))) < fewest_tokens:
+            problem = f"{self.host} cut the prompt: it read {read:,} tokens of at least {fewest_tokens:,}."
+            raise ModelError(problem, "Give the model a larger context, or use another model.", cost)
         if refusal := _at(choice, "message", "refusal"):
             raise ModelError(f"{self.name} refused to answer: {self._quoted(refusal)}.", cost=cost)
         if _at(choice, "finish_reason") == "content_filter":
@@ -152,6 +156,18 @@ class ServerModel:
         """Servers echo the key in their errors."""
         text = str(said).replace(self.key, MASK) if len(self.key) > 3 else str(said)
         return one_line(mask_secrets(text[:5000]), 200).rstrip(".")
+
+
+def _fewest_tokens(text: str) -> int:
+    """No tokeniser joins two words, numbers or runs of signs. A tenth is left for those that join a few."""
+    return len(re.findall(r"[^\W\d_]+|\d+|[^\w\s]{2,}", text)) * 9 // 10
+
+
+def _tokens_read(usage: object) -> int:
+    """Some servers leave the tokens that they had cached out of their count."""
+    sent = amount(_at(usage, "prompt_tokens")) or 0
+    cached = amount(_at(usage, "prompt_tokens_details", "cached_tokens")) or 0
+    return int(sent + cached if cached > sent else sent)
 
 
 def _adapt(request: dict[str, Any], complaint: str) -> bool:

@@ -19,6 +19,7 @@ TEST_PATHS = (
     "**/*.test.*",
     "**/*.spec.*",
 )
-SOURCE_PATHS = ("src/**", *(f"**/*.{extension}" for extension in _CODE))
+CODE_SUFFIXES = tuple(f".{extension}" for extension in _CODE)
+SOURCE_PATHS = ("src/**", *(f"**/*{suffix}" for suffix in CODE_SUFFIXES))
 # In a spec folder: the tests that were accepted for its requirements.
 LINKS_FILE = "links.yaml"

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from vcsdd.feedback.records import FailureAnalysis
+from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.text import count, some, visible
@@ -38,6 +38,7 @@ def feedback_json(run: FeedbackRun) -> dict[str, Any]:
         "total_cost": analysis.total_cost,
         "cost_known": analysis.cost_known,
         "escalation": run.escalation,
+        "no_test_run": run.has_run_no_test,
         "open_findings": len(run.findings),
         "failures": [_failure_json(failure, run.undefined_ids(failure)) for failure in analysis.failures],
         "routing": routing
@@ -141,6 +142,8 @@ def _failure(failure: FailureAnalysis, notes: dict[str, str], undefined_ids: lis
 def _totals(run: FeedbackRun) -> str:
     analysis = run.analysis
     lines = [labelled("Summary", analysis.summary, indent=0)]
+    if run.has_run_no_test:
+        lines.append(NO_TEST_WAS_RUN)
     notes = dict.fromkeys(failure.located_note for failure in analysis.failures if failure.located_note)
     lines += (labelled("Why the code was read, not run", note, indent=0) for note in notes)
     if analysis.omitted:

@@ -10,8 +10,9 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.link import broken_link_lines
 from vcsdd.render.style import paint, paint_level
+from vcsdd.workflows.trace.chains import Chain, Verifier
 from vcsdd.workflows.trace.changes import Changes
-from vcsdd.workflows.trace.matrix import Chain, Stray, Trace, Verifier
+from vcsdd.workflows.trace.matrix import Stray, Trace
 
 _MOST_STRAYS = 10
 _HEADINGS = ("Requirement", "Status", "Evidence", "Tasks", "Checks", "Tests", "Code", "Findings", "Title")

@@ -3,10 +3,11 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.style import paint
-from vcsdd.sources.checks.diagnostics import Diagnostic, diagnose
+from vcsdd.sources.checks.diagnostics import diagnose
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
 
 _MOST_CAUSES = 8

@@ -36,7 +36,7 @@ class LoggedAmendment(_Record):
 class Reversal(_Record):
     """Each hunk is a line of the amended file, a count of lines from there, and the text they replaced.
 
-    `encoding` is for a file that the amendment left all ASCII, whose bytes no longer tell.
+    `encoding` is what the file was written in, which its bytes may no longer tell.
     """
 
     file: str
@@ -137,7 +137,8 @@ def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
         text, encoding = decode_file(transaction.read(path) or b"", path)
         # Someone may have taken it back already, with git or by hand.
         if digest(text) != reversal.before:
-            encoding = "cp1252" if text.isascii() and reversal.encoding == "cp1252" else encoding
+            is_legacy = not reversal.encoding.startswith("utf")
+            encoding = reversal.encoding if is_legacy else encoding
             transaction.write(path, encode(_restored(text, reversal, path), encoding, path))
     run.undone_at = now()
     _append(transaction, spec_dir, Run(id=run.id, at=run.at, undone_at=run.undone_at))

@@ -13,7 +13,7 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
-from vcsdd.workspace.encoding import DOCUMENT_ENCODINGS, decoded
+from vcsdd.workspace.encoding import encoding_of
 from vcsdd.workspace.files import parse_json, shown
 
 MAX_UNPACKED_BYTES = 2**30
@@ -22,8 +22,6 @@ MAX_CELL_CHARACTERS = 1_000_000
 
 Row = tuple[int, list[str]]
 
-_ENCODINGS = (*DOCUMENT_ENCODINGS, "cp932")
-_SAMPLE_BYTES = 2**16
 _SEPARATOR_LINE = regex(r'"?sep=(.)"?[,;]*\r?\n', re.I)
 _QUOTED_BETWEEN_TABS = regex(r'(?<![^\t\n])"(?:[^"]|"")*+"(?![^\t\r\n])')
 _JSON_LINES = regex(r"\s*\{[^\n]*\}\s*\n\s*\{")
@@ -32,11 +30,11 @@ _JSON_START = regex(r'\s*(?:\[\s*[{\]]|\{\s*")')
 
 def text_of(data: bytes, path: Path) -> str:
     """Decode a text export, or refuse a file that is not one."""
-    found = decoded(data, _ENCODINGS, _SAMPLE_BYTES)
-    if found is None or "\0" in found.text:
+    text = data.decode(encoding_of(data), "replace")
+    if "\0" in text:
         fix = "Export it as CSV in UTF-8, xlsx or JSON."
         raise InputError(f"{shown(path)} is neither text nor an xlsx workbook.", fix)
-    return found.text.removeprefix("\ufeff")
+    return text.removeprefix("\ufeff")
 
 
 def is_json(text: str, path: Path) -> bool:

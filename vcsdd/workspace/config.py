@@ -4,6 +4,7 @@ import json
 import os
 import posixpath
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -14,10 +15,15 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.routing import ROUTABLE
 from vcsdd.workspace.files import read_yaml, shown
+from vcsdd.workspace.secrets import Secrets
 from vcsdd.workspace.settings import Typed, validated
 
 _DEFAULT_LIMITS = {"1c": 3, "3": 3, "6": 2}
 _STRICT_REVIEW_LIMIT = 5
+
+
+def _as_list(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
 
 
 def _as_globs(value: Any) -> Any:
@@ -130,6 +136,11 @@ class MutationConfig(Typed):
     # Source files that are never mutated.
     exclude: Globs = Field(default=[])
     budget: float = Field(default=60, gt=0, allow_inf_nan=False)
+    # More folders that confined tests may write to, and whether they may connect to any service.
+    writable: Annotated[list[str], BeforeValidator(_as_list)] = Field(default=[])
+    network: bool = False
+    # A person's consent to run mutants where the system cannot confine them.
+    unconfined: bool = False
 
 
 class VoiceConfig(Typed):
@@ -151,6 +162,12 @@ class Config(Typed):
     voice: VoiceConfig = Field(default_factory=VoiceConfig.model_construct)
     limits: dict[str, Annotated[int, Field(ge=1)]] = Field(default={})
     routing: dict[str, Phase] = Field(default={})
+    _root: Path | None = None
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        """What to keep out of output, prompts and records."""
+        return Secrets(self.llm.api_key_env, self._root)
 
     @field_validator("limits", mode="before")
     @classmethod
@@ -192,6 +209,7 @@ class Config(Typed):
             settings = config.model_dump(exclude_unset=True)
             settings.setdefault(section, {})[key] = os.environ[variable]
             config = validated(cls, settings, variable)
+        config._root = Path(project_dir)
         return config
 
     def round_limit(self, kind: ReviewKind, mode: Mode) -> int:

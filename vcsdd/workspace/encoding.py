@@ -1,65 +1,41 @@
 """The one place where the bytes of users' files become text, and where edited text becomes bytes again."""
 
 import json
-import math
 from contextlib import suppress
-from typing import NamedTuple
 
 BYTE_ORDER_MARK = "\ufeff"
 
-# Shift JIS is left out: it reads the Windows-1252 apostrophe of "don’t" as the start of a kanji.
-DOCUMENT_ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
-# Any bytes at all are Latin-1.
-_ANY_ENCODING = (*DOCUMENT_ENCODINGS, "latin_1")
-_BYTE_ORDERS = {"utf_16": ("utf_16_le", "utf_16_be"), "utf_32": ("utf_32_le", "utf_32_be")}
+
+# What editors and spreadsheets save. Rarer encodings would only be mistaken for these in a short file.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "koi8-r", "koi8-u", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
+# The codecs that keep a byte order mark in the text, so that it is written back as it was.
+_EXACT_CODECS = {
+    "ascii": ("utf-8", "utf-8"),
+    "utf-8-sig": ("utf-8", "utf-8"),
+    "utf-16": ("utf-16-be", "utf-16-le"),
+    "utf-32": ("utf-32-be", "utf-32-le"),
+}
 
 
-class Decoded(NamedTuple):
-    """A file's exact text, with its line endings and byte order mark, and the codec that writes it back."""
+def encoding_of(data: bytes) -> str:
+    """The codec that reads a file's bytes, and writes its text back unchanged."""
+    import chardet
 
-    text: str
-    encoding: str
-
-
-def decoded(
-    data: bytes, encodings: tuple[str, ...] = DOCUMENT_ENCODINGS, sample_bytes: int = 0
-) -> Decoded | None:
-    """Turn bytes into text. The result is None if none of the encodings fits.
-
-    Valid UTF-8 is always UTF-8. With no sample to judge by, the first encoding that fits wins, which is
-    quick and certain. A sample is needed only to tell two legacy encodings apart.
-    """
-    try:
-        return Decoded(data.decode(), "utf_8")
-    except UnicodeDecodeError:
-        return _detected(data, encodings, sample_bytes)
-
-
-def _detected(data: bytes, encodings: tuple[str, ...], sample_bytes: int) -> Decoded | None:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(
-        data,
-        cp_isolation=list(encodings),
-        steps=1,
-        chunk_size=sample_bytes,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    )
-    match = matches.best()
-    if match is None:
-        return None
-    text = BYTE_ORDER_MARK * match.bom + str(match)
-    # Python's own "utf_16" would write this machine's byte order, whatever the file had.
-    little, big = _BYTE_ORDERS.get(match.encoding, (match.encoding, match.encoding))
-    return Decoded(text, little if data.startswith(b"\xff") else big)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    name = found["encoding"] or "utf-8"
+    big_endian, little_endian = _EXACT_CODECS.get(name, (name, name))
+    return little_endian if data.startswith(b"\xff") else big_endian
 
 
 def searchable_text(data: bytes) -> str:
     """The text of any file, for searching or showing: no byte order mark, LF line endings, and no error."""
-    found = decoded(data, _ANY_ENCODING)
-    assert found is not None
-    return found.text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
+    return (
+        data.decode(encoding_of(data), "backslashreplace").removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
+    )
 
 
 def source_text(data: bytes) -> str:

@@ -1,6 +1,7 @@
 """Read users' files within stated limits, and fail with a message that names the file and the place."""
 
 import json
+import logging
 import os
 import re
 import stat
@@ -9,7 +10,7 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.regex import regex
-from vcsdd.workspace.encoding import Decoded, decoded
+from vcsdd.workspace.encoding import encoding_of
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_YAML_BYTES = 2**20
@@ -26,6 +27,7 @@ _NOT_JSON = {
     ("//", "/*", "#"): "JSON has no comments",
     ("'", "“", "”"): 'JSON takes only straight double quotes (")',
 }
+logger = logging.getLogger(__name__)
 
 
 def shown(written: Path | str) -> str:
@@ -65,19 +67,30 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def decode_file(data: bytes, path: Path | str) -> Decoded:
+def decode_file(data: bytes, path: Path | str) -> tuple[str, str]:
     """The exact text and its encoding, so that it can be written back."""
-    found = decoded(data)
+    encoding = encoding_of(data)
+    refusal = InputError(f"{shown(path)} is not text in an encoding that vcsdd knows.", "Save it as UTF-8.")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        raise refusal from None
     # A NUL after a line end is UTF-16 with no mark, as PowerShell's `>>` appends it to a UTF-8 file.
-    if found is None or "\n\0" in found.text:
-        problem = f"{shown(path)} is not text in UTF-8, UTF-16 with a byte order mark, or Windows-1252."
-        raise InputError(problem, "Save it as UTF-8.")
-    return found
+    if "\n\0" in text:
+        raise refusal
+    if not encoding.startswith("utf"):
+        advice = "If that is wrong, save it as UTF-8."
+        logger.warning("%s was read as %s. %s", shown(path), _name_of(encoding), advice)
+    return text, encoding
+
+
+def _name_of(encoding: str) -> str:
+    return encoding.upper().replace("CP12", "Windows-12")
 
 
 def decode(data: bytes, path: Path | str) -> str:
     """The exact text, line endings and byte order mark included."""
-    return decode_file(data, path).text
+    return decode_file(data, path)[0]
 
 
 def encode(text: str, encoding: str, path: Path) -> bytes:
@@ -85,8 +98,7 @@ def encode(text: str, encoding: str, path: Path) -> bytes:
     try:
         return text.encode(encoding)
     except UnicodeEncodeError as error:
-        name = "Windows-1252" if encoding == "cp1252" else encoding.upper().replace("_", "-")
-        problem = f"{shown(path)} is saved as {name}, which cannot hold {text[error.start]!r}."
+        problem = f"{shown(path)} is saved as {_name_of(encoding)}, which cannot hold {text[error.start]!r}."
         raise InputError(problem, "Save the file as UTF-8, or leave that character out.") from None
 
 

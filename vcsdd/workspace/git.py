@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -149,3 +150,20 @@ def _git(
         raise InputError("Comparing with an earlier commit needs git.", "Install it.") from None
     except subprocess.TimeoutExpired:
         raise InputError(f"git {arguments[0]} took over {_TIMEOUT_SECONDS} seconds.") from None
+
+
+def share_history(top: Path, copy: Path) -> None:
+    """Make a copy of a checkout a repository of its own, which reads the original's objects."""
+    places = _answer(top, "rev-parse", "--git-dir", "--git-common-dir") if (top / ".git").exists() else ""
+    if not places:
+        return
+    own, common = (top / place for place in places.splitlines())
+    target = copy / ".git"
+    (target / "objects/info").mkdir(parents=True)
+    (target / "objects/info/alternates").write_bytes(os.fsencode((common / "objects").resolve()) + b"\n")
+    shared = (common / name for name in ("config", "refs", "packed-refs", "reftable", "shallow", "info"))
+    for part in filter(Path.exists, (*shared, own / "HEAD", own / "index", *own.glob("sharedindex.*"))):
+        (shutil.copytree if part.is_dir() else shutil.copy2)(part, target / part.name)
+    # In a submodule or a linked work tree, these settings lead back to the original.
+    for setting in ("core.worktree", "core.bare"):
+        _answer(copy.parent, "config", "--file", str(target / "config"), "--unset", setting)

@@ -21,6 +21,7 @@ from vcsdd.pipeline.text import digest
 from vcsdd.workspace.durable import mode_of, patiently, sync_files, sync_folders, write_new
 from vcsdd.workspace.files import inside, shown
 from vcsdd.workspace.swap import Change, content_of, is_as_read, sibling_of, swap_all
+from vcsdd.workspace.writers import is_open_for_writing
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Journal:
 
     def commit(self, changes: list[Change]) -> None:
         """Land every change, or raise `EditedMeanwhileError` if a file no longer holds what was read."""
+        self._refuse_open_files(changes)
         written = [(change, change.new) for change in changes if change.new is not None]
         folders = map(Path, {os.path.dirname(change.path) for change, _ in written})
         missing = sorted({new for path in folders for new in (path, *path.parents) if not new.exists()})
@@ -90,11 +92,23 @@ class Journal:
     def _name_of(self, path: str) -> str:
         return path.removeprefix(self._prefix).replace(os.sep, "/")
 
+    def _is_record(self, change: Change) -> bool:
+        return change.path.startswith(f"{self._committed.parent}{os.sep}")
+
+    def _refuse_open_files(self, changes: list[Change]) -> None:
+        for change in changes:
+            # The plugin keeps a feature's spec among its records.
+            is_users = not self._is_record(change) or change.path.endswith((".md", ".yaml"))
+            if is_users and is_open_for_writing(change.path):
+                problem = f"Another program has {shown(change.path)} open for writing."
+                raise EditedMeanwhileError(
+                    problem, "Nothing was changed. Close it there, and run this again."
+                )
+
     def _land(self, changes: list[Change]) -> Change | None:
         """Replace every file, or replace none and return the change that met an edit."""
         # A file outside `.vcsdd` is the likeliest to be in an editor, so it is compared last and goes first.
-        records = f"{self._committed.parent}{os.sep}"
-        first, *rest = sorted(changes, key=lambda change: change.path.startswith(records))
+        first, *rest = sorted(changes, key=self._is_record)
         for change in rest:
             if not is_as_read(change):
                 return change

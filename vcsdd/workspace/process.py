@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -41,8 +41,9 @@ def run_shell(
     separate_stderr: bool = False,
     keep_bytes: int = KEEP_BYTES,
     cancel: threading.Event | None = None,
+    launcher: Sequence[str] = (),
 ) -> Finished:
-    """Run `command` in `sh`. Another thread may set `cancel` to stop it.
+    """Run `command` in `sh`, behind any `launcher`. Another thread may set `cancel` to stop it.
 
     A background process that sends its output elsewhere outlives a command that ends by itself.
     """
@@ -64,7 +65,7 @@ def run_shell(
             source = file.fileno()
         streams = Streams(source, subprocess.PIPE, subprocess.PIPE if separate_stderr else subprocess.STDOUT)
         process, stop = stack.enter_context(
-            running(command, cwd, os.environ if env is None else env, streams)
+            running(command, cwd, os.environ if env is None else env, streams, launcher)
         )
         pipes = ((process.stdout, output), (process.stderr, errors))
         readers = [_Reader(pipe, kept) for pipe, kept in pipes if pipe is not None]

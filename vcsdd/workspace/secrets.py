@@ -3,10 +3,16 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from io import StringIO
+from pathlib import Path
 
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
 from vcsdd.pipeline.regex import regex
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
 MASK = "[secret]"
 _MODEL_KEYS = (
@@ -17,7 +23,9 @@ _MODEL_KEYS = (
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
 )
-_SECRET_NAME = regex(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)", re.I)
+_SECRET_NAME = regex(r"(?:^|_)(?:KEYS?|APIKEY|AUTH|PAT|DSN)(?:_|$)|SECRET|CREDENTIAL|TOKEN|PASS|_PWD$", re.I)
+# Files that hold no real values, and are meant to be committed.
+_SAMPLE_ENDINGS = (".example", ".sample", ".template", ".dist", ".defaults")
 _SHORTEST_SECRET = 8
 _SECRETS_FILE = regex(
     r"(?i)(?:^|/)(?:\.env[^/]*|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)"
@@ -25,11 +33,10 @@ _SECRETS_FILE = regex(
 )
 # Under these names even plain words are a credential. Any other key or token may be a column or a symbol.
 _CREDENTIAL_NAME = regex(
-    r"secret|passw|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
+    r"secret|passw|passphrase|_pass$|_pwd$|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
     r"|licen[cs]e|master|private|refresh|service|session|signing|ssh)[_-]?(?:key|token)",
     re.I,
 )
-_ACCESS_NAME = regex(r"(?:^|_)(?:AUTH|PASS|PASSPHRASE|PAT|DSN|KEYS)(?:_|$)|_PWD$|TOKENS?$", re.I)
 _ABOUT_A_CREDENTIAL = regex(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
 _PLACEHOLDER = regex(
     r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
@@ -59,16 +66,55 @@ _POSSIBLE_SHAPES = {
 }
 
 
-def mask_secrets(text: str, key_variable: str = "") -> str:
-    """Hide the values of secret-looking variables, `key_variable` too, and anything shaped like a key."""
+@dataclass(frozen=True)
+class Secrets:
+    """Where a project keeps its secrets: the variable with the model's key, and its `.env` files."""
+
+    key_variable: str = ""
+    root: Path | None = None
+
+    def environment(self) -> dict[str, str]:
+        """The environment for a check or a test run, which has no business with the model's key."""
+        return {
+            name: value for name, value in os.environ.items() if name not in (self.key_variable, *_MODEL_KEYS)
+        }
+
+    def values(self) -> set[str]:
+        """What must never be shown."""
+        return self._in_env_files | {
+            value
+            for name, value in os.environ.items()
+            if len(value) >= _SHORTEST_SECRET
+            and (name == self.key_variable or _is_secret_variable(name, value))
+        }
+
+    @cached_property
+    def _in_env_files(self) -> set[str]:
+        """Whatever its name, a value there is secret unless it is plain words, such as `development`."""
+        files = (
+            [file for depth in range(3) for file in self.root.glob("*/" * depth + ".env*")]
+            if self.root
+            else []
+        )
+        return {
+            value
+            for file in files
+            if file.is_file() and not file.name.endswith(_SAMPLE_ENDINGS)
+            for name, value in _settings_in(file)
+            if len(value) >= _SHORTEST_SECRET
+            and (_is_secret_variable(name, value) or not _reads_as_words(value))
+        }
+
+
+# For text that comes from no project.
+IN_ENVIRONMENT = Secrets()
+
+
+def mask_secrets(text: str, secrets: Secrets = IN_ENVIRONMENT) -> str:
+    """Hide the values of the secrets, and anything shaped like a key."""
     if len(text) < _SHORTEST_SECRET:
         return text
-    values = {
-        value
-        for name, value in os.environ.items()
-        if len(value) >= _SHORTEST_SECRET and (name == key_variable or _is_secret_variable(name, value))
-    }
-    for value in sorted(values, key=len, reverse=True):
+    for value in sorted(secrets.values(), key=len, reverse=True):
         text = text.replace(value, MASK)
     lowered = text.lower()
     for shape, hints in (_CERTAIN_SHAPES | _POSSIBLE_SHAPES).items():
@@ -77,16 +123,26 @@ def mask_secrets(text: str, key_variable: str = "") -> str:
     return text
 
 
-def is_secrets_file(name: str) -> bool:
-    """Whether a file's name says that it holds keys or passwords, so that it is never copied or shown."""
-    return _SECRETS_FILE.search(name) is not None
+def _settings_in(file: Path) -> list[tuple[str, str]]:
+    from dotenv.parser import parse_stream
+
+    try:
+        bindings = parse_stream(StringIO(searchable_text(read_bytes(file))))
+    except InputError:
+        return []
+    return [(binding.key, binding.value) for binding in bindings if binding.key and binding.value]
 
 
 def _is_secret_variable(name: str, value: str) -> bool:
     if not _SECRET_NAME.search(name) or _PLACEHOLDER.fullmatch(value):
         return False
-    is_credential = _CREDENTIAL_NAME.search(name) or "TOKEN" in name.upper()
+    is_credential = _CREDENTIAL_NAME.search(name) or re.search("(?i)TOKEN(?:_|$)", name)
     return bool(is_credential and not _ABOUT_A_CREDENTIAL.search(name)) or not _reads_as_words(value)
+
+
+def is_secrets_file(name: str) -> bool:
+    """Whether a file's name says that it holds keys or passwords, so that it is never copied or shown."""
+    return _SECRETS_FILE.search(name) is not None
 
 
 def _masked_if_secret(found: re.Match[str]) -> str:
@@ -108,7 +164,7 @@ def _reads_as_words(value: str) -> bool:
     return all(map(_WORD.fullmatch, re.findall(r"[^\W_]+", value)))
 
 
-def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Finding, ...]:
+def mask_findings(findings: Sequence[Finding], secrets: Secrets) -> tuple[Finding, ...]:
     """Hide any secrets that the findings quote."""
     texts = [
         [finding.description, finding.advice, *(place.snippet for place in finding.evidence)]
@@ -116,32 +172,11 @@ def mask_findings(findings: Sequence[Finding], key_variable: str) -> tuple[Findi
     ]
     # One pass over all of them settles the usual case, in which there is nothing to hide.
     joined = "\n".join(text for own_texts in texts for text in own_texts)
-    if mask_secrets(joined, key_variable) == joined:
+    if mask_secrets(joined, secrets) == joined:
         return tuple(findings)
     masked = []
     for finding, own_texts in zip(findings, texts, strict=True):
-        description, advice, *snippets = (mask_secrets(text, key_variable) for text in own_texts)
+        description, advice, *snippets = (mask_secrets(text, secrets) for text in own_texts)
         places = tuple(replace(e, snippet=text) for e, text in zip(finding.evidence, snippets, strict=True))
         masked.append(replace(finding, description=description, advice=advice, evidence=places))
     return tuple(masked)
-
-
-def environment_without_keys(key_variable: str) -> dict[str, str]:
-    """The environment for a check or a test run, which has no business with the model's key."""
-    return {name: value for name, value in os.environ.items() if name not in (key_variable, *_MODEL_KEYS)}
-
-
-def is_named_like_a_secret(variable: str) -> bool:
-    """Whether a variable's name suggests that it holds a credential, or gives access to one."""
-    return bool(
-        _SECRET_NAME.search(variable) or _CREDENTIAL_NAME.search(variable) or _ACCESS_NAME.search(variable)
-    )
-
-
-def environment_without_secrets(key_variable: str) -> dict[str, str]:
-    """The environment for wrong code, which should not be able to act in the user's name."""
-    return {
-        name: value
-        for name, value in environment_without_keys(key_variable).items()
-        if not is_named_like_a_secret(name)
-    }

@@ -76,7 +76,7 @@ class Installer:
             self.transaction.remove(path)
         elif new is not None and new != old:
             action = "created" if old is None else "updated"
-            encoding = decode_file(self.transaction.read(path) or b"", path).encoding
+            encoding = decode_file(self.transaction.read(path) or b"", path)[1]
             self.transaction.write(path, encode(new, encoding, path))
         if old is not None or new is not None:
             self.changes.append(FileChange(path, action, old or "", new or ""))

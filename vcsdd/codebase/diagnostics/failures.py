@@ -19,6 +19,8 @@ _UNKNOWN_NAME = (
     r"^(?:NameError|ReferenceError)|^AttributeError: (?!'NoneType')|NoSuchMethodError|NoClassDefFoundError"
     r"|^TypeError.*(?:is not a (?:function|constructor)|unexpected keyword|positional arguments? but)"
 )
+# Even a test that asserts nothing fails when the file that it opens was never written.
+_ABSENT_FILE = r"^(?:FileNotFound|IsADirectory|NotADirectory|Permission)Error|\bENOENT\b|NoSuchFileException"
 # An assertion that only asks whether a name exists.
 _ABSENT_NAME = (
     r"where (?:False|None) = (?:has|get)attr\(|where \[.*\] = dir\("
@@ -52,6 +54,8 @@ def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[s
     if innermost is None:
         return "assertion" if found.kind == "assertion" else "crash"
     if not is_test_file(innermost.path) and not _is_in_inline_test(innermost, paths):
+        return "crash"
+    if re.search(_ABSENT_FILE, found.message):
         return "crash"
     return "missing" if re.search(_UNKNOWN_NAME, found.message) else "assertion"
 

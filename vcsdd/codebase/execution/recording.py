@@ -14,6 +14,7 @@ from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.workspace.process import temporary_folder
+from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
 
 def record_execution(
@@ -22,8 +23,9 @@ def record_execution(
     written: WrittenTests,
     env: Mapping[str, str],
     budget: float,
-    key_variable: str = "",
+    secrets: Secrets = IN_ENVIRONMENT,
     narrowing: float | None = None,
+    launcher: Sequence[str] = (),
 ) -> ExecutionRecord:
     """Run the selection in `invocation.root`, which may be a copy of the project, within `budget` seconds.
 
@@ -39,7 +41,7 @@ def record_execution(
     sources, started = written.sources, time.monotonic()
     files = [file for file in sources.files if file.endswith(invocation.runner.suffixes)]
     own = [file for file in files if not sources.is_test(file)]
-    watcher = _Watcher(recorder, invocation, env, own, key_variable, started + budget)
+    watcher = _Watcher(recorder, invocation, env, own, secrets, started + budget, launcher)
     run, observed = watcher.watch(selection)
     if isinstance(observed, str):
         return ExecutionRecord(run.cases, problem=observed, seconds=time.monotonic() - started)
@@ -81,8 +83,9 @@ class _Watcher:
     invocation: Invocation
     env: Mapping[str, str]
     files: Sequence[str]
-    key_variable: str
+    secrets: Secrets
     deadline: float
+    launcher: Sequence[str]
 
     @property
     def seconds_left(self) -> float:
@@ -98,7 +101,14 @@ class _Watcher:
             try:
                 command, added = self.recorder.prepare(watch)
                 env = {**self.env, **added}
-                run = run_suite(command, self.invocation.root, self.seconds_left, env, self.key_variable)
+                run = run_suite(
+                    command,
+                    self.invocation.root,
+                    self.seconds_left,
+                    env,
+                    self.secrets,
+                    launcher=self.launcher,
+                )
                 if run.exit_code is None:
                     return run, too_slow
                 observed = self.recorder.read(watch)

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable
 
 from vcsdd.codebase.mutants.operators import edits_at
 from vcsdd.codebase.mutants.records import FileMutants, LeftOut, Mutant, Rank
-from vcsdd.codebase.mutants.safety import Hazards
+from vcsdd.codebase.mutants.safety import Hazards, Spared
 from vcsdd.codebase.mutants.sites import sites_in
 from vcsdd.codebase.syntax import parse
 from vcsdd.codebase.syntax.parsed import ParsedSource
 
-__all__ = ["FileMutants", "LeftOut", "Mutant", "most_telling_first", "mutants_of"]
+__all__ = ["FileMutants", "LeftOut", "Mutant", "Spared", "most_telling_first", "mutants_of"]
 
 # A function with this many better mutants needs none that guess at the type of a value.
 _ENOUGH_WITHOUT_GUESSES = 4
@@ -21,7 +21,9 @@ _FEWEST_FOR_A_VERDICT = 2
 _MOST_FROM_NEARBY = 6
 
 
-def mutants_of(path: str, text: str, lines: Collection[int] | None = None) -> FileMutants:
+def mutants_of(
+    path: str, text: str, lines: Collection[int] | None = None, spared: Spared | None = None
+) -> FileMutants:
     """The mutants of the given lines of a source file, or of all of them, and what was unsafe to mutate.
 
     Where the lines give a function too few mutants for a verdict, those of its nearest other lines follow.
@@ -30,7 +32,7 @@ def mutants_of(path: str, text: str, lines: Collection[int] | None = None) -> Fi
     if not isinstance(source, ParsedSource):
         return FileMutants([], [LeftOut(f"{path}:1", "", "vcsdd cannot parse this file")])
     wanted = set(range(1, source.text.count("\n") + 2) if lines is None else lines)
-    hazards = Hazards(source)
+    hazards = Hazards(source, spared or Spared())
     found = _mutants_on(path, text, source, hazards, sorted(wanted))
     counts = Counter(mutant.function for mutant in found.mutants)
     nearby: list[Mutant] = []

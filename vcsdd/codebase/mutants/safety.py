@@ -1,14 +1,16 @@
-"""Decide which code is too dangerous to run in a wrong version. This reads names: it is no sandbox."""
+"""Decide which code is too dangerous to run in a wrong version. It adds to what confinement prevents."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.mutants.literals import is_pattern
 from vcsdd.codebase.mutants.sites import Site
+from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax.expressions import (
     arguments_of,
     call_around,
@@ -17,6 +19,7 @@ from vcsdd.codebase.syntax.expressions import (
     operator_in,
     split_quotes,
 )
+from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.syntax.nodes import callee, first_field, text, words_of_name
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.syntax.source import Call, Definition
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _WRITES, _STARTS, _CONNECTS = "deletes or writes files", "starts a process", "uses the network"
-# An object that was made elsewhere is known only by its name.
+# An object that was made elsewhere is known only by its name, and by what its file imports.
 _FILE_OBJECT = r"(?i)(?:^|[._])(?:f|fh|fp|fd|\w*file|\w*path)\.(?:write|truncate|delete)|path\.replace$"
 _CONNECTION = (
     r"(?i)(?:client|session|http|api|sock|socket|conn|connection|cursor|db)\."
@@ -55,11 +58,38 @@ _NAMES = {
 _BUILDS_PATH = regex(r"(?i)(?:^|\.)(?:(?:file|pure)?paths?(?:buf)?|file|r?glob|open|joinpath|url)(?:\.|$)")
 
 
+@dataclass(frozen=True)
+class Spared:
+    """What is left alone for want of confinement, besides code that starts processes or uses the network."""
+
+    writers: bool = False
+    # The names of the functions that use the network, or lead to one that does.
+    callers_of: frozenset[str] = frozenset()
+
+
+def network_callers(sources: ProjectSources) -> frozenset[str]:
+    """The names of the project's functions that use the network, themselves or through others."""
+    files = [file for file in sources.files if language_of(file) and not sources.is_test(file)]
+    names: frozenset[str] = frozenset()
+    waiting = [file for file in files if _may_use_network(file, sources.text(file))]
+    while waiting:
+        parsed = (source for source in map(sources.source, waiting) if isinstance(source, ParsedSource))
+        found = {name for source in parsed for name in Hazards(source, Spared(callers_of=names)).networked}
+        new, names = found - names, names | found
+        waiting = [file for file in files if any(name in sources.text(file) for name in new)]
+    return names
+
+
+def _may_use_network(file: str, code: str) -> bool:
+    language = language_of(file)
+    return bool(language and re.search(rf"\b(?:{language.behaviour.network_modules}|fetch)\b", code))
+
+
 class Hazards:
     """The effects that one file's code has on the world."""
 
-    def __init__(self, source: ParsedSource) -> None:
-        self._source = source
+    def __init__(self, source: ParsedSource, spared: Spared) -> None:
+        self._source, self._spared = source, spared
         self._behaviour = source.language.behaviour
 
     def reason_to_leave(self, site: Site, node: Node) -> str:
@@ -76,7 +106,16 @@ class Hazards:
                 if effect := self._effects_of_names.get(name):
                     return f"{name} is used by code that {effect}"
         target = self._target_in(site, node)
-        return f"it is {target}" if target else ""
+        is_harmless = not target or (target == "a path" and not self._spared.writers)
+        return "" if is_harmless else f"it is {target}"
+
+    @property
+    def networked(self) -> set[str]:
+        """The names of this file's functions that use the network."""
+        callers = (
+            self._function_around(node) for node, effect in self._effects if effect.startswith(_CONNECTS)
+        )
+        return {function.name for function in callers if function}
 
     @cached_property
     def _effects(self) -> list[tuple[Node, str]]:
@@ -114,23 +153,42 @@ class Hazards:
         )
 
     def _effect_of(self, call: Call) -> str:
-        behaviour = self._behaviour
-        patterns = (
-            *((behaviour.writes_files, _WRITES), (behaviour.starts_process, _STARTS)),
-            *((behaviour.uses_network, _CONNECTS), (_FILE_OBJECT, _WRITES), (_CONNECTION, _CONNECTS)),
-        )
         arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
         for used in _names_used_by(call, arguments):
             for name in self._full_names(used):
-                for pattern, effect in patterns:
-                    if re.search(pattern, name):
+                for pattern, effect, counts_methods in self._risky_calls:
+                    found = re.search(pattern, name)
+                    if found and (counts_methods or not found[0].startswith(".")):
                         return f"{effect} ({used.lstrip('.')})"
-        opens_file = re.search(r"(?i)open|file(?:\.new)?$", call.callee)
+        if call.name in self._spared.callers_of:
+            return f"{_CONNECTS} (through {call.name})"
+        opens_file = self._spared.writers and re.search(r"(?i)open|file(?:\.new)?$", call.callee)
         if opens_file and any(
             _WRITING_MODE.fullmatch(given) or given.endswith("mode") for given in arguments
         ):
             return f"{_WRITES} ({call.callee})"
         return ""
+
+    @cached_property
+    def _risky_calls(self) -> list[tuple[str, str, bool]]:
+        """Patterns with their effects, and whether a method of that name counts, whatever its object.
+
+        It does where the file imports a module of that kind. Elsewhere `session.get` is often a dict's.
+        """
+        behaviour, source = self._behaviour, self._source
+        statements = filter(source.language.is_import, descendants(source.root))
+        loaders = (call for call in source.calls if call.name in ("require", "import", "__import__"))
+        imports = " ".join([*map(text, statements), *map(source.text_of, loaders)])
+        connects, starts = (
+            bool(re.search(rf"\b(?:{modules})\b", imports))
+            for modules in (behaviour.network_modules, behaviour.process_modules)
+        )
+        risky = [(behaviour.starts_process, _STARTS, starts), (behaviour.uses_network, _CONNECTS, connects)]
+        if connects:
+            risky.append((_CONNECTION, _CONNECTS, True))
+        if self._spared.writers:
+            risky += [(behaviour.writes_files, _WRITES, True), (_FILE_OBJECT, _WRITES, True)]
+        return risky
 
     def _full_names(self, called: str) -> Iterator[str]:
         """The name as it is written, and as it would be with the module that its first part came from."""

@@ -38,6 +38,8 @@ _NOT_BEHAVIOUR = regex(
 # These calls take a string only as a message, or as the name of a codec.
 _TAKES_NO_TEXT = regex(r"\.(?:expect|context|requireNonNull|encode|decode|getBytes|toString)$")
 _NEVER_RUN_BY_TESTS = regex(r"__name__ ==|TYPE_CHECKING|require\.main ===|__FILE__ ==")
+# Each mutant of an operation holds a copy of it, so a chain of thousands would take minutes to mutate.
+_LARGEST_EXPRESSION = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +145,8 @@ def _gives_nothing(statement: Node, behaviour: Behaviour) -> bool:
 def _is_inert(site: Site) -> bool:
     node, language, behaviour = site.node, site.language, site.behaviour
     if node.is_extra or node.is_error or node.type in behaviour.inert or node.type in behaviour.raises:
+        return True
+    if node.type in behaviour.operations and node.descendant_count > _LARGEST_EXPRESSION:
         return True
     if node.type in language.decorators or language.is_import(node) or is_message(node, language):
         return True

@@ -5,10 +5,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
 from vcsdd.codebase.test_results import TestCase
@@ -118,6 +119,12 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, "--", "--exact", *map(shlex.quote, names)]
 
 
+def _caches() -> list[Path]:
+    """The programs in cargo's home are no cache, so they stay out of reach."""
+    parts = ("registry", "git", ".package-cache", ".package-cache-mutate", ".global-cache")
+    return [home_of("CARGO_HOME", ".cargo") / part for part in parts]
+
+
 RUNNER = Runner(
     name="cargo",
     command=r"cargo (?:\+\S+ )?(?:test|t)",
@@ -131,4 +138,5 @@ RUNNER = Runner(
     read=read,
     ran_none=r"^test result: ok\. 0 passed",
     ran_some=r"\b[1-9]\d{0,9} (?:passed|measured)",
+    caches=_caches,
 )

@@ -1,10 +1,14 @@
 """`go test`, with or without `-v`. A package's name comes after its tests."""
 
+import os
 import posixpath
 import re
 import shlex
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
@@ -103,6 +107,14 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, *map(shlex.quote, dict.fromkeys(packages))]
 
 
+def _caches() -> list[Path]:
+    with suppress(OSError, subprocess.SubprocessError):
+        # Asking Go also makes the folder, which a confined run could not.
+        said = subprocess.run(["go", "env", "GOCACHE"], capture_output=True, text=True, timeout=30).stdout
+        return [Path(said.strip())] if os.path.isabs(said.strip()) else []
+    return []
+
+
 RUNNER = Runner(
     name="go",
     command="go test|gotestsum",
@@ -118,4 +130,5 @@ RUNNER = Runner(
     ran_none=r"\[no (?:test files|tests to run)\]$|no packages to test",
     ran_some=r"^ok  \t(?!.*\[no tests to run\]$)|^Benchmark",
     recorder=go_coverage.RECORDER,
+    caches=_caches,
 )

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
 from vcsdd.codebase.test_results import TestCase
 
@@ -85,6 +85,10 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return options + ["-Djacoco.skip=true"] * selection.silences_coverage
 
 
+def _caches() -> list[Path]:
+    return [home_of("MAVEN_USER_HOME", ".m2") / "repository"]
+
+
 RUNNER = Runner(
     name="Maven",
     command="mvn[wd]?",
@@ -101,4 +105,5 @@ RUNNER = Runner(
     # A build that goes on to package the code has done its job even with no tests.
     ran_some=r"Tests run: [1-9]|^\[INFO\] Building \w+: ",
     report_folders=_report_folders,
+    caches=_caches,
 )

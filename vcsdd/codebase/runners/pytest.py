@@ -4,12 +4,13 @@ import re
 import shlex
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import python_packages, python_recording
-from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
+from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
 from vcsdd.codebase.test_results import TestCase
@@ -120,6 +121,11 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, *stop, f"--junitxml={JUNIT}", *map(shlex.quote, dict.fromkeys(nodes))]
 
 
+def _caches() -> list[Path]:
+    """`uv run` does not start without its cache."""
+    return [home_of("XDG_CACHE_HOME", ".cache") / "uv", home_of("UV_CACHE_DIR", ".cache/uv")]
+
+
 RUNNER = Runner(
     name="pytest",
     command=r"py\.?test",
@@ -139,4 +145,5 @@ RUNNER = Runner(
         python_recording.read,
         tells_tests_apart=True,
     ),
+    caches=_caches,
 )

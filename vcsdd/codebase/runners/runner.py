@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -162,5 +163,12 @@ class Runner:
     collect: Callable[[Path, ProjectPaths], list[TestCase]] = lambda scratch, paths: []
     # The folders in which it always leaves JUnit reports, given the folder in which it starts.
     report_folders: Callable[[Path], list[Path]] = lambda folder: []
+    # What its toolchain must write outside the project, even when it is confined.
+    caches: Callable[[], list[Path]] = list
     # How to learn what its tests execute, where that can be done.
     recorder: Recorder | None = None
+
+
+def home_of(variable: str, usual: str) -> Path:
+    """A tool's folder: the one that its variable names, or else the usual one in the home folder."""
+    return Path(os.environ.get(variable) or os.path.expanduser(f"~/{usual}"))

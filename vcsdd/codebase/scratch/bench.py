@@ -96,7 +96,7 @@ class Bench:
     ) -> dict[str, Response]:
         """How each test responds to the edits. A test of which the runner says nothing is left out."""
         responses: dict[str, Response] = {}
-        with self.copy.edited(edits), self._confined():
+        with self.copy.edited(edits), self._watched():
             for place, suite in enumerate(self._suites):
                 waiting = [test for test in sorted(tests) if baseline.passing[test][0] == place]
                 # A panic keeps the tests after it from running.
@@ -124,15 +124,16 @@ class Bench:
     def _record(self, suite: Invocation | str, selection: Selection, deadline: float) -> ExecutionRecord:
         try:
             if isinstance(suite, Invocation):
-                seconds, key_variable = deadline - time.monotonic(), self._config.llm.api_key_env
+                seconds, secrets = deadline - time.monotonic(), self._config.secrets
                 record = record_execution(
                     suite,
                     selection,
                     self._written,
                     self.copy.env,
                     seconds,
-                    key_variable,
+                    secrets,
                     seconds * _SHARE_FOR_NARROWING,
+                    self.copy.launcher,
                 )
                 if record.cases or time.monotonic() >= deadline:
                     return record
@@ -170,9 +171,11 @@ class Bench:
 
     def _run(self, suite: Invocation | str, selection: Selection, deadline: float) -> TestRun:
         command = suite if isinstance(suite, str) else suite.command_for(selection)
-        seconds, key_variable = max(0, deadline - time.monotonic()), self._config.llm.api_key_env
+        seconds, secrets = max(0, deadline - time.monotonic()), self._config.secrets
         reports = self._config.tests.reports
-        return run_suite(command, self.copy.root, seconds, self.copy.env, key_variable, reports)
+        return run_suite(
+            command, self.copy.root, seconds, self.copy.env, secrets, reports, self.copy.launcher
+        )
 
     def _responses(self, run: TestRun, cases: dict[str, list[TestCase]]) -> dict[str, Response]:
         by_id = {case.id: case for case in run.cases if case.outcome != "skipped" and not case.is_load_error}
@@ -196,7 +199,7 @@ class Bench:
         return "crash" if failure == "assertion" and only_met_no_value(case, self._paths) else failure
 
     @contextmanager
-    def _confined(self) -> Iterator[None]:
+    def _watched(self) -> Iterator[None]:
         """End the block's processes when they take too much memory, when told to stop, and at its end."""
         is_over = threading.Event()
 

@@ -4,15 +4,16 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from vcsdd.codebase.runners.python_recording import first_on_path
 from vcsdd.codebase.scratch import python_startup
 from vcsdd.codebase.scratch.tree import copy_tree, top_of
+from vcsdd.workspace.git import share_history
 from vcsdd.workspace.scratch import FOLDER_VARIABLE
-from vcsdd.workspace.secrets import environment_without_secrets
+from vcsdd.workspace.secrets import Secrets
 
 # The new bytes of each file, or None for a file that is to be absent.
 Edits = Mapping[str, bytes | None]
@@ -31,24 +32,27 @@ _NO_INSTALLS = {
 class ProjectCopy:
     """`root` is the project's place within `folder`, and `left_out` names the ignored files that it lacks."""
 
-    def __init__(self, original: Path, folder: Path, key_variable: str) -> None:
-        self.folder = folder
+    def __init__(self, original: Path, folder: Path, secrets: Secrets, launcher: Sequence[str]) -> None:
+        self.folder, self.launcher = folder, launcher
         self._original_top = top_of(original)
         self._top = folder / "copy" / self._original_top.name
         self.root = self._top / original.relative_to(self._original_top)
         self.left_out = copy_tree(self._original_top, self._top)
+        share_history(self._original_top, self._top)
         self._startup, temporary = folder / "startup", folder / "tmp"
         self._startup.mkdir()
         temporary.mkdir()
         shutil.copy(python_startup.__file__, self._startup / "sitecustomize.py")
         self._last_written = time.time()
-        inherited = environment_without_secrets(key_variable)
+        inherited = secrets.environment()
         env = {name: self._relocated(value) for name, value in inherited.items() if name not in _LEADING_BACK}
         self.env = {
             **env,
             **_NO_INSTALLS,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
             **first_on_path(self._startup, "", env).env,
+            # Java ignores TMPDIR.
+            "JAVA_TOOL_OPTIONS": f'{env.get("JAVA_TOOL_OPTIONS", "")} "-Djava.io.tmpdir={temporary}"'.strip(),
             "GIT_CEILING_DIRECTORIES": str(folder),
             python_startup.ORIGINAL_VARIABLE: str(self._original_top),
             python_startup.COPY_VARIABLE: str(self._top),

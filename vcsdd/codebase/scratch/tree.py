@@ -14,7 +14,6 @@ from pathlib import Path, PurePosixPath
 from vcsdd.codebase.files import listing
 from vcsdd.codebase.walk import DEPENDENCY_FOLDER, TOOL_FOLDERS
 from vcsdd.workspace.project import repository_root
-from vcsdd.workspace.secrets import is_named_like_a_secret
 
 # Ignored files are copied up to these sizes, smallest first. A build cache repays its copying in full.
 _IGNORED_BYTES = 256 * 2**20
@@ -78,9 +77,7 @@ class _Copier:
             elif entry.is_symlink() or _is_environment(entry):
                 self._link(entry)
             elif entry.is_file() and entry.name not in TOOL_FOLDERS:
-                copy = shutil.copy2(entry, self._counterpart(entry.path))
-                if f"{entry.name}.".startswith(".env."):
-                    _drop_secrets(Path(copy))
+                shutil.copy2(entry, self._counterpart(entry.path))
 
     def _is_plain_folder(self, entry: os.DirEntry[str]) -> bool:
         return (
@@ -145,12 +142,3 @@ def _entries(folder: os.PathLike[str]) -> list[os.DirEntry[str]]:
 
 def _is_environment(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir() and any(os.path.exists(Path(entry, mark)) for mark in _ENVIRONMENT_MARKS)
-
-
-def _drop_secrets(settings: Path) -> None:
-    """An ignored `.env` file would bring back the variables that are kept from a mutant."""
-    lines = settings.read_bytes().splitlines(keepends=True)
-    names = (line.partition(b"=")[0].removeprefix(b"export ").strip().decode("latin-1") for line in lines)
-    kept = [line for line, name in zip(lines, names, strict=True) if not is_named_like_a_secret(name)]
-    settings.unlink()
-    settings.write_bytes(b"".join(kept))

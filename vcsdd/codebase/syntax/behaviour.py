@@ -64,6 +64,9 @@ class Behaviour:
     writes_files: str
     starts_process: str
     uses_network: str
+    # The words by which an import shows that a file may do those two things.
+    process_modules: str
+    network_modules: str
     # Statements and literals that start a process with no call.
     process_literals: Collection[str] = ()
 

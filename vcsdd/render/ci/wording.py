@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from vcsdd.feedback.records import NO_TEST_WAS_RUN
 from vcsdd.pipeline.text import count, some
 from vcsdd.workflows.feedback.annotations import Annotated, Annotation
 from vcsdd.workflows.feedback.records import FeedbackRun
@@ -11,7 +12,11 @@ from vcsdd.workflows.feedback.records import FeedbackRun
 def tally(run: FeedbackRun) -> str:
     """Say in one sentence how many findings are open, by severity."""
     if not run.findings:
-        return "Nothing is open."
+        return (
+            f"Nothing is open in what was read. {NO_TEST_WAS_RUN}"
+            if run.has_run_no_test
+            else "Nothing is open."
+        )
     severities = Counter(
         sorted((tracked.finding.severity for tracked in run.findings), key=lambda severity: severity.rank)
     )

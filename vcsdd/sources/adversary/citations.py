@@ -12,7 +12,7 @@ from vcsdd.sources.adversary.answer import QuotedPlace
 from vcsdd.sources.adversary.subject import text_of
 from vcsdd.sources.reviews.evidence import evidence_of
 from vcsdd.workspace.files import MAX_FILE_BYTES
-from vcsdd.workspace.secrets import is_secrets_file, mask_secrets
+from vcsdd.workspace.secrets import Secrets, is_secrets_file, mask_secrets
 
 # What the request puts before a line: its number, or the mark of a diff.
 _LINE_NUMBER = regex(r"(?m)^ *\d{1,7}(?:  |$)|^\+")
@@ -29,9 +29,9 @@ def place_of(citation: QuotedPlace) -> Evidence | None:
 class QuoteChecker:
     """A path may be given from any of `folders`, the first of which is the project."""
 
-    def __init__(self, folders: list[Path], key_variable: str) -> None:
+    def __init__(self, folders: list[Path], secrets: Secrets) -> None:
         self._paths, self._folders = ProjectPaths(folders[0]), folders[1:]
-        self._key_variable = key_variable
+        self._secrets = secrets
         self._read = cache(self._read_file)
 
     def checked(self, place: Evidence | None) -> tuple[Evidence | None, str]:
@@ -67,7 +67,7 @@ class QuoteChecker:
 
     def _quotes(self, snippet: str, text: str) -> bool:
         """The reviewer saw the lines numbered and masked, and may leave out their middle."""
-        shown = _squeezed(visible(mask_secrets(text, self._key_variable)))
+        shown = _squeezed(visible(mask_secrets(text, self._secrets)))
         return any(
             all(_squeezed(part) in shown for part in _ELLIPSIS.split(quote))
             for quote in (snippet, _LINE_NUMBER.sub("", snippet))

@@ -49,7 +49,7 @@ class Excerpts:
         return {path: text for path, _ in passages if (text := self._text(path, self._chosen[path]))}
 
     def _text(self, path: str, chosen: Iterable[int]) -> str:
-        text = self.sources.text(path).rstrip()
+        text = self.sources.quotable_text(path).rstrip()
         lines = text.split("\n") if text else []
         wanted = sorted(number for number in chosen if 1 <= number <= len(lines))
         pieces = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vcsdd.codebase.change import ChangedFile, CodeChange
+from vcsdd.codebase.files import may_quote
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax import parse
@@ -25,7 +26,6 @@ from vcsdd.workspace.contract import Contract
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import inside, read_bytes
-from vcsdd.workspace.secrets import is_secrets_file
 
 # About 60,000 tokens.
 MAX_SHOWN_BYTES = 240_000
@@ -128,6 +128,12 @@ def _show_change(
     workspace, change = material.feature.workspace, material.change
     commit = f", at commit {change.commit[:12]}" if change.commit else ""
     subject.since = f"Since the feature entered 2a{commit}."
+    withheld = [file for file in changed if not may_quote(workspace.root, file.path)]
+    for file in withheld[:_MOST_OTHER_FILES]:
+        subject.diffs[file.path] = (
+            f"{file.path}: {file.status}. It is not shown, since git does not track it."
+        )
+    changed = [file for file in changed if may_quote(workspace.root, file.path)]
     code = [file for file in changed if file.role and not file.is_only_reformatted]
     code.sort(key=lambda file: file.role != "source")
     others = [file for file in changed if not file.role]
@@ -162,7 +168,7 @@ def _show_change(
 
 def _show_ranked_files(subject: Subject, material: Material, documents: list[str]) -> None:
     root, content = material.feature.workspace.root, material.content
-    code = [name for name in {**content.source, **content.tests} if not is_secrets_file(name)]
+    code = [name for name in {**content.source, **content.tests} if may_quote(root, name)]
     texts = {name: text_of(root, name) or "" for name in (*documents, *code[:MAX_FILES_RANKED])}
     mentions = "\n".join([*(place.path for place in material.cited), *map(texts.__getitem__, documents)])
     own, other = _ranked({name: texts.get(name, "") for name in code}, material, mentions)

@@ -14,6 +14,7 @@ from vcsdd.workspace.settings import Typed, validated
 
 MAX_CHECKS = 1000
 FILE_NAME = "acceptance.yaml"
+_YAML_ONLY_ESCAPES = {"\x85": r"\N", "\xa0": r"\_", "\u2028": r"\L", "\u2029": r"\P"}
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,18 @@ def _project_paths(paths: list[str]) -> list[str]:
     return tidied
 
 
+def _as_typed(text: str) -> str:
+    r"""Between double quotes, YAML and JSON take the backslashes of a regular expression for their own.
+
+    Most such escapes mean the same either way. `\b` does not, and no source holds a backspace.
+    """
+    for character, escape in _YAML_ONLY_ESCAPES.items():
+        if character in text:
+            raise ValueError(f"YAML has read `{escape}` as the character {character!a}; use single quotes")
+    return text.replace("\b", r"\b")
+
+
+_Pattern = Annotated[str, Field(min_length=1), AfterValidator(_as_typed)]
 _Words = Annotated[list[str], BeforeValidator(_as_words), AfterValidator(_trimmed)]
 _Paths = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_project_paths)]
 
@@ -60,7 +73,7 @@ class Check(Typed):
     command: str = Field(default="", description="Runs in the project. {junit} stands for a report file.")
     paths: _Paths = Field(default=[])
     glob: _Paths = Field(default=[])
-    patterns: Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_as_list)] = Field(
+    patterns: Annotated[list[_Pattern], BeforeValidator(_as_list)] = Field(
         default=[], description="Regular expressions, matched without regard to case."
     )
 
@@ -74,6 +87,8 @@ class Check(Typed):
     def _shell_text(cls, value: Any) -> Any:
         if isinstance(value, str) and "\0" in value:
             raise ValueError("a command cannot hold a NUL character")
+        if isinstance(value, str):
+            return value.replace("\b", r"\b")
         # YAML reads the commands `true` and `false` as booleans.
         return str(value).lower() if isinstance(value, bool) else value
 

@@ -6,13 +6,14 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, chain, islice
 from pathlib import Path
 
 import regex
 from wcmatch import glob
 
-from vcsdd.codebase.files import candidates, files_through_links
+from vcsdd.codebase.files import candidates, files_through_links, may_quote
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.globs import spelled_out
@@ -109,7 +110,10 @@ def _faults(check: Check, files: list[str], root: Path, deadline: float) -> Iter
                 raise TimeoutError
             if check.type == "pattern_absent":
                 for place in _places(text, _starts(check, pattern, text, file, MAX_PLACES + 1), file):
-                    yield f"{place.location}: `{pattern.pattern}` matches: {place.snippet}", place
+                    if may_quote(root, file):
+                        yield f"{place.location}: `{pattern.pattern}` matches: {place.snippet}", place
+                    else:
+                        yield f"{place.location}: `{pattern.pattern}` matches.", replace(place, snippet="")
             elif not _starts(check, pattern, text, file, 1):
                 yield f"{file}: no match for `{pattern.pattern}`", Evidence(file)
 

@@ -13,17 +13,18 @@ from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.sources.checks.sarif import results_from_sarif
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import parse_json, read_bytes, shown
+from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
 _FORMATS = "Give the output of `vcsdd verify -f json`, a JUnit XML report or a SARIF log."
 
 
-def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
+def read_report(path: Path, root: Path, secrets: Secrets = IN_ENVIRONMENT) -> VerifyReport:
     """The content decides the format, not the name. A folder stands for the JUnit reports in it."""
     paths, origin = ProjectPaths(root), shown(path)
     if path.is_dir():
         from vcsdd.codebase.junit import read_junit
 
-        return _checked(_from_tests(settled(read_junit(path, paths), key_variable)), origin, key_variable)
+        return _checked(_from_tests(settled(read_junit(path, paths), secrets)), origin, secrets)
     data = read_bytes(path)
     opening = searchable_text(data).lstrip()[:8]
     if not opening:
@@ -31,20 +32,22 @@ def read_report(path: Path, root: Path, key_variable: str = "") -> VerifyReport:
     if opening[0] == "<" and opening != "<<<<<<< ":
         from vcsdd.codebase.junit import parse_junit
 
-        report = _from_tests(settled(parse_junit(data, path, paths), key_variable))
+        report = _from_tests(settled(parse_junit(data, path, paths), secrets))
     elif opening[0] in "{[<":
-        report = _from_json(parse_json(data, path), origin, paths, key_variable)
+        report = _from_json(parse_json(data, path), origin, paths, secrets)
     else:
         raise InputError(f"{origin} is neither JSON nor XML.", _FORMATS)
-    return _checked(report, origin, key_variable)
+    return _checked(report, origin, secrets)
 
 
-def report_from_json(data: object, origin: str = "the report", key_variable: str = "") -> VerifyReport:
+def report_from_json(
+    data: object, origin: str = "the report", secrets: Secrets = IN_ENVIRONMENT
+) -> VerifyReport:
     """Read a report that is already parsed, in any of the JSON forms."""
-    return _checked(_from_json(data, origin, ProjectPaths(Path.cwd()), key_variable), origin, key_variable)
+    return _checked(_from_json(data, origin, ProjectPaths(Path.cwd()), secrets), origin, secrets)
 
 
-def _from_json(data: object, origin: str, paths: ProjectPaths, key_variable: str) -> VerifyReport:
+def _from_json(data: object, origin: str, paths: ProjectPaths, secrets: Secrets) -> VerifyReport:
     if isinstance(data, dict):
         keys = {str(key).strip().lower() for key in data}
         if "runs" in data:
@@ -52,7 +55,7 @@ def _from_json(data: object, origin: str, paths: ProjectPaths, key_variable: str
         if keys & {"results", "checks"}:
             report = parse_report(data, origin)
             results = (
-                replace(result, tests=settled(result.tests, key_variable)) if result.tests else result
+                replace(result, tests=settled(result.tests, secrets)) if result.tests else result
                 for result in report.results
             )
             return replace(report, results=tuple(results))
@@ -78,14 +81,14 @@ def _from_tests(cases: tuple[TestCase, ...]) -> VerifyReport:
     return VerifyReport("", results, len(cases) - len(results))
 
 
-def _checked(report: VerifyReport, origin: str, key_variable: str) -> VerifyReport:
+def _checked(report: VerifyReport, origin: str, secrets: Secrets) -> VerifyReport:
     if not report.results:
         why = "everything in it was skipped" if report.skipped else "it lists no check or test"
         raise InputError(f"{origin} shows nothing: {why}.", "Run the checks again.")
-    return replace(report, results=cleaned_results(report.results, key_variable))
+    return replace(report, results=cleaned_results(report.results, secrets))
 
 
-def cleaned_results(results: tuple[CheckResult, ...], key_variable: str) -> tuple[CheckResult, ...]:
+def cleaned_results(results: tuple[CheckResult, ...], secrets: Secrets) -> tuple[CheckResult, ...]:
     """The results with no colour or secret in any text of their own, and no id used twice."""
     fields = [
         text
@@ -99,7 +102,7 @@ def cleaned_results(results: tuple[CheckResult, ...], key_variable: str) -> tupl
             *(place.snippet for place in result.evidence),
         )
     ]
-    texts = iter(cleaned(fields, key_variable))
+    texts = iter(cleaned(fields, secrets))
     seen: Counter[str] = Counter()
     tidied = []
     for result in results:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from vcsdd.codebase.lost_exit_code import loses_exit_code
 from vcsdd.codebase.output import settled
+from vcsdd.codebase.runners.runner import JUNIT
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.codebase.test_runs import JUNIT, ran_no_test, run_command, stopped
+from vcsdd.codebase.test_runs import ran_no_test, run_command, stopped
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import Check
 from vcsdd.sources.checks.reports import cleaned_results
 from vcsdd.sources.checks.results import CheckResult
 from vcsdd.workspace.config import Config
-from vcsdd.workspace.secrets import environment_without_keys
 
 
 def run_check(check: Check, root: Path, config: Config, cancel: threading.Event) -> CheckResult | None:
@@ -40,21 +40,21 @@ def run_check(check: Check, root: Path, config: Config, cancel: threading.Event)
     if result is None:
         return None
     result = replace(result, passed=not result.error, duration_ms=round((time.monotonic() - started) * 1000))
-    return cleaned_results((result,), config.llm.api_key_env)[0]
+    return cleaned_results((result,), config.secrets)[0]
 
 
 def _command(
     command: str, blank: CheckResult, root: Path, timeout: float, config: Config, cancel: threading.Event
 ) -> CheckResult | None:
-    key_variable = config.llm.api_key_env
-    env = environment_without_keys(key_variable)
+    secrets = config.secrets
+    env = secrets.environment()
     # Checks run side by side, so only the test command itself is credited with those reports.
     reports = config.tests.reports if command.strip() in config.tests.commands else []
     run = run_command(command, root, timeout, env, cancel=cancel, reports=reports)
     finished = run.finished
     if finished.exit_code is None and not finished.timed_out:
         return None
-    cases = settled(run.cases, key_variable)
+    cases = settled(run.cases, secrets)
     error = stopped(finished, timeout) or run.unread
     if not error and (
         finished.exit_code or JUNIT in command or run.hidden_failure or loses_exit_code(command)

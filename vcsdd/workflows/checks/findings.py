@@ -33,6 +33,9 @@ class CheckFindings:
     # By check, the second run of its failed tests.
     watched: Mapping[str, ExecutionRecord] = field(default_factory=dict)
 
+    # Whether every check ran, with the tests.
+    is_whole: bool = False
+
     @classmethod
     def of(cls, target: Target, report: VerifyReport) -> "CheckFindings":
         listed = frozenset(check.id for check in checks_to_run(target))
@@ -72,7 +75,9 @@ class CheckFindings:
                     tracked.route, tracked.why, tracked.routed = route.phase, route.why, False
             elif name in cleared:
                 tracked.status, tracked.note = Status.FIXED, "The check passes."
-            elif (tracked.finding.file or is_project_tests(name)) and name not in self.listed:
+            elif (
+                tracked.finding.file or (is_project_tests(name) and self.is_whole)
+            ) and name not in self.listed:
                 tracked.status, tracked.note = Status.SUPERSEDED, f"{FILE_NAME} no longer lists it."
         # Until the code is written, checks are meant to fail.
         for tracked in () if phase.before(Phase.GREEN) else self.as_tracked():

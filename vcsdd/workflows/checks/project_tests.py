@@ -1,16 +1,23 @@
-"""The project's own tests as checks, for a spec that lists none."""
+"""The project's own tests as checks."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from vcsdd.codebase.files import Roles, project_files
+from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import JUNIT, Selection
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some
 from vcsdd.sources.checks.acceptance import Check, load_checks
 from vcsdd.sources.checks.results import CheckResult
+from vcsdd.specs.folder import Spec
+from vcsdd.workflows.trace.links import ProjectLinks
 from vcsdd.workspace.config import TestsConfig
 from vcsdd.workspace.ledger import LEDGER_FILE, read_ledger
 from vcsdd.workspace.project import Workspace
@@ -24,18 +31,64 @@ logger = logging.getLogger(__name__)
 def checks_to_run(target: Target, has_review: bool = False) -> list[Check]:
     """The checks in acceptance.yaml and, where they are due, one for each suite of the project's tests.
 
-    They are due when nothing else would be checked, and always for a feature begun with --existing or --fix.
+    The suites are due once the gates hold a feature to them, and when nothing else would be checked.
     """
     listed = load_checks(target.spec_dir) or []
-    ledger = target.feature.ledger if target.feature else None
-    is_always_due = ledger and ledger.begun_with and target.workspace.config.tests.is_command_set
-    # A failure that is on record can be closed only by running them again.
-    has_failed = ledger and any(is_project_tests(tracked.finding.id) for tracked in ledger.open_findings)
-    if not is_always_due and (listed or (has_review and not has_failed)):
-        return listed
-    taken = {check.id for check in listed} | {check.command.strip() for check in listed}
-    suites = project_test_checks(target.workspace)
-    return listed + [check for check in suites if taken.isdisjoint((check.id, check.command))]
+    has_code = target.feature is not None and Phase.RED.before(target.feature.phase)
+    is_due = _is_held_to_suites(target) or (not listed and (has_code or not has_review))
+    return listed + _suites_beside(listed, target.workspace) if is_due else listed
+
+
+def checks_of_unrun_tests(target: Target, checks: list[Check], results: Sequence[CheckResult]) -> list[Check]:
+    """The suites, cut down to the files with tests of this spec that the checks were not seen to run."""
+    if any(is_project_tests(check.id) for check in checks):
+        return []
+    suites = _suites_beside(checks, target.workspace)
+    if not suites or (target.feature and target.feature.phase.before(Phase.RED)):
+        return []
+    project = ProjectLinks(target.workspace)
+    reported = ReportedTests(project.tests, (case for result in results for case in result.tests))
+    citations = project.links(target, Spec.of(target), tests_only=True).own
+    files = sorted(
+        {
+            cited.file
+            for cited in citations
+            if cited.in_tests and not reported.cases_of(cited.file, cited.test)
+        }
+    )
+    unrun = []
+    for suite in suites if files else ():
+        starts = recognise(suite.command, target.workspace.root)
+        if len(starts) != 1:
+            unrun.append(suite)
+        elif own := list(filter(starts[0].holds, files)):
+            command = starts[0].command_for(Selection(files=own))
+            unrun.append(suite.model_copy(update={"name": command, "command": command}))
+    return unrun
+
+
+def _suites_beside(listed: list[Check], workspace: Workspace) -> list[Check]:
+    taken = {check.id for check in listed} | set(map(_what_it_runs, listed))
+    return [
+        check
+        for check in project_test_checks(workspace)
+        if taken.isdisjoint((check.id, _what_it_runs(check)))
+    ]
+
+
+def _is_held_to_suites(target: Target) -> bool:
+    if target.feature is None:
+        return False
+    ledger = target.feature.ledger
+    if ledger.begun_with:
+        return target.workspace.config.tests.is_command_set
+    return any(move.source is Phase.RED for move in ledger.moves)
+
+
+def _what_it_runs(check: Check) -> str:
+    """A check's command, without the words that only say how to report."""
+    words = (word for word in check.command.split() if JUNIT not in word and word not in ("-q", "-v"))
+    return re.sub(r"\bpython3? -m (?=pytest\b)|(?<=\bpython)3\b", "", " ".join(words))
 
 
 def project_test_checks(workspace: Workspace) -> list[Check]:

@@ -10,7 +10,12 @@ from vcsdd.pipeline.text import some
 from vcsdd.sources.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.sources.checks.running import run_check
-from vcsdd.workflows.checks.project_tests import checks_to_run, is_project_tests, without_known_failures
+from vcsdd.workflows.checks.project_tests import (
+    checks_of_unrun_tests,
+    checks_to_run,
+    is_project_tests,
+    without_known_failures,
+)
 from vcsdd.workspace.files import shown
 from vcsdd.workspace.target import Target
 
@@ -18,14 +23,20 @@ logger = logging.getLogger(__name__)
 
 
 def run_checks(
-    target: Target, tags: Sequence[str] = (), fail_fast: bool = False, jobs: int = 1
+    target: Target,
+    tags: Sequence[str] = (),
+    fail_fast: bool = False,
+    jobs: int = 1,
+    *,
+    with_tests: bool = True,
 ) -> VerifyReport:
-    """Run the checks of a spec's acceptance.yaml or else the project's tests, or those that `tags` select.
+    """Run the checks of a spec's acceptance.yaml and its tests, or those of them that `tags` select.
 
     Results come in the order of acceptance.yaml, however many `jobs` run at once. Nothing is saved.
     """
     target.require_spec_folder()
-    checks, path = checks_to_run(target), shown(target.spec_dir / FILE_NAME)
+    checks = checks_to_run(target) if with_tests else load_checks(target.spec_dir)
+    path = shown(target.spec_dir / FILE_NAME)
     if not checks:
         raise nothing_to_check(target)
     chosen = _tagged(checks, tags, path) if tags else checks
@@ -43,6 +54,9 @@ def run_checks(
         return result
 
     outcomes = [run(check) for check in chosen] if jobs == 1 else _side_by_side(run, chosen, jobs, stop)
+    if with_tests and not tags:
+        unrun = checks_of_unrun_tests(target, checks, list(filter(None, outcomes)))
+        checks, outcomes = checks + unrun, outcomes + [run(check) for check in unrun]
     results = tuple(without_known_failures(target, list(filter(None, outcomes))))
     return VerifyReport(target.name, results, len(checks) - len(results))
 

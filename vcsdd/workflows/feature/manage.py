@@ -65,7 +65,7 @@ def abandon_feature(workspace: Workspace, name: str, reason: str, by: str) -> Ma
     """Give a feature up. Its records and its spec stay, and nothing is asked of it any more."""
     if not reason.strip():
         raise InputError("--reason is empty.", "Say why: it goes on the record.")
-    decision = Decision(mask_secrets(reason.strip(), workspace.config.llm.api_key_env), by, now())
+    decision = Decision(mask_secrets(reason.strip(), workspace.config.secrets), by, now())
     with editing(_named(workspace, name)) as (transaction, loaded):
         loaded.ledger.abandoned = decision
         loaded.feature.log("feature_abandoned", reason=decision.reason, by=by)

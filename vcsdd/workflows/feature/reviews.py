@@ -31,8 +31,8 @@ def named_round(workspace: Workspace, path: Path) -> Round:
 
 def _masked(round_: Round, workspace: Workspace) -> Round:
     """A reviewer may quote a leaked key, which must go no further."""
-    variable = workspace.config.llm.api_key_env
-    findings, summary = mask_findings(round_.findings, variable), mask_secrets(round_.summary, variable)
+    secrets = workspace.config.secrets
+    findings, summary = mask_findings(round_.findings, secrets), mask_secrets(round_.summary, secrets)
     return replace(round_, findings=findings, summary=summary)
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
+from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.feedback.records import check_key
 from vcsdd.pipeline.findings import Evidence, Finding, Severity, Source
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest, one_line, some, visible
-from vcsdd.sources.checks.diagnostics import Diagnostic, diagnose
+from vcsdd.sources.checks.diagnostics import diagnose
 from vcsdd.sources.checks.results import CheckResult
 from vcsdd.workflows.feedback.checkout_places import Checkout
 from vcsdd.workflows.feedback.records import FeedbackRun
@@ -48,7 +49,7 @@ class Annotated:
 
 def annotate(run: FeedbackRun) -> list[Annotated]:
     """Every open finding and every optional check that failed, most severe first."""
-    mask = partial(mask_secrets, key_variable=run.target.workspace.config.llm.api_key_env)
+    mask = partial(mask_secrets, secrets=run.target.workspace.config.secrets)
     texts: list[str] = []
 
     def note(text: str) -> str:

@@ -74,5 +74,5 @@ def open_and_run(
     if verify_report:
         from vcsdd.sources.checks.reports import read_report
 
-        report = read_report(Path(verify_report), workspace.root, workspace.config.llm.api_key_env)
+        report = read_report(Path(verify_report), workspace.root, workspace.config.secrets)
     return give_feedback(opened, options, report, Path(review) if review else None)

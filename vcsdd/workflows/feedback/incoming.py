@@ -45,6 +45,8 @@ class IncomingFindings(NamedTuple):
     # The round that `--review` names.
     review: Round | None = None
     raised: PromotedFindings | None = None
+    # A report or a review was given, and vcsdd has only read it.
+    has_run_no_test: bool = False
 
     def track(self, loaded: LoadedFeature) -> list[TrackedFinding]:
         """Take the news into a feature's ledger, and give the open findings that this run is about."""

@@ -29,7 +29,7 @@ def promote(
 
     `supersede` closes this origin's earlier findings that are not among these.
     """
-    masked = mask_findings(findings, target.workspace.config.llm.api_key_env)
+    masked = mask_findings(findings, target.workspace.config.secrets)
     incoming = IncomingFindings(raised=PromotedFindings(source, origin, masked, supersede))
     options = FeedbackOptions(
         apply=apply, allow_weakening=allow_weakening, dry_run=dry_run, analyzer=analyzer

@@ -47,6 +47,7 @@ class FeedbackRun:
     pause: str = ""
     escalation: str | None = None
     next_step: NextStep | None = None
+    has_run_no_test: bool = False
 
     @property
     def phase(self) -> Phase | None:
@@ -103,6 +104,7 @@ class FeedbackRun:
             stale=(*self.stale, *left_behind) if applied else (),
             next_command=(self.next_step.command or "") if self.next_step else "",
             held=self._held,
+            has_run_no_test=self.has_run_no_test,
             undefined_ids=self._undefined_ids,
             work_left=self.next_step.advice if self.next_step and self.next_step.command else "",
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.feedback.analyzer import analyse
 from vcsdd.feedback.finding_rules import rules_amendments
 from vcsdd.feedback.records import AnalysisInput, FeedbackResult, RoutedFinding, check_key
@@ -15,7 +16,8 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest
-from vcsdd.sources.checks.results import VerifyReport
+from vcsdd.sources.checks.acceptance import load_checks
+from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.sources.reviews.rounds import refuse_if_unclear
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
 from vcsdd.specs.folder import Spec, loading_specs_once
@@ -59,10 +61,11 @@ def give_feedback(
     watched: dict[str, ExecutionRecord] = {}
     on_record = target.feature.ledger.findings if target.feature else []
     has_review = bool(chosen or rounds or any(tracked.source is not Source.CHECK for tracked in on_record))
-    if report is None and checks_to_run(target, has_review):
+    is_given, is_run_here = report is not None or chosen is not None, report is None
+    if report is None and (load_checks(target.spec_dir) if chosen else checks_to_run(target, has_review)):
         from vcsdd.workflows.checks.verify import run_checks
 
-        report = run_checks(target)
+        report = run_checks(target, with_tests=chosen is None)
         if report.failures:
             from vcsdd.workflows.feedback.second_run import watch_failures
 
@@ -73,11 +76,18 @@ def give_feedback(
         error = nothing_to_check(target)
         raise InputError(error.message, f"{error.fix} Or pass --verify-report or --review.")
     if report is None:
-        return settle(target, rounds, IncomingFindings(review=chosen), options)
+        return settle(target, rounds, IncomingFindings(review=chosen, has_run_no_test=is_given), options)
     from vcsdd.workflows.checks.findings import CheckFindings
 
-    checked = replace(CheckFindings.of(target, report), watched=watched)
-    return settle(target, rounds, IncomingFindings(checked, chosen), options)
+    checked = replace(CheckFindings.of(target, report), watched=watched, is_whole=not is_given)
+    has_run_no_test = is_given and not (
+        is_run_here and any(_runs_tests(result, target) for result in report.results)
+    )
+    return settle(target, rounds, IncomingFindings(checked, chosen, has_run_no_test=has_run_no_test), options)
+
+
+def _runs_tests(result: CheckResult, target: Target) -> bool:
+    return bool(result.tests or recognise(result.command, target.workspace.root))
 
 
 def settle(
@@ -102,6 +112,7 @@ def settle(
         case = replace(case, watched=checked.watched, tests_locked_for=locked)
     analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
     run = FeedbackRun(target, spec, options, analysis, findings, report, incoming.review)
+    run.has_run_no_test = incoming.has_run_no_test
     amending = _amending(run)
     if options.dry_run:
         _act(run, amending, Transaction(target.workspace.root), loaded)

@@ -13,7 +13,6 @@ from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.sources.checks.results import CheckResult, VerifyReport
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.secrets import environment_without_keys
 
 # The second run may take this many times the check's own time, and these seconds more.
 BUDGET_FACTOR = 2
@@ -112,17 +111,17 @@ class _SecondRun:
         )
 
     def _watch(self, selection: Selection) -> ExecutionRecord:
-        key_variable = self.workspace.config.llm.api_key_env
-        env, seconds = environment_without_keys(key_variable), self._seconds_left
+        secrets = self.workspace.config.secrets
+        env, seconds = secrets.environment(), self._seconds_left
         record = record_execution(
-            self.invocation, selection, self.written, env, seconds, key_variable, seconds * _NARROWING_SHARE
+            self.invocation, selection, self.written, env, seconds, secrets, seconds * _NARROWING_SHARE
         )
         if record.cases or self._seconds_left <= 0:
             return record
         # A run that cannot be watched can still show a flaky test.
         command = self.invocation.command_for(selection)
         return replace(
-            record, cases=run_suite(command, self.workspace.root, self._seconds_left, env, key_variable).cases
+            record, cases=run_suite(command, self.workspace.root, self._seconds_left, env, secrets).cases
         )
 
 

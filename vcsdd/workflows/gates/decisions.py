@@ -190,4 +190,4 @@ def _reason(target: Target, written: str) -> str:
 
 
 def _kept(target: Target, text: str) -> str:
-    return mask_secrets(text.strip(), target.workspace.config.llm.api_key_env)
+    return mask_secrets(text.strip(), target.workspace.config.secrets)

@@ -40,8 +40,8 @@ def stage_missing_reports(transaction: Transaction, known: KnownFacts) -> list[s
         },
     }
     texts = {name: _page(name, pages[name]) for name in REPORT_SECTIONS} | {NO_SCAN: f"{no_scan}\n"}
-    key_variable = workspace.config.llm.api_key_env
-    masked = {name: visible(mask_secrets(text, key_variable)) for name, text in texts.items()}
+    secrets = workspace.config.secrets
+    masked = {name: visible(mask_secrets(text, secrets)) for name, text in texts.items()}
     new = reports.stage(transaction, masked)
     undone = [no_scan] * (NO_SCAN in new) + ["No purity audit was done."] * ("purity-audit.md" in new)
     return [" ".join([f"Wrote {some(new)} in verification/, from what vcsdd ran.", *undone])] if new else []

@@ -116,7 +116,7 @@ def add_proof(target: Target, written: str, command: str, required: bool, tier: 
         raise InputError(f"{written!r} cannot name a proof obligation.", "Use an id such as PROP-001.")
     if not command.strip():
         raise InputError("--command is empty.", "Give the command whose success proves the property.")
-    if mask_secrets(command, target.workspace.config.llm.api_key_env) != command:
+    if mask_secrets(command, target.workspace.config.secrets) != command:
         raise InputError("The command seems to hold a secret, and would be saved.", "Use a variable.")
     with editing(target) as (_, loaded):
         old = loaded.ledger.proofs.get(name)

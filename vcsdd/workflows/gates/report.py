@@ -146,7 +146,7 @@ class _Reader:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._key_variable = workspace.config.llm.api_key_env
+        self._secrets = workspace.config.secrets
         self._code, self._codebase = code_of(workspace), ProjectLinks(workspace)
         self._files = Code(workspace.root, workspace.config)
         self._shows_code = workspace.config.feedback.include_code_snippets
@@ -167,7 +167,7 @@ class _Reader:
         with self._noting(standing):
             standing.amendments = amendment_log(self._workspace.root, target.spec_dir)
         for amendment in (amendment for run in standing.amendments for amendment in run.amendments):
-            amendment.diff = mask_secrets(amendment.diff, self._key_variable)
+            amendment.diff = mask_secrets(amendment.diff, self._secrets)
         self._add_escalations(standing, target)
         with self._noting(standing):
             standing.model_use = model_use(target, [past.judged for past in standing.rounds])
@@ -175,7 +175,7 @@ class _Reader:
 
     def for_others(self, message: str) -> str:
         """The page is sent to people who have the project somewhere else."""
-        return mask_secrets(ProjectPaths(self._workspace.root).shortened(message), self._key_variable)
+        return mask_secrets(ProjectPaths(self._workspace.root).shortened(message), self._secrets)
 
     def _add_feature(self, standing: FeatureReport, loaded: LoadedFeature) -> None:
         standing.status = feature_status(loaded.target, loaded)
@@ -195,7 +195,7 @@ class _Reader:
 
     def _survivors(self, result: MutationResult) -> list[Survivors]:
         def shown(code: str) -> str:
-            return mask_secrets(code, self._key_variable) if self._shows_code else ""
+            return mask_secrets(code, self._secrets) if self._shows_code else ""
 
         grouped: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
         for mutant, hollow in result.accepted().items():
@@ -209,7 +209,7 @@ class _Reader:
         if passage is None:
             return ""
         # Masked before it is cut or numbered, either of which could break up a key.
-        lines = mask_secrets(passage.text, self._key_variable).split("\n")
+        lines = mask_secrets(passage.text, self._secrets).split("\n")
         more = "\n   …" * (len(lines) > MAX_CITED_LINES)
         return passage._replace(lines=tuple(lines[:MAX_CITED_LINES])).numbered + more
 
@@ -229,7 +229,7 @@ class _Reader:
         path = self._workspace.relative(page)
         if inside(self._workspace.root, page) is None:
             raise InputError(f"{path} leads outside the project.", "Move the file inside it.")
-        return Escalation(path, mask_secrets(read_text(page, MAX_ESCALATION_BYTES), self._key_variable))
+        return Escalation(path, mask_secrets(read_text(page, MAX_ESCALATION_BYTES), self._secrets))
 
     @contextmanager
     def _noting(self, standing: FeatureReport) -> Iterator[None]:

@@ -22,8 +22,9 @@ from vcsdd.workflows.feature.loaded import LoadedFeature
 from vcsdd.workflows.gates.proving_tests import ProvingTests
 from vcsdd.workflows.gates.test_evidence import TestEvidence
 from vcsdd.workflows.mutation.run import current_mutation
+from vcsdd.workflows.trace.chains import Chain, Verifier
 from vcsdd.workflows.trace.links import ProjectLinks
-from vcsdd.workflows.trace.matrix import Chain, Trace, Verifier, trace_of
+from vcsdd.workflows.trace.matrix import Trace, trace_of
 
 logger = logging.getLogger(__name__)
 

@@ -91,7 +91,7 @@ def request_review(target: Target) -> ReviewOutcome:
     with editing(target) as (transaction, loaded):
         pending, request = _prepare(loaded)
         command = f"vcsdd review {target.argument} --record FILE"
-        page = mask_secrets(request.page(pending.id, command), target.workspace.config.llm.api_key_env)
+        page = mask_secrets(request.page(pending.id, command), target.workspace.config.secrets)
         waiting.stage_pending(transaction, loaded.feature, pending, visible(page))
     step = NextStep(
         "Give the request to a reviewer who had no part in the work, then record the answer.", command
@@ -256,9 +256,7 @@ def _judge(
     asked.check(review)
     workspace, contract = target.workspace, contract_in_force(feature)
     criteria_file = workspace.relative(contract.path) if contract else ""
-    citations = QuoteChecker(
-        [workspace.root, target.spec_dir, feature.folder], workspace.config.llm.api_key_env
-    )
+    citations = QuoteChecker([workspace.root, target.spec_dir, feature.folder], workspace.config.secrets)
     ruling = rule(review, asked, _by_rules(loaded, kind), criteria_file, citations, loaded.router)
 
     slot = free_slot(feature, kind, loaded.rounds)

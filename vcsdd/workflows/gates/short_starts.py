@@ -83,7 +83,7 @@ def start_fix(name: str, text: str, spec: Path | None, mode: Mode, project_dir: 
     if not all(map(beginning.is_scaffold, present.files)):
         problem = f"{workspace.relative(spec_dir)} already holds a spec."
         raise InputError(problem, "Give the fix another name, or a folder of its own with --spec.")
-    text = mask_secrets(text, workspace.config.llm.api_key_env)
+    text = mask_secrets(text, workspace.config.secrets)
     written = _FIX.format(name=name, title=plain(one_line(text, _TITLE_WIDTH)), text=plain(text))
     beginning.files = {file: written} | beginning.files
     digests = present.fingerprint() | {file.name: present.file_digest(file, written)}

@@ -43,9 +43,9 @@ logger = logging.getLogger(__name__)
 
 def run_suite(workspace: Workspace) -> TestRun:
     """Run the project's test command, as its settings give it."""
-    tests, key_variable = workspace.config.tests, workspace.config.llm.api_key_env
+    tests, secrets = workspace.config.tests, workspace.config.secrets
     logger.info("Running the tests: %s", tests.command_text)
-    return run_tests(tests.command, workspace.root, tests.timeout, key_variable, tests.reports)
+    return run_tests(tests.command, workspace.root, tests.timeout, secrets, tests.reports)
 
 
 def changing_ids(workspace: Workspace, written: WrittenTests, run: TestRun) -> ChangingIds:

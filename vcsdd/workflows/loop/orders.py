@@ -90,4 +90,4 @@ def _listed(lines: Sequence[str]) -> str:
 
 
 def _masked(target: Target, text: str) -> str:
-    return mask_secrets(text, target.workspace.config.llm.api_key_env)
+    return mask_secrets(text, target.workspace.config.secrets)

@@ -134,7 +134,7 @@ class _Loop:
             if taken.kept_in:
                 logger.warning("Its versions are in %s.", taken.kept_in)
             raise
-        output = mask_secrets(finished.output, self._target.workspace.config.llm.api_key_env)
+        output = mask_secrets(finished.output, self._target.workspace.config.secrets)
         seconds = round(finished.duration_ms / 1000, 1)
         played = LoopRound(phase, failures, finished.exit_code, seconds, turn.changed(), output)
         self._rounds.append(played)

@@ -9,6 +9,7 @@ from vcsdd.codebase.change import ChangedFile, CodeChange
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.mutants import LeftOut, Mutant, most_telling_first, mutants_of
+from vcsdd.codebase.mutants.safety import Spared
 from vcsdd.codebase.scratch.project_copy import Edits
 from vcsdd.codebase.shortcuts import Shortcut, is_stub, stubs
 from vcsdd.codebase.sources import MAX_SOURCE_BYTES
@@ -16,7 +17,7 @@ from vcsdd.codebase.syntax import Definition, Part, Source, language_of
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.workspace.config import Config
-from vcsdd.workspace.encoding import Decoded, decoded
+from vcsdd.workspace.encoding import encoding_of
 from vcsdd.workspace.files import read_bytes
 
 
@@ -43,6 +44,7 @@ class ChosenCode:
     change: CodeChange
     config: Config
     written: WrittenTests
+    spared: Spared = field(default_factory=Spared)
     left_out: list[LeftOut] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -94,15 +96,13 @@ class ChosenCode:
 
     def data_of(self, mutant: Mutant) -> bytes:
         """The mutated file, in the encoding that it had."""
-        original = self._decoded(mutant.path)
-        assert original is not None
-        return mutant.text.encode(original.encoding, "replace")
+        return mutant.text.encode(self._decoded(mutant.path)[1], "replace")
 
     def _mutants(self, lines_by_file: Mapping[str, Collection[int]]) -> list[Mutant]:
         mutants = []
         for path, lines in sorted(lines_by_file.items()):
-            if lines and self._may_mutate(path) and (original := self._decoded(path)):
-                found = mutants_of(path, original.text, lines)
+            if lines and self._may_mutate(path) and (text := self._decoded(path)[0]):
+                found = mutants_of(path, text, lines, self.spared)
                 mutants += found.mutants
                 self.left_out += found.left_out
         return most_telling_first(mutants)
@@ -121,9 +121,12 @@ class ChosenCode:
     def _may_mutate(self, path: str) -> bool:
         return self._roles.of(path) == "source" and not matches_any(path, self.config.mutation.exclude)
 
-    def _read(self, path: str) -> Decoded | None:
+    def _read(self, path: str) -> tuple[str, str]:
+        """A file's exact text and its encoding. One that is too large has no text."""
         file = self.written.sources.root / path
-        return decoded(read_bytes(file)) if file.stat().st_size <= MAX_SOURCE_BYTES else None
+        data = read_bytes(file) if file.stat().st_size <= MAX_SOURCE_BYTES else b""
+        encoding = encoding_of(data)
+        return data.decode(encoding, "replace"), encoding
 
 
 def _id(file: ChangedFile, function: Definition) -> str:

@@ -3,14 +3,17 @@
 import logging
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 
 from vcsdd import __version__
 from vcsdd.codebase.change import CodeChange, change_of, change_since_ref
 from vcsdd.codebase.execution.particular import particular_functions
 from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.mutants.safety import Spared, network_callers
 from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.scratch.bench import Bench
+from vcsdd.codebase.scratch.confinement import confinement
 from vcsdd.codebase.scratch.project_copy import ProjectCopy
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.mutation import MutationResult, TestsVerdict
@@ -30,9 +33,13 @@ from vcsdd.workspace.target import Target
 _TURNED_OFF = "The setting mutation.enabled is off."
 _NO_TEST_AT_ALL = "No test is new, edited or linked to a requirement."
 _FIRST_RUN = (
-    "vcsdd now runs your tests on wrong versions of the changed code, in a scratch copy and without secrets. "
-    "This is no sandbox: a test can still reach whatever it reaches today. In .vcsdd/config.yaml, "
-    "mutation.enabled turns it off, mutation.exclude spares files, and mutation.budget limits the time."
+    "vcsdd now runs your tests on wrong versions of the changed code, in a scratch copy. In "
+    ".vcsdd/config.yaml, mutation.enabled turns that off, mutation.exclude spares files, and mutation.budget "
+    "limits the time."
+)
+_NOT_CONFINED = (
+    "This system cannot keep wrong code from writing outside its copy, so no mutant was run. "
+    "A person may accept that risk by setting mutation.unconfined."
 )
 
 logger = logging.getLogger(__name__)
@@ -99,11 +106,19 @@ class _Measurement:
         elif self.change.has_base and not self.code.changed_files:
             result = self._unmeasured("No source file that may be mutated has changed.")
         else:
-            result = self._measure(jobs)
+            with scratch_folder() as folder:
+                result = self._measure(folder, jobs)
         self._save(result)
         return result
 
-    def _measure(self, jobs: int) -> MutationResult:
+    def _measure(self, folder: Path, jobs: int) -> MutationResult:
+        settings = self.config.mutation
+        confined = confinement(folder, self.target.workspace.root, settings)
+        if confined.can_write and not settings.unconfined:
+            return self._unmeasured(_NOT_CONFINED)
+        may_connect_unasked = confined.can_connect and not settings.network
+        callers = network_callers(self.project.tests.sources) if may_connect_unasked else frozenset()
+        self.code.spared = Spared(writers=confined.can_write, callers_of=callers)
         if not (self.earlier and self.earlier.mutants):
             logger.info(_FIRST_RUN)
         if not self.change.has_base:
@@ -112,27 +127,26 @@ class _Measurement:
             "Running %s against mutants, for up to %g s.", count(len(self.tests.all), "test"), self.seconds
         )
         root, written, stop = self.target.workspace.root, self.project.tests, Event()
-        with scratch_folder() as folder:
-            key_variable = self.config.llm.api_key_env
-            copies = [ProjectCopy(root, folder / str(job), key_variable) for job in range(jobs)]
-            copies[0].touch(file.path for file in self.code.changed_files)
-            benches = [Bench(copy, self.config, written, stop) for copy in copies]
-            deadline = time.monotonic() + self.seconds
-            baseline = benches[0].measure_baseline(self.tests.all, deadline)
-            candidates, seen = (
-                Candidates(self.code, baseline),
-                Observations(baseline, self.code.undoing(), written),
+        secrets = self.config.secrets
+        copies = [ProjectCopy(root, folder / str(job), secrets, confined.launcher) for job in range(jobs)]
+        copies[0].touch(file.path for file in self.code.changed_files)
+        benches = [Bench(copy, self.config, written, stop) for copy in copies]
+        deadline = time.monotonic() + self.seconds
+        baseline = benches[0].measure_baseline(self.tests.all, deadline)
+        candidates, seen = (
+            Candidates(self.code, baseline),
+            Observations(baseline, self.code.undoing(), written),
+        )
+        whole = Group(self.tests.all, bool(self.tests.new), candidates, seen)
+        uncited, *requirements = (
+            Group(tests, not tests.isdisjoint(self.tests.new), candidates, seen, whole)
+            for tests in (self.tests.uncited, *self.tests.by_requirement.values())
+        )
+        if groups := [group for group in (*requirements, uncited, whole) if group.tests & seen.tests]:
+            Schedule(groups, candidates, seen, deadline, is_thorough=self.budget is not None).run(
+                benches, stop
             )
-            whole = Group(self.tests.all, bool(self.tests.new), candidates, seen)
-            uncited, *requirements = (
-                Group(tests, not tests.isdisjoint(self.tests.new), candidates, seen, whole)
-                for tests in (self.tests.uncited, *self.tests.by_requirement.values())
-            )
-            if groups := [group for group in (*requirements, uncited, whole) if group.tests & seen.tests]:
-                Schedule(groups, candidates, seen, deadline, is_thorough=self.budget is not None).run(
-                    benches, stop
-                )
-            judge = Judge(candidates, seen, deadline, copies[0].left_out)
+        judge = Judge(candidates, seen, deadline, copies[0].left_out)
         changed = seen.undoing.functions if seen.undoing else frozenset()
         verdicts = [judge.verdict_on(group, NO_TEST) for group in requirements]
         on_whole = judge.verdict_on(whole, _NO_TEST_AT_ALL)
@@ -170,7 +184,12 @@ class _Measurement:
             sorted(self.tests.new),
             {name: sorted(own) for name, own in self.tests.by_requirement.items()},
         ]
-        settings = [self.config.tests.commands, self.config.mutation.exclude, float(self.seconds), self.since]
+        settings = [
+            self.config.tests.commands,
+            self.config.mutation.model_dump(exclude={"budget"}),
+            float(self.seconds),
+            self.since,
+        ]
         return digest(
             repr([__version__, fingerprint_code(self.target.workspace).code_digest(), tests, settings])
         )

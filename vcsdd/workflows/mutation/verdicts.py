@@ -18,6 +18,10 @@ _WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
 _STUB = "a stub"
 _MORE_TIME = "Raise mutation.budget, or give --budget."
+_MORE_ROOM = (
+    "The copy is confined: a test that writes elsewhere needs mutation.writable, and one that connects to a "
+    "service needs mutation.network."
+)
 
 
 @dataclass
@@ -100,14 +104,15 @@ class Judge:
         problem = f"None of the tests passes in a copy of the project. {baseline.problem}".strip()
         if self.left_out_of_copy:
             problem += f" The copy lacks what was too large: {some(self.left_out_of_copy)}."
-        return problem
+        return f"{problem} {_MORE_ROOM}"
 
     def _why_unmeasured(self, group: Group) -> str:
         code, outcomes = self.candidates.code, group.outcomes()
         if (self._is_out_of_time and next(group.to_decide(), None)) or self._is_undoing_cut_short():
             return f"The budget ran out before a verdict. {_MORE_TIME}"
         if failing := sorted(group.tests & self.seen.failing):
-            return f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
+            problem = f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
+            return f"{problem} {_MORE_ROOM}"
         if not self.candidates.of_change:
             if code.left_out:
                 first = code.left_out[0]

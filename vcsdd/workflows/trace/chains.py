@@ -16,7 +16,8 @@ from vcsdd.pipeline.mutation import TriedMutant
 from vcsdd.sources.checks.acceptance import Check
 from vcsdd.specs import ids
 from vcsdd.specs.citations import Citation, CitationReader
-from vcsdd.specs.folder import Requirement, Spec, Task
+from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.specs.tasks import Task
 from vcsdd.workflows.checks.results import CheckOutcome, Results, TestOutcome, has_passed
 from vcsdd.workflows.trace.beads import TracedBead
 from vcsdd.workflows.trace.executed_code import executed_functions

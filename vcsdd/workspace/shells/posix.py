@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,25 +12,21 @@ from vcsdd.workspace.shells import Running, Streams
 
 _POLL_SECONDS = 0.01
 _GRACE_SECONDS = 0.5
-# A command has a session of its own, so no signal to vcsdd reaches it. This shell stays behind in ours, and
-# ends the command's group on a signal or when vcsdd dies, whichever thread was running it.
-_WATCHDOG = """
-group=$1
-stop() { kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"; exit; }
-trap stop INT TERM HUP
-read -r line || stop
-"""
+# A command has a session of its own, so no signal to vcsdd reaches it. This shell ends the command's group
+# when vcsdd dies. It has its own session too, so that it outlives a kill of vcsdd's whole group.
+_WATCHDOG = """read -r line || { kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"; }"""
 
 
 @contextmanager
-def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -> Iterator[Running]:
+def running(
+    command: str, cwd: Path, env: Mapping[str, str], streams: Streams, launcher: Sequence[str]
+) -> Iterator[Running]:
     """Start the command. Its processes are ended if the block raises, or if vcsdd is killed within it."""
     script = command.encode(errors="surrogateescape")
     watchdog = None
     stdin, stdout, stderr = streams
     process = subprocess.Popen(
-        script,
-        shell=True,
+        [*launcher, "/bin/sh", "-c", script],
         cwd=cwd,
         env=env,
         stdin=stdin,
@@ -45,6 +41,7 @@ def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                start_new_session=True,
             )
             yield Running(process, lambda: _stop_group(process))
         except BaseException:

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -23,7 +23,9 @@ from vcsdd.workspace.shells.spelling import spelled_for_windows
 
 
 @contextmanager
-def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -> Iterator[Running]:
+def running(
+    command: str, cwd: Path, env: Mapping[str, str], streams: Streams, launcher: Sequence[str]
+) -> Iterator[Running]:
     """Start the command. Its processes are ended if the block raises, or if vcsdd is killed within it."""
     with (
         tempfile.TemporaryDirectory(prefix="vcsdd-", ignore_cleanup_errors=True) as folder,
@@ -35,7 +37,7 @@ def running(command: str, cwd: Path, env: Mapping[str, str], streams: Streams) -
         _end_with_vcsdd(job, True)
         # It starts suspended, so that it cannot start another process before it is in the job.
         process = subprocess.Popen(
-            [*_shell(), script.as_posix()],
+            [*launcher, *_shell(), script.as_posix()],
             cwd=cwd,
             # Into a pipe, Python would otherwise write in the local code page.
             env={"PYTHONIOENCODING": "utf-8:backslashreplace", **env},

@@ -11,6 +11,8 @@ permissions:
 
 env:
   INSTALL_FROM: @SOURCE@
+  # The machine is thrown away, so mutants may run on it even where it cannot confine them.
+  VCSDD_MUTATION_UNCONFINED: "true"
 
 defaults:
   run:

@@ -8,6 +8,7 @@ workflow:
   image: @IMAGE@
   variables:
     VCSDD_INSTALL_FROM: @SOURCE@
+    VCSDD_MUTATION_UNCONFINED: "true"
     VCSDD_PROJECT_FOLDER: @FOLDER@
   before_script:
     @TOOLCHAINS@

@@ -7,6 +7,7 @@ vcsdd-select:
   variables:
     GIT_DEPTH: "0"
     VCSDD_INSTALL_FROM: @SOURCE@
+    VCSDD_MUTATION_UNCONFINED: "true"
     VCSDD_PROJECT_FOLDER: @FOLDER@
   before_script:
     - python -m venv /opt/vcsdd

@@ -46,6 +46,8 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"(?:^|\.)(?:(?:Http|Web|Tcp|Udp|Smtp)(?:Client|Listener|Request)\b|Socket\b"
     r"|(?:Get|Post|Put|Delete|Send)(?:String|FromJson|AsJson)?Async$)",
     raises={"throw_statement", "throw_expression"},
+    process_modules=r"Diagnostics",
+    network_modules=r"Net|Sql\w*|Npgsql",
     failing_body="{ throw new System.Exception(); }",
 )
 LANGUAGES = [

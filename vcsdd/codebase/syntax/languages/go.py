@@ -86,6 +86,8 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"^(?:http|net|tls|grpc|smtp)\.(?:Get|Post|Head$|NewRequest|Default|Listen|Serve$|Dial|Lookup|Send)"
     r"|\.(?:ListenAndServe\w*|RoundTrip)$",
     raises=(),
+    process_modules=r"os|exec|syscall",
+    network_modules=r"net|grpc|database/sql|pgx|redis",
     failing_body="{ panic(0); {} }",
 )
 LANGUAGES = [

@@ -56,8 +56,10 @@ _BEHAVIOUR = Behaviour(
     messages=r"^System\.(?:out|err)\.|\.printStackTrace$",
     writes_files=r"\bFile(?:s|Utils)\.(?:write|delete|create|move|copy|newBufferedWriter|newOutput|force|clean)"
     r"|(?:^|\.)(?:File(?:Writer|OutputStream)|RandomAccessFile|delete(?:OnExit)?|mkdirs?|renameTo|createNewFile)$",
-    starts_process=r"(?:^|\.)(?:ProcessBuilder|getRuntime\.exec)\b",
+    starts_process=r"\b(?:ProcessBuilder|getRuntime\.exec)\b",
     uses_network=r"(?:^|\.)(?:(?:Server|Datagram)?Socket|HttpClient|HttpRequest|open(?:Connection|Stream))\b",
+    process_modules=r"java|ProcessBuilder",
+    network_modules=r"net|sql|http|okhttp3?",
     failing_body="{ throw new Error(); }",
 )
 LANGUAGES = [

@@ -218,7 +218,10 @@ _BEHAVIOUR = Behaviour(
     starts_process=r"^(?:child_process|execa|shelljs|zx)\b|(?:^|\.)(?:spawn|execFile|fork)(?:Sync)?$|execSync$"
     r"|^(?:exec|execAsync|process\.kill|Deno\.(?:run|Command))$",
     uses_network=r"^(?:axios|got|ky|superagent|undici|https?2?|net|tls|dgram|nodemailer)(?:\.|$)"
-    r"|(?:^|\.)(?:fetch|XMLHttpRequest|WebSocket|EventSource|sendBeacon|listen)$",
+    r"|(?:^(?:window\.|globalThis\.|navigator\.)?|\.)(?:fetch|XMLHttpRequest|WebSocket|EventSource|sendBeacon|listen)$",
+    process_modules=r"child_process|cluster|execa|shelljs|zx",
+    network_modules=r"axios|got|ky|superagent|undici|https?2?|net|tls|dgram|nodemailer|ws|express|fastify|pg|mysql2?"
+    r"|mongodb|mongoose|(?:io)?redis|knex|prisma",
     failing_body="{ throw new Error(); }",
 )
 _JAVASCRIPT = Language(

@@ -200,6 +200,9 @@ _BEHAVIOUR = Behaviour(
     r"|redis|psycopg2?|pymongo|openai|anthropic)\.|\burl(?:open|retrieve)$|HTTPS?Connection$|open_connection$",
     raises={"raise_statement"},
     no_ops={"pass_statement", "ellipsis"},
+    process_modules=r"subprocess|multiprocessing|asyncio|concurrent|pexpect|psutil",
+    network_modules=r"requests|httpx|aiohttp|urllib3|urllib.request|urlopen|http.client|socket|smtplib|ftplib|imaplib|paramiko"
+    r"|boto3|websockets?|grpc|redis|psycopg2?|asyncpg|pymysql|pymongo|sqlalchemy|openai|anthropic",
     failing_body="raise SystemError",
 )
 LANGUAGES = [

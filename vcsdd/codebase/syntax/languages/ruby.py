@@ -85,6 +85,8 @@ _BEHAVIOUR = Behaviour(
     uses_network=r"(?:^|\.)(?:HTTP|HTTParty|Faraday|RestClient|SMTP|FTP|(?:TCP|UDP)(?:Socket|Server))\.|^URI\.open",
     process_literals={"subshell"},
     raises=(),
+    process_modules=r"open3|pty",
+    network_modules=r"net|socket|httparty|faraday|rest-client|open-uri|pg|redis",
     failing_body="raise Exception",
 )
 LANGUAGES = [

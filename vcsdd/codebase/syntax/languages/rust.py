@@ -144,6 +144,8 @@ _BEHAVIOUR = Behaviour(
     starts_process=r"(?:^|\.)Command\.new|^libc\.",
     uses_network=r"(?:^|\.)(?:Tcp(?:Stream|Listener)|UdpSocket|Unix(?:Stream|Listener)|reqwest|hyper|ureq)\.",
     raises=(),
+    process_modules=r"process|libc|nix",
+    network_modules=r"net|reqwest|hyper|ureq|sqlx|postgres|redis",
     failing_body="{ if true { panic!() } {} }",
 )
 LANGUAGES = [
