@@ -48,7 +48,7 @@ lint: $(READY)
 
 # The schemas, the command reference and the phase diagram. Tests fail when they are out of date.
 generate: $(READY)
-	$(BIN)/python -m vcsdd.workflows.validation.schemas
+	$(BIN)/python -m vcsdd.validation.schemas
 	$(BIN)/python -m docs.generate
 
 lock:

@@ -15,11 +15,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from vcsdd.codebase.files import project_files
+from vcsdd.evidence.links.links import ProjectLinks
+from vcsdd.evidence.links.suggest import suggest_links
+from vcsdd.features.target import Target
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Spec
-from vcsdd.workflows.trace.links import ProjectLinks
-from vcsdd.workflows.trace.suggest import suggest_links
-from vcsdd.workspace.target import Target
 
 COLUMNS = ("requirements", "first", "in three")
 

@@ -19,22 +19,22 @@ __all__ = [
 # The hook imports this package on every tool call, so nothing loads up front, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vcsdd.feedback.api import FeedbackOutcome, run_feedback
     from vcsdd.pipeline.errors import InputError, PausedError, VcsddError
     from vcsdd.pipeline.phases import Phase
-    from vcsdd.workflows.feedback.api import FeedbackOutcome, run_feedback
-    from vcsdd.workflows.feedback.route import Routing, route_feedback
+    from vcsdd.referee.sending_back import Routing, route_feedback
     from vcsdd.workspace.config import Config
 
 _HOMES = {
     "Config": "vcsdd.workspace.config",
-    "FeedbackOutcome": "vcsdd.workflows.feedback.api",
+    "FeedbackOutcome": "vcsdd.feedback.api",
     "InputError": "vcsdd.pipeline.errors",
     "PausedError": "vcsdd.pipeline.errors",
     "Phase": "vcsdd.pipeline.phases",
-    "Routing": "vcsdd.workflows.feedback.route",
+    "Routing": "vcsdd.referee.sending_back",
     "VcsddError": "vcsdd.pipeline.errors",
-    "route_feedback": "vcsdd.workflows.feedback.route",
-    "run_feedback": "vcsdd.workflows.feedback.api",
+    "route_feedback": "vcsdd.referee.sending_back",
+    "run_feedback": "vcsdd.feedback.api",
 }
 
 

@@ -11,9 +11,9 @@ from wcmatch import glob
 from tests.agents.hooks import FEATURE, refusal, send, start_feature, tool_event, write_refusal
 from tests.support import Project
 from vcsdd.agents import hook_state
+from vcsdd.features.state import parse_phase
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.pipeline.phases import Phase
-from vcsdd.workspace.state import parse_phase
 
 
 @pytest.mark.parametrize("phase", Phase)

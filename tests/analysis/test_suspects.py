@@ -68,7 +68,7 @@ def with_check(project, command):
 @pytest.fixture
 def cart(project, monkeypatch):
     # The budget follows the check's own time, which is too short to rely on under load.
-    monkeypatch.setattr("vcsdd.workflows.feedback.second_run.BUDGET_SECONDS", 60)
+    monkeypatch.setattr("vcsdd.feedback.second_run.BUDGET_SECONDS", 60)
     lay_out(project).write("shop/cart.py", CART)
     project.write("tests/test_cart.py", TESTS)
     with_check(project, UNITTEST)
@@ -156,7 +156,7 @@ def test_the_fallback_reads_the_code_and_says_why(cart, monkeypatch, reason):
         cart.write("report.json", cart.run("verify", SPEC, "-f", "json").stdout)
         options = ["-r", "report.json"]
     else:
-        monkeypatch.setattr("vcsdd.workflows.feedback.second_run.BUDGET_SECONDS", 0.1)
+        monkeypatch.setattr("vcsdd.feedback.second_run.BUDGET_SECONDS", 0.1)
         cart.write("tests/__init__.py", "import os, time\n\ntime.sleep(60 * os.path.exists('runs.log'))\n")
     [failure] = failures(cart, *options)
     assert (failure["located_by"], names(failure), cart.read("runs.log")) == ("reading", ["total"], "run ")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tests.checks.sample_projects import CAPTURED, RUNS, lay_out
 from tests.toolchains import require_program
 from vcsdd.codebase.output import without_noise
-from vcsdd.sources.checks.diagnostics import diagnose
-from vcsdd.sources.checks.reports import read_report
-from vcsdd.sources.checks.results import CheckResult
+from vcsdd.evidence.checks.diagnostics import diagnose
+from vcsdd.evidence.checks.reports import read_report
+from vcsdd.evidence.checks.results import CheckResult
 
 UNITTEST = [
     ("syntax", "tests/test_broken.py:1", "SyntaxError"),

@@ -2,8 +2,8 @@
 
 import pytest
 
+from vcsdd.evidence.checks.reports import read_report
 from vcsdd.pipeline.errors import InputError
-from vcsdd.sources.checks.reports import read_report
 
 PASSING = '<testsuite><testcase name="adds"/></testsuite>'
 FAILING = '<testsuite><testcase name="rounds"><failure/></testcase></testsuite>'

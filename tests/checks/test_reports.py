@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.checks.sample_projects import CAPTURED, PYTHON, lay_out
+from vcsdd.evidence.checks.reports import read_report
 from vcsdd.pipeline.errors import InputError
-from vcsdd.sources.checks.reports import read_report
 
 JUNIT = '<testsuite><testcase name="a"/><testcase name="bé"><failure message="no"/></testcase></testsuite>'
 

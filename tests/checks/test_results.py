@@ -1,10 +1,10 @@
 import pytest
 
+from vcsdd.evidence.checks import results as records
+from vcsdd.evidence.recording import stage_results
+from vcsdd.evidence.runs import latest_results
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
-from vcsdd.sources.checks import results as records
-from vcsdd.workflows.checks.results import latest_results
-from vcsdd.workflows.trace.recording import stage_results
-from vcsdd.workspace.target import Target
 
 SAVED = ".vcsdd/features/cart/evidence/results.json"
 

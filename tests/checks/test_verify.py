@@ -242,7 +242,7 @@ def test_bad_input_is_refused_before_anything_runs(project, checks, message):
 
 
 def test_a_pattern_that_backtracks_without_end_is_stopped(project, monkeypatch):
-    monkeypatch.setattr("vcsdd.sources.checks.file_checks.MAX_PATTERN_SECONDS", 0.2)
+    monkeypatch.setattr("vcsdd.evidence.checks.file_checks.MAX_PATTERN_SECONDS", 0.2)
     project.write("a.txt", "a" * 80 + "!")
     outcome = verify(project, pattern("^(a|aa)+$")[1:])
     assert outcome.code == 2

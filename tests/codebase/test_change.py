@@ -5,7 +5,7 @@ import pytest
 from tests.features import FeatureFiles
 from tests.support import Project
 from vcsdd.codebase.change import change_of
-from vcsdd.workspace.target import Target
+from vcsdd.features.target import Target
 
 CART = """\
 LIMIT = 20

@@ -6,7 +6,6 @@ from importlib import import_module
 from pathlib import Path
 
 import vcsdd
-from vcsdd.pipeline.regex import LazyPattern
 
 
 def test_every_pattern_that_is_compiled_on_demand_compiles():

@@ -9,7 +9,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from tests.support import REPOSITORY
-from vcsdd.workflows.validation.schema_problems import Schema
+from vcsdd.validation.schema_problems import Schema
 
 
 def test_the_corpus_targets_are_met(corpus, tmp_path):

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from vcsdd.sources.reviews.entries import MAX_FINDINGS
-from vcsdd.workflows.feedback.route import route_feedback
+from vcsdd.referee.sending_back import route_feedback
+from vcsdd.reviews.reading.entries import MAX_FINDINGS
 
 FAIL = {"overallVerdict": "FAIL"}
 OUTPUT = "sprint-1/output"

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.support import Project
 from vcsdd.pipeline.errors import InputError
-from vcsdd.sources.reviews.rounds import read_round, read_rounds
-from vcsdd.workflows.feedback.route import route_feedback
+from vcsdd.referee.sending_back import route_feedback
+from vcsdd.reviews.reading.rounds import read_round, read_rounds
 
 KEYS = st.sampled_from(
     ["id", "findings", "verdict", "dimensions", "name", "description", "severity", "category", "routeTo"]

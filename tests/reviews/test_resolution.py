@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from vcsdd.pipeline.findings import Status
-from vcsdd.sources.reviews.resolution import stage_resolution
-from vcsdd.sources.reviews.rounds import read_round
+from vcsdd.reviews.reading.resolution import stage_resolution
+from vcsdd.reviews.reading.rounds import read_round
 from vcsdd.workspace.project import Workspace
 
 FILE = "sprint-1/output/findings/FIND-001.json"

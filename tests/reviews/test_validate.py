@@ -6,8 +6,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from tests.support import REPOSITORY
-from vcsdd.workflows.feedback.route import route_feedback
-from vcsdd.workflows.validation.schemas import schema_files
+from vcsdd.referee.sending_back import route_feedback
+from vcsdd.validation.schemas import schema_files
 
 FEATURE = ".vcsdd/features/cart"
 VERDICT_FILE = f"{FEATURE}/reviews/sprint-1/output/verdict.json"
@@ -64,7 +64,7 @@ def without(document, key):
 def test_the_schemas_are_current():
     saved = {path.name: path.read_text(encoding="utf-8") for path in (REPOSITORY / "schemas").glob("*.json")}
 
-    assert saved == schema_files(), "run `python -m vcsdd.workflows.validation.schemas`"
+    assert saved == schema_files(), "run `python -m vcsdd.validation.schemas`"
     for text in saved.values():
         Draft202012Validator.check_schema(json.loads(text))
 

@@ -5,14 +5,14 @@ import stat
 import pytest
 
 from tests.specs.dialects import INTAKE, KIRO, KITTY, OPENSPEC, SPEC_KIT
+from vcsdd.features.feature import Feature
+from vcsdd.features.target import Target
 from vcsdd.feedback import FailureAnalysis, FeedbackResult, SpecAmendment, SpecUpdater
+from vcsdd.feedback.amend import amend_spec
 from vcsdd.pipeline.errors import PausedError
 from vcsdd.pipeline.phases import Mode, Phase
-from vcsdd.workflows.feature.escalation import stage_hold
-from vcsdd.workflows.feedback.amend import amend_spec
-from vcsdd.workspace.feature import Feature
+from vcsdd.referee.escalation import stage_hold
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 
 FILE = "specs/login/requirements.md"
 STRICTER = ("spec", "amend", "modify", "FR-01", "specs/login", "-c", "Users MUST register by phone.")

@@ -2,11 +2,11 @@ import pytest
 
 from tests.support import Project
 from tests.trace.shop import edit, lay_out_cart, traced
+from vcsdd.evidence.impact import impact_of
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
-from vcsdd.workflows.feature.bookkeeping import editing
-from vcsdd.workflows.trace.impact import impact_of
+from vcsdd.referee.editing import editing
 from vcsdd.workspace.git import changed_since
-from vcsdd.workspace.target import Target
 
 SPEC = "specs/cart/requirements.md"
 STATE = ".vcsdd/features/cart/state.json"

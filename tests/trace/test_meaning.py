@@ -2,7 +2,7 @@
 
 import pytest
 
-from vcsdd.pipeline.meaning import says_the_same, words_of
+from vcsdd.specs.meaning import says_the_same, words_of
 
 SAME = [
     ("1. The cart SHALL hold\n   at most 20 items.", "- [x] the **cart** shall hold, at most, 20 items"),

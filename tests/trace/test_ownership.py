@@ -1,8 +1,8 @@
 import pytest
 
 from tests.trace.shop import REQUIREMENTS, column, traced
-from vcsdd.workflows.feature.bookkeeping import editing
-from vcsdd.workspace.target import Target
+from vcsdd.features.target import Target
+from vcsdd.referee.editing import editing
 
 PLAIN = "def test_fr_01(): ...\n"
 

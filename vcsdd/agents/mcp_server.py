@@ -15,10 +15,19 @@ from pydantic import Field
 
 from vcsdd import __version__
 from vcsdd.codebase.files import unmatched_path_warnings
+from vcsdd.evidence.links.suggest import suggest_links
+from vcsdd.features.target import Target
+from vcsdd.feedback.amend import amend_spec
+from vcsdd.feedback.outcome import FeedbackOptions
 from vcsdd.feedback.phase_order import phase_order
+from vcsdd.feedback.phase_work import phase_work
+from vcsdd.feedback.run import give_feedback
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.findings import SpecAmendment
-from vcsdd.pipeline.red_green import Excuses
+from vcsdd.referee.advance import advance
+from vcsdd.referee.listing import list_rounds
+from vcsdd.referee.red_green import Excuses
+from vcsdd.referee.status import feature_status, statuses
 from vcsdd.render.feedback import feedback_json, work_order
 from vcsdd.render.findings import findings_json
 from vcsdd.render.link import suggestions_json
@@ -26,17 +35,8 @@ from vcsdd.render.moves import advance_json
 from vcsdd.render.spec import amended_json
 from vcsdd.render.status import status_json
 from vcsdd.specs.amend import AmendmentStatus
-from vcsdd.workflows.feature.status import feature_status, statuses
-from vcsdd.workflows.feedback.amend import amend_spec
-from vcsdd.workflows.feedback.findings import list_rounds
-from vcsdd.workflows.feedback.records import FeedbackOptions
-from vcsdd.workflows.feedback.run import give_feedback
-from vcsdd.workflows.gates.advance import advance
-from vcsdd.workflows.gates.phase_work import phase_work
-from vcsdd.workflows.trace.suggest import suggest_links
 from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.secrets import mask_secrets
-from vcsdd.workspace.target import Target
 
 _INSTRUCTIONS = (
     "Call status with work_order, do that work, then call advance. When a check or review fails, call "

@@ -9,7 +9,7 @@ from vcsdd.pipeline.errors import VcsddError
 from vcsdd.pipeline.text import count, one_line, some, visible
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.feature.status import FeatureStatus
+    from vcsdd.referee.status import FeatureStatus
 
 # Claude Code replaces an answer of over 10,000 characters with a preview.
 _MOST_CHARACTERS = 4000
@@ -44,8 +44,8 @@ def _active_status(folder: str) -> "FeatureStatus | None":
     # An agent that vcsdd itself started has its orders, and a reviewer must start fresh.
     if root is None or os.environ.get("VCSDD_NESTED"):
         return None
-    from vcsdd.workflows.feature.status import feature_status
-    from vcsdd.workspace.target import Target
+    from vcsdd.features.target import Target
+    from vcsdd.referee.status import feature_status
 
     try:
         name = hook_state.active_feature(root)

@@ -8,11 +8,11 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
-from vcsdd.pipeline.red_green import Excuses
+from vcsdd.referee.progress import make_progress
+from vcsdd.referee.red_green import Excuses
 from vcsdd.render.progress import progress_json, render_progress
-from vcsdd.workflows.gates.progress import make_progress
-from vcsdd.workspace.target import Target
 
 
 @click.command("advance")

@@ -6,9 +6,9 @@ import click
 
 from vcsdd.cli.options import by_option, format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.features.target import Target
+from vcsdd.referee.decisions import approve, waive
 from vcsdd.render.moves import decided_json, render_decided
-from vcsdd.workflows.gates.decisions import approve, waive
-from vcsdd.workspace.target import Target
 
 
 @click.command("approve")

@@ -7,10 +7,10 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.target import Target
+from vcsdd.referee.audit import audit, exit_code
 from vcsdd.render.audit import audit_json, render_audit
-from vcsdd.workflows.gates.audit import audit, exit_code
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 
 
 @click.command("audit")

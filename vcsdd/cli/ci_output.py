@@ -4,12 +4,12 @@ import logging
 import os
 
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.feedback.annotations import annotate
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.render.ci.comment import comment
 from vcsdd.render.ci.github import MAX_SUMMARY_BYTES, inert, step_outputs, workflow_log
 from vcsdd.render.ci.gitlab import code_quality
 from vcsdd.render.ci.sarif import sarif_log
-from vcsdd.workflows.feedback.annotations import annotate
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 
 def emit_for_ci(run: FeedbackRun, output_format: str) -> None:

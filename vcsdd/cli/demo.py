@@ -10,13 +10,13 @@ import click
 
 from vcsdd.cli.options import format_option
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.evidence.mutation.run import run_mutants
+from vcsdd.features.target import Target
+from vcsdd.feedback.outcome import FeedbackOptions
+from vcsdd.feedback.run import give_feedback
+from vcsdd.referee.demo import DEMO_SPEC, lay_out_demo
 from vcsdd.render.feedback import feedback_json, render_feedback
 from vcsdd.render.mutation import mutation_json, render_mutation
-from vcsdd.workflows.feature.demo import DEMO_SPEC, lay_out_demo
-from vcsdd.workflows.feedback.records import FeedbackOptions
-from vcsdd.workflows.feedback.run import give_feedback
-from vcsdd.workflows.mutation.run import run_mutants
-from vcsdd.workspace.target import Target
 
 # With a budget of its own, every mutant is tried, so the demo says the same on a slow machine.
 _BUDGET_SECONDS = 60

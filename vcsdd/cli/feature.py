@@ -6,8 +6,8 @@ import click
 
 from vcsdd.cli.options import by_option, format_option, project_option
 from vcsdd.cli.output import emit_as
+from vcsdd.referee.manage import abandon_feature, move_spec, switch_feature
 from vcsdd.render.started import managed_json, render_managed
-from vcsdd.workflows.feature.manage import abandon_feature, move_spec, switch_feature
 from vcsdd.workspace.project import Workspace
 
 

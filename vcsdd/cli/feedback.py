@@ -13,10 +13,10 @@ from vcsdd.cli.options import (
     target_argument,
 )
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.feedback.api import open_and_run
+from vcsdd.feedback.outcome import FeedbackOptions
 from vcsdd.pipeline.findings import Severity
 from vcsdd.render.feedback import feedback_json, render_feedback, work_order
-from vcsdd.workflows.feedback.api import open_and_run
-from vcsdd.workflows.feedback.records import FeedbackOptions
 
 # The report shows medium findings as major, so `--fail-on major` includes them.
 _THRESHOLDS = {

@@ -7,8 +7,8 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import InputError
+from vcsdd.referee.listing import list_named_round, list_target_rounds
 from vcsdd.render.findings import findings_json, render_findings
-from vcsdd.workflows.feedback.findings import list_named_round, list_target_rounds
 
 
 @click.command("findings")

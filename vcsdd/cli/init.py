@@ -7,8 +7,8 @@ import click
 from vcsdd.cli.options import format_option, project_option
 from vcsdd.cli.output import emit_as
 from vcsdd.pipeline.phases import Mode
+from vcsdd.referee.start import start_feature
 from vcsdd.render.started import render_started, started_json
-from vcsdd.workflows.feature.init import start_feature
 
 
 @click.command("init")
@@ -53,11 +53,11 @@ def command(
             "--existing is for work that is done, and --fix for work to do. Give one of them."
         )
     if existing:
-        from vcsdd.workflows.gates.short_starts import adopt_existing
+        from vcsdd.referee.short_starts import adopt_existing
 
         started = adopt_existing(name, spec, Mode(mode), project_dir)
     elif fix is not None:
-        from vcsdd.workflows.gates.short_starts import start_fix
+        from vcsdd.referee.short_starts import start_fix
 
         started = start_fix(name, fix, spec, Mode(mode), project_dir)
     else:

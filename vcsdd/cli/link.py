@@ -6,11 +6,11 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.evidence.links.linking import record_links
+from vcsdd.evidence.links.suggest import suggest_links
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.render.link import recorded_json, render_recorded, render_suggestions, suggestions_json
-from vcsdd.workflows.trace.linking import record_links
-from vcsdd.workflows.trace.suggest import suggest_links
-from vcsdd.workspace.target import Target
 
 
 @click.command("link")

@@ -14,10 +14,10 @@ from vcsdd.cli.options import (
 )
 from vcsdd.cli.output import emit_as
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.target import Target
+from vcsdd.loop.records import LoopOptions
+from vcsdd.loop.run import run_loop
 from vcsdd.render.loop import loop_json, render_loop
-from vcsdd.workflows.loop.records import LoopOptions
-from vcsdd.workflows.loop.run import run_loop
-from vcsdd.workspace.target import Target
 
 
 @click.command("loop")

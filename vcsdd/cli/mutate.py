@@ -7,10 +7,10 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.evidence.mutation.run import run_mutants
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.mutation import mutation_json, render_mutation
-from vcsdd.workflows.mutation.run import run_mutants
-from vcsdd.workspace.target import Target
 
 _MOST_JOBS = 64
 

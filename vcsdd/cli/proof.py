@@ -6,11 +6,11 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
+from vcsdd.referee.loaded import LoadedFeature
+from vcsdd.referee.proofs import add_proof, obligations, run_proofs
 from vcsdd.render.proofs import obligations_json, render_obligations
-from vcsdd.workflows.feature.loaded import LoadedFeature
-from vcsdd.workflows.gates.proofs import add_proof, obligations, run_proofs
-from vcsdd.workspace.target import Target
 
 
 @click.group("proof")

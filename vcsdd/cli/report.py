@@ -8,7 +8,7 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_json
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
-from vcsdd.workflows.gates.report import report
+from vcsdd.referee.report import report
 from vcsdd.workspace.durable import write_output
 
 logger = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit_as
+from vcsdd.features.target import Target
 from vcsdd.pipeline.findings import Status
+from vcsdd.referee.decisions import resolve
 from vcsdd.render.moves import decided_json, render_decided
-from vcsdd.workflows.gates.decisions import resolve
-from vcsdd.workspace.target import Target
 
 
 @click.command("resolve")

@@ -8,11 +8,11 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
+from vcsdd.referee.review import record_review, request_review, run_review
 from vcsdd.render.review import render_review, review_json
-from vcsdd.workflows.gates.review import record_review, request_review, run_review
 from vcsdd.workspace.files import decode, read_text, shown
-from vcsdd.workspace.target import Target
 
 MAX_ANSWER_BYTES = 4 * 2**20
 

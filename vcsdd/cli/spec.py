@@ -9,6 +9,7 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.text import some
@@ -18,7 +19,6 @@ from vcsdd.specs.amend import ACTIONS, AmendmentStatus, amendment_log
 from vcsdd.specs.content import MAX_CONTENT_BYTES
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.files import decode, read_text
-from vcsdd.workspace.target import Target
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ def amend(
       vcsdd spec amend modify FR-01 --content "Users MUST register by email."
       vcsdd spec amend add FR-07 specs/login --content-file new.md --apply
     """
-    from vcsdd.workflows.feedback.amend import amend_spec
+    from vcsdd.feedback.amend import amend_spec
 
     text = _content(action, content, content_file)
     opened = Target.open(target, project_dir)
@@ -134,7 +134,7 @@ def undo(target: str | None, project_dir: Path | None, output_format: str) -> No
     TARGET is a spec folder or a feature's name; the default is the active feature. Refuses if an amended file
     has been edited since. Run it again to go further back.
     """
-    from vcsdd.workflows.feedback.amend import undo_amendments
+    from vcsdd.feedback.amend import undo_amendments
 
     undone = undo_amendments(Target.open(target, project_dir))
     if output_format == "json":

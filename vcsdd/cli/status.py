@@ -9,11 +9,11 @@ import click
 from vcsdd.cli.options import agent_format_option, format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
+from vcsdd.referee.status import feature_status, statuses
 from vcsdd.render.status import render_status, render_statuses, status_json
-from vcsdd.workflows.feature.status import feature_status, statuses
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 
 _NARROWEST = 20
 
@@ -40,7 +40,7 @@ def command(
         if every or changed_since or output_format != "terminal":
             raise click.UsageError("--agent-format prints one feature's order: give it with TARGET alone.")
         from vcsdd.feedback.phase_order import phase_order
-        from vcsdd.workflows.gates.phase_work import phase_work
+        from vcsdd.feedback.phase_work import phase_work
 
         emit(phase_order(phase_work(Target.open(target, project_dir), agent_format), agent_format))
         return 0
@@ -52,7 +52,7 @@ def command(
         workspace = Workspace.find(project_dir)
         names = workspace.feature_names()
         if changed_since:
-            from vcsdd.workflows.trace.touched import touched_features
+            from vcsdd.referee.ci_jobs import touched_features
 
             names = touched_features(workspace, changed_since)
         found, unreadable = statuses(workspace, names)
@@ -66,8 +66,8 @@ def command(
         errors = {name: str(error) for name, error in unreadable.items()}
         emit_json({"features": [status_json(status) for status in found], "unreadable": errors})
     elif output_format == "matrix":
+        from vcsdd.referee.ci_jobs import ci_jobs
         from vcsdd.render.ci.matrix import render_matrix
-        from vcsdd.workflows.checks.ci_jobs import ci_jobs
 
         emit(render_matrix(ci_jobs(workspace, found)))
     else:

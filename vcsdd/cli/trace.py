@@ -9,13 +9,13 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.evidence.impact import changes_since
+from vcsdd.evidence.links.links import ProjectLinks
+from vcsdd.evidence.trace import trace
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
 from vcsdd.render.trace import render_chain, render_changes, render_matrix, trace_to_json
-from vcsdd.workflows.trace.changes import changes_since
-from vcsdd.workflows.trace.links import ProjectLinks
-from vcsdd.workflows.trace.matrix import trace
 from vcsdd.workspace.files import shown
-from vcsdd.workspace.target import Target
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.validate import render_validation, validation_json
-from vcsdd.workflows.validation.validate import validate_workspace
+from vcsdd.validation.validate import validate_workspace
 
 
 @click.command("validate")

@@ -6,12 +6,12 @@ import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.evidence.checks.report_json import report_to_json
+from vcsdd.evidence.checks.verify import run_checks
+from vcsdd.evidence.recording import save_results
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.verify import render_junit, render_verify
-from vcsdd.sources.checks.report_json import report_to_json
-from vcsdd.workflows.checks.verify import run_checks
-from vcsdd.workflows.trace.recording import save_results
-from vcsdd.workspace.target import Target
 
 MAX_JOBS = 64
 

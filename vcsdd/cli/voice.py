@@ -15,6 +15,7 @@ import click
 
 from vcsdd.cli.options import analyzer_option, format_option, project_option
 from vcsdd.cli.output import emit, emit_json
+from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import visible
 from vcsdd.voice.layout import Choices
@@ -26,7 +27,6 @@ from vcsdd.voice.tables import ProgressBar
 from vcsdd.voice.workflow import VoiceOptions, analyse_exports, promote_themes
 from vcsdd.workspace.durable import write_output
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 
 _PATH = click.Path(path_type=Path)
 _FORMATS = {".md": "markdown", ".html": "html", ".htm": "html", ".json": "json"}

@@ -14,10 +14,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.fingerprint import contents_of
 from vcsdd.codebase.sources import MAX_SOURCE_BYTES
+from vcsdd.features.feature import Feature
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.encoding import source_text
-from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.files import json_bytes, read_json, shown
 from vcsdd.workspace.git import authorship, differing_from, last_commit_of
 from vcsdd.workspace.project import Workspace

@@ -12,10 +12,10 @@ from vcsdd.codebase.fingerprint import contents_of
 from vcsdd.codebase.syntax import Definition, Source, parse
 from vcsdd.codebase.syntax.differences import changed_definitions, changed_lines
 from vcsdd.codebase.wording import wording_digest
+from vcsdd.features.feature import Feature
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace import git
 from vcsdd.workspace.encoding import source_text
-from vcsdd.workspace.feature import Feature
 from vcsdd.workspace.project import Workspace
 
 

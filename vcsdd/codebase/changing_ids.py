@@ -1,5 +1,6 @@
 """Recognise a row of a test whose id differs on each run, because a parameter is random or is the time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
@@ -7,10 +8,9 @@ from functools import cache
 from vcsdd.codebase.reported_tests import Reported, ReportedTests, own_name
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
-from vcsdd.pipeline.regex import regex
 
 # What plainly depends on when or where the tests ran. Running them again at once need not change it.
-_CIRCUMSTANCE = regex(
+_CIRCUMSTANCE = re.compile(
     r"""(?ix) (?<!\w)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}
     | (?<!\d)\d{4}-\d\d-\d\d (?:[T_\ ]\d\d:\d\d[\d:.+Z-]*)? | (?<!\d)\d\d:\d\d:\d\d[\d.]*
     | (?<!\d)1\d{9,18}(?:\.\d+)?

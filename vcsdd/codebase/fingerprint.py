@@ -17,7 +17,6 @@ from vcsdd.codebase.syntax.nodes import first_field, operands
 from vcsdd.codebase.wording import DATA_SUFFIXES, code_digest, wording_digest
 from vcsdd.codebase.written_tests import name_in_file
 from vcsdd.pipeline.content import Content, TestFile
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, read_bytes
@@ -29,7 +28,7 @@ SOURCE_DIGITS = 12
 _TEST_DIGITS, _WORD_DIGITS = 8, 4
 # Parsing more than this for one review would take minutes, and its digests would swell the ledger.
 _MOST_UNCOMMITTED_FILES = 1000
-_DECORATOR_LINE = regex(rb"(?m)^[ \t]*+([#@\[].*)")
+_DECORATOR_LINE = re.compile(rb"(?m)^[ \t]*+([#@\[].*)")
 
 
 def fingerprint_code(workspace: Workspace) -> Content:

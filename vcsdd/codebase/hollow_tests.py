@@ -15,26 +15,29 @@ from vcsdd.codebase.syntax.expressions import bound_name, descendants, holder_of
 from vcsdd.codebase.syntax.nodes import first_field, operands, text, words_of_name
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.written_tests import WrittenTest
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # The words of the assertions that testing libraries supply. A name with any other word may be a helper.
-_ASSERTION_WORD = regex(
+_ASSERTION_WORD = re.compile(
     r"self|t|assert(?:ions)?|expect|refute|require|to|be|is|are|not|that|ok|true|false|truthy|falsy|eq|ne|equals?"
     r"|same|strict|deep|none|null|nil|defined|undefined|in|contain|greater|less|than|or|almost|have|length"
     r"|errorf?|fatalf?|fail|panic"
 )
-_PRINTS = regex(r"print|println|puts|console\.log|t\.(?:Logf?|Parallel)|(?:fmt|System\.out)\.[pP]rint\w*")
-_BUILT_IN = regex(r"len|str|int|bool|list|dict|isinstance|eq|be|be_(?:truthy|falsey|nil)|done|_")
-_NEW_MOCK = regex(r"(?:mock\.)?(?:Magic|Async)?Mock|(?:vi|jest|mock)\.fn")
+_PRINTS = re.compile(
+    r"print|println|puts|console\.log|t\.(?:Logf?|Parallel)|(?:fmt|System\.out)\.[pP]rint\w*"
+)
+_BUILT_IN = re.compile(r"len|str|int|bool|list|dict|isinstance|eq|be|be_(?:truthy|falsey|nil)|done|_")
+_NEW_MOCK = re.compile(r"(?:mock\.)?(?:Magic|Async)?Mock|(?:vi|jest|mock)\.fn")
 # The parameters that a runner supplies. Any other is a fixture or a row of data.
-_RUNNER_PARAMETER = regex(r"(?:self|cls|t|done|_)\b.*", re.DOTALL)
+_RUNNER_PARAMETER = re.compile(r"(?:self|cls|t|done|_)\b.*", re.DOTALL)
 # A decorator that only labels a test.
-_LABEL = regex(r"@pytest\.mark\.(?!usefixtures)|@(?:DisplayName|Tag|Nested)\b|#\[cfg\(|\[Test(?:Class|Fix)")
-_HOOK = regex(r"(?i)set_?up|tear_?down|before|after|autouse|dispose")
-_NAME_TYPE = regex(r"identifier|^(?:constant|this|self|super|import|subshell|\w+_variable)$")
+_LABEL = re.compile(
+    r"@pytest\.mark\.(?!usefixtures)|@(?:DisplayName|Tag|Nested)\b|#\[cfg\(|\[Test(?:Class|Fix)"
+)
+_HOOK = re.compile(r"(?i)set_?up|tear_?down|before|after|autouse|dispose")
+_NAME_TYPE = re.compile(r"identifier|^(?:constant|this|self|super|import|subshell|\w+_variable)$")
 
 
 def asserts_nothing(test: WrittenTest) -> bool:

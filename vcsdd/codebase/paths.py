@@ -8,15 +8,14 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.files import inside, read_bytes
 
-_LIBRARY = regex(
+_LIBRARY = re.compile(
     r"(?:^|/)(?:site-packages|dist-packages|node_modules|\.cargo|\.rustup|rustc|pkg/mod|[Ll]ib/python[\d.]*)/"
     r"|^/.*/src/(?:testing|runtime|reflect)/\w+\.(?:go|s)$|^<|^node:|^internal/.*\.js$|_testmain\.go$"
 )
-_SOURCE = regex(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|sh)$")
-_WINDOWS_PATH = regex(r"(?<![\w.\\-])[\w.-]++(?:\\[\w.-]++)+")
+_SOURCE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|sh)$")
+_WINDOWS_PATH = re.compile(r"(?<![\w.\\-])[\w.-]++(?:\\[\w.-]++)+")
 _DEEPEST_MODULE = 32
 
 

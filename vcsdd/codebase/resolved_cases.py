@@ -8,7 +8,7 @@ from vcsdd.codebase import reported_tests
 from vcsdd.codebase.reported_tests import ReportedTests, fits, own_name
 from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
-from vcsdd.pipeline.cases import TestId
+from vcsdd.referee.cases import TestId
 
 
 @dataclass(frozen=True)

@@ -21,22 +21,23 @@ from vcsdd.codebase.syntax.language import Language
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.written_tests import WrittenTest
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_UNFINISHED = regex(r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\b(?:todo|fixme|stub)\b|implement me")
+_UNFINISHED = re.compile(
+    r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\b(?:todo|fixme|stub)\b|implement me"
+)
 _GIVES_UP = ("panic", "todo", "unimplemented", "raise", "fail")
-_LEFT_TO_SUBCLASSES = regex(r"(?i)abstract|overload|subclass|overrid|support")
-_ABSTRACT_TYPE = regex(r"\b(?:Protocol|ABC|ABCMeta|abstract|trait|interface)\b|Base|Abstract|Mixin")
-_EMPTY_ON_PURPOSE = regex(r"(?i)__$|<anonymous>|\bon_|no_?op|null|fake|dummy|\b(?:close|flush)$")
+_LEFT_TO_SUBCLASSES = re.compile(r"(?i)abstract|overload|subclass|overrid|support")
+_ABSTRACT_TYPE = re.compile(r"\b(?:Protocol|ABC|ABCMeta|abstract|trait|interface)\b|Base|Abstract|Mixin")
+_EMPTY_ON_PURPOSE = re.compile(r"(?i)__$|<anonymous>|\bon_|no_?op|null|fake|dummy|\b(?:close|flush)$")
 _EQUALITY = ("==", "===")
 # Honest code and its tests share these all the time.
-_COMMON = regex(r'-?[012](?:\.0)?|"\W{0,2}"|"\\\w"|\[\]|true|false')
+_COMMON = re.compile(r'-?[012](?:\.0)?|"\W{0,2}"|"\\\w"|\[\]|true|false')
 # A value such as these is test data, unlike a keyword, an option or a status code.
-_PARTICULAR = regex(r'"(?=.{8}).*\w\W* \W*\w.*"|-?\d{3,}[1-9]|\[.*,.*\]', re.DOTALL)
+_PARTICULAR = re.compile(r'"(?=.{8}).*\w\W* \W*\w.*"|-?\d{3,}[1-9]|\[.*,.*\]', re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Read and parse the project's own files on demand, each at most once."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -7,14 +8,13 @@ from typing import NamedTuple
 from vcsdd.codebase.files import Roles, may_quote, project_files
 from vcsdd.codebase.syntax import Definition, Source, language_of, parse
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
 from vcsdd.workspace.secrets import is_secrets_file
 
 MAX_SOURCE_BYTES = 2**20
-_NOT_CODE = regex(
+_NOT_CODE = re.compile(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log|jsonl?|sarif|xml|[ct]sv|lock|snap|map|svg|diff|patch|min\.js"
     r"|png|jpe?g|gif|ico|pdf|zip|gz|woff2?)$"
 )

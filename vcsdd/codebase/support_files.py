@@ -1,16 +1,16 @@
 """Recognise the files that are no tests themselves, but decide how tests and checks come out."""
 
+import re
 import tomllib
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import parse_json
 
-CHECKING_NAME = regex(r"(?i)(?<![a-z])(?:checks?|tests?|verify|validate|lint|accept(?:ance)?)(?![a-z])")
-INTERPRETER = regex(r"(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl")
-_CHECKER_SETTINGS = regex(
+CHECKING_NAME = re.compile(r"(?i)(?<![a-z])(?:checks?|tests?|verify|validate|lint|accept(?:ance)?)(?![a-z])")
+INTERPRETER = re.compile(r"(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl")
+_CHECKER_SETTINGS = re.compile(
     r"\.?(?:pytest|tox|mypy|ruff)\.(?:ini|toml)|\.coveragerc|\.flake8|\.(?:eslintrc|mocharc|golangci)\..+"
     r"|(?:jest|vitest|eslint)\.config\.\w+|pyproject\.toml|package\.json"
 )

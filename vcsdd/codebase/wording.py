@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 
 if TYPE_CHECKING:
@@ -18,11 +17,11 @@ if TYPE_CHECKING:
 DATA_SUFFIXES = (".json", ".yaml", ".yml")
 # A longer text would take many seconds to parse, so its layout counts.
 _MAX_CHARACTERS = 2**19
-_FRONT_MATTER = regex(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)")
-_TABLE_RULE = regex(r"(?=.*\|)(?=.*-)[-:| \t]+")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]+")
 # Chinese and Japanese have no spaces, so a formatter may break a line between any two characters.
 _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-_WORD = regex(rf"[|{_UNSPACED}]|[^\s|{_UNSPACED}]+")
+_WORD = re.compile(rf"[|{_UNSPACED}]|[^\s|{_UNSPACED}]+")
 _NESTING = {"list_item_open", "list_item_close", "blockquote_open", "blockquote_close"}
 _FENCE_SUFFIXES = {"javascript": "js", "typescript": "ts", "python": "py", "markdown": "md"}
 # Formatters rewrite these too, and in them spacing, quotes and separators say nothing.

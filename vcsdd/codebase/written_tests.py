@@ -1,18 +1,18 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
-from vcsdd.pipeline.cases import TestId
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness, successor_of
+from vcsdd.referee.cases import TestId
 from vcsdd.workspace.project import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
-PLACEHOLDER = regex(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
+PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
 
 
 def name_in_file(path: str, test: Definition) -> str:

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from vcsdd.feedback.amend import ApplyResult, SpecUpdater
     from vcsdd.feedback.analyzer import FeedbackAnalyzer
     from vcsdd.feedback.formatter import SuggestionFormatter
     from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, Suspect
-    from vcsdd.feedback.updater import ApplyResult, SpecUpdater
     from vcsdd.pipeline.findings import SpecAmendment
     from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus
 
@@ -27,15 +27,15 @@ __all__ = [
 
 # Loaded on demand, so that a command that only amends does not pay for the analysers.
 _HOMES = {
-    "AmendmentPreview": "vcsdd.feedback.updater",
+    "AmendmentPreview": "vcsdd.feedback.amend",
     "AmendmentStatus": "vcsdd.specs.amend",
-    "ApplyResult": "vcsdd.feedback.updater",
+    "ApplyResult": "vcsdd.feedback.amend",
     "FailureAnalysis": "vcsdd.feedback.records",
     "FeedbackAnalyzer": "vcsdd.feedback.analyzer",
     "FeedbackResult": "vcsdd.feedback.records",
     "Situation": "vcsdd.feedback.records",
     "SpecAmendment": "vcsdd.pipeline.findings",
-    "SpecUpdater": "vcsdd.feedback.updater",
+    "SpecUpdater": "vcsdd.feedback.amend",
     "SuggestionFormatter": "vcsdd.feedback.formatter",
     "Suspect": "vcsdd.feedback.records",
 }

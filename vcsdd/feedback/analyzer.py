@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.codebase.passages import Code
+from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.feedback.explained import Explained, link_to_spec
 from vcsdd.feedback.finding_rules import explain_finding
 from vcsdd.feedback.problems import FailedChecks, Problem, problems_in
@@ -15,7 +16,6 @@ from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.routing import Router
 from vcsdd.pipeline.text import count
-from vcsdd.sources.checks.results import VerifyReport
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import parse_json
@@ -137,7 +137,7 @@ def _summary(result: FeedbackResult) -> str:
 
 
 def _read(report: object, root: Path) -> VerifyReport:
-    from vcsdd.sources.checks.reports import read_report, report_from_json
+    from vcsdd.evidence.checks.reports import read_report, report_from_json
 
     if isinstance(report, str) and report.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
         return report_from_json(parse_json(report.encode(errors="replace"), Path("verify_report")))

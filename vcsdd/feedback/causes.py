@@ -6,10 +6,10 @@ from functools import cached_property
 from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.passages import Code, Passage
 from vcsdd.codebase.sources import Function
+from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.records import FLAKY
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some
-from vcsdd.sources.checks.results import CheckResult
 
 _TESTS_READ = 10
 

@@ -8,6 +8,8 @@ from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.passages import Code
 from vcsdd.codebase.sources import Function
+from vcsdd.evidence.checks.acceptance import load_checks
+from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.explained import Explained, concerned
 from vcsdd.feedback.problems import FailedChecks
@@ -17,8 +19,6 @@ from vcsdd.feedback.steps import next_step
 from vcsdd.feedback.suspects import Locator, Ranking
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import count, some
-from vcsdd.sources.checks.acceptance import load_checks
-from vcsdd.sources.checks.results import CheckResult
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workspace.project import Workspace
 

@@ -10,7 +10,6 @@ from vcsdd.feedback.explained import MAX_LOCATIONS, Explained, concerned
 from vcsdd.feedback.records import FailureAnalysis, RoutedFinding
 from vcsdd.pipeline.findings import Evidence, Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some, visible
 from vcsdd.specs.folder import Requirement, Spec
 
@@ -21,7 +20,7 @@ _QUOTED_LINES = 20
 # Brackets would end the marker early, and a comment's opening would hide the rest of the file.
 _INSIDE_MARKER = str.maketrans({"[": "(", "]": ")"})
 # The plugin's schema has no key for advice, so reviewers write it into the description.
-_ADVICE = regex(r"(?i)\n\**(?:suggested fix|recommendation|fix)\**:\** *(.+?)(?=\n\n|\Z)", re.DOTALL)
+_ADVICE = re.compile(r"(?i)\n\**(?:suggested fix|recommendation|fix)\**:\** *(.+?)(?=\n\n|\Z)", re.DOTALL)
 
 _NEXT_STEPS = {
     Phase.SPEC: "Decide what should happen, write it into {requirements} as a testable criterion, and remove "

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.records import AnalysisInput, RoutedFinding
 from vcsdd.pipeline.findings import Finding, Severity
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Router
-from vcsdd.sources.checks.results import CheckResult
 
 if TYPE_CHECKING:
     from vcsdd.codebase.diagnostics.record import Diagnostic
@@ -46,7 +46,7 @@ def problems_in(case: AnalysisInput, router: Router) -> list[Problem]:
 
 def _grouped_checks(case: AnalysisInput) -> list[FailedChecks]:
     from vcsdd.codebase.paths import ProjectPaths
-    from vcsdd.sources.checks.diagnostics import diagnose
+    from vcsdd.evidence.checks.diagnostics import diagnose
 
     groups: dict[object, FailedChecks] = {}
     paths = ProjectPaths(case.root)

@@ -1,12 +1,12 @@
 """What a model is shown: each failure with the parts of the spec and the code that bear on it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, zip_longest
 
 from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.explained import Explained, tasks_of
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import fenced
 from vcsdd.specs.document import Document
 from vcsdd.specs.folder import Requirement, Spec
@@ -21,7 +21,7 @@ _REPORTS_SHARE = MAX_PROMPT_CHARACTERS // 3
 _LONGEST_REPORT = 8000
 _LONGEST_NOTE = 2500
 _OTHER_REQUIREMENTS_SHARE = 8000
-_WORD = regex(r"[^\W\d_]{4,}")
+_WORD = re.compile(r"[^\W\d_]{4,}")
 
 _INSTRUCTIONS = """\
 You explain why a project fails its checks or its review, to the engineer who will fix it.

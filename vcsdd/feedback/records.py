@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.pipeline.findings import Finding, SpecAmendment
 from vcsdd.pipeline.phases import Phase
-from vcsdd.sources.checks.results import CheckResult
 
 if TYPE_CHECKING:
     from vcsdd.codebase.execution.record import ExecutionRecord

@@ -5,13 +5,12 @@ import re
 from vcsdd.codebase.runners import install_advice
 from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.records import Suspect
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some
 
 BACK_TO_TESTS = (
     "tests cannot change in this phase, so first go back with `vcsdd reopen --to 2a --reason TEXT`"
 )
-_HELP = regex(r"(?m)^[ =]*help: (.+)")
+_HELP = re.compile(r"(?m)^[ =]*help: (.+)")
 _STEPS = {
     "syntax": "Correct the syntax at {at}: nothing in that file runs until then.",
     "type": "Correct the code at {at} so that {tool} accepts it, without silencing the error.",

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -11,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 from vcsdd.llm.model import MAX_REPLY_CHARACTERS, Model, ModelError, Priced
 from vcsdd.llm.prices import added
 from vcsdd.llm.schema import strict
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import fenced, one_line, visible
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.secrets import Secrets, mask_secrets
@@ -22,7 +22,7 @@ _logger = logging.getLogger(__name__)
 # Low on purpose: code takes more tokens than prose, and the estimate guards a budget.
 _BYTES_PER_TOKEN = 3
 _QUOTED_REPLY_CHARACTERS = 8000
-_OBJECT_START = regex(r'\{\s*["}]')
+_OBJECT_START = re.compile(r'\{\s*["}]')
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,9 @@
 import hashlib
 import re
 
-from vcsdd.pipeline.regex import regex
-
 # Control characters but tab and newline, the overrides that reorder text, and halves of surrogate pairs.
-_INVISIBLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKUP = regex(r"[\\<>\[\]|`*~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-]|(?<=^\d)[.)](?= )")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKUP = re.compile(r"[\\<>\[\]|`*~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-]|(?<=^\d)[.)](?= )")
 
 
 def digest(content: str | bytes) -> str:

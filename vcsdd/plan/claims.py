@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from vcsdd.codebase.files import project_files
 from vcsdd.codebase.walk import would_ignore
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import count
 from vcsdd.plan.records import Plan
 from vcsdd.plan.verdict import Assessment
@@ -20,41 +19,43 @@ from vcsdd.workspace.project import repository_root
 _MAX_PATH_LENGTH = 255
 # How far on either side of a path its cue is looked for, in characters.
 _CUE_REACH = 120
-_TOKEN = regex(r"(`?)([\w./\\~@:{}<>*\[\]$-]+)")
+_TOKEN = re.compile(r"(`?)([\w./\\~@:{}<>*\[\]$-]+)")
 _EXTENSIONS = (
     "c|cc|cfg|cjs|cpp|cs|css|csv|dart|ex|exs|go|gradle|graphql|h|hpp|html|ini|java|js|json|jsx|kt|lock|lua|md|mjs"
     "|php|prisma|proto|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte|swift|tf|toml|ts|tsx|txt|vue|xml|yaml|yml"
 )
-_FILE = regex(rf"[\w./~@:-]*\w\.(?:{_EXTENSIONS})")
-_FOLDER = regex(r"[\w.][\w./@-]*/")
-_PRODUCT_NAME = regex(r"[A-Z]\w*\.js(?:/|$)")
-_CLAUSE_END = regex(r"[.;!?](?:\s|$)|[\n|。；]")
+_FILE = re.compile(rf"[\w./~@:-]*\w\.(?:{_EXTENSIONS})")
+_FOLDER = re.compile(r"[\w.][\w./@-]*/")
+_PRODUCT_NAME = re.compile(r"[A-Z]\w*\.js(?:/|$)")
+_CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|[\n|。；]")
 
 _CHANGES = r"(?:modif(?:y|ies)|updates?|edits?|extends?|reuses?|refactors?|patch(?:es)?|amends?|修改|复用)"
 _NEAR = r"(?:\W+\w+){0,3}?\W*$"
-_DENIED = regex(
+_DENIED = re.compile(
     r"(?i)\b(?:no|not|never|without|if|whether|unless|any|absent|missing"
     r"|may|might|maybe|possibly|optionally)\b|n't"
 )
 _AT_RUN_TIME = r"(?:at run[ -]?time|on (?:the )?first (?:run|use|start|launch)|运行时|実行時)"
-_EXISTS_BEFORE = regex(
+_EXISTS_BEFORE = re.compile(
     rf"(?:\b(?:existing|current|already|currently|{_CHANGES})\b|现有|已有|既存の){_NEAR}"
     r"|\b(?:lives?|exists?|resides?|is defined|are defined|is found|is located) (?:in|at|under)\W*$",
     re.I,
 )
-_EXISTS_AFTER = regex(r"\W*(?:(?:which|that|file) )?(?:exists|already|currently|existing\)|已存在)", re.I)
-_CREATES = regex(
+_EXISTS_AFTER = re.compile(
+    r"\W*(?:(?:which|that|file) )?(?:exists|already|currently|existing\)|已存在)", re.I
+)
+_CREATES = re.compile(
     r"\b(?:creat(?:e|es|ed|ing)|new|adds?|generates?|scaffolds?|introduces?"
     r"|writes|saves|(?:written|saved) to)\b|新建|创建|生成|写入",
     re.I,
 )
-_CREATED_AFTER = regex(
+_CREATED_AFTER = re.compile(
     r"\W*(?:file )?(?:(?:which|that) )?(?:(?:will be|to be|is|gets) )?"
     rf"(?:new(?:\)|$)|created|added|(?:auto-?)?generated|written|produced|git-?ignored|{_AT_RUN_TIME}|自[动動]生成)",
     re.I,
 )
-_CREATED_BEFORE = regex(rf"{_AT_RUN_TIME}|generated\W*$", re.I)
-_OPENS_WITH_CHANGE = regex(rf"\W*(?:\[\w+\] *)*{_CHANGES}\b", re.I)
+_CREATED_BEFORE = re.compile(rf"{_AT_RUN_TIME}|generated\W*$", re.I)
+_OPENS_WITH_CHANGE = re.compile(rf"\W*(?:\[\w+\] *)*{_CHANGES}\b", re.I)
 
 
 class _Sense(Enum):

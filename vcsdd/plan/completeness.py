@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.plan.inputs import Inputs
 from vcsdd.plan.records import Plan
@@ -17,12 +16,12 @@ _BY_HABIT = 0.8
 # something else. Between the two, words tell nothing.
 _ALIKE = 0.6
 _UNLIKE = 0.1
-_VAGUE = regex(
+_VAGUE = re.compile(
     r"(?i)\b(?:works? (?:well|fine|properly|correctly|as expected)|user[ -]friendly|intuitive|easy to use"
     r"|fast|quickly|performant|scalable|robust|seamless(?:ly)?|good|nice|better|reasonabl[ey])\b(?!-)"
 )
 # A figure or a command, but not the number in an id.
-_MEASURE = regex(r"(?<![\w-])\d|`")
+_MEASURE = re.compile(r"(?<![\w-])\d|`")
 
 
 def assess_completeness(inputs: Inputs) -> Assessment:

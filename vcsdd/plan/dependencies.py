@@ -4,7 +4,6 @@ import re
 from graphlib import CycleError, TopologicalSorter
 
 from vcsdd.pipeline.errors import InputError, did_you_mean
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.plan.records import Plan, Subtask
 from vcsdd.plan.verdict import Assessment
@@ -12,10 +11,10 @@ from vcsdd.plan.verdict import Assessment
 MAX_DEPENDENCIES = 200_000
 # Suggesting an id compares it with every other, which a plan full of wrong ids would multiply.
 _MOST_SUGGESTIONS = 20
-_NOTHING = regex(r"\W*(?:(?:none|no|n/?a|nil|nothing|无|なし)\b.*)?", re.I)
-_SEPARATOR = regex(r"[,;&+/、，；]| and ")
-_RANGE = regex(r"(\S*\d) ?(?:–|—|~|\.\.+| to | through | - |-(?=[A-Za-z]+-?\d)) ?(\S*\d)")
-_WORD = regex(r"[^\W_](?:[\w.-]*[^\W_])?")
+_NOTHING = re.compile(r"\W*(?:(?:none|no|n/?a|nil|nothing|无|なし)\b.*)?", re.I)
+_SEPARATOR = re.compile(r"[,;&+/、，；]| and ")
+_RANGE = re.compile(r"(\S*\d) ?(?:–|—|~|\.\.+| to | through | - |-(?=[A-Za-z]+-?\d)) ?(\S*\d)")
+_WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
 
 
 def check_dependencies(assessment: Assessment, plan: Plan) -> None:

@@ -1,11 +1,11 @@
 """Gather what a review looks at: the plan, what was asked for, and the team."""
 
 import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.plan.reading import MAX_PLAN_BYTES, read_plan
 from vcsdd.plan.records import Plan, Subtask
 from vcsdd.plan.requirements import PlanRequirement, undefined_ids, wanted_by
@@ -18,7 +18,7 @@ from vcsdd.workspace.project import Workspace
 _COMPANIONS = {"plan.md": ("tasks.md",), "design.md": ("tasks.md",), "tasks.md": ("plan.md", "design.md")}
 _SPECS_BESIDE = ("spec.md", "requirements.md")
 # As in "**Spec:** `docs/a.md`" and "**Date**: today | **Spec**: [the spec](../a.md)".
-_SPEC_LINE = regex(
+_SPEC_LINE = re.compile(
     r"(?im)(?:^|\|)[-*> ]{0,8}(?:\w{1,12} )?(?:spec|specification)[* ]{0,3}[:：][* ]{0,4}"
     r"(?:\[[^\]\n]{0,200}\]\(|(`))?@?((?(1)[^`\n]|[^\s`()]){1,255}?\.md)\b"
 )

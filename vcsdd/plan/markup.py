@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.plan.records import PlanPassage
 from vcsdd.specs.document import Block, Document, cells, walk
@@ -28,8 +27,8 @@ _TOPICS = {
     r"(?: (?:assessment|analysis|register|management|mitigations?|matrix)|(?: and | ?[&/,] ?).*)?"
     r"|.{0,40}(?:and|&|/) risks|风险(?:评估)?|リスク.{0,10}",
 }
-_DECORATION = regex(r"[(（][^()（）]*[)）]|[*`]|^[\W\d_]+")
-_BOLD_LINE = regex(r"\*\*([^*\n]+)\*\*[:：]?")
+_DECORATION = re.compile(r"[(（][^()（）]*[)）]|[*`]|^[\W\d_]+")
+_BOLD_LINE = re.compile(r"\*\*([^*\n]+)\*\*[:：]?")
 
 
 @dataclass(frozen=True, slots=True)

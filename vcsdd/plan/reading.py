@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.plan.markup import Page, Topic, unmarked
 from vcsdd.plan.records import Plan, PlanPassage, Risk, Subtask
@@ -19,7 +18,7 @@ from vcsdd.workspace.files import read_text, shown
 
 MAX_PLAN_BYTES = 2 * 2**20
 MAX_SUBTASKS = 10_000
-_WORD = regex(r"\w[\w-]*")
+_WORD = re.compile(r"\w[\w-]*")
 
 
 @dataclass

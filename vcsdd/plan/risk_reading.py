@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.regex import regex
 from vcsdd.plan.markup import Page, unmarked
 from vcsdd.plan.records import Risk
 from vcsdd.specs.document import Block
@@ -22,14 +21,14 @@ _RATINGS = {
     2: r"med(?:ium)?|m|moderate|possible|中",
     1: r"(?:very )?low|l|minor|unlikely|rare|negligible|低",
 }
-_LABEL = regex(
+_LABEL = re.compile(
     r"(?i)\b(probability|likelihood|impact|severity|mitigations?(?: strategy)?|缓解(?:措施)?|対策) ?[:：]"
 )
 _MITIGATION = ("mitiga", "缓解", "対策")
-_MITIGATED_BY = regex(r"(?i)\bmitigated? (?:by|with)\b|→|->")
-_UNMITIGATED = regex(r"(?i)\b(?:no mitigation|unmitigated|not (?:yet )?mitigated)\b")
-_REMEDY = regex(r"(?i)mitigat|countermeasure|contingency|fallback|roll ?back|缓解|应对|対策")
-_TAG = regex(r"(?i)(?:^\W*|[(\[])(high|critical|medium|low)(?:[ -]risk\b|(?= ?[:)\]]| [—–-] ))")
+_MITIGATED_BY = re.compile(r"(?i)\bmitigated? (?:by|with)\b|→|->")
+_UNMITIGATED = re.compile(r"(?i)\b(?:no mitigation|unmitigated|not (?:yet )?mitigated)\b")
+_REMEDY = re.compile(r"(?i)mitigat|countermeasure|contingency|fallback|roll ?back|缓解|应对|対策")
+_TAG = re.compile(r"(?i)(?:^\W*|[(\[])(high|critical|medium|low)(?:[ -]risk\b|(?= ?[:)\]]| [—–-] ))")
 
 
 def read_risks(page: Page, section: Sequence[Block], elsewhere: Sequence[Block]) -> list[Risk]:

@@ -2,12 +2,11 @@
 
 import re
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.plan.records import Plan, Risk
 from vcsdd.plan.verdict import Assessment, Dimension
 
-_NO_MITIGATION = regex(
+_NO_MITIGATION = re.compile(
     r"(?:none|no|nil|n a|na|nothing|unknown|unmitigated|pending|later|ignore[d]?|accept(?:ed)?"
     r"|not (?:yet )?(?:mitigated|planned|defined|known|decided)|no mitigations?"
     r"|to be (?:determined|decided|defined)|无|暂无|待定|なし|未定)?"

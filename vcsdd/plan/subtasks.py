@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from string import digits
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.plan.markup import Page, PlanRow, unmarked
 from vcsdd.plan.records import Subtask
 from vcsdd.specs.document import Block
@@ -17,16 +16,16 @@ _COLUMNS = {
     "depends_on": r"dependenc(?:y|ies)|depends(?: on)?|deps|blocked by|after|prerequisites?|依赖",
     "requirements": r"requirements?|covers|reqs?",
 }
-_NUMBER = regex(r"(?<![\w.-])\d{1,4}(?:\.\d{1,3})?")
-_DEPENDS = regex(
+_NUMBER = re.compile(r"(?<![\w.-])\d{1,4}(?:\.\d{1,3})?")
+_DEPENDS = re.compile(
     r"\((?:depends on|blocked by|(?:after|requires) (?=T-?\d)):? ?([^()\n]*)\)"
     r"|(?:^[-* \t]{0,40}|[.;,] )[_*]{0,2}(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)\**[:：]\** ?(.*)"
     r"|\bdepends on ((?:T-?\d+\w?(?:, and |, | and |[–-])?)+)",
     re.I | re.M,
 )
-_OWNER = regex(r"\b_?(?:owner|assignee|department)\**[:：]\** ?([^\n,;()*_]+)", re.I)
-_LISTED_ID = regex(r"([A-Z]{1,12}-?\d{1,4})\b[:. ]*")
-_IN_PASSING = regex(r"\b(?i:depends on|blocked by|after) ((?:[A-Z]{1,12}-?\d{1,4}(?:,? and |, )?)+)")
+_OWNER = re.compile(r"\b_?(?:owner|assignee|department)\**[:：]\** ?([^\n,;()*_]+)", re.I)
+_LISTED_ID = re.compile(r"([A-Z]{1,12}-?\d{1,4})\b[:. ]*")
+_IN_PASSING = re.compile(r"\b(?i:depends on|blocked by|after) ((?:[A-Z]{1,12}-?\d{1,4}(?:,? and |, )?)+)")
 
 
 def table_subtasks(page: Page, table: Block, is_expected: bool) -> list[Subtask]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vcsdd.features.target import Target
 from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.llm.model import ModelError, ModelTimeout
 from vcsdd.pipeline.errors import InputError, PausedError
@@ -20,11 +21,10 @@ from vcsdd.plan.rules import apply_rules
 from vcsdd.plan.verdict import PlanReview
 from vcsdd.workspace.files import encode_like, shown
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 from vcsdd.workspace.transaction import Transaction
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.feedback.records import FeedbackRun
+    from vcsdd.feedback.outcome import FeedbackRun
 
 logger = logging.getLogger(__name__)
 
@@ -178,7 +178,7 @@ def _write(workspace: Workspace, transaction: Transaction, path: Path, text: str
 
 
 def _promote(target: Target, run: PlanRun, dry_run: bool) -> "FeedbackRun":
-    from vcsdd.workflows.feedback.promote import promote
+    from vcsdd.feedback.api import promote
 
     # An approval's conditions are advice, and send no feature back. A fault in the spec does.
     findings = [point.as_finding() for point in run.review.points if run.review.vetoes or point.faults_spec]

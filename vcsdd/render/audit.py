@@ -3,9 +3,9 @@
 from typing import Any
 
 from vcsdd.pipeline.text import count, visible
+from vcsdd.referee.audit import FeatureAudit
 from vcsdd.render.moves import render_gaps, render_warnings
 from vcsdd.render.style import paint
-from vcsdd.workflows.gates.audit import FeatureAudit
 
 
 def render_audit(audits: list[FeatureAudit]) -> str:

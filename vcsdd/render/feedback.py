@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis
 from vcsdd.pipeline.findings import Verdict
-from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.text import count, some, visible
+from vcsdd.referee.guidance import NextStep
 from vcsdd.render.amendments import amendment_json, render_amendments
 from vcsdd.render.style import labelled, paint, paint_level, render_step
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 _TITLE = "Feedback Analysis"
 _MOST_IDS = 15

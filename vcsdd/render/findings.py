@@ -5,8 +5,8 @@ from typing import Any
 from vcsdd.pipeline.findings import Finding, Status, Verdict
 from vcsdd.pipeline.routing import Route
 from vcsdd.pipeline.text import count, one_line, some, visible
+from vcsdd.referee.listing import RoundListing, RoutedRound
 from vcsdd.render.style import labelled, paint, paint_level
-from vcsdd.workflows.feedback.findings import RoundListing, RoutedRound
 
 _LONGEST_TEXT = 200
 _MOST_PLACES = 3

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from vcsdd.evidence.links.linking import Recorded
+from vcsdd.evidence.links.links import BrokenLink
+from vcsdd.evidence.links.suggest import Suggestions, Unlinked
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import paint
 from vcsdd.specs.links_file import AcceptedLink
-from vcsdd.workflows.trace.accepted import BrokenLink
-from vcsdd.workflows.trace.linking import Recorded
-from vcsdd.workflows.trace.suggest import Suggestions, Unlinked
 
 _TITLE_WIDTH = 100
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from vcsdd.pipeline.guidance import NextStep
+from vcsdd.loop.records import Ending, LoopRun
 from vcsdd.pipeline.text import count, some, visible
+from vcsdd.referee.guidance import NextStep
 from vcsdd.render.style import paint, render_step
-from vcsdd.workflows.loop.records import Ending, LoopRun
 
 
 def render_loop(run: LoopRun) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from vcsdd.pipeline.gates import Gap
 from vcsdd.pipeline.text import count, visible
+from vcsdd.referee.gates import Gap
 from vcsdd.render.style import labelled, paint, render_step
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.gates.advance import Advance
-    from vcsdd.workflows.gates.decisions import Decided
+    from vcsdd.referee.advance import Advance
+    from vcsdd.referee.decisions import Decided
 
 _MOST_WARNINGS = 20
 

@@ -3,13 +3,13 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from vcsdd.pipeline.guidance import COMPLETE
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some, visible
+from vcsdd.referee.advance import Advance
+from vcsdd.referee.guidance import COMPLETE
+from vcsdd.referee.progress import Progress
 from vcsdd.render.moves import advance_json, render_gaps, render_move, render_refusal
 from vcsdd.render.style import render_step
-from vcsdd.workflows.gates.advance import Advance
-from vcsdd.workflows.gates.progress import Progress
 
 
 def render_progress(name: str, progress: Progress) -> str:

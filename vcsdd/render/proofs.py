@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from vcsdd.pipeline.text import visible
+from vcsdd.referee.proofs import ProofStatus
 from vcsdd.render.style import paint
-from vcsdd.workflows.gates.proofs import ProofStatus
 
 _COLOURS = {"proved": "green", "failed": "red"}
 _LAST_LINES = 20

@@ -5,9 +5,9 @@ from typing import Any
 from vcsdd.pipeline.findings import Evidence, Finding, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import count, one_line, some, visible
+from vcsdd.referee.review import ReviewOutcome
 from vcsdd.render.style import labelled, paint, paint_level
-from vcsdd.sources.adversary.ruling import Ruled
-from vcsdd.workflows.gates.review import ReviewOutcome
+from vcsdd.reviews.adversary.ruling import Ruled
 
 
 def review_json(outcome: ReviewOutcome) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from vcsdd.specs.folder import Requirement
 from vcsdd.workspace.project import Workspace
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.feedback.amend import Amended, Undone
-    from vcsdd.workflows.feedback.route import Routing
+    from vcsdd.feedback.amend import Amended, Undone
+    from vcsdd.referee.sending_back import Routing
 
 _TITLE_WIDTH = 80
 _WIDEST_ID = 24

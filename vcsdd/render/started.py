@@ -7,8 +7,8 @@ from vcsdd.pipeline.text import visible
 from vcsdd.render.style import paint, render_step
 
 if TYPE_CHECKING:
-    from vcsdd.workflows.feature.init import Started
-    from vcsdd.workflows.feature.manage import Managed
+    from vcsdd.referee.manage import Managed
+    from vcsdd.referee.start import Started
 
 
 def render_started(started: "Started") -> str:

@@ -8,8 +8,8 @@ from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.machine import WALK
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, one_line, visible
+from vcsdd.referee.status import FeatureStatus, GateStatus
 from vcsdd.render.style import paint
-from vcsdd.workflows.feature.status import FeatureStatus, GateStatus
 
 _MOST_FINDINGS = 8
 _MOST_ROUNDS = 8

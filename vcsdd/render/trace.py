@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from vcsdd.evidence.impact import Changes
+from vcsdd.evidence.standings import Chain, Verifier
+from vcsdd.evidence.trace import Stray, Trace
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.link import broken_link_lines
 from vcsdd.render.style import paint, paint_level
-from vcsdd.workflows.trace.chains import Chain, Verifier
-from vcsdd.workflows.trace.changes import Changes
-from vcsdd.workflows.trace.matrix import Stray, Trace
 
 _MOST_STRAYS = 10
 _HEADINGS = ("Requirement", "Status", "Evidence", "Tasks", "Checks", "Tests", "Code", "Findings", "Title")

@@ -5,7 +5,7 @@ from typing import Any
 
 from vcsdd.pipeline.text import count, visible
 from vcsdd.render.style import paint
-from vcsdd.workflows.validation.validate import Validation
+from vcsdd.validation.validate import Validation
 
 
 def validation_json(result: Validation) -> dict[str, Any]:

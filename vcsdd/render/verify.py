@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 
 from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.evidence.checks.diagnostics import diagnose
+from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.pipeline.text import count, some, visible
 from vcsdd.render.style import paint
-from vcsdd.sources.checks.diagnostics import diagnose
-from vcsdd.sources.checks.results import CheckResult, VerifyReport
 
 _MOST_CAUSES = 8
 _MARGIN = " " * 6

@@ -2,7 +2,6 @@
 
 import re
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.content import AmendmentContent, as_cell, at_level, hanging, is_question
 from vcsdd.specs.document import LIST_MARKER, Block, Document
@@ -12,7 +11,7 @@ from vcsdd.specs.rewrite import in_cell, item_indent
 from vcsdd.specs.splice import Edit, after_line, set_apart
 
 OPEN_QUESTIONS = "Open Questions"
-_BOX = regex(r"\[[ xX~-]\] +")
+_BOX = re.compile(r"\[[ xX~-]\] +")
 
 
 def appending(outline: Outline, target: SpecItem, content: AmendmentContent) -> Edit:

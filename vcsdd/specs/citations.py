@@ -12,17 +12,16 @@ from typing import Self
 
 from vcsdd.codebase.syntax import Definition, Source
 from vcsdd.codebase.written_tests import WrittenTest, name_in_file
-from vcsdd.pipeline.cases import TestId
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
-from vcsdd.pipeline.regex import regex
+from vcsdd.referee.cases import TestId
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Spec
 
 MAX_CITATIONS = 100_000
-_WORD_BREAK = regex(r"(?<=[a-z])(?=[A-Z])")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _USUAL_PREFIXES = ("FR-", "NFR-", "REQ-")
-PROMISE = regex(r"\b(?:TODO|FIXME)\b")
+PROMISE = re.compile(r"\b(?:TODO|FIXME)\b")
 # Minified code and embedded data cite nothing.
 _LONGEST_LINE = 2000
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.document import Document, walk
 
-MARKER = regex(r"(?i)\[NEEDS[ _]CLARIFICATION(?:[^\[\]]{1,400}+|\[[^\[\]]{0,200}\]){0,40}+\]?")
-_QUOTED = regex(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!--(?:(?!<!--).){0,2000}?-->", re.DOTALL)
-_CHECKLIST_ITEM = regex(r"\s*[-*+] \[[ xX]\]")
-_TALK_OF_MARKERS = regex(r"(?i)\** ?(?:markers?|tags?)\b")
+MARKER = re.compile(r"(?i)\[NEEDS[ _]CLARIFICATION(?:[^\[\]]{1,400}+|\[[^\[\]]{0,200}\]){0,40}+\]?")
+_QUOTED = re.compile(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!--(?:(?!<!--).){0,2000}?-->", re.DOTALL)
+_CHECKLIST_ITEM = re.compile(r"\s*[-*+] \[[ xX]\]")
+_TALK_OF_MARKERS = re.compile(r"(?i)\** ?(?:markers?|tags?)\b")
 
 
 def open_questions(document: Document) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.files import shown
 from vcsdd.workspace.front_matter import front_matter_of
 
@@ -23,10 +22,10 @@ MAX_TABLE_CELLS = 200_000
 MAX_BLOCKS = 400_000
 MAX_LIST_DEPTH = 16
 
-NEWLINE = regex(r"\r\n|\r|\n")
-LIST_MARKER = regex(r"[ \t\xa0]*(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
+NEWLINE = re.compile(r"\r\n|\r|\n")
+LIST_MARKER = re.compile(r"[ \t\xa0]*(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 # Two rules around prose look like front matter too, but do not begin with a key.
-_FIRST_KEY = regex(r"\n?(?:#.*\n)*[\w\"-]+ ?[:=]")
+_FIRST_KEY = re.compile(r"\n?(?:#.*\n)*[\w\"-]+ ?[:=]")
 
 BlockKind = Literal[
     "heading", "paragraph", "list", "item", "table", "row", "code", "comment", "rule", "quote"

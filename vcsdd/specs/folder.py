@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.pipeline.regex import regex
+from vcsdd.features.target import Target
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
@@ -24,13 +24,12 @@ from vcsdd.specs.targets import criterion_of, locate
 from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import decode, read_bytes
-from vcsdd.workspace.target import Target
 
 __all__ = ["Requirement", "Spec", "Task", "loading_specs_once"]
 
 _TITLE_WIDTH = 100
 _shared: "ContextVar[dict[tuple[Path, Path | None], Spec]]" = ContextVar("shared_specs")
-_ON_PROOFS = regex(r"(?i)\b(?:proofs?|provable|invariants?|correctness|verification|property.based)\b")
+_ON_PROOFS = re.compile(r"(?i)\b(?:proofs?|provable|invariants?|correctness|verification|property.based)\b")
 
 
 @dataclass(frozen=True, slots=True)

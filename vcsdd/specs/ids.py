@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from vcsdd.pipeline.regex import regex
-
 # "Requirement", as Kiro and OpenSpec headings have it in the languages that those tools write.
 KEYWORD = (
     "(?i:requirement|requisito|requerimiento|exigence|anforderung|vereiste|wymaganie|požadavek|krav"
@@ -24,24 +22,26 @@ _CODE = (
 _WHOLE = r"(?![^\W_]|[-_.][^\W_]|['’/,–~]\w)"
 # Findings, tasks, decisions and standards are written like requirements.
 _STANDARDS = r"(?:RFC|ISO|IEEE|UTF|SHA|MD|AES|RSA|HMAC|TLS|HTTP|GPT|ES|EC(?=\d))[-_\d]"
-_OTHER_THINGS = regex(rf"(?:FIND|BEAD|CRIT|TASK|T|WP|CHK|ADR|CVE|CWE)[-_\d]|{_STANDARDS}")
+_OTHER_THINGS = re.compile(rf"(?:FIND|BEAD|CRIT|TASK|T|WP|CHK|ADR|CVE|CWE)[-_\d]|{_STANDARDS}")
 _ORNAMENT = r"(?:\[[ xX~-]\] +|[☀-➿🌀-🫿]\ufe0f? *|<a [^<>\n]{1,80}></a> *)?"
-_OPENING = regex(rf"{_ORNAMENT}(?P<open>[*_`\[]{{0,4}})(?:{KEYWORD} )?(?P<id>{_CODE}){_WHOLE}")
+_OPENING = re.compile(rf"{_ORNAMENT}(?P<open>[*_`\[]{{0,4}})(?:{KEYWORD} )?(?P<id>{_CODE}){_WHOLE}")
 _TAG = r" {0,2}[*_`]{0,2}(?:\[[^\[\]]{1,80}\]|[(（](?:[^()（）]|\([^()]{0,80}\)){1,300}[)）])[*_`]{0,2}"
-_AFTER_ID = regex(
+_AFTER_ID = re.compile(
     rf"(?P<close>[*_`\]]{{0,4}})(?:{_TAG}){{0,3}}"
     rf"(?P<separator>[ \xa0]{{0,3}}(?:[:：]|[—–]|--?(?=\s)|\.(?=[\s*])))?"
 )
-_ANOTHER_ID = regex(rf"[*`]{{0,2}} ?(?:[,/&+~–-]|\.\.|and|to|through) ?[*`]{{0,2}}{_CODE}(?:[:*`]|$|\s[—–(])")
-_OUTLINE_NUMBER = regex(r"\d{1,3}(?:\.\d{1,3}){0,4}\.? +")
+_ANOTHER_ID = re.compile(
+    rf"[*`]{{0,2}} ?(?:[,/&+~–-]|\.\.|and|to|through) ?[*`]{{0,2}}{_CODE}(?:[:*`]|$|\s[—–(])"
+)
+_OUTLINE_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3}){0,4}\.? +")
 _NUMBER = r"\d{1,4}(?:\.\d{1,3})?[a-z]?"
-_NUMBERED = regex(rf"{_ORNAMENT}\**(?P<id>{KEYWORD} {{0,3}}{_NUMBER})(?![\da-z])")
-_ANY_NUMBERED = regex(r"(?P<id>(?:[^\W\d][^\s\d]{0,24} ?){0,2}\d{1,4})(?=[:：.]\D|[:： ]|$)")
-_STORY = regex(rf"(?P<word>{STORY}\s?)(?P<number>\d{{1,3}})(?![\da-z]|\.\d)")
-_NAMED = regex(rf"{KEYWORD} ?[:：]\s*(?P<id>\S.*)")
+_NUMBERED = re.compile(rf"{_ORNAMENT}\**(?P<id>{KEYWORD} {{0,3}}{_NUMBER})(?![\da-z])")
+_ANY_NUMBERED = re.compile(r"(?P<id>(?:[^\W\d][^\s\d]{0,24} ?){0,2}\d{1,4})(?=[:：.]\D|[:： ]|$)")
+_STORY = re.compile(rf"(?P<word>{STORY}\s?)(?P<number>\d{{1,3}})(?![\da-z]|\.\d)")
+_NAMED = re.compile(rf"{KEYWORD} ?[:：]\s*(?P<id>\S.*)")
 _TITLE_PADDING = " \t\xa0\u3000*:：.—–-"
 # An id anywhere in a text. Names such as AES-256 are not ids, and their numbers mean something.
-REFERENCE = regex(rf"\b(?!{_STANDARDS}){_CODE}\b|{KEYWORD} ?{_NUMBER}")
+REFERENCE = re.compile(rf"\b(?!{_STANDARDS}){_CODE}\b|{KEYWORD} ?{_NUMBER}")
 
 Scheme = Literal["code", "numbered", "named", "section"]
 
@@ -130,7 +130,7 @@ def key(name: str) -> str:
     return plain
 
 
-_SPELLED_OUT = regex(rf"{KEYWORD} ?(?:(?P<number>{_NUMBER})|: ?(?P<name>.+))|{STORY} ?(?P<story>\d+)")
+_SPELLED_OUT = re.compile(rf"{KEYWORD} ?(?:(?P<number>{_NUMBER})|: ?(?P<name>.+))|{STORY} ?(?P<story>\d+)")
 
 
 def split_number(requirement_id: str) -> tuple[str, str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError, did_you_mean
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.files import inside, shown
 
@@ -18,11 +17,11 @@ MAX_FOLDER_BYTES = 32 * 2**20
 MARKDOWN = (".md", ".markdown", ".mdx")
 _MAIN_NAMES = ("behavioral-spec", "requirements", "spec", "prd")
 # Each pattern is matched against a lower-case path from the spec folder, without its suffix.
-_ARCHITECTURE = regex(
+_ARCHITECTURE = re.compile(
     r"(?:[^/]*[-_.])?(?:architecture|design)|plan|acceptance|data-model|test-plan|architecture/.*"
 )
-_TASKS = regex(r"(?:[^/]*[-_.])?tasks|epics?(?:[-_.][^/]*)?|(?:tasks|stories|epics)/.*|[^/]*\.story")
-_NOTES = regex(
+_TASKS = re.compile(r"(?:[^/]*[-_.])?tasks|epics?(?:[-_.][^/]*)?|(?:tasks|stories|epics)/.*|[^/]*\.story")
+_NOTES = re.compile(
     r"research|quickstart|decisions|context|sources|proposal|changelog|(?:checklists|contracts|research)/.*"
 )
 

@@ -1,5 +1,6 @@
 """`links.yaml`: the tests that were accepted for a requirement, and the word that its tests still hold."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,6 @@ from pydantic import ConfigDict, Field, field_validator
 
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Requirement
 from vcsdd.workspace.files import MAX_YAML_BYTES, decode_file, encode, parse_yaml, read_bytes, shown
@@ -16,7 +16,7 @@ from vcsdd.workspace.settings import Typed, validated
 _OPENING = "# Tests that verify this spec's requirements. `vcsdd link` adds to this file, and so may you.\n"
 # Prettier would quote and wrap the entries in ways of its own.
 _KEEP_LAYOUT = "# prettier-ignore\n"
-_LINE_END = regex(r"\r\n?|\n")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class _Entry(Typed):

@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 from vcsdd.specs.document import NEWLINE
 from vcsdd.specs.layout import spec_file
@@ -15,7 +14,7 @@ from vcsdd.specs.splice import compare_lines
 from vcsdd.workspace.files import check_json_size, decode_file, encode, relative_path, shown
 from vcsdd.workspace.transaction import Transaction, now
 
-_LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class _Record(BaseModel):

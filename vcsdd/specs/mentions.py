@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids
 
 # Numbers are rare in prose and quick to find, so the search starts from them and looks back for a prefix.
-_NUMBER = regex(r"\d+")
-_REST_OF_NUMBER = regex(r"(?:[._]\d{1,4}){0,3}[a-zA-Z]?(?![a-z\d]|[A-Z](?![a-z]))")
-_RANGE = regex(r"[*`]{0,2} ?(?:[-–~〜]|\.\.\.?|to|through) ?[*`]{0,2}")
+_NUMBER = re.compile(r"\d+")
+_REST_OF_NUMBER = re.compile(r"(?:[._]\d{1,4}){0,3}[a-zA-Z]?(?![a-z\d]|[A-Z](?![a-z]))")
+_RANGE = re.compile(r"[*`]{0,2} ?(?:[-–~〜]|\.\.\.?|to|through) ?[*`]{0,2}")
 _LONGEST_RANGE = 200
 # A whole number goes on a list after "Requirements", or where no word or unit follows it:
 # "Requirement 2, 3" cites two, and "Requirement 1, 20 users" cites one.
@@ -19,8 +18,8 @@ _NUMBER_LIST = (
     rf"\d{{1,4}}(?:[._]\d{{1,3}})?(?!\d)(?:{_JOINT}\d{{1,4}}\.\d{{1,3}}|、 ?\d{{1,4}}(?!\d)"
     r"| ?(?:, and|[,，&]|and) ?[1-9]\d{0,3}(?![^\W_]|%)(?(plural)|(?! (?!and \d)[^\W_]))){0,200}"
 )
-_WORD = regex(r"[^\W_]+")
-_UNSPACED = regex("[\u0e00-\u0e7f\u3040-\u9fff]")
+_WORD = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 
 
 class Mentions:

@@ -1,13 +1,12 @@
 """Find the words in a task or a plan that look like the path of a file."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vcsdd.pipeline.regex import regex
-
 # Chinese and Japanese put no space around a path, so their characters end one.
-_WORD = regex(r"(?:[^\W\u3040-\u9fff]|[.@/\\-])+")
-_SUFFIX = regex(r"\.[A-Za-z][A-Za-z\d]*$")
+_WORD = re.compile(r"(?:[^\W\u3040-\u9fff]|[.@/\\-])+")
+_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]*$")
 # A word that touches one of these marks is part of an address, a glob, a placeholder or a call.
 _JOINS_BEFORE, _JOINS_AFTER = frozenset(":~$*{}<>[]"), frozenset("(*")
 

@@ -2,20 +2,18 @@
 
 import re
 
-from vcsdd.pipeline.regex import regex
-
 # Constraints, assumptions, decisions and questions have ids too, but ask for no work of their own.
-_NOTE = regex(r"(?:EC|C|CON|A|AS|ASM|Q|OQ|D|DEC|RISK|INV)[-_]?\d")
-_CRITERION = regex(r"[SA]C[-_]?[A-Z]?\d")
-_STORY = regex(r"US[-_]?\d+")
-_CHECKBOX = regex(r"\s*[-*+] \[[ xX]\]")
-_PRIORITY = regex(
+_NOTE = re.compile(r"(?:EC|C|CON|A|AS|ASM|Q|OQ|D|DEC|RISK|INV)[-_]?\d")
+_CRITERION = re.compile(r"[SA]C[-_]?[A-Z]?\d")
+_STORY = re.compile(r"US[-_]?\d+")
+_CHECKBOX = re.compile(r"\s*[-*+] \[[ xX]\]")
+_PRIORITY = re.compile(
     r"(?i)(?:\b(?:priority|status)|優先度|优先级|優先級)\**[:：][* ]*+([\w' -]{1,20})"
     r"|[(\[|（] *+([\w' -]{1,20}?) *+(?=[)\]|）])"
 )
-_OPTIONAL = regex(r"(?i)(?:should|could|low|p[2-9]|optional|nice[ -]to[ -]have)\b")
-_MANDATORY = regex(r"(?i)(?:must|high|critical|p[01]|mandatory|required)\b")
-_DROPPED = regex(r"(?i)(?:won'?t|deferred|removed|withdrawn|superseded|out of scope)\b")
+_OPTIONAL = re.compile(r"(?i)(?:should|could|low|p[2-9]|optional|nice[ -]to[ -]have)\b")
+_MANDATORY = re.compile(r"(?i)(?:must|high|critical|p[01]|mandatory|required)\b")
+_DROPPED = re.compile(r"(?i)(?:won'?t|deferred|removed|withdrawn|superseded|out of scope)\b")
 
 
 def is_success_criterion(requirement_id: str) -> bool:

@@ -1,12 +1,12 @@
 """Read the sections of an OpenSpec change, which say what becomes of the requirements under them."""
 
+import re
 from collections.abc import Iterator
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids
 from vcsdd.specs.outline import Outline, SpecItem
 
-_RENAME = regex(rf"(?m)^[-*+ ]*(FROM|TO): *`?[# ]*{ids.KEYWORD} ?[:：] *(.*?)`? *$")
+_RENAME = re.compile(rf"(?m)^[-*+ ]*(FROM|TO): *`?[# ]*{ids.KEYWORD} ?[:：] *(.*?)`? *$")
 
 
 def section(outline: Outline, operation: str) -> SpecItem | None:

@@ -10,22 +10,23 @@ from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids
 from vcsdd.specs.document import LIST_MARKER, Block, Document, cell_spans, cells
 from vcsdd.specs.obligation import is_success_criterion
 
-_REFERRING_SECTION = regex(
+_REFERRING_SECTION = re.compile(
     r"(?i)\b(?:coverage|traceab\w+|map|mapping|matrix|index|summary|checklist|tests?|qa|history|changes"
     r"|changelog|dependencies|references?|notes|questions)\b|対応表|履歴|トレーサビリティ"
 )
-_REFERRING_TABLE = regex(r"(?i)coverage map|traceability(?: matrix)?$|change ?log$|revision history|改訂履歴")
-_STATEMENT_COLUMN = regex(rf"{ids.KEYWORD}|(?i:constraint|criterion|statement)")
-_TEXT_COLUMN = regex(r"(?i)descri\w+|beschreibung|user story|説明|内容|描述")
-_ON_CHECKING = regex(r"(?i)verif|validation|testing|acceptance|release|\bdone\b|検証|验证|验收")
-_CHECKBOX = regex(r"\[[ xX~-]\]")
+_REFERRING_TABLE = re.compile(
+    r"(?i)coverage map|traceability(?: matrix)?$|change ?log$|revision history|改訂履歴"
+)
+_STATEMENT_COLUMN = re.compile(rf"{ids.KEYWORD}|(?i:constraint|criterion|statement)")
+_TEXT_COLUMN = re.compile(r"(?i)descri\w+|beschreibung|user story|説明|内容|描述")
+_ON_CHECKING = re.compile(r"(?i)verif|validation|testing|acceptance|release|\bdone\b|検証|验证|验收")
+_CHECKBOX = re.compile(r"\[[ xX~-]\]")
 # Letters and a number with no dash between, as in CR2 and in MP3, unless the letters are usual in an id.
-_LIKE_A_TECHNOLOGY = regex(r"(?!(?:NFR|[A-Z]R|RN?F|REQ|U[SC]|[AS]C)\d)([A-Z]+)(\d+).*")
+_LIKE_A_TECHNOLOGY = re.compile(r"(?!(?:NFR|[A-Z]R|RN?F|REQ|U[SC]|[AS]C)\d)([A-Z]+)(\d+).*")
 
 DefinitionForm = Literal["heading", "item", "line", "row"]
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids
 from vcsdd.specs.document import Block, Document, walk
@@ -12,7 +11,7 @@ from vcsdd.specs.outline import Outline, SpecItem, is_numbered
 
 OWN_TEXT = ""
 RETIRED = "(removed)"
-LABEL = regex(
+LABEL = re.compile(
     r"(?:\*\*|__)(?P<bold>[^*\n]{1,60}?)"
     r"(?:[:：](?:\*\*|__)|(?:\*\*|__)(?: ?\([^()\n]{0,200}\))?[:：]|\*\*$) *"
     r"|(?P<plain>(?i:acceptance criteria|edge cases|priority|rationale|source|status|depends on|owner))"
@@ -20,7 +19,7 @@ LABEL = regex(
 )
 # Under these labels stands the requirement itself.
 _STATEMENT_LABELS = ("ears", "description", "requirement", "statement")
-_CRITERIA = regex(r"(?i)accept|criteri|crit[èé]r|kriteri|критери|受け?入|基準|验收|驗收|기준")
+_CRITERIA = re.compile(r"(?i)accept|criteri|crit[èé]r|kriteri|критери|受け?入|基準|验收|驗收|기준")
 
 
 @dataclass(slots=True)

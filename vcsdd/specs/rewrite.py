@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import LIST_MARKER, Document
 from vcsdd.specs.outline import Outline, SpecItem
@@ -12,7 +11,7 @@ from vcsdd.specs.parts import LABEL, OWN_TEXT, RETIRED, ItemPart, own_text, part
 from vcsdd.specs.splice import Edit, set_apart
 from vcsdd.specs.targets import is_criterion
 
-_BLOCK_START = regex(r"[-*+] |\d{1,9}[.)] |```|~~~|[>|#]")
+_BLOCK_START = re.compile(r"[-*+] |\d{1,9}[.)] |```|~~~|[>|#]")
 
 
 def removal(outline: Outline, target: SpecItem) -> Edit:

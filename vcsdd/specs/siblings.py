@@ -3,7 +3,6 @@
 import re
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids, openspec
 from vcsdd.specs.append import next_marker
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
@@ -11,7 +10,7 @@ from vcsdd.specs.document import Document, cell_spans
 from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.splice import Edit, after_line, set_apart
 
-_PLAIN_AFTER_ID = regex(r"[*_`\]]{0,4}[ \xa0]{0,3}(?:[:：—–.]|--?)?[*_`]{0,4}\s*")
+_PLAIN_AFTER_ID = re.compile(r"[*_`\]]{0,4}[ \xa0]{0,3}(?:[:：—–.]|--?)?[*_`]{0,4}\s*")
 
 
 def new_requirement(outline: Outline, name: str, content: AmendmentContent, near: SpecItem | None) -> Edit:

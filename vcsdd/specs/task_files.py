@@ -1,23 +1,23 @@
 """Find the ticked tasks that name a file which is not there."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from vcsdd.codebase.files import project_files
 from vcsdd.codebase.syntax import language_of
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs.named_paths import named_paths
 from vcsdd.specs.tasks import Task, by_themselves
 
 # A longer word is no path that a person typed, and the file system would refuse it.
 _LONGEST_PATH = 255
-_FILE_NAME = regex(r"(?:^|/)\w[^/]*\.[a-z]{1,5}$")
-_PRODUCT_NAME = regex(r"(?:^|/)[A-Z]\w*\.js$")
+_FILE_NAME = re.compile(r"(?:^|/)\w[^/]*\.[a-z]{1,5}$")
+_PRODUCT_NAME = re.compile(r"(?:^|/)[A-Z]\w*\.js$")
 # A task that takes a file away is right to name one that is missing.
-_TAKES_AWAY = regex(
+_TAKES_AWAY = re.compile(
     r"(?i)\b(?:delet|remov|renam|mov|drop|replac|merg|split|migrat)(?:e[ds]?|ing|s)?\b|[删削]除|移[除动動]"
 )
-_CODE_BLOCK = regex(r"(?ms)^[ \t]*```.*?^[ \t]*```")
+_CODE_BLOCK = re.compile(r"(?ms)^[ \t]*```.*?^[ \t]*```")
 
 
 def missing_files(tasks: list[Task], root: Path, spec_dir: Path) -> Iterator[tuple[Task, list[str]]]:

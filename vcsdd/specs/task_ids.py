@@ -1,21 +1,21 @@
 """Link the tests that name a task, such as T012, to the requirements which that task cites."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from vcsdd.codebase.syntax import Source
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs.citations import PROMISE, Citation, with_tests
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.mentions import Mentions
 from vcsdd.specs.tasks import by_themselves
 
-_CODED = regex(r"(?:T|WP|TASK)-?\d+[a-z]?")
-_LIKELY = regex(r"(?i)(?:t|wp|task)[-_ ]?\d")
-_IN_SNAKE_CASE = regex(r"(?<=_)t(?=\d{2})")
+_CODED = re.compile(r"(?:T|WP|TASK)-?\d+[a-z]?")
+_LIKELY = re.compile(r"(?i)(?:t|wp|task)[-_ ]?\d")
+_IN_SNAKE_CASE = re.compile(r"(?<=_)t(?=\d{2})")
 # "Task 2" is often a test's own data, so a plain number counts only as a heading does: `Task 2.1: Parse`.
-_NUMBERED = regex(r"(?m)(?:^\W*|\(['\"`])(Task \d{1,4}(?:\.\d{1,3}){0,3}):")
+_NUMBERED = re.compile(r"(?m)(?:^\W*|\(['\"`])(Task \d{1,4}(?:\.\d{1,3}){0,3}):")
 
 
 class TaskIdReader:

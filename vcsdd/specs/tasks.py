@@ -6,32 +6,31 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.document import Block, Document, cells, walk
 from vcsdd.specs.ids import KEYWORD
 
-_HEADING = regex(
+_HEADING = re.compile(
     r"(?i)(?:✅ ?|\[[ x]\] )?(?:(?P<word>task|story|tarea|tarefa|tâche|aufgabe|задача|タスク|任务) ?"
     r"(?P<number>\d{1,4}(?:\.\d{1,3}){0,3}[a-z]?)"
     r"|(?:work package(?: prompt:)? |task )?(?P<code>(?:WP|T|TASK)-?\d{1,4}))"
     r"(?![a-z\d])[ :：.—–-]*(?P<title>.*)"
 )
-_CHECKBOX = regex(
+_CHECKBOX = re.compile(
     r"\[(?P<mark>[ xX~-])\]\\?\*? +\**"
     r"(?:(?:Task )?(?P<number>\d{1,4}(?:\.\d{1,3}){0,3})|(?P<code>T-?\d{1,4}[a-z]?))?"
     r"(?(number)[.:]?\**(?: |$)|(?(code)\b[:*]*|))(?P<title>.*)"
 )
-_DONE = regex(r"(?im)^[-* \t]{0,8}(?:status|lane)[*:\"' ]{1,8}(?:✅|done|completed?\b)")
+_DONE = re.compile(r"(?im)^[-* \t]{0,8}(?:status|lane)[*:\"' ]{1,8}(?:✅|done|completed?\b)")
 # Kiro's `_Requirements: 1.1, 2.3_`, whatever the language of its label.
-_KIRO_LINK = regex(
+_KIRO_LINK = re.compile(
     rf"(?m)^[-* \t]{{0,40}}_(?!Depends|Boundary|Leverage)[^:：_\n]{{1,30}}[:：] ?(?:{KEYWORD} ?)?(\d[^\n]*)"
 )
-_EPIC = regex(r"(?i)epic (\d+)")
-_EPIC_COVERS = regex(r"(?im)^\W{0,4}N?FRs? covered.*")
+_EPIC = re.compile(r"(?i)epic (\d+)")
+_EPIC_COVERS = re.compile(r"(?im)^\W{0,4}N?FRs? covered.*")
 
-_TICK = regex(r"(?m)^([ \t]{0,40}(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]{1,4})\[[xX~-]\]")
-_PROGRESS = regex(
+_TICK = re.compile(r"(?m)^([ \t]{0,40}(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]{1,4})\[[xX~-]\]")
+_PROGRESS = re.compile(
     r"(?im)^[-* \t]{0,8}(?:status|estado|lane|agent|assignee|shell_pid|review_status|reviewed_by)\**[:：].*"
     r"|^(?:history|activity_log):.*(?:\n[ -](?!--).*)*|^#+ Activity Log *(?:\n(?!#).*)*| ?[✅⬜🔄]"
     r"|(?<=\|) {0,40}(?:pending|todo|planned|in[ _-]progress|doing|blocked|done|completed?|\[[ xX]\])"

@@ -2,13 +2,12 @@
 
 import re
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.specs import ids
 
 # Chinese and Japanese have no spaces, and Korean joins particles to its words. There, each pair of
 # characters stands in for a word.
-_TERM = regex(r"(?=([\u30a0-\u9fff\uac00-\ud7a3]{2}))|([^\W\d_\u3040-\u9fff\uac00-\ud7a3]{3,})")
-_FILLER = regex(
+_TERM = re.compile(r"(?=([\u30a0-\u9fff\uac00-\ud7a3]{2}))|([^\W\d_\u3040-\u9fff\uac00-\ud7a3]{3,})")
+_FILLER = re.compile(
     r"(?i)\b(?:the|and|for|with|that|this|are|not|when|then|each|every|its|from|must|shall|should|may"
     r"|systems?|users?|can|able|provides?|supports?|allows?|requirement|scenario)\b|系统|必须|システム"
 )

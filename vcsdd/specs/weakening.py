@@ -5,26 +5,27 @@ import unicodedata
 from collections import Counter
 from itertools import islice
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.clarifications import MARKER
 from vcsdd.specs.outline import Outline, SpecItem
 from vcsdd.specs.parts import criteria
 
-_OBLIGATION = regex(
+_OBLIGATION = re.compile(
     r"\b(?:must|shall|debe(?:n|rán?)?|deve(?:m|rá|rão|ono)?|doit|doivent|muss|müssen|moet(?:en)?|musi|måste"
     r"|долж(?:ен|на|но|ны)|повин(?:ен|на|ні)|phải)\b|必须|必須|应当|不得|な(?:ければ|くては)なら|てはなら|[해어여]야|يجب"
 )
-_PROHIBITION = regex(r"\b(?:must|shall)[\s*_]+(?:not|never)\b")
-_PERMISSION = regex(r"\b(?:SHOULD|MAY|OPTIONAL(?:LY)?)\b")
+_PROHIBITION = re.compile(r"\b(?:must|shall)[\s*_]+(?:not|never)\b")
+_PERMISSION = re.compile(r"\b(?:SHOULD|MAY|OPTIONAL(?:LY)?)\b")
 _SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _UNIT = (
     r"%|percent|[kmgt]i?b\b|bytes?\b|ms\b|milliseconds?|s\b|sec(?:ond)?s?\b|min(?:ute)?s?\b|h\b|hours?\b"
     r"|days?\b|weeks?\b|months?\b|years?\b|[km]\b|ミリ秒|毫秒|秒|分|時間|小时|日|天"
 )
 _UNIT_NAMES = {"percent": "%", "millisecond": "ms", "second": "s", "sec": "s", "minute": "min", "hour": "h"}
-_NUMBER = regex(rf"((?<![\w-])-(?=\d))?(\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELLED[2:])})\b)[ -]?({_UNIT})?")
+_NUMBER = re.compile(
+    rf"((?<![\w-])-(?=\d))?(\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELLED[2:])})\b)[ -]?({_UNIT})?"
+)
 # The words before and after a number that say on which side of it the limit lies.
 _BOUNDS = {
     "at most": ("<=|≤|at most|no more than|up to|within", "or (?:less|fewer)|以下|以内"),
@@ -32,7 +33,7 @@ _BOUNDS = {
     "under": ("<|under|below|(?<!no )(?:less|fewer) than", "未満"),
     "over": ("(?<![-=])>|over|above|(?<!no )more than", "超"),
 }
-_LINE_OPENING = regex(r"(?m)^[ \t]*(?:\d{1,9}[.)] |#+ [\d.]+ )")
+_LINE_OPENING = re.compile(r"(?m)^[ \t]*(?:\d{1,9}[.)] |#+ [\d.]+ )")
 # Of an old criterion's words, the share that a new one must have to count as its rewording.
 _SAME_CRITERION = 0.6
 _MOST_COMPARED = 200

@@ -8,7 +8,6 @@ from typing import Any
 
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.findings import SEVERITY_WORDS
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, slug
 from vcsdd.stakeholders.items import NO_SECTION, STATUSES, Feedback, FeedbackIssue, ProductDocument
 from vcsdd.workspace.files import read_json, shown
@@ -25,12 +24,12 @@ EXPORT_COMMAND = (
 )
 
 _GH_DEFAULT_LIMIT = 30
-_TITLE_PREFIX = regex(r"^(?:\S+ )?Feedback: ?", re.I)
-_SECTION_LINE = regex(r"^\*\*Section(?::\*\*|\*\*:)(.*)", re.I | re.M)
-_PART_HEADING = regex(
+_TITLE_PREFIX = re.compile(r"^(?:\S+ )?Feedback: ?", re.I)
+_SECTION_LINE = re.compile(r"^\*\*Section(?::\*\*|\*\*:)(.*)", re.I | re.M)
+_PART_HEADING = re.compile(
     r"^#{2,3} +(feedback|suggested change|context ?/ ?rationale|context|rationale):? *$", re.I | re.M
 )
-_FOOTER = regex(r"[_*]{0,2}Submitted (?:by|on) ", re.I)
+_FOOTER = re.compile(r"[_*]{0,2}Submitted (?:by|on) ", re.I)
 
 
 def read_export(path: Path, document: ProductDocument) -> Feedback:

@@ -6,11 +6,16 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vcsdd.features.feature import default_spec_dir
+from vcsdd.features.target import Target
+from vcsdd.feedback.api import promote
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding, Source, Status
-from vcsdd.pipeline.guidance import NextStep
 from vcsdd.pipeline.ledger import finding_key
 from vcsdd.pipeline.text import some
+from vcsdd.referee.editing import editing
+from vcsdd.referee.guidance import NextStep
 from vcsdd.specs.amend import AmendmentStatus, amendment_log
 from vcsdd.specs.folder import Spec
 from vcsdd.stakeholders.api import GitHubError
@@ -18,12 +23,7 @@ from vcsdd.stakeholders.items import Feedback, FeedbackIssue, ProductDocument
 from vcsdd.stakeholders.repository import IssueTracker, connect
 from vcsdd.stakeholders.synthesis import Sorting, finding_id, sort_feedback
 from vcsdd.stakeholders.workflow import read_feedback
-from vcsdd.workflows.feature.bookkeeping import editing
-from vcsdd.workflows.feedback.promote import promote
-from vcsdd.workflows.feedback.records import FeedbackRun
-from vcsdd.workspace.feature import default_spec_dir
 from vcsdd.workspace.project import Workspace, is_feature_folder_name
-from vcsdd.workspace.target import Target
 
 logger = logging.getLogger(__name__)
 

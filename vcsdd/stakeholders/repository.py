@@ -7,14 +7,13 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.stakeholders.api import Api, GitHubError, RefusedError
 from vcsdd.stakeholders.issues import MAX_ISSUES, label_names, read_issues, with_status
 from vcsdd.stakeholders.items import Feedback, FeedbackIssue, ProductDocument
 
 _PAGE_SIZE = 100
-_NAME = regex(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
+_NAME = re.compile(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
 
 
 class IssueTracker:

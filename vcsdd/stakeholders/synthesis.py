@@ -1,18 +1,18 @@
 """Sort new feedback into what can go ahead, as findings, and what a person must settle first."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SEVERITY_WORDS, Evidence, Finding, Severity, SpecAmendment
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import slug
 from vcsdd.specs import ids
 from vcsdd.specs.document import LIST_MARKER
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.stakeholders.items import NO_SECTION, SIDES, Conflict, Feedback, FeedbackIssue, disagree
 
-_NORMATIVE = regex(r"\b(?:MUST|SHALL|SHOULD|MAY|shall)\b")
+_NORMATIVE = re.compile(r"\b(?:MUST|SHALL|SHOULD|MAY|shall)\b")
 
 
 @dataclass

@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal
 
-from vcsdd.pipeline.regex import regex
-
 DateOrder = Literal["dmy", "mdy"]
 
-_NO_ANSWER = regex(
+_NO_ANSWER = re.compile(
     r"(?i)|#?n[/.]?a\.?|nan|null|nil|none|--|[-—–.?]|not applicable|no (?:answer|response|comments?)|skipped"
     r"|(?:un|not )?offered|(?:(?:特に)?なし|特に(?:ない|ありません)|[未無]回答)。?"
 )
@@ -18,18 +16,18 @@ _YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "on", "はい"), True),
     **dict.fromkeys(("no", "n", "false", "0", "off", "いいえ"), False),
 }
-_NUMBER = regex(r"[-+]?\d{1,20}(?:[.,]\d{1,20})?")
-_AMOUNT = regex(r"[^\d(-]{0,4}(\d[\d,.' ]{0,24}?) ?([k万]?)(?: ?[^\d.,' k万][^\d]{0,11})?")
+_NUMBER = re.compile(r"[-+]?\d{1,20}(?:[.,]\d{1,20})?")
+_AMOUNT = re.compile(r"[^\d(-]{0,4}(\d[\d,.' ]{0,24}?) ?([k万]?)(?: ?[^\d.,' k万][^\d]{0,11})?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_YEAR_FIRST = regex(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)")
-_COMPACT = regex(r"((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)")
-_YEAR_LAST = regex(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d.])")
-_NAMED_MONTH = regex(
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d.])")
+_NAMED_MONTH = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:(\d\d?)(?:st|nd|rd|th|\.)?[- ])?({'|'.join(_MONTHS)})[a-z]{{0,6}}\.?,?[- ]"
     r"(?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4}|\d\d)(?![\d:])"
 )
-_UNIX_TIME = regex(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
-_SPREADSHEET_DAY = regex(r"([34]\d{4})(?:[.,]\d+)?")
+_UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
+_SPREADSHEET_DAY = re.compile(r"([34]\d{4})(?:[.,]\d+)?")
 
 
 def folded(cell: str) -> str:

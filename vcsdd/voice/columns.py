@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 from vcsdd.voice.cells import day, folded, is_blank, is_date, is_number, yes_or_no
 from vcsdd.voice.privacy import without_contacts
@@ -53,7 +52,7 @@ _ROLES = {
     "id": (r"(?:response|respondent|review|ticket|submission) ?id|回答者? ?id",),
     "status": (r"status|response type|distribution channel",),
 }
-_ASKS_FOR_WORDS = regex(
+_ASKS_FOR_WORDS = re.compile(
     r"\b(?:comments?|feedback|verbatim|suggestions?|thoughts|remarks?|why|reasons?|improve\w*|explain"
     r"|describe|tell us|anything else|open ended)\b"
     r"|^what .*\b(?:like|dislike|love|change|better|wish|missing)\b"
@@ -61,14 +60,14 @@ _ASKS_FOR_WORDS = regex(
     r"|review|response|title|summary|pros|cons)$"
     r"|コメント|意見|感想|要望|理由|改善|自由記述|本文|内容|件名|レビュー|フィードバック|お聞かせ|教えて"
 )
-_NOT_THEIR_WORDS = regex(
+_NOT_THEIR_WORDS = re.compile(
     r"(?:^| )(?:name|e ?mail|address|phone|url|link|id|location|company|organi[sz]ation|affiliation"
     r"|institution|job title|occupation|role|agent|device|browser|tags?|language|version)s?$"
     r"|\b(?:reply|developer|internal notes?|your (?:name|e ?mail|job|role|address|phone))\b"
     r"|氏名|名前|住所|会社名|返信"
 )
-_PROSE = regex(r"(?i)\b(?:i|we|it|is|was|are|to|not|but|very|my|you|be|this|that|too|so)\b|[ぁ-ん]{2}")
-_ASKS_FOR_CHANGE = regex(
+_PROSE = re.compile(r"(?i)\b(?:i|we|it|is|was|are|to|not|but|very|my|you|be|this|that|too|so)\b|[ぁ-ん]{2}")
+_ASKS_FOR_CHANGE = re.compile(
     r"\b(?:improve|improved|improvements?|change|better|differently|missing|dislike|least|frustrat\w+|wish|cons)\b"
     r"|改善|要望|不満|不便|困っ|求める"
 )

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.encoding import encoding_of
 from vcsdd.workspace.files import parse_json, shown
 
@@ -22,10 +21,10 @@ MAX_CELL_CHARACTERS = 1_000_000
 
 Row = tuple[int, list[str]]
 
-_SEPARATOR_LINE = regex(r'"?sep=(.)"?[,;]*\r?\n', re.I)
-_QUOTED_BETWEEN_TABS = regex(r'(?<![^\t\n])"(?:[^"]|"")*+"(?![^\t\r\n])')
-_JSON_LINES = regex(r"\s*\{[^\n]*\}\s*\n\s*\{")
-_JSON_START = regex(r'\s*(?:\[\s*[{\]]|\{\s*")')
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;]*\r?\n', re.I)
+_QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?:[^"]|"")*+"(?![^\t\r\n])')
+_JSON_LINES = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
+_JSON_START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*")')
 
 
 def text_of(data: bytes, path: Path) -> str:

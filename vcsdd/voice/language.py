@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.lexicon import JAPANESE, Meaning, lexicon
 
 _REQUEST = "signal:request"
@@ -16,15 +15,15 @@ _WARM_PRAISE = 2.5
 _NEGATION_REACH = 4
 _NO_PHRASES: list[tuple[list[str], Meaning]] = []
 
-_ENGLISH_CLAUSE_END = regex(r"\s(?:(?<=[.!?;]\s)|(?<=\n)|(?=(?:[Bb]ut|however|although|except)\b))")
-_CLAUSE_END = regex(
+_ENGLISH_CLAUSE_END = re.compile(r"\s(?:(?<=[.!?;]\s)|(?<=\n)|(?=(?:[Bb]ut|however|although|except)\b))")
+_CLAUSE_END = re.compile(
     rf"{_ENGLISH_CLAUSE_END.pattern}|(?<=[。！？])"
     r"|(?<=[すただいる]が)[、,]|(?<=[でま]すが)|(?<=けど)|(?<=けれど)|(?<=ものの)|(?<=のに)、"
 )
-_CONTRAST = regex(r"(?i)(?:but|however)\b|しかし|でも|ただ")
+_CONTRAST = re.compile(r"(?i)(?:but|however)\b|しかし|でも|ただ")
 _CONCESSION = ("が", "けど", "けれど", "ものの", "のに")
-_TOKEN = regex(r"[a-z0-9à-ÿ]+(?:'[a-z]+)?|[,:(\u2764\U0001f300-\U0001faff]")
-_NOT_WORDS = regex(r"https?://\S+|\[(?:email|phone|name)\]|@\w+|&[a-z]{2,4};|</?[a-z]{1,10} ?/?>")
+_TOKEN = re.compile(r"[a-z0-9à-ÿ]+(?:'[a-z]+)?|[,:(\u2764\U0001f300-\U0001faff]")
+_NOT_WORDS = re.compile(r"https?://\S+|\[(?:email|phone|name)\]|@\w+|&[a-z]{2,4};|</?[a-z]{1,10} ?/?>")
 _AUXILIARIES = "do does did is are was were wo would should has have had ai"
 _SPELLINGS = {
     **dict.fromkeys(("can't", "cant", "couldn't", "couldnt", "unable"), "cannot"),
@@ -36,13 +35,15 @@ _ENDS_NEGATION = {",", ":", "(", "and", "because", "so", "only", "just", "why", 
 _EMPHASIS = frozenset(
     ("very", "really", "extremely", "so", "super", "incredibly", "absolutely", "totally", "too")
 )
-_NOTHING_TO_SAY = regex(r"(?i)\W*(?:no|nope|nothing|none|not really|nothing else|no idea|not sure|n/?a)?\W*")
-_JAPANESE_NEGATION = regex(
+_NOTHING_TO_SAY = re.compile(
+    r"(?i)\W*(?:no|nope|nothing|none|not really|nothing else|no idea|not sure|n/?a)?\W*"
+)
+_JAPANESE_NEGATION = re.compile(
     r"(?:く|では|じゃ|で|して?い?|でき(?:てい)?|て?い?|され|[にとらりたちっ]|って?い?|いと|だと)?[はがも]?"
     r"(?:全く|まったく|全然|特に|あまり|ほとんど|一切)?(?:感じ|思[いわえ]|言[えい]|出|起き|発生し|あり)?(?:てい)?"
     r"(?:ない|無い|なかっ|なく(?!な[らり])|なし|無し|ません|ず)(?!か|でしょうか)"
 )
-_JAPANESE_TERM = regex("[ァ-ヴ][ァ-ヴー]{2,19}|[一-龥]{2,8}")
+_JAPANESE_TERM = re.compile("[ァ-ヴ][ァ-ヴー]{2,19}|[一-龥]{2,8}")
 
 
 @dataclass(slots=True)

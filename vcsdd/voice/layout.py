@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.voice.cells import DateOrder
 from vcsdd.voice.columns import (
@@ -27,7 +26,7 @@ _DETAILS = (
     *("date", "segment", "revenue", "touchpoint", "channel", "stage", "urgency", "type"),
     *("reason", "competitor", "would_return", "customer"),
 )
-_EXIT_SURVEY = regex("(?i)exit|churn|cancel|解約|退会")
+_EXIT_SURVEY = re.compile("(?i)exit|churn|cancel|解約|退会")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vcsdd.pipeline.regex import regex
-
 _WORDS = Path(__file__).parent / "words"
-JAPANESE = regex("[ぁ-ヶ一-龥]")
+JAPANESE = re.compile("[ぁ-ヶ一-龥]")
 
 
 @dataclass(slots=True)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.embedding import Embedder, Vectors
 from vcsdd.voice.language import Clause, plain_words, without_markup
 from vcsdd.voice.lexicon import lexicon, word_list
@@ -16,7 +15,7 @@ from vcsdd.voice.tables import ProgressBar
 _TONES = {"complaint": -1, "remark": 0, "praise": 1}
 # A clause's tone is a sum of what it means and what its words say, on the scale of `words/tone.toml`.
 _MEANING_WEIGHT = 4
-_SHORT = regex(r"[A-Za-z]+(?:\W+[A-Za-z]+){0,2}\W*")
+_SHORT = re.compile(r"[A-Za-z]+(?:\W+[A-Za-z]+){0,2}\W*")
 _RIDGE = 0.3
 # A model that puts these close together reads more than English.
 _TRANSLATIONS = ("The food was cold.", "Das Essen war kalt.", "料理が冷めていた。")

@@ -4,24 +4,23 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.cells import folded
 from vcsdd.voice.columns import Column, columns_of
 from vcsdd.voice.lexicon import JAPANESE, lexicon
 from vcsdd.voice.tables import Table
 
-_AUTHOR = regex(
+_AUTHOR = re.compile(
     r"(?:(?:your|full|first|last|display|screen|user|author|reviewer|customer|requester)\.? ?)*name"
     r"|author|reviewer|user|customer|requester|respondent|handle|nickname|surname|what is your name"
     r"|氏名|お?名前|投稿者名?|ニックネーム"
 )
-_NAMING = regex(
+_NAMING = re.compile(
     r"(?:^| )(?:app|product|brand|company|store|city|country|location|venue|\w+ (?:name|code))$"
     r"|(?:都道府県|市町村|施設|エリア|店舗|[品社]名)$"
 )
-_WORD = regex(r"[^\W\d_]+")
-_HANDLE = regex(r"@(\w+)")
-_INSIDE_A_SENTENCE = regex(r"(?<=[a-z,] )[A-Za-z][a-z]+")
+_WORD = re.compile(r"[^\W\d_]+")
+_HANDLE = re.compile(r"@(\w+)")
+_INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Za-z][a-z]+")
 _MOST_NAMES_IN_A_COLUMN = 500
 
 

@@ -1,11 +1,11 @@
 """Find the phrases that could name an issue, and file complaints under those that recur."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.language import Clause, Reader, plain_words
 from vcsdd.voice.lexicon import lexicon
 
@@ -16,11 +16,11 @@ _CANDIDATES = 150
 _PRODUCT_WORDS = 10
 _NEGATORS = ("not", "no", "cannot")
 # In the letters of `PhraseFinder._role_of`.
-_PAIR_SHAPE = regex("S[SF]|FS")
-_LOOSE_SHAPE = regex("(?=.*(?:[SF]|N.*E))[SFEN][SFENG]*[SFE]")
-_ENDS_A_PHRASE = regex("i|we|you|they|he|she|it|me|us|and|or|but|because|if|when|that|this|so")
+_PAIR_SHAPE = re.compile("S[SF]|FS")
+_LOOSE_SHAPE = re.compile("(?=.*(?:[SF]|N.*E))[SFEN][SFENG]*[SFE]")
+_ENDS_A_PHRASE = re.compile("i|we|you|they|he|she|it|me|us|and|or|but|because|if|when|that|this|so")
 # A noun with what is wrong with it, as in "the buses are few", or with any of the ways to wish for it.
-_JAPANESE_PHRASE = regex(
+_JAPANESE_PHRASE = re.compile(
     "(?P<noun>[ァ-ヴー一-龥]{2,12})(?:など)?[がもを](?:もっと|もう少し|少し|とても|やや)?"
     "(?:[欲ほ]し|あ(?:ると|れば|ったら)|増[えや]|追加|(?P<fault>ない|不便|不足|[一-龥わ][ぁ-ん]{0,4}?い))"
 )

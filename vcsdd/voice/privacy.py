@@ -3,16 +3,14 @@
 import re
 import unicodedata
 
-from vcsdd.pipeline.regex import regex
-
-_EMAIL = regex(
+_EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%'-]{1,64}(?:@|\s?[(\[]at[)\]]\s?)[\w-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}"
     r"|[A-Za-z0-9_.+%-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,8}"
 )
 # Japanese text has no spaces, so there an address ends where its ASCII does.
-_ASCII_EMAIL = regex(r"[A-Za-z0-9_.+%'-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}")
-_DIGIT_RUN = regex(r"\+?\(?\d(?:[\s().\-/‐‑–—−ー]{0,3}\d){6,}")
-_NOT_A_PHONE = regex(
+_ASCII_EMAIL = re.compile(r"[A-Za-z0-9_.+%'-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}")
+_DIGIT_RUN = re.compile(r"\+?\(?\d(?:[\s().\-/‐‑–—−ー]{0,3}\d){6,}")
+_NOT_A_PHONE = re.compile(
     r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?: \d\d?)?"  # a date, perhaps with its hour
     r"|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d(?: \d\d?)?"
     r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d"

@@ -1,8 +1,8 @@
 """Recognise the NPS, CSAT, CES and star-rating questions, and say why a near miss is not one."""
 
+import re
 from dataclasses import dataclass
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.cells import folded
 from vcsdd.voice.columns import Column, heading_words
 from vcsdd.voice.notes import Note
@@ -11,32 +11,42 @@ from vcsdd.voice.scales import Scale, runs_backwards, scores
 # With fewer answers than this, a scale's unused top end proves nothing.
 _ENOUGH_ANSWERS = 20
 _NAMES = {
-    Scale.NPS: regex(r"(?<![a-z])(?:[et]?nps|net promoter|ltr)(?![a-z])"),
-    Scale.CSAT: regex(r"(?<![a-z])[co]?sat(?![a-z])(?<!^sat)(?<! sat)"),
-    Scale.CES: regex(r"(?<![a-z])(?:ces|customer effort|effort score)(?![a-z])(?! [a-z]+s\b)"),
-    Scale.STARS: regex(r"\bstars?\b|reviews?\b|星|レビュー"),
+    Scale.NPS: re.compile(r"(?<![a-z])(?:[et]?nps|net promoter|ltr)(?![a-z])"),
+    Scale.CSAT: re.compile(r"(?<![a-z])[co]?sat(?![a-z])(?<!^sat)(?<! sat)"),
+    Scale.CES: re.compile(r"(?<![a-z])(?:ces|customer effort|effort score)(?![a-z])(?! [a-z]+s\b)"),
+    Scale.STARS: re.compile(r"\bstars?\b|reviews?\b|星|レビュー"),
 }
 _QUESTIONS = {
-    Scale.NPS: regex(
+    Scale.NPS: re.compile(
         r"recc?omm?[aei]e?nd|raccomand|empfehl|aanbevel|[勧薦奨]め|すすめ|ススメ|推[奨薦荐]|추천"
     ),
-    Scale.CSAT: regex(r"satisf|zufrieden|soddisf|tevreden|how (?:happy|pleased)|満足|满意|만족"),
-    Scale.CES: regex(r"how easy|made it easy|\bease\b|^effort$|簡単|容易"),
-    Scale.STARS: regex(
+    Scale.CSAT: re.compile(r"satisf|zufrieden|soddisf|tevreden|how (?:happy|pleased)|満足|满意|만족"),
+    Scale.CES: re.compile(r"how easy|made it easy|\bease\b|^effort$|簡単|容易"),
+    Scale.STARS: re.compile(
         r"^(?:.*\. )?(?:star rating|stars?|(?:overall |review |app |user )?rating|星の?数?|評価)$"
     ),
 }
-_OVERALL_RATING = regex(
+_OVERALL_RATING = re.compile(
     r"\b(?:rate|rating)\b.*\b(?:overall|experience)\b|\boverall\b.*\b(?:rate|rating|experience)\b"
 )
-_BARE_SCORE = regex(r"(?:.*\. )?(?:score|rating|answer|response|value|スコア|点数|評価)")
-_DERIVED = regex(r"nps group|\b(?:group|category|type|bucket|class|comments?|reason|date|id|count)$|^why\b")
-_STATED_RANGE = regex(r"(?<![\d.])([01]) ?(?:\D{0,40}?(?:to|and|through|から)|[-–~〜]) ?(100|10|[3-7])(?!\d)")
-_OVERALL = regex("overall|in general|as a whole|総合|全体|全般")
-_BARE_NAME = regex("(?:customer )?(?:satisfaction|nps|csat|ces|rating|stars)(?: score)?|満足度|推奨度|評価")
-_EARLIER = regex(r"\b(?:previous|prior|before|baseline|last (?:year|quarter|month))\b|前回|昨年|前年|以前")
+_BARE_SCORE = re.compile(r"(?:.*\. )?(?:score|rating|answer|response|value|スコア|点数|評価)")
+_DERIVED = re.compile(
+    r"nps group|\b(?:group|category|type|bucket|class|comments?|reason|date|id|count)$|^why\b"
+)
+_STATED_RANGE = re.compile(
+    r"(?<![\d.])([01]) ?(?:\D{0,40}?(?:to|and|through|から)|[-–~〜]) ?(100|10|[3-7])(?!\d)"
+)
+_OVERALL = re.compile("overall|in general|as a whole|総合|全体|全般")
+_BARE_NAME = re.compile(
+    "(?:customer )?(?:satisfaction|nps|csat|ces|rating|stars)(?: score)?|満足度|推奨度|評価"
+)
+_EARLIER = re.compile(
+    r"\b(?:previous|prior|before|baseline|last (?:year|quarter|month))\b|前回|昨年|前年|以前"
+)
 # "Q2" at the start of a heading is more often the number of a question than a quarter.
-_PERIOD = regex(r"(?<!\d)(?P<year>20\d\d)(?!\d)|(?:(?<= )[qh]|^[qh](?=\d 20)|wave |round )(?P<part>\d)\b")
+_PERIOD = re.compile(
+    r"(?<!\d)(?P<year>20\d\d)(?!\d)|(?:(?<= )[qh]|^[qh](?=\d 20)|wave |round )(?P<part>\d)\b"
+)
 _WORDS = {Scale.CSAT: {"satisfaction", "quality", "agreement"}, Scale.CES: {"ease", "agreement"}}
 
 

@@ -1,5 +1,6 @@
 """Every export's rows as one kind of record, with an account of what was read and what was not."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from vcsdd.pipeline.errors import InputError, did_you_mean
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.voice import cells
 from vcsdd.voice.columns import Column, heading_words
@@ -25,9 +25,9 @@ from vcsdd.voice.tables import ProgressBar, Table, read_tables
 MAX_FILES = 500
 MAX_COMMENT_CHARACTERS = 5000
 _CHANNEL_HINTS = {
-    "support": regex(r"\b(?:tickets?|subject|support)\b|件名|問い?合わ?せ"),
-    "review": regex(r"\breviews?\b|レビュー"),
-    "widget": regex(r"\bwidget\b"),
+    "support": re.compile(r"\b(?:tickets?|subject|support)\b|件名|問い?合わ?せ"),
+    "review": re.compile(r"\breviews?\b|レビュー"),
+    "widget": re.compile(r"\bwidget\b"),
 }
 _Value = TypeVar("_Value")
 

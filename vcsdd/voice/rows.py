@@ -5,25 +5,24 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import takewhile
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.cells import is_blank, is_date, is_number, label_key, yes_or_no
 from vcsdd.voice.columns import Column, columns_of, with_role
 from vcsdd.voice.formats import Row
 from vcsdd.voice.scales import read_answer
 from vcsdd.voice.tables import Table
 
-_SUMMARY_LABEL = regex(
+_SUMMARY_LABEL = re.compile(
     r"(?i)(?:(?:grand |sub)?totals?|averages?|avg\.?|mean|median|sum|count|nps|csat|平均点?値?|合計)"
     r"(?: (?:score|rating|responses))?:?"
 )
 _SURVEYS = ("NPS", "CSAT", "CES")
-_NAMES_THE_SURVEY = regex("survey(?:.?type)?|source|type|metric|channel")
-_UNIT = regex(
+_NAMES_THE_SURVEY = re.compile("survey(?:.?type)?|source|type|metric|channel")
+_UNIT = re.compile(
     r"(?i)[(\[（].{1,30}[)\]）]|\D{0,12}[01] ?(?:[-–~〜]|to) ?(?:10|[57])\D{0,12}|[%$€£¥円点]|usd|eur|gbp|jpy"
     r"|points?|stars?|score|units?|number|integer|y{2,4}\W?mm\W?dd.*|(?:dd\W?mm|mm\W?dd)\W?y{2,4}.*"
 )
-_RULE = regex(r":?[-–—=]+:?")
-_ID = regex(r"(?=\D*\d)[!-~]{1,64}")
+_RULE = re.compile(r":?[-–—=]+:?")
+_ID = re.compile(r"(?=\D*\d)[!-~]{1,64}")
 _FOOTER_ROWS = 10
 _FORM_KEYS = ("responseId", "timestamp", "survey", "consent")
 _TEST_STATUSES = ("survey preview", "survey test", "spam", "preview")

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice.cells import folded, is_scientific
 
 
@@ -61,18 +60,20 @@ _STRENGTHS = {
     -3: "not at all",
 }
 _LABELS = [
-    (regex(rf"(?:{modifier}) ?(?:{words})([ぁ-ん]{{0,8}}| at all)"), family, sign, strength)
+    (re.compile(rf"(?:{modifier}) ?(?:{words})([ぁ-ん]{{0,8}}| at all)"), family, sign, strength)
     for family, sides in _FAMILIES.items()
     for words, sign in zip(sides, (1, -1), strict=True)
     for strength, modifier in _STRENGTHS.items()
 ]
-_MIDDLE = regex(r"neutral|neither .*|undecided|average|fair|ok|okay|普通|ふつう|どちら(?:でも|とも).*")
+_MIDDLE = re.compile(r"neutral|neither .*|undecided|average|fair|ok|okay|普通|ふつう|どちら(?:でも|とも).*")
 _WHOLE_LABELS = {
     "excellent": ScaleAnswer(level=4, family="quality"),
     "terrible": ScaleAnswer(level=-4, family="quality"),
     **{face: ScaleAnswer(number=score) for score, face in enumerate("😞🙁😐🙂😄", 1)},
 }
-_NUMBERED = regex(r"(\D*?)((?<!\w)-)?(\d{1,3}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?(\d{1,3})(?:\.0+)?)?(\D*)")
+_NUMBERED = re.compile(
+    r"(\D*?)((?<!\w)-)?(\d{1,3}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?(\d{1,3})(?:\.0+)?)?(\D*)"
+)
 _PUNCTUATION = " -–—:=().,[]、。!"
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.voice import formats
 from vcsdd.voice.cells import folded, is_date, is_number
 from vcsdd.voice.formats import MAX_COLUMNS, Row
@@ -17,7 +16,7 @@ MAX_EXPORT_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
 MAX_CELLS = 50_000_000
 _TITLE_ROWS = 12
-_FENCE = regex(r"(?:`{3,}|~{3,}) ?\w{0,10}")
+_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?\w{0,10}")
 _SURVEYMONKEY_LABELS = ("response", "open-ended response")
 _QUALTRICS_CODES = {"startdate", "responseid", "recordeddate", "v1"}
 

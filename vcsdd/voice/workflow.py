@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vcsdd.features.target import Target
 from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.llm.model import ModelError
 from vcsdd.pipeline.errors import InputError
@@ -19,11 +20,10 @@ from vcsdd.voice.report import VoiceReport, analyse
 from vcsdd.voice.responses import read_exports
 from vcsdd.voice.tables import ProgressBar
 from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.target import Target
 
 if TYPE_CHECKING:
+    from vcsdd.feedback.outcome import FeedbackRun
     from vcsdd.voice.meaning import MeaningReader
-    from vcsdd.workflows.feedback.records import FeedbackRun
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def promote_themes(
     report: VoiceReport, names: Sequence[str], target: Target, *, apply: bool, dry_run: bool, analyzer: str
 ) -> "FeedbackRun":
     """Add the named themes to a feature as findings, and route it."""
-    from vcsdd.workflows.feedback.promote import promote
+    from vcsdd.feedback.api import promote
 
     findings = {finding.id: finding for finding in (as_finding(theme_named(report, name)) for name in names)}
     known = {

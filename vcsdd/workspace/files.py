@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.encoding import encoding_of
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -20,8 +19,8 @@ MAX_YAML_VALUES = 200_000
 MAX_JSON_VALUES = 4_000_000
 
 FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_CONFLICT_MARKER = regex(r"^<{7} ", re.MULTILINE)
-_JSON_MARK = regex(rb'"(?:[^"\\]++|\\.)*+"?|(?P<comma>,)|(?P<opening>[\[{])')
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_JSON_MARK = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(?P<comma>,)|(?P<opening>[\[{])')
 _NOT_JSON = {
     ("```",): "it is inside a Markdown fence",
     ("//", "/*", "#"): "JSON has no comments",

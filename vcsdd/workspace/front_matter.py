@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from vcsdd.pipeline.regex import regex
-
 _BLOCK = r"\s{0,20}(?P<fence>%s)[ \t]*\n(?P<settings>.*?\n)(?:%s)[ \t]*(?:\n|\Z)"
-_DASHES = regex(_BLOCK % ("---", "---"), re.DOTALL)
-_ANY_FENCE = regex(_BLOCK % (r"---|\+\+\+", r"(?P=fence)|\.\.\."), re.DOTALL)
+_DASHES = re.compile(_BLOCK % ("---", "---"), re.DOTALL)
+_ANY_FENCE = re.compile(_BLOCK % (r"---|\+\+\+", r"(?P=fence)|\.\.\."), re.DOTALL)
 
 
 class FrontMatter(NamedTuple):

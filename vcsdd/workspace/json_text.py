@@ -5,14 +5,12 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from vcsdd.pipeline.regex import regex
-
 JsonPath = tuple[str | int, ...]
 
-_GAP = regex(r"[\s,:\ufeff]*")
-_INDENT = regex(r"\n([ \t]+)\S")
-_STRING_OR_COMMENT = regex(r'"[^"\\]*(?:\\.[^"\\]*)*"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
-_LIST_OF_STRINGS = regex(r'^([ \t]*".*": )(\[\n(?:[ \t]*"[^"\n]*",?\n)+[ \t]*\])(,?)', re.MULTILINE)
+_GAP = re.compile(r"[\s,:\ufeff]*")
+_INDENT = re.compile(r"\n([ \t]+)\S")
+_STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
+_LIST_OF_STRINGS = re.compile(r'^([ \t]*".*": )(\[\n(?:[ \t]*"[^"\n]*",?\n)+[ \t]*\])(,?)', re.MULTILINE)
 _PRETTIER_WIDTH = 80
 _DECODER = json.JSONDecoder()
 

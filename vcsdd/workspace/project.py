@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Self
 
 from vcsdd.pipeline.errors import InputError, StorageError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import json_bytes, relative_path, shown
 from vcsdd.workspace.journal import Journal
@@ -17,7 +17,7 @@ from vcsdd.workspace.memo import forget
 from vcsdd.workspace.transaction import Transaction
 
 LOCK_SECONDS = 60
-_FEATURE_FOLDER = regex(r"[^\W_][\w.+ -]{0,127}")
+_FEATURE_FOLDER = re.compile(r"[^\W_][\w.+ -]{0,127}")
 # Projects ignore names such as output/, build/ or coverage/, which features and review rounds also have.
 _KEEP_RECORDS_HEADING = b"# Records are committed, whatever the project ignores."
 _KEEP_RECORDS = b"""

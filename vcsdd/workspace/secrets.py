@@ -10,7 +10,6 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import read_bytes
 
@@ -23,27 +22,29 @@ _MODEL_KEYS = (
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
 )
-_SECRET_NAME = regex(r"(?:^|_)(?:KEYS?|APIKEY|AUTH|PAT|DSN)(?:_|$)|SECRET|CREDENTIAL|TOKEN|PASS|_PWD$", re.I)
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:KEYS?|APIKEY|AUTH|PAT|DSN)(?:_|$)|SECRET|CREDENTIAL|TOKEN|PASS|_PWD$", re.I
+)
 # Files that hold no real values, and are meant to be committed.
 _SAMPLE_ENDINGS = (".example", ".sample", ".template", ".dist", ".defaults")
 _SHORTEST_SECRET = 8
-_SECRETS_FILE = regex(
+_SECRETS_FILE = re.compile(
     r"(?i)(?:^|/)(?:\.env[^/]*|\.(?:netrc|npmrc|pypirc|pgpass)|id_(?:rsa|dsa|ecdsa|ed25519)"
     r"|\.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini))?|[^/]*\.(?:env|pem|key|p12|pfx|jks|tfvars))$"
 )
 # Under these names even plain words are a credential. Any other key or token may be a column or a symbol.
-_CREDENTIAL_NAME = regex(
+_CREDENTIAL_NAME = re.compile(
     r"secret|passw|passphrase|_pass$|_pwd$|credential|(?:api|access|admin|app|auth|bearer|bot|client|crypt|cryption|deploy|hmac|jwt"
     r"|licen[cs]e|master|private|refresh|service|session|signing|ssh)[_-]?(?:key|token)",
     re.I,
 )
-_ABOUT_A_CREDENTIAL = regex(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
-_PLACEHOLDER = regex(
+_ABOUT_A_CREDENTIAL = re.compile(r"_(?:FILE|PATH|DIR|NAME|TYPE|HEADER|FIELD|PREFIX)$", re.I)
+_PLACEHOLDER = re.compile(
     r"\$[A-Z_]+|\$\{\w+\}|\$\([a-z]+|%[A-Z_]+%|<[A-Za-z_|/-]+>|\$?\{\{[\w.]+\}\}|\{[a-z_.]+\}|password"
     r"|(?:os\.environ|os\.getenv|process\.env)\b[\w.(\[]*"
 )
-_WORD = regex(r"[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?\d?|\d{1,2}")
-_UNPRONOUNCEABLE = regex(r"[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5}")
+_WORD = re.compile(r"[A-Z]{1,14}|[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13})*(?:I[Dd]|At|By|On)?\d?|\d{1,2}")
+_UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5}")
 _LONGEST_PHRASE = 100
 # Each shape has lower-case hints, one of which a text must hold for the far slower search to be worth it.
 # Group 1 is the label before the secret, which is kept.

@@ -7,13 +7,12 @@ from typing import Any
 import yaml
 
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.files import MAX_YAML_BYTES, decode, read_bytes, shown
 
 JOBS_FILE = ".gitlab/vcsdd.yml"
 _ITEM = f"- local: {JOBS_FILE}"
 _ITEM_LINE = rf" *{re.escape(_ITEM)} *"
-_MENTION = regex(rf"^[^#\n]*{re.escape(JOBS_FILE)}", re.MULTILINE)
+_MENTION = re.compile(rf"^[^#\n]*{re.escape(JOBS_FILE)}", re.MULTILINE)
 
 
 def stage_for_jobs(path: Path) -> str:

@@ -8,7 +8,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.files import decode, decode_file, encode, encode_like, read_bytes, shown
 from vcsdd.workspace.project import Workspace
@@ -16,7 +15,7 @@ from vcsdd.workspace.transaction import Transaction
 
 MAX_SETTINGS_BYTES = 2**20
 _STAMP = "Written by `vcsdd install`, which leaves it alone once it is edited. {}"
-_STAMP_LINE = regex(r"^.*Written by `vcsdd install`.* ([0-9a-f]{20})\b.*\n?", re.MULTILINE)
+_STAMP_LINE = re.compile(r"^.*Written by `vcsdd install`.* ([0-9a-f]{20})\b.*\n?", re.MULTILINE)
 _HOUSEKEEPING = {".lock", ".gitignore", ".gitattributes", ".prettierrc", "hook.json"}
 
 Action = Literal["created", "updated", "removed", "unchanged", "kept"]

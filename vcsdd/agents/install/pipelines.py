@@ -1,6 +1,7 @@
 """The pipelines for GitHub Actions and GitLab CI."""
 
 import json
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,14 +15,13 @@ from vcsdd.codebase.runners.toolchains import (
     other_toolchains,
     package_manager_commands,
 )
+from vcsdd.evidence.checks.verify import project_test_checks
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
-from vcsdd.workflows.checks.ci_jobs import ci_setups
-from vcsdd.workflows.checks.project_tests import project_test_checks
+from vcsdd.referee.ci_jobs import ci_setups
 
-_GIT_URL = regex(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
-_SCP_FORM = regex(r"([\w.-]+@[\w.-]+):(?!//)/?")
-_CREDENTIALS = regex(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@")
+_GIT_URL = re.compile(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
+_SCP_FORM = re.compile(r"([\w.-]+@[\w.-]+):(?!//)/?")
+_CREDENTIALS = re.compile(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@")
 
 
 def install_github(installer: Installer, source: str | None, setup: Sequence[str]) -> None:

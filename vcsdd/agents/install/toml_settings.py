@@ -1,6 +1,7 @@
 """Put vcsdd's MCP server into an agent's TOML settings, or take it out, and leave every other byte alone."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,13 @@ from typing import Any
 from vcsdd.agents.install.descriptions import SettingsEntry
 from vcsdd.agents.install.installer import Installer
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.files import shown
 
 _HEADER = "[mcp_servers.vcsdd]"
 # The table's header or a subtable's, and the lines up to the next blank line, comment or header.
 _TABLE = r"(?<![^\n\ufeff])\[mcp_servers\.vcsdd[.\]][^\r\n]*(?:\r?\n[ \t]*[^\s#\[][^\r\n]*)*"
 # With the blank line that was put before it, or in a file with no final newline, the line break.
-_TABLE_AS_ADDED = regex(rf"(?:(?<=\n)\r?\n)?{_TABLE}\r?\n|(?:\r?\n)?{_TABLE}\Z")
+_TABLE_AS_ADDED = re.compile(rf"(?:(?<=\n)\r?\n)?{_TABLE}\r?\n|(?:\r?\n)?{_TABLE}\Z")
 
 
 def merge_toml_server(installer: Installer, path: Path, entry: SettingsEntry) -> None:

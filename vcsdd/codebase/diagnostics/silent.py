@@ -6,17 +6,16 @@ from dataclasses import replace
 
 from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.test_results import TestCase
-from vcsdd.pipeline.regex import regex
 from vcsdd.pipeline.text import one_line
 
-_SAYS_NOTHING = regex(
+_SAYS_NOTHING = re.compile(
     r"(?i)(?:[\w.]*Assertion\w*(?: \[\w+\])?:? ?)?"
     r"(?:assert (?:False|0)|False is not true|(?:assertion )?failed:?|null|None)?\.?"
 )
-_EXPECTED = regex(r"(?i)\b(?:expected|want(?:ed)?)\b")
-_ACTUAL = regex(r"(?i)\b(?:actual|got|received|but was)\b")
+_EXPECTED = re.compile(r"(?i)\b(?:expected|want(?:ed)?)\b")
+_ACTUAL = re.compile(r"(?i)\b(?:actual|got|received|but was)\b")
 # A runner quotes the test's source, where these words are only the names of variables.
-_QUOTED_SOURCE = regex(r">|E | {4}.*[=(,]| *\d+ *\||.*\b(?:assert\w*|print\w*|def)\b")
+_QUOTED_SOURCE = re.compile(r">|E | {4}.*[=(,]| *\d+ *\||.*\b(?:assert\w*|print\w*|def)\b")
 _MOST_LINES = 4
 
 

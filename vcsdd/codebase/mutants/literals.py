@@ -9,21 +9,20 @@ from typing import TYPE_CHECKING
 from vcsdd.codebase.syntax.expressions import arguments_of, call_around, holder_of, split_quotes
 from vcsdd.codebase.syntax.language import Language
 from vcsdd.codebase.syntax.nodes import text
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_NUMBER = regex(r"(0[xX][\da-fA-F]+|0[oObB]\d+|\d*\.?\d+(?:[eE][-+]?\d{1,3})?|\d+\.)([a-zA-Z]\w*)?")
+_NUMBER = re.compile(r"(0[xX][\da-fA-F]+|0[oObB]\d+|\d*\.?\d+(?:[eE][-+]?\d{1,3})?|\d+\.)([a-zA-Z]\w*)?")
 # Escapes and the placeholders of format strings must stay, or the string would not compile or format.
-_KEPT_OR_WORD = regex(
+_KEPT_OR_WORD = re.compile(
     r"(\\(?:[xuU][\da-fA-F]+|[uN]?\{[^}]*\}|\d+|.)|%(?:\(\w+\)|\[\d\])?[-+#\d.*]*[a-zA-Z]|\{[^{}]*\}|\$\w+|&\w+;)"
     r"|[^\W_]+",
     re.DOTALL,
 )
-_COMPILES_PATTERN = regex(r"^(?:re|regexp?|Reg[eE]xp?|Pattern)(?:\.(?!escape|quote|Quote)|$)")
-_PATTERN_SHAPE = regex(r"\\[dwsSW](?![a-z]{2})|\(\?[:=!<Pi]|\][+*]|\.[*+][?)$]|\)\\b|^\^.*\$$")
-_PATTERN_TOKEN = regex(r"\\+.|\[(?:\\.|[^\]])*\]|\(\?|([+*]|\{\d+,?\d*\})\??")
+_COMPILES_PATTERN = re.compile(r"^(?:re|regexp?|Reg[eE]xp?|Pattern)(?:\.(?!escape|quote|Quote)|$)")
+_PATTERN_SHAPE = re.compile(r"\\[dwsSW](?![a-z]{2})|\(\?[:=!<Pi]|\][+*]|\.[*+][?)$]|\)\\b|^\^.*\$$")
+_PATTERN_TOKEN = re.compile(r"\\+.|\[(?:\\.|[^\]])*\]|\(\?|([+*]|\{\d+,?\d*\})\??")
 # A character that stands for an interpolation while the text around it is changed.
 _HOLE = "\0"
 

@@ -20,7 +20,6 @@ from vcsdd.codebase.syntax.expressions import (
     unwrapped,
 )
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -44,7 +43,7 @@ _OTHER_OPERATOR = {
 _OTHER_BOUNDARY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 # A condition that declares a name, or tells the compiler a type, cannot be reversed.
 _DECLARES = frozenset(("let_condition", "let_chain", "declaration_pattern", "declaration_expression"))
-_NARROWS = regex(r"\b(?:typeof|instanceof|isinstance|isArray|hasattr)\b")
+_NARROWS = re.compile(r"\b(?:typeof|instanceof|isinstance|isArray|hasattr)\b")
 
 
 def edits_at(site: Site) -> Iterator[NodeEdit]:

@@ -23,7 +23,6 @@ from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.syntax.nodes import callee, first_field, text, words_of_name
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.syntax.source import Call, Definition
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -35,10 +34,10 @@ _CONNECTION = (
     r"(?i)(?:client|session|http|api|sock|socket|conn|connection|cursor|db)\."
     r"(?:get|post|put|patch|delete|request|send\w*|do|connect|exec\w*|query|commit)$"
 )
-_DOTTED_NAME = regex(r"\w+(?:(?:\.|::)\w+)+")
+_DOTTED_NAME = re.compile(r"\w+(?:(?:\.|::)\w+)+")
 # As in `require("node:fs").renameSync(a, b)`.
-_LOADED_IN_PLACE = regex(r"""\(?(?:await )?(?:require|import|__import__)\(["'](?:node:)?(\w+)""")
-_WRITING_MODE = regex(r"""(?:mode\s*=\s*)?["'][rbt]*[wax+][bt+]*(?::\w+)?["']""")
+_LOADED_IN_PLACE = re.compile(r"""\(?(?:await )?(?:require|import|__import__)\(["'](?:node:)?(\w+)""")
+_WRITING_MODE = re.compile(r"""(?:mode\s*=\s*)?["'][rbt]*[wax+][bt+]*(?::\w+)?["']""")
 _SHAPES = {
     "an address": r"\w://|^(?:localhost\b|www\.|mailto:|\d+(?:\.\d+){3})"
     r"|^[\w.-]*:\d{2,5}$|^[\w.+-]+@[\w-]+\.\w",
@@ -55,7 +54,9 @@ _NAMES = {
     "a command": {"cmd", "command", "argv", "executable"},
     "a path": {"path", "paths", "filepath", "dir", "dirs", "directory", "folder", "file", "filename", "glob"},
 }
-_BUILDS_PATH = regex(r"(?i)(?:^|\.)(?:(?:file|pure)?paths?(?:buf)?|file|r?glob|open|joinpath|url)(?:\.|$)")
+_BUILDS_PATH = re.compile(
+    r"(?i)(?:^|\.)(?:(?:file|pure)?paths?(?:buf)?|file|r?glob|open|joinpath|url)(?:\.|$)"
+)
 
 
 @dataclass(frozen=True)

@@ -22,22 +22,21 @@ from vcsdd.codebase.syntax.language import Language
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.syntax.source import Definition
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LOG_OR_ERROR = regex(
+_LOG_OR_ERROR = re.compile(
     r"(?i:(?:^|[._])(?:log|logger|logging|tracing)\.)|(?:Error|Exception|Warning)(?:\.new)?$"
 )
-_NOT_BEHAVIOUR = regex(
+_NOT_BEHAVIOUR = re.compile(
     r"__\w+__|help|metavar|doc|epilog|usage|encoding|errors|stacklevel|serialVersionUID|className|maxsize"
     r"|(?:\w+_)?(?:msg|err(?:or)?_message)",
     re.IGNORECASE,
 )
 # These calls take a string only as a message, or as the name of a codec.
-_TAKES_NO_TEXT = regex(r"\.(?:expect|context|requireNonNull|encode|decode|getBytes|toString)$")
-_NEVER_RUN_BY_TESTS = regex(r"__name__ ==|TYPE_CHECKING|require\.main ===|__FILE__ ==")
+_TAKES_NO_TEXT = re.compile(r"\.(?:expect|context|requireNonNull|encode|decode|getBytes|toString)$")
+_NEVER_RUN_BY_TESTS = re.compile(r"__name__ ==|TYPE_CHECKING|require\.main ===|__FILE__ ==")
 # Each mutant of an operation holds a copy of it, so a chain of thousands would take minutes to mutate.
 _LARGEST_EXPRESSION = 500
 

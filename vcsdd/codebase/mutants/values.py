@@ -11,18 +11,21 @@ from vcsdd.codebase.mutants.sites import Site, is_message
 from vcsdd.codebase.syntax.behaviour import ValueKind
 from vcsdd.codebase.syntax.expressions import operator_in, returned_values, unwrapped
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 COMPARISONS = frozenset(("==", "!=", "===", "!==", "<", "<=", ">", ">=", "in", "not in", "is", "is not"))
-_PREDICATE = regex(r"_*(?:is|has|can|should)(?:_|[A-Z]).*")
+_PREDICATE = re.compile(r"_*(?:is|has|can|should)(?:_|[A-Z]).*")
 _WRONG_NUMBERS = ("{} + 1", "{} - 1")
 # These bind more tightly than any operator, so they need no parentheses.
-_TIGHT = regex(r"identifier|call|invocation|attribute|member|field|selector|subscript|index|comprehension")
+_TIGHT = re.compile(
+    r"identifier|call|invocation|attribute|member|field|selector|subscript|index|comprehension"
+)
 # No operator gives a wrong version of these that is still of use.
-_NOT_DATA = regex(r"function|lambda|closure|class|object|dictionary|hash|jsx|new_|generator|this|self|splat")
+_NOT_DATA = re.compile(
+    r"function|lambda|closure|class|object|dictionary|hash|jsx|new_|generator|this|self|splat"
+)
 _DEEPEST_OPERAND = 8
 
 

@@ -1,6 +1,7 @@
 """Find a project's suites of tests from its files: the command for each, and what it needs in CI."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +10,10 @@ from vcsdd.codebase.files import project_files
 from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Detected, Folder, Runner, Setup
-from vcsdd.pipeline.regex import regex
 
 _DEEPEST_SUITE = 2
 # Projects under these folders are samples or other people's code.
-_NOT_OURS = regex(
+_NOT_OURS = re.compile(
     r"(?:^|/)(?:\.[^/]+|_*(?:examples?|samples?|fixtures?|templates?|docs?|tests?(?:[_-]?(?:data|results))?"
     r"|reports|vendor|third[_-]party|dist|build)_*)/"
 )

@@ -9,11 +9,10 @@ from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.node_packages import script_behind
 from vcsdd.codebase.runners.runner import Invocation
 from vcsdd.codebase.runners.words import steps_of, unquoted
-from vcsdd.pipeline.regex import regex
 
 _DEEPEST_SCRIPT = 5
 # These steps may name a runner without starting it.
-_MENTIONS = regex(r"(?:echo|printf|which|command|cat|grep|rm|cp|mv|mkdir|ls)\b|.* (?:install|add) ")
+_MENTIONS = re.compile(r"(?:echo|printf|which|command|cat|grep|rm|cp|mv|mkdir|ls)\b|.* (?:install|add) ")
 # A word after one of these is a package to provide, as in `uv run --with pytest pytest`.
 _PACKAGE_OPTIONS = ("--with", "--from", "--package", "--group", "--extra")
 

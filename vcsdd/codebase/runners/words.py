@@ -1,14 +1,14 @@
 """Split a shell command into steps and words, keeping each word as it was written."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vcsdd.pipeline.regex import regex
 from vcsdd.workspace.shells.spelling import with_forward_slashes
 
 _WORD = r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|`[^`]*`|[^\s;&|()<>])+"""
-_TOKEN = regex(rf"(?P<ignored>#.*|[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<end>&&|\|\||[;&|()\n])|{_WORD}")
+_TOKEN = re.compile(rf"(?P<ignored>#.*|[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<end>&&|\|\||[;&|()\n])|{_WORD}")
 
 
 class Step(NamedTuple):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from vcsdd.codebase.syntax.language import Language
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
 from vcsdd.codebase.syntax.source import Definition
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,7 +18,7 @@ _WRAPPERS = frozenset(
     ("parenthesized_expression", "parenthesized_statements", "expression_list", "argument", "literal_element")
 )
 _BLOCKS = frozenset(("block", "statement_block", "statement_list", "body_statement", "then", "else"))
-_QUOTED = regex(r"""([A-Za-z@$]*#*("{3}|'{3}|["'`/]))(.*)(\2[#a-z]*)""", re.DOTALL)
+_QUOTED = re.compile(r"""([A-Za-z@$]*#*("{3}|'{3}|["'`/]))(.*)(\2[#a-z]*)""", re.DOTALL)
 
 
 def descendants(node: Node) -> Iterator[Node]:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.source import Definition, Kind
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 Piece: TypeAlias = "Node | str | Sequence[Piece]"
 Parents: TypeAlias = tuple[Definition, ...]
 
-NOTHING = regex(r"(?!)")
+NOTHING = re.compile(r"(?!)")
 
 
 class Unordered(list[Piece]):

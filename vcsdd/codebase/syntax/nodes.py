@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax.language import Declared, Parents, Piece
 from vcsdd.codebase.syntax.source import Kind
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,8 +19,8 @@ _OWNER_FIELDS = (
     *("path", "constructor", "macro", "type"),
 )
 _LONGEST_CHAIN = 16
-_ESCAPE = regex(r"\\(x\w\w|u\w{4}|U\w{8}|[uN]\{[\w -]*\}|.)", re.DOTALL)
-_DECIMAL = regex(r"([\d_]*)\.([\d_]*)(.*)")
+_ESCAPE = re.compile(r"\\(x\w\w|u\w{4}|U\w{8}|[uN]\{[\w -]*\}|.)", re.DOTALL)
+_DECIMAL = re.compile(r"([\d_]*)\.([\d_]*)(.*)")
 
 
 def text(node: Node | None) -> str:

@@ -10,20 +10,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from vcsdd.pipeline.regex import regex
-
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # A group is whatever gives its name to the definitions inside it: a class, a module or a `describe` block.
 Kind = Literal["function", "group", "test", "subtest"]
 
-_SKIP = regex(
+_SKIP = re.compile(
     rb"skip|xfail|expectedFailure|\.todo\b|\.runIf\b|\bx(?:it|test|describe)\b|[@\[](?:Disabled|Ignore)\b"
     rb"|#\[.{0,200}\bignore\b",
     re.IGNORECASE,
 )
-_TEST_MARK = regex(rb"[@\[][\w:.]{0,80}(?:[Tt]est|Fact|Theory)")
+_TEST_MARK = re.compile(rb"[@\[][\w:.]{0,80}(?:[Tt]est|Fact|Theory)")
 
 
 class Extent(TypedDict):

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from itertools import groupby
 from urllib.parse import quote
 
-from vcsdd.pipeline.regex import regex
+from vcsdd.feedback.annotations import Annotated
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.text import count, one_line, plain, some, visible
 from vcsdd.render.ci.wording import grade, tally
-from vcsdd.workflows.feedback.annotations import Annotated
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 # GitHub refuses a comment of over 65,536 characters.
 MAX_COMMENT_BYTES = 65_000
 _MOST_LISTED = 20
 _ROOM_FOR_OMISSION = 200
 # Words that GitHub or GitLab would turn into a mention, a reference, a link or a formula.
-_ACTIVE_WORD = regex(r"@\w|[#!]\d|://|www\.|\$\D")
+_ACTIVE_WORD = re.compile(r"@\w|[#!]\d|://|www\.|\$\D")
 
 
 def comment(run: FeedbackRun, findings: Sequence[Annotated], max_bytes: int = MAX_COMMENT_BYTES) -> str:

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from vcsdd.feedback.annotations import Annotated
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.pipeline.text import count, one_line, visible
 from vcsdd.render.ci.wording import by_urgency, full_message, grade, tally
-from vcsdd.workflows.feedback.annotations import Annotated
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 MAX_PER_LEVEL = 10
 MAX_SUMMARY_BYTES = 2**20

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from vcsdd.feedback.annotations import Annotated
 from vcsdd.pipeline.text import one_line
 from vcsdd.render.ci.wording import by_urgency
-from vcsdd.workflows.feedback.annotations import Annotated
 
 
 def code_quality(findings: Sequence[Annotated]) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from vcsdd.workflows.checks.ci_jobs import CiJob
+from vcsdd.referee.ci_jobs import CiJob
 
 
 def render_matrix(jobs: Sequence[CiJob]) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from vcsdd import __version__
+from vcsdd.feedback.annotations import Annotated, Annotation
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.render.ci.wording import by_urgency, full_message
-from vcsdd.workflows.feedback.annotations import Annotated, Annotation
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 MAX_RESULTS = 25_000
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

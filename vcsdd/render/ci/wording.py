@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from vcsdd.feedback.annotations import Annotated, Annotation
+from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.feedback.records import NO_TEST_WAS_RUN
 from vcsdd.pipeline.text import count, some
-from vcsdd.workflows.feedback.annotations import Annotated, Annotation
-from vcsdd.workflows.feedback.records import FeedbackRun
 
 
 def tally(run: FeedbackRun) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.phases import ReviewKind
-from vcsdd.workflows.gates.report import PastRound
+from vcsdd.referee.report import PastRound
 
 _HEIGHT = 120
 # More bars than this would not be legible on a phone, so the gate goes on in a further panel.

@@ -8,9 +8,9 @@ from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, one_line, some, visible
+from vcsdd.referee.report import ProjectReport
 from vcsdd.render.report import chart, diagram, prose, summary
 from vcsdd.render.templating import environment
-from vcsdd.workflows.gates.report import ProjectReport
 
 
 def render_report(report: ProjectReport) -> str:

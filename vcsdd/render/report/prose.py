@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from vcsdd.pipeline.regex import regex
-
-_CODE_SPAN = regex(r"(?<!`)`([^`\n]{1,300})`(?!`)")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,300})`(?!`)")
 _MARKDOWN = MarkdownIt("zero").enable(
     ["backticks", "blockquote", "emphasis", "escape", "fence", "heading", "hr", "list", "newline", "table"]
 )

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from vcsdd.evidence.standings import Chain
+from vcsdd.evidence.trace import Trace
 from vcsdd.pipeline.findings import Severity, Status, Verdict
 from vcsdd.pipeline.ledger import Hold, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some
+from vcsdd.referee.report import FeatureReport
+from vcsdd.referee.status import FeatureStatus, GateStatus
 from vcsdd.render.report.diagram import returns
-from vcsdd.workflows.feature.status import FeatureStatus, GateStatus
-from vcsdd.workflows.gates.report import FeatureReport
-from vcsdd.workflows.trace.chains import Chain
-from vcsdd.workflows.trace.matrix import Trace
 
 Tone = Literal["good", "bad", "warning", "plain"]
 Grade = Literal["proved", "passing", "failing", "hollow", "stale", "untested"]

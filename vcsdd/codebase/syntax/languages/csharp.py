@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Language
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     pass
@@ -62,13 +62,13 @@ LANGUAGES = [
             **dict.fromkeys(_FUNCTIONS, nodes.defines("function")),
         },
         calls={"invocation_expression", "object_creation_expression"},
-        asserting_call=regex(r"(?:^|\.)(?:\w*Assert\.|Should|Verify|Received\b|DidNotReceive\b)"),
+        asserting_call=re.compile(r"(?:^|\.)(?:\w*Assert\.|Should|Verify|Received\b|DidNotReceive\b)"),
         is_import=nodes.is_one_of("using_directive"),
         decorators={"attribute_list"},
-        test_decorator=regex(
+        test_decorator=re.compile(
             r"[\[,]\s*(?:\w+\.)*(?:\w*Fact|\w*Theory|Test|TestCase(?:Source)?|(?:Data)?TestMethod)\s*[(,\]]"
         ),
-        table_decorator=regex(r"[\[,]\s*(?:\w+\.)*(?:\w*Theory|TestCase(?:Source)?|DataRow)\b"),
+        table_decorator=re.compile(r"[\[,]\s*(?:\w+\.)*(?:\w*Theory|TestCase(?:Source)?|DataRow)\b"),
         canonical={
             **dict.fromkeys((*_LITERALS, "interpolated_string_expression"), nodes.text),
             "parenthesized_expression": nodes.unparenthesized,

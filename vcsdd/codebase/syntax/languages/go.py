@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from vcsdd.codebase.syntax import nodes
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece, Unordered
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TEST_NAME = regex(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z])")
-_OUTPUT = regex(r"(?ims)^\s*(?://|/\*)\s*(?:unordered )?output:.*")
+_TEST_NAME = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z])")
+_OUTPUT = re.compile(r"(?ims)^\s*(?://|/\*)\s*(?:unordered )?output:.*")
 
 
 def _function(node: Node, _parents: Parents) -> Declared:
@@ -103,11 +102,11 @@ LANGUAGES = [
             "call_expression": _subtest,
         },
         calls={"call_expression"},
-        asserting_call=regex(
+        asserting_call=re.compile(
             r"^(?:t|tb|b|f|\w+\.T)\.(?:Error|Fatal|Fail)|(?:^|\.)(?:[aA]ssert|[rR]equire|EXPECT|Expect\b)"
         ),
         is_import=nodes.is_one_of("import_declaration"),
-        directive=regex(
+        directive=re.compile(
             r"^//(?:go:| ?\+build |export ).*\S|^\s*(?://\s*)?#(?:cgo|include|define)\b.*\S", re.M
         ),
         layout={";", "empty_statement"},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 from textwrap import dedent
-
-from vcsdd.pipeline.regex import regex
 
 
 def _method(node: Node, _parents: Parents) -> Declared:
@@ -75,13 +74,15 @@ LANGUAGES = [
             "method_declaration": _method,
         },
         calls={"method_invocation", "object_creation_expression"},
-        asserting_call=regex(r"(?:^|\.)(?:assert|verify|andExpect|expectThrows|fail$|should\b)"),
+        asserting_call=re.compile(r"(?:^|\.)(?:assert|verify|andExpect|expectThrows|fail$|should\b)"),
         asserting_statements={"assert_statement"},
         is_import=nodes.is_one_of("import_declaration"),
         comments={"line_comment", "block_comment"},
         decorators={"annotation", "marker_annotation"},
-        test_decorator=regex(r"^@(?:\w+\.)*(?:(?:Parameterized|Repeated)?Test|TestFactory|TestTemplate)\b"),
-        table_decorator=regex(r"^@(?:\w+\.)*(?:ParameterizedTest|RepeatedTest|TestFactory)\b"),
+        test_decorator=re.compile(
+            r"^@(?:\w+\.)*(?:(?:Parameterized|Repeated)?Test|TestFactory|TestTemplate)\b"
+        ),
+        table_decorator=re.compile(r"^@(?:\w+\.)*(?:ParameterizedTest|RepeatedTest|TestFactory)\b"),
         canonical={"parenthesized_expression": nodes.unparenthesized, "string_literal": _string},
     )
 ]

@@ -15,13 +15,11 @@ if TYPE_CHECKING:
 import html
 from dataclasses import replace
 
-from vcsdd.pipeline.regex import regex
-
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
-_GROUP = regex(r"(?:[xf]?describe|context|suite|test\.describe)(?:\.\w+)*")
-_TEST = regex(r"(?:[xf]?it|x?test|specify|(?:t|Deno)\.test)(?!\.(?:step|before|after))(?:\.\w+)*")
+_GROUP = re.compile(r"(?:[xf]?describe|context|suite|test\.describe)(?:\.\w+)*")
+_TEST = re.compile(r"(?:[xf]?it|x?test|specify|(?:t|Deno)\.test)(?!\.(?:step|before|after))(?:\.\w+)*")
 # With no function in sight only the usual forms count, since `it` and `context` are also names of variables.
-_WITHOUT_CALLBACK = regex(r"(?:[xf]?it|x?test|[xf]?describe)(?:\.(?:only|skip|todo|each|concurrent))*")
+_WITHOUT_CALLBACK = re.compile(r"(?:[xf]?it|x?test|[xf]?describe)(?:\.(?:only|skip|todo|each|concurrent))*")
 # These return the function that takes the title.
 _CURRIED = (".each", ".for", ".skipIf", ".runIf")
 _LINKS = ("member_expression", "subscript_expression", "call_expression")
@@ -242,13 +240,13 @@ _JAVASCRIPT = Language(
         **dict.fromkeys(_FUNCTION_VALUES, _function_value),
     },
     calls={"call_expression", "new_expression"},
-    asserting_call=regex(
+    asserting_call=re.compile(
         r"(?:^|\.)(?:assert|should)|^expect(?:TypeOf)?\.(?!any|extend|\w+Containing|stringMatching)"
         r"|^(?:t\.)?(?:ok|fail|throws|rejects|(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual)$"
         r"|^t\.(?:is|not|true|false|truthy|falsy|snapshot)$"
     ),
     is_import=_is_import,
-    directive=regex(
+    directive=re.compile(
         r"@ts-(?:ignore|expect-error|nocheck|check)\b"
         r"|@(?:(?:jest|vitest)-environment|jsx)\S*[ \t]+[^\n*]*[^\s*]"
         r"|^/// *<reference.*>"

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 from inspect import cleandoc
 
-from vcsdd.pipeline.regex import regex
-
 _STRINGS = ("string", "concatenated_string")
 
 
@@ -214,12 +212,12 @@ LANGUAGES = [
         grammar=("tree_sitter_python", "language"),
         definitions={"function_definition": _function, "class_definition": _class},
         calls={"call"},
-        asserting_call=regex(r"(?:^|\.)(?:_?assert|(?:raises|warns|deprecated_call|fail)$)|^expect\."),
+        asserting_call=re.compile(r"(?:^|\.)(?:_?assert|(?:raises|warns|deprecated_call|fail)$)|^expect\."),
         asserting_statements={"assert_statement"},
         is_import=nodes.is_one_of("import_statement", "import_from_statement", "future_import_statement"),
-        directive=regex(r"^#.*?coding[:=]\s*((?!(?i:utf-?8))[-\w.]+)"),
+        directive=re.compile(r"^#.*?coding[:=]\s*((?!(?i:utf-?8))[-\w.]+)"),
         decorators={"decorator"},
-        table_decorator=regex(r"^@[\w.]*(?:parametrize|parameterized)\b"),
+        table_decorator=re.compile(r"^@[\w.]*(?:parametrize|parameterized)\b"),
         wrappers={"decorated_definition"},
         layout={";", "line_continuation"},
         canonical={

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
 from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.language import Declared, Language, Parents, Piece
-from vcsdd.pipeline.regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_GROUP = regex(r"(?:RSpec\.)?[xf]?(?:describe|context|feature|shared_examples(?:_for)?)")
-_TEST = regex(r"[xf]?(?:it|specify|example|scenario)|test")
+_GROUP = re.compile(r"(?:RSpec\.)?[xf]?(?:describe|context|feature|shared_examples(?:_for)?)")
+_TEST = re.compile(r"[xf]?(?:it|specify|example|scenario)|test")
 
 
 def _method(node: Node, _parents: Parents) -> Declared:
@@ -103,11 +103,11 @@ LANGUAGES = [
             "singleton_method": nodes.defines("function"),
         },
         calls={"call"},
-        asserting_call=regex(
+        asserting_call=re.compile(
             r"(?:^|\.)(?:assert|refute|must_|wont_|should|flunk$|verify$)|^(?:expect|is_expected)\."
         ),
         is_import=lambda node: node.type == "call" and nodes.callee(node) in ("require", "require_relative"),
-        directive=regex(r"^#\s*(frozen_string_literal:\s*\w+)"),
+        directive=re.compile(r"^#\s*(frozen_string_literal:\s*\w+)"),
         layout={";", "empty_statement"},
         canonical={"argument_list": nodes.unparenthesized, "string": _string},
     )

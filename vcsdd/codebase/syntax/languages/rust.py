@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
 
 from collections.abc import Iterator
 from itertools import pairwise
-
-from vcsdd.pipeline.regex import regex
 
 _COMMENTS = ("line_comment", "block_comment")
 _BEFORE_ARGUMENTS = ("identifier", "!", ">", ">>", "token_tree", "default")
@@ -163,14 +162,14 @@ LANGUAGES = [
         },
         calls={"call_expression", "macro_invocation"},
         unparsed_calls={"token_tree": _calls_in_macro},
-        asserting_call=regex(
+        asserting_call=re.compile(
             r"(?:^|\.)(?:(?:debug_|prop_)?assert\w*|panic|unreachable|(?:unwrap|expect)_err|expect_\w+)$"
         ),
         is_import=_is_import,
         comments=_COMMENTS,
         decorators={"attribute_item"},
-        test_decorator=regex(r"^#\[\s*(?:\w+::)*(?:rstest|test|test_case|quickcheck)\b"),
-        table_decorator=regex(r"^#\[\s*(?:case|test_case)\b"),
+        test_decorator=re.compile(r"^#\[\s*(?:\w+::)*(?:rstest|test|test_case|quickcheck)\b"),
+        table_decorator=re.compile(r"^#\[\s*(?:case|test_case)\b"),
         layout={"empty_statement"},
         canonical={
             **dict.fromkeys(("source_file", "declaration_list", "block"), _items),

@@ -1,0 +1,1 @@
+"""What is known of each requirement: its links, and what checks, tests and mutants showed."""

@@ -1,0 +1,1 @@
+"""Acceptance checks, and reports of checks that were run elsewhere."""

@@ -1,0 +1,1 @@
+"""Which tests, tasks and code belong to which requirement."""

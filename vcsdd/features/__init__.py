@@ -1,0 +1,1 @@
+"""A feature's records: find them, read them in any released format, and save them."""

@@ -1,0 +1,134 @@
+"""Run a check's failed tests a second time, to see what they execute and whether they fail again."""
+
+import logging
+import time
+from dataclasses import dataclass, replace
+
+from vcsdd.codebase.execution.record import ExecutionRecord
+from vcsdd.codebase.execution.recording import record_execution
+from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import Invocation, Selection
+from vcsdd.codebase.test_results import TestCase
+from vcsdd.codebase.test_runs import run_suite
+from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.evidence.checks.results import CheckResult, VerifyReport
+from vcsdd.workspace.project import Workspace
+
+# The second run may take this many times the check's own time, and these seconds more.
+BUDGET_FACTOR = 2
+BUDGET_SECONDS = 0.5
+# The share of it that may go to running tests one by one, where a runner cannot tell them apart.
+_NARROWING_SHARE = 0.4
+# The options with which runners choose tests by name.
+_NAME_FILTERS = ("-k", "-t", "-run", "--testNamePattern", "--test-name-pattern", "-Dtest")
+# More names than this might not fit on a command line.
+_MOST_NAMED = 300
+
+logger = logging.getLogger(__name__)
+
+
+def watch_failures(
+    report: VerifyReport, workspace: Workspace
+) -> tuple[VerifyReport, dict[str, ExecutionRecord]]:
+    """The report with its flaky tests marked, and by check the record of its second run.
+
+    No verdict changes: a test that passes the second time is still a failure.
+    """
+    written = WrittenTests(workspace)
+    records = {check.id: _run_again(check, workspace, written) for check in report.failures}
+    results = (
+        _marked(check, records[check.id]) if check.id in records else check for check in report.results
+    )
+    return replace(report, results=tuple(results)), records
+
+
+def _run_again(check: CheckResult, workspace: Workspace, written: WrittenTests) -> ExecutionRecord:
+    if not workspace.config.feedback.locate:
+        return ExecutionRecord(problem="The setting feedback.locate is off.")
+    invocations = recognise(check.command, workspace.root)
+    if not invocations:
+        return ExecutionRecord(problem="The check's command starts no test runner that vcsdd recognises.")
+    failed = [test for test in check.tests if test.outcome == "failed" and not test.is_load_error]
+    budget = BUDGET_FACTOR * check.duration_ms / 1000 + BUDGET_SECONDS
+    deadline = time.monotonic() + budget
+    records: list[ExecutionRecord] = []
+    for invocation in invocations:
+        if own := [test for test in failed if test.file and invocation.holds(test.file)]:
+            logger.info("Running the failed tests of %s again, for at most %.1f s", check.id, budget)
+            records += _SecondRun(check, invocation, workspace, written, deadline).records(own)
+            rerun = {case.id for record in records for case in record.cases}
+            failed = [test for test in failed if test.id not in rerun]
+    if not records:
+        return ExecutionRecord(problem="The check names no failed test that could be run again.")
+    # Where a test ran twice, the earlier run stands.
+    cases = {
+        case.id: case for record in reversed(records) for case in record.cases if case.outcome != "skipped"
+    }
+    by_case = {name: executed for record in reversed(records) for name, executed in record.by_case.items()}
+    problem = "" if by_case else records[0].problem
+    if problem and time.monotonic() >= deadline:
+        problem = f"Running the tests again took over its budget of {budget:.1f} s."
+    return ExecutionRecord(tuple(cases.values()), by_case, problem=problem)
+
+
+@dataclass(frozen=True)
+class _SecondRun:
+    """Watches the tests of one of a check's runners, until a deadline."""
+
+    check: CheckResult
+    invocation: Invocation
+    workspace: Workspace
+    written: WrittenTests
+    deadline: float
+
+    @property
+    def _seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def records(self, failed: list[TestCase]) -> list[ExecutionRecord]:
+        """Watch the failed tests and their neighbours, the check's other tests in the same files."""
+        files = list(dict.fromkeys(test.file for test in failed if test.file))
+        passed = [test for test in self.check.tests if test.file in files and test.outcome == "passed"]
+        whole_files = None if self._chooses_by_name(failed) else Selection(files=files)
+        recorder = self.invocation.runner.recorder
+        if recorder and recorder.tells_tests_apart:
+            return [self._watch(whole_files or Selection(tests=[*failed, *passed][:_MOST_NAMED]))]
+        # Here each record costs a run, so the failed tests have the first.
+        first = self._watch(Selection(tests=failed[:_MOST_NAMED]))
+        neighbours = Selection(tests=passed[:_MOST_NAMED]) if passed else whole_files
+        # A run of whole files holds the failed tests too, so it tells nothing until more runs have followed.
+        has_time = self._seconds_left > first.seconds * (1 if passed else 4)
+        return [first, self._watch(neighbours)] if neighbours and first.by_case and has_time else [first]
+
+    def _chooses_by_name(self, failed: list[TestCase]) -> bool:
+        """Whether the check may leave out some tests of a file, which must then not be run."""
+        names = {test.name.partition("[")[0] for test in failed}
+        return any(
+            argument.partition("=")[0] in _NAME_FILTERS
+            or "::" in argument
+            or argument.rpartition(".")[2] in names
+            for argument in self.invocation.arguments
+        )
+
+    def _watch(self, selection: Selection) -> ExecutionRecord:
+        secrets = self.workspace.config.secrets
+        env, seconds = secrets.environment(), self._seconds_left
+        record = record_execution(
+            self.invocation, selection, self.written, env, seconds, secrets, seconds * _NARROWING_SHARE
+        )
+        if record.cases or self._seconds_left <= 0:
+            return record
+        # A run that cannot be watched can still show a flaky test.
+        command = self.invocation.command_for(selection)
+        return replace(
+            record, cases=run_suite(command, self.workspace.root, self._seconds_left, env, secrets).cases
+        )
+
+
+def _marked(check: CheckResult, record: ExecutionRecord) -> CheckResult:
+    passed = {case.id for case in record.cases if case.outcome == "passed"}
+    tests = (
+        replace(test, is_flaky=True) if test.outcome == "failed" and test.id in passed else test
+        for test in check.tests
+    )
+    return replace(check, tests=tuple(tests))

@@ -1,0 +1,1 @@
+"""Give a coding agent turns until the work is done or a person is needed."""

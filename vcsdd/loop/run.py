@@ -1,0 +1,182 @@
+"""Repeat verify, feedback and an agent until nothing is open, or until a person is needed."""
+
+import logging
+import os
+
+from vcsdd.features.target import Target
+from vcsdd.feedback.annotations import annotate
+from vcsdd.feedback.outcome import FeedbackOptions, FeedbackRun
+from vcsdd.llm.choose import configured_model
+from vcsdd.loop.between_turns import LoopPosition, Walker
+from vcsdd.loop.orders import escalate, work_order
+from vcsdd.loop.records import Ending, LoopOptions, LoopRound, LoopRun
+from vcsdd.loop.turn import NESTED, TakenBack, Turn, dropped_tests
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.pipeline.text import count, one_line, some
+from vcsdd.referee.loaded import LoadedFeature
+from vcsdd.workspace.secrets import mask_secrets
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_ROUNDS = 3
+# The shell's codes for a command that it cannot find or run.
+_CANNOT_START = (126, 127)
+_TAMPERED = "The agent changed what judges its work."
+
+
+def run_loop(target: Target, options: LoopOptions) -> LoopRun:
+    """Give an agent turns until the work is done, stalls or needs a person."""
+    if os.environ.get(NESTED):
+        problem = f"This is an agent that vcsdd started ({NESTED} is set), so it cannot start a loop."
+        raise InputError(problem, "Do the work that you were given, then exit.")
+    if options.build:
+        target.require_feature()
+        target.workspace.config.gates.require_links = True
+    return _Loop(target, options).run()
+
+
+class _Loop:
+    def __init__(self, target: Target, options: LoopOptions) -> None:
+        self._target, self._options = target, options
+        workspace = target.workspace
+        wants_review = options.review and target.feature is not None
+        reviewer = configured_model(workspace.config, workspace.root) if wants_review else None
+        asked = FeedbackOptions(options.apply, unattended=True, analyzer=options.analyzer)
+        self._walker = Walker(target, asked, reviewer, options.build)
+        self._rounds: list[LoopRound] = []
+
+    def run(self) -> LoopRun:
+        standing = self._walker.walk(self._walker.observe())
+        while True:
+            failures = _failures(standing)
+            outcome = self._ending_before_a_round(standing, failures) or self._round(standing, failures)
+            if isinstance(outcome, LoopRun):
+                return outcome
+            standing = outcome
+
+    def _ending_before_a_round(self, standing: LoopPosition, failures: tuple[str, ...]) -> LoopRun | None:
+        run = standing.run
+        if run.pause:
+            return self._result(Ending.PAUSED, run.pause, run, run.escalation)
+        if standing.is_clean:
+            return self._result(Ending.CLEAN, self._clean_message(run), run)
+        if standing.waits_for:
+            return self._result(Ending.WAITING, f"The loop waits for a person. {standing.waits_for}", run)
+        if self._is_at_limit(run.phase):
+            left = len(run.findings) or len(standing.gaps)
+            reason = f"{left} findings remain after {len(self._rounds)} iterations."
+            return self._stop(Ending.LIMIT, reason, standing)
+        for number, earlier in enumerate(self._rounds, 1):
+            if (earlier.phase, earlier.failures) == (run.phase, failures):
+                reason = f"The same failures are back as before round {number}."
+                return self._stop(Ending.REPEATED, reason, standing)
+        return None
+
+    def _clean_message(self, run: FeedbackRun) -> str:
+        after = f" after {count(len(self._rounds), 'round')}" if self._rounds else ""
+        if self._options.build and run.phase is Phase.COMPLETE:
+            return f"{self._target.name} is complete{after}."
+        message = f"Nothing is open{after}."
+        if run.expected:
+            message += f" Failing, as expected before phase 2b: {count(len(run.expected), 'check')}."
+        is_approved = run.phase is Phase.SPEC_REVIEW and run.next_step and run.next_step.action == "advance"
+        if is_approved or run.phase is Phase.RED or (run.phase is Phase.GREEN and not self._rounds):
+            message += " The feature is yet to be built: add --build to give the agent that work."
+        return message
+
+    def _is_at_limit(self, phase: Phase | None) -> bool:
+        if self._options.max_rounds:
+            return len(self._rounds) >= self._options.max_rounds
+        feature, limit = self._target.feature, DEFAULT_ROUNDS
+        if feature:
+            limit = max(limit, feature.workspace.config.round_limit(ReviewKind.IMPLEMENTATION, feature.mode))
+        return sum(round_.phase is phase for round_ in self._rounds) >= limit
+
+    def _round(self, standing: LoopPosition, failures: tuple[str, ...]) -> LoopPosition | LoopRun:
+        played, taken = self._play(standing, failures)
+        if taken.offences:
+            return self._stop(Ending.TAMPERED, _TAMPERED, standing, taken)
+        if played.exit_code is None:
+            reason = f"The agent timed out after {self._options.timeout:g} s."
+            return self._stop(Ending.TIMEOUT, reason, standing)
+        if played.exit_code in _CANNOT_START and not played.changed:
+            said = one_line(played.output[-300:]).rstrip(".")
+            raise InputError(f"The agent did not start: {said}.", "Install it, or correct --agent.")
+
+        self._walker.note_served(standing.run)
+        run = self._walker.observe()
+        if dropped := dropped_tests(standing.run.report, run.report):
+            offence = f"The agent stopped failing tests from running: {some(dropped)}."
+            return self._stop(Ending.TAMPERED, _TAMPERED, standing, TakenBack([offence]))
+        # Installing a package changes no file of the project, and can still fix a check.
+        is_idle = not played.changed and run.phase is played.phase and not run.pause
+        if is_idle and _failures(LoopPosition(run, standing.gaps)) == failures:
+            failed = f" It exited with {played.exit_code}." if played.exit_code else ""
+            reason = f"The agent changed nothing in round {len(self._rounds)}.{failed}"
+            return self._stop(Ending.NO_CHANGE, reason, standing)
+        return self._walker.walk(run)
+
+    def _play(self, standing: LoopPosition, failures: tuple[str, ...]) -> tuple[LoopRound, TakenBack]:
+        number, phase, options = len(self._rounds) + 1, standing.run.phase, self._options
+        names = [tracked.finding.id for tracked in standing.run.findings] + [
+            gap.code for gap in standing.gaps
+        ]
+        where = f", phase {phase}" if phase else ""
+        logger.info("Round %d%s: %d open (%s). Running the agent.", number, where, len(names), some(names))
+        turn = Turn(self._target, follows_changes=any(round_.changed for round_ in self._rounds))
+        try:
+            finished = turn.run(options.agent, work_order(standing, options), options.timeout)
+        except KeyboardInterrupt:
+            taken = turn.take_back()
+            for offence in taken.offences:
+                logger.warning("%s That was undone.", offence)
+            if taken.kept_in:
+                logger.warning("Its versions are in %s.", taken.kept_in)
+            raise
+        output = mask_secrets(finished.output, self._target.workspace.config.secrets)
+        seconds = round(finished.duration_ms / 1000, 1)
+        played = LoopRound(phase, failures, finished.exit_code, seconds, turn.changed(), output)
+        self._rounds.append(played)
+        ended = "was stopped" if played.exit_code is None else f"exited with {played.exit_code}"
+        changed = some(played.changed) or "no file"
+        logger.info("Round %d: the agent %s after %g s, and changed %s.", number, ended, seconds, changed)
+        return played, turn.take_back()
+
+    def _stop(
+        self, ending: Ending, reason: str, standing: LoopPosition, taken: TakenBack | None = None
+    ) -> LoopRun:
+        taken = taken or TakenBack()
+        page = escalate(self._target, reason, self._rounds, _failures(standing), taken)
+        return self._result(ending, f"Human review required. {reason}", standing.run, page, taken.offences)
+
+    def _result(
+        self,
+        ending: Ending,
+        message: str,
+        run: FeedbackRun,
+        escalation: str | None = None,
+        offences: list[str] | None = None,
+    ) -> LoopRun:
+        loaded = LoadedFeature.load(self._target.reloaded()) if self._target.feature else None
+        return LoopRun(
+            self._target.name,
+            ending,
+            message,
+            loaded.feature.phase if loaded else None,
+            self._rounds,
+            len(loaded.ledger.open_findings if loaded else run.findings),
+            escalation,
+            offences or [],
+            loaded.next_step() if loaded else None,
+        )
+
+
+def _failures(standing: LoopPosition) -> tuple[str, ...]:
+    """Test by test and without line numbers, so that progress shows and a moved line is none."""
+    findings = (
+        f"{annotated.id}: {note.message}"
+        for annotated in annotate(standing.run)
+        for note in annotated.annotations
+    )
+    return tuple(sorted([*findings, *(gap.problem for gap in standing.gaps)]))

@@ -1,0 +1,307 @@
+"""Gather all that the report page shows of a feature or a bare spec folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vcsdd.codebase.passages import Code
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.evidence.links.links import ProjectLinks
+from vcsdd.evidence.mutation.record import latest_mutation
+from vcsdd.evidence.runs import CheckOutcome, latest_results
+from vcsdd.evidence.trace import Trace, trace
+from vcsdd.features.feature import Feature
+from vcsdd.features.index import active_feature
+from vcsdd.features.target import Target
+from vcsdd.llm.prices import amount
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.findings import Evidence, Finding, Round
+from vcsdd.pipeline.ledger import JudgedRound
+from vcsdd.pipeline.mutation import MutationResult
+from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.referee.loaded import LoadedFeature, code_of
+from vcsdd.referee.proofs import ProofStatus, obligations
+from vcsdd.referee.status import FeatureStatus, feature_status
+from vcsdd.specs.amend import amendment_log
+from vcsdd.specs.log import Run
+from vcsdd.workspace.files import inside, parse_json, read_bytes, read_json, read_text
+from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.transaction import MAX_RECORD_BYTES, now
+
+MAX_CITED_LINES = 12
+MAX_ESCALATIONS = 50
+MAX_ESCALATION_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class PastRound:
+    """`findings` is empty for a round that was overwritten before vcsdd tracked them."""
+
+    judged: JudgedRound
+    summary: str
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True)
+class Escalation:
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Survivors:
+    """The wrong versions of one piece of code that tests accept, and the requirements with hollow tests."""
+
+    location: str
+    original: str
+    hollow: tuple[str, ...]
+    replacements: list[str]
+
+
+@dataclass
+class FeatureReport:
+    """A bare spec folder has no `status`. `unreadable` says which parts are missing, and why."""
+
+    name: str
+    argument: str
+    spec_dir: str
+    status: FeatureStatus | None = None
+    trace: Trace | None = None
+    mutation: MutationResult | None = None
+    survivors: list[Survivors] = field(default_factory=list)
+    checks: list[CheckOutcome] = field(default_factory=list)
+    # By check, the tests that failed when it last ran.
+    failed_tests: dict[str, list[str]] = field(default_factory=dict)
+    proofs: list[ProofStatus] = field(default_factory=list)
+    rounds: list[PastRound] = field(default_factory=list)
+    # By gate, the requirements and files that every failed round since the last PASS has named.
+    recurring: dict[ReviewKind, list[str]] = field(default_factory=dict)
+    # Today's lines, numbered, at each place that an open finding cites without quoting it.
+    cited: dict[Evidence, str] = field(default_factory=dict)
+    amendments: list[Run] = field(default_factory=list)
+    escalations: list[Escalation] = field(default_factory=list)
+    escalations_left_out: int = 0
+    model_use: list[ModelUse] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+    @property
+    def is_paused(self) -> bool:
+        return self.status is not None and self.status.feature.ledger.pause is not None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.status is not None and self.status.feature.phase is Phase.COMPLETE
+
+
+@dataclass(frozen=True)
+class ProjectReport:
+    """`unreadable` holds the features that could not be opened at all, and `others` those left out."""
+
+    project: str
+    at: str
+    standings: list[FeatureReport]
+    is_overview: bool = False
+    unreadable: dict[str, str] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return [
+            *self.unreadable.values(),
+            *(text for standing in self.standings for text in standing.unreadable),
+        ]
+
+
+def report(target: str | None = None, project_dir: Path | None = None, every: bool = False) -> ProjectReport:
+    """Gather what the HTML report shows.
+
+    With `every`, or with no target and no active feature, it covers all features, the paused ones
+    first and the complete ones last.
+    """
+    if not every and (target or active_feature(Workspace.find(project_dir))):
+        opened = Target.open(target, project_dir)
+        standing = _Reader(opened.workspace).standing(opened)
+        others = [
+            name for name in opened.workspace.feature_names() if not opened.feature or name != opened.name
+        ]
+        return ProjectReport(opened.workspace.root.name, now(), [standing], others=others)
+    workspace = Workspace.find(project_dir)
+    if not (names := workspace.feature_names()):
+        fix = "Name a spec folder, or start a feature with `vcsdd init NAME`."
+        raise InputError("There is no feature to report on.", fix)
+    reader, standings, unreadable = _Reader(workspace), [], {}
+    for name in names:
+        try:
+            standings.append(reader.standing(Target.of_feature(workspace, name)))
+        except InputError as error:
+            unreadable[name] = reader.for_others(str(error))
+    standings.sort(key=lambda report: (not report.is_paused, report.is_complete))
+    return ProjectReport(workspace.root.name, now(), standings, len(names) > 1 or not standings, unreadable)
+
+
+class _Reader:
+    """Reads the project's code once, however many features there are."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._secrets = workspace.config.secrets
+        self._code, self._codebase = code_of(workspace), ProjectLinks(workspace)
+        self._files = Code(workspace.root, workspace.config)
+        self._shows_code = workspace.config.feedback.include_code_snippets
+
+    def standing(self, target: Target) -> FeatureReport:
+        standing = FeatureReport(target.name, target.argument, self._workspace.relative(target.spec_dir))
+        if target.feature:
+            self._add_feature(standing, LoadedFeature.load(target, code=self._code))
+        with self._noting(standing):
+            standing.trace = trace(target, self._codebase)
+            standing.mutation = latest_mutation(target, self._codebase.tests)
+            standing.survivors = self._survivors(standing.mutation) if standing.mutation else []
+            results = latest_results(target)
+            standing.checks = list(results.checks.values())
+            for test in results.tests.values():
+                if test.check and test.outcome == "failed":
+                    standing.failed_tests.setdefault(test.check, []).append(test.id)
+        with self._noting(standing):
+            standing.amendments = amendment_log(self._workspace.root, target.spec_dir)
+        for amendment in (amendment for run in standing.amendments for amendment in run.amendments):
+            amendment.diff = mask_secrets(amendment.diff, self._secrets)
+        self._add_escalations(standing, target)
+        with self._noting(standing):
+            standing.model_use = model_use(target, [past.judged for past in standing.rounds])
+        return standing
+
+    def for_others(self, message: str) -> str:
+        """The page is sent to people who have the project somewhere else."""
+        return mask_secrets(ProjectPaths(self._workspace.root).shortened(message), self._secrets)
+
+    def _add_feature(self, standing: FeatureReport, loaded: LoadedFeature) -> None:
+        standing.status = feature_status(loaded.target, loaded)
+        standing.proofs = obligations(loaded)
+        standing.rounds = _past_rounds(standing.status.feature, loaded.rounds)
+        standing.recurring = {
+            gate.approval.kind: _recurring(
+                [past for past in standing.rounds if past.judged in gate.failed],
+                lambda text: [requirement.id for requirement in loaded.spec.cited_in(text)],
+            )
+            for gate in standing.status.gates
+        }
+        for tracked in standing.status.feature.ledger.open_findings:
+            for place in tracked.finding.evidence:
+                if not place.snippet and (lines := self._cited(place)):
+                    standing.cited[place] = lines
+
+    def _survivors(self, result: MutationResult) -> list[Survivors]:
+        def shown(code: str) -> str:
+            return mask_secrets(code, self._secrets) if self._shows_code else ""
+
+        grouped: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+        for mutant, hollow in result.accepted().items():
+            original, replacement = map(shown, mutant.versions)
+            grouped.setdefault((mutant.location, original, tuple(hollow)), []).append(replacement)
+        return [Survivors(*place, replacements) for place, replacements in grouped.items()]
+
+    def _cited(self, place: Evidence) -> str:
+        path = self._files.resolve(place.path) if self._shows_code else None
+        passage = self._files.cited(replace(place, path=path)) if path else None
+        if passage is None:
+            return ""
+        # Masked before it is cut or numbered, either of which could break up a key.
+        lines = mask_secrets(passage.text, self._secrets).split("\n")
+        more = "\n   …" * (len(lines) > MAX_CITED_LINES)
+        return passage._replace(lines=tuple(lines[:MAX_CITED_LINES])).numbered + more
+
+    def _add_escalations(self, standing: FeatureReport, target: Target) -> None:
+        """Bare spec folders share one folder of escalations, and each page's title says whose it is."""
+        home = target.feature.folder if target.feature else self._workspace.folder
+        pages = sorted(home.glob("escalations/*.md"), reverse=True)
+        standing.escalations_left_out = len(pages[MAX_ESCALATIONS:])
+        for page in pages[:MAX_ESCALATIONS]:
+            with self._noting(standing):
+                found = self._escalation(page)
+                title = found.text.partition("\n")[0].replace("\\", "")
+                if target.feature or title == f"# Escalation: {target.name}":
+                    standing.escalations.append(found)
+
+    def _escalation(self, page: Path) -> Escalation:
+        path = self._workspace.relative(page)
+        if inside(self._workspace.root, page) is None:
+            raise InputError(f"{path} leads outside the project.", "Move the file inside it.")
+        return Escalation(path, mask_secrets(read_text(page, MAX_ESCALATION_BYTES), self._secrets))
+
+    @contextmanager
+    def _noting(self, standing: FeatureReport) -> Iterator[None]:
+        """One damaged file does not cost the reader the rest of the page."""
+        try:
+            yield
+        except InputError as error:
+            standing.unreadable.append(self.for_others(str(error)))
+
+
+def _past_rounds(feature: Feature, on_disk: Sequence[Round]) -> list[PastRound]:
+    read = {(round_.review, round_.digest): round_ for round_ in on_disk}
+    tracked: dict[tuple[str, str], list[Finding]] = {}
+    for finding in feature.ledger.findings:
+        tracked.setdefault((finding.origin, finding.edition), []).append(finding.finding)
+    return [
+        PastRound(judged, found.summary, found.findings)
+        if (found := read.get((judged.review, judged.digest)))
+        else PastRound(judged, "", tracked.get((judged.review, judged.digest), []))
+        for judged in feature.ledger.rounds
+    ]
+
+
+def _recurring(failed: list[PastRound], requirements_in: Callable[[str], list[str]]) -> list[str]:
+    def named(findings: Sequence[Finding]) -> list[str]:
+        words = "\n".join(
+            text for finding in findings for text in (*finding.requirements, finding.description)
+        )
+        return [*requirements_in(words), *(place.path for finding in findings for place in finding.evidence)]
+
+    if len(failed) < 2:
+        return []
+    common = set.intersection(*(set(named(past.findings)) for past in failed))
+    return [name for name in dict.fromkeys(named(failed[-1].findings)) if name in common]
+
+
+@dataclass
+class ModelUse:
+    """`cost` is in USD, and leaves out the `unpriced` calls, whose cost is not on record."""
+
+    purpose: str
+    model: str
+    calls: int = 0
+    unpriced: int = 0
+    cost: float = 0.0
+
+
+def model_use(target: Target, rounds: Sequence[JudgedRound]) -> list[ModelUse]:
+    """Total the model calls made for a feature, by purpose and model."""
+    uses: dict[tuple[str, str], ModelUse] = {}
+    for purpose, record in (*_reviews(target, rounds), *_analyses(target)):
+        if isinstance(record, dict) and record.get("model"):
+            key, cost = (purpose, str(record["model"])), amount(record.get("cost"))
+            use = uses.setdefault(key, ModelUse(*key))
+            use.calls += 1
+            use.unpriced += cost is None
+            use.cost += cost or 0.0
+    return list(uses.values())
+
+
+def _reviews(target: Target, rounds: Sequence[JudgedRound]) -> Iterator[tuple[str, object]]:
+    for judged in rounds:
+        account = target.workspace.root / judged.review / "reviewer.json"
+        if judged.written_by_vcsdd and account.is_file():
+            yield f"{judged.kind} review", read_json(account)
+
+
+def _analyses(target: Target) -> Iterator[tuple[str, object]]:
+    history = target.workspace.folder / "history.jsonl"
+    for line in read_bytes(history, MAX_RECORD_BYTES).splitlines() if history.is_file() else ():
+        # Other tools write to the history too, and `vcsdd validate` reports their damaged lines.
+        with suppress(InputError, AttributeError):
+            event = parse_json(line, history) if b'"model_analysed"' in line else {}
+            if (event.get("event"), event.get("featureName")) == ("model_analysed", target.name):
+                yield "analysis", event

@@ -1,0 +1,1 @@
+"""Reviews: reading those that others wrote, and asking the adversary for one."""

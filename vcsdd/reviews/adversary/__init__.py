@@ -1,0 +1,1 @@
+"""Write the request for a review, and check the answer."""

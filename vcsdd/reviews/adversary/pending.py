@@ -1,0 +1,93 @@
+"""The request that waits for an answer, with a fingerprint of what it showed."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from vcsdd.features.feature import Feature
+from vcsdd.pipeline.content import Content
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.text import digest
+from vcsdd.workspace.files import read_json, shown
+from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
+
+
+class Pending(BaseModel):
+    """`standing` counts the feature's moves and this gate's rounds: an answer is for that moment alone."""
+
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    format: Literal[1, 2] = 2
+    kind: ReviewKind
+    standing: tuple[int, int]
+    content: Content
+    criteria: tuple[str, ...]
+    not_shown: int
+    # The files that the request shows, whole or in part.
+    shown: tuple[str, ...] = ()
+    # An earlier request, for other content, may be the one that a reviewer has read.
+    replaces_another: bool = False
+    _id_in_format_1: str = ""
+
+    @property
+    def id(self) -> str:
+        """What an answer quotes, to show which content it judges. A commit in between does not change it."""
+        shown = self.model_copy(update={"content": replace(self.content, commit="", layout_free={})})
+        written = shown.model_dump_json(exclude={"replaces_another", "shown"})
+        return (self._id_in_format_1 or digest(written))[:12]
+
+
+def standing_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:
+    """Count a feature's moves and rounds, so that a request made before a later one shows."""
+    return len(feature.ledger.moves), len(feature.ledger.rounds_of(kind))
+
+
+def page_path(feature: Feature) -> Path:
+    """Give the place of the request that a reviewer reads."""
+    return feature.folder / "reviews" / "input" / "request.md"
+
+
+def read_pending(feature: Feature) -> Pending | None:
+    """Load the request that waits for an answer, if there is one."""
+    path = _record_path(feature)
+    if not path.exists():
+        return None
+    record = read_json(path, MAX_RECORD_BYTES)
+    try:
+        pending = Pending.model_validate(record)
+    except ValidationError:
+        raise InputError(
+            f"{shown(path)} is damaged.", "Write it again with `vcsdd review --request`."
+        ) from None
+    if pending.format == 1 and isinstance(record, dict):
+        record.pop("replaces_another", None)
+        pending._id_in_format_1 = digest(json.dumps(record, separators=(",", ":"), ensure_ascii=False))
+    return pending
+
+
+def stage_pending(transaction: Transaction, feature: Feature, pending: Pending, page: str) -> None:
+    """Save a request for a review, in place of any earlier one."""
+    try:
+        earlier = read_pending(feature)
+        pending.replaces_another = earlier is not None and (
+            earlier.replaces_another or earlier.id != pending.id
+        )
+    except InputError:
+        pending.replaces_another = True
+    transaction.write(_record_path(feature), pending.model_dump_json(indent=1).encode() + b"\n")
+    transaction.write(page_path(feature), page.encode())
+
+
+def stage_answered(transaction: Transaction, feature: Feature) -> None:
+    """Remove the waiting request, now that it has its answer."""
+    if _record_path(feature).exists():
+        transaction.remove(_record_path(feature))
+        transaction.remove(page_path(feature))
+
+
+def _record_path(feature: Feature) -> Path:
+    return page_path(feature).with_suffix(".json")

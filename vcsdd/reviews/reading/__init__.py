@@ -1,0 +1,1 @@
+"""Read review rounds in the many forms in which agents write them."""

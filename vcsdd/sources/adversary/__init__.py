@@ -1,1 +1,0 @@
-"""The adversary: what a reviewer is asked, how its answer is checked, and the round that it becomes."""

@@ -1,1 +1,0 @@
-"""Acceptance checks, test runs and the reports of other tools."""

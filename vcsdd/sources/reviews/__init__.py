@@ -1,1 +1,0 @@
-"""Read review rounds as agents really write them: any folder layout, JSON or Markdown."""

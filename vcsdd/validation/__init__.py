@@ -1,0 +1,1 @@
+"""Hold the workspace to its schemas."""

@@ -1,1 +1,0 @@
-"""Run a spec's checks, and keep their latest results."""

@@ -1,1 +1,0 @@
-"""Start, load and save a feature, and say where it stands."""

@@ -1,1 +1,0 @@
-"""Judge a feature's tests by running them against wrong versions of its code."""

@@ -1,1 +1,0 @@
-"""Link each requirement to its tasks, tests and code, and tell what a change makes stale."""

@@ -1,1 +1,0 @@
-"""Hold a workspace's files to their schemas."""
