@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.hollow_tests import SPEC, lay_out
 from vcsdd.codebase.change import change_since_ref
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 def vcsdd(folder: Path, test: str, tools: Path) -> list[list[str]]:

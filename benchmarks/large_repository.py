@@ -20,7 +20,7 @@ from pathlib import Path
 TINY_FILES = 10
 LARGE_FILES = 30_000
 MOST_RATIO = 3
-MOST_KILOBYTES = 700
+MOST_KILOBYTES = 1500
 TESTS_PER_FILE = 4
 WORDS = (  # noqa: SIM905
     "account address audit basket batch billing cache card cart client coupon credit customer delivery event "

@@ -15,7 +15,7 @@ from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Selection
 from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 TIMEOUT = 600
 

@@ -65,7 +65,7 @@ class FeatureFiles:
 
     @property
     def escalations(self):
-        return sorted((self.project.root / self.folder).glob("escalations/*"))
+        return sorted((self.project.root / self.folder).glob("escalations/*.md"))
 
     def events(self, kind):
         lines = map(json.loads, self.project.read(".vcsdd/history.jsonl").splitlines())

@@ -10,6 +10,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from vcsdd.cli import main
+from vcsdd.codebase.project import Project as ProjectFiles
+from vcsdd.workspace.folder import Workspace
 
 REPOSITORY = Path(__file__).parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
@@ -78,3 +80,11 @@ class Project:
             for path in self.root.rglob("*")
             if path.is_file() and path.name != ".lock" and not {".git", ".pytest_cache"} & set(path.parts)
         }
+
+
+def run_tests(command, root, timeout, reports=()):
+    """Run a test command as a gate would."""
+    workspace = Workspace(root)
+    settings = workspace.config.tests
+    settings.command, settings.timeout, settings.reports = command, timeout, list(reports)
+    return ProjectFiles(workspace).run_tests()

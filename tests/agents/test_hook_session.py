@@ -77,7 +77,7 @@ def test_it_is_silent_without_a_feature(project, name):
     assert event(project, name) is None
 
 
-@pytest.mark.parametrize("name", [f"{FEATURE}/state.json", ".vcsdd/index.json"])
+@pytest.mark.parametrize("name", [f"{FEATURE}/state.json"])
 def test_unreadable_state_is_reported_and_traps_nobody(failed, name):
     failed.write(name, "{")
     assert name in context(failed)

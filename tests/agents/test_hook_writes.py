@@ -137,8 +137,6 @@ def test_a_repository_inside_the_project_is_not_its_business(project):
         (f"{FEATURE}/state.json", "", "state.json is not valid JSON"),
         (f"{FEATURE}/state.json", "[]", "must hold a JSON object"),
         (f"{FEATURE}/state.json", '{"currentPhase": "soon"}', "'soon', which is not a phase"),
-        (".vcsdd/index.json", "<<<<<<< HEAD\n", "index.json is not valid JSON"),
-        (".vcsdd/index.json", '{"activeFeature": "gone"}', "'gone', has no state.json"),
         (".vcsdd/hook.json", '{"tests": 3}', "hook.json must list globs"),
     ],
     ids=lambda value: value[:30],

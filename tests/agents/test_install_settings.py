@@ -90,7 +90,7 @@ def test_an_edited_toml_entry_is_kept_and_can_still_be_removed(project):
 
 @pytest.mark.parametrize(
     ("own", "cause"),
-    [("model = \n", "not valid TOML"), ("mcp_servers = { db = {} }\n", "cannot edit safely")],
+    [("model = \n", "not valid TOML"), ("mcp_servers = []\n", "cannot edit safely")],
 )
 def test_toml_that_cannot_be_edited_stops_everything(project, own, cause):
     project.write(CODEX, own)

@@ -3,9 +3,8 @@
 import pytest
 
 from tests.checks.test_verify import result_of
+from tests.support import run_tests
 from tests.toolchains import provide_toolchain
-from vcsdd.codebase.test_runs import run_tests
-from vcsdd.workspace.secrets import Secrets
 
 PYTEST = "python -m pytest -q -p no:cacheprovider"
 ALARMING = "\\n".join(
@@ -108,7 +107,7 @@ def test_a_failed_run_counts_wherever_the_shell_loses_it(suites, command, passes
 
 
 def test_a_gate_does_not_believe_a_listing_that_a_filter_cut_the_failure_from(suites):
-    run = run_tests("python -m pytest -v api web | grep -i passed", suites.root, 60, Secrets())
+    run = run_tests("python -m pytest -v api web | grep -i passed", suites.root, 60)
     assert "its tests failed: 1 failed, 1 passed" in run.problem
 
 
@@ -121,7 +120,7 @@ def test_a_gate_does_not_believe_a_listing_that_a_filter_cut_the_failure_from(su
     ],
 )
 def test_every_suites_tests_are_kept(suites, command):
-    run = run_tests(command, suites.root, 60, Secrets())
+    run = run_tests(command, suites.root, 60)
     assert run.problem == ""
     assert [(case.name, case.outcome) for case in run.cases] == [
         ("test_api", "failed"),
@@ -130,5 +129,5 @@ def test_every_suites_tests_are_kept(suites, command):
 
 
 def test_one_suite_that_cannot_be_believed_is_named(suites):
-    run = run_tests(["true {junit}", "python -m pytest -v web"], suites.root, 60, Secrets())
+    run = run_tests(["true {junit}", "python -m pytest -v web"], suites.root, 60)
     assert run.problem.startswith("`true {junit}`: The command wrote no report")

@@ -7,14 +7,14 @@ import shutil
 import pytest
 
 from tests.checks.sample_projects import lay_out
+from tests.support import run_tests
 from tests.toolchains import provide_toolchain, require_program
 from vcsdd.codebase.diagnostics.failures import how_it_failed
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.detection import propose_test_command, setups_for
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Selection, Setup
-from vcsdd.codebase.test_runs import run_suite, run_tests
-from vcsdd.workspace.secrets import Secrets
+from vcsdd.codebase.test_runs import run_suite
 
 
 def package(script):
@@ -116,7 +116,7 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     command = set_up(root, PROJECTS[runner])
     shutil.copytree(root, copy, symlinks=True)
 
-    run = run_tests(command, root, 120, Secrets())
+    run = run_tests(command, root, 120)
 
     tests = [case for case in run.cases if not case.is_load_error]
     assert run.problem == ""
@@ -142,7 +142,7 @@ def test_a_maven_test_that_does_not_compile_is_a_load_error_and_old_reports_do_n
         JAVA_TEST: MAVEN[JAVA_TEST].replace("first", "last"),
         "target/surefire-reports/TEST-a.xml": stale,
     }
-    run = run_tests(set_up(tmp_path, MAVEN | files), tmp_path, 120, Secrets())
+    run = run_tests(set_up(tmp_path, MAVEN | files), tmp_path, 120)
     assert ([case.is_load_error for case in run.cases], run.problem) == ([True], "")
     assert "cannot find symbol" in run.cases[0].details
 
@@ -157,7 +157,7 @@ def test_a_maven_test_that_does_not_compile_is_a_load_error_and_old_reports_do_n
 )
 def test_two_tests_of_one_name_stay_two_under_the_projects_own_reporter(tmp_path, runner, command):
     set_up(tmp_path, PROJECTS[runner])
-    cases = run_tests(command, tmp_path, 120, Secrets()).cases
+    cases = run_tests(command, tmp_path, 120).cases
     assert {case.id: case.outcome for case in cases if case.name == "crashes"} == {
         "test/a.test.js::crashes": "failed",
         "test/b.test.js::crashes": "passed",
@@ -168,9 +168,9 @@ def test_a_folder_of_reports_gives_only_what_this_run_wrote_and_marks_retried_te
     report = """<testsuite><testcase name="a"><failure/></testcase><testcase name="a"/>
         <testcase name="b"><flakyFailure/></testcase><testcase name="c"/></testsuite>"""
     lay_out({"new.txt": report, "out/old.xml": '<testsuite><testcase name="old"/></testsuite>'}, tmp_path)
-    cases = run_tests("cp new.txt out/new.xml", tmp_path, 60, Secrets(), ["out"]).cases
+    cases = run_tests("cp new.txt out/new.xml", tmp_path, 60, ["out"]).cases
     assert {case.id: case.is_flaky for case in cases} == {"a": True, "b": True, "c": False}
-    assert "does not list each test" in run_tests("true", tmp_path, 60, Secrets(), ["out"]).problem
+    assert "does not list each test" in run_tests("true", tmp_path, 60, ["out"]).problem
 
 
 def test_several_suites_each_get_a_command_and_a_set_up(tmp_path):
@@ -206,7 +206,7 @@ def test_a_command_for_chosen_files_keeps_the_projects_settings(tmp_path, comman
 def test_any_runners_test_that_does_not_compile_is_a_load_error(tmp_path):
     require_program("javac")
     lay_out({"test/CartTest.java": "class CartTest { Cart cart; }"}, tmp_path)
-    run = run_tests("javac test/CartTest.java && ./run-tests", tmp_path, 60, Secrets(), ["out"])
+    run = run_tests("javac test/CartTest.java && ./run-tests", tmp_path, 60, ["out"])
     assert ([case.is_load_error for case in run.cases], run.problem) == ([True], "")
 
 

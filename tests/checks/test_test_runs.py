@@ -3,10 +3,9 @@
 import pytest
 
 from tests.checks.sample_projects import CARGO, CARGO_BROKEN, GO, JEST, PYTHON, VITEST, lay_out
+from tests.support import run_tests
 from tests.toolchains import provide_toolchain
 from vcsdd.codebase.runners.detection import propose_test_command
-from vcsdd.codebase.test_runs import run_tests
-from vcsdd.workspace.secrets import Secrets
 
 JAVASCRIPT = {
     ("tests/cart.test.js", "cart > adds prices", "failed"),
@@ -52,7 +51,7 @@ SUITES = {
 
 
 def run(project, command=None, timeout=120):
-    return run_tests(command or propose_test_command(project.root), project.root, timeout, Secrets())
+    return run_tests(command or propose_test_command(project.root), project.root, timeout)
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -4,7 +4,6 @@ import pytest
 
 from tests.features import FeatureFiles
 from tests.support import Project
-from vcsdd.codebase.change import change_of
 from vcsdd.features.target import Target
 
 CART = """\
@@ -37,7 +36,7 @@ def commit(project, subject):
 
 
 def change(project):
-    return change_of(Target.open("greet", project.root).feature)
+    return Target.open("greet", project.root).change()
 
 
 def statuses(project):
@@ -80,15 +79,14 @@ def test_only_code_that_differs_is_a_changed_line(project, old, new, lines, func
     assert (file.lines, [function.name for function in file.functions]) == (lines, functions)
 
 
-def test_secrets_are_never_copied(project):
+def test_a_file_of_secrets_is_no_part_of_a_change(project):
     project.write("src/.env", "PASSWORD=hunter2\n")
     project.write("settings.py", f"KEY = 'ghp_{'a1B2' * 9}'\n")
     enter_2a(project)
-    base = project.read_json(".vcsdd/features/greet/base.json")
-    assert "src/.env" not in base["uncommitted"] and base["copies"] == {}
+    assert "src/.env" not in project.read_json(".vcsdd/features/greet/vcsdd.json")["base"]["uncommitted"]
     project.write("src/.env", "PASSWORD=other\n")
     project.write("settings.py", "KEY = None\n")
-    assert [(file.path, file.is_old_known) for file in change(project).files] == [("settings.py", False)]
+    assert [(file.path, file.is_old_known) for file in change(project).files] == [("settings.py", True)]
 
 
 @pytest.mark.parametrize("way", ["rebase", "merge"])

@@ -13,7 +13,7 @@ from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Selection
 from vcsdd.codebase.written_tests import WrittenTests
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 # Set OTHER_PYTHONS, separated like PATH, to try more interpreters. They need pytest and pytest-xdist.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]

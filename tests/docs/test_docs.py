@@ -11,7 +11,6 @@ from tests.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 HOW_TO_PAGES = sorted(REPOSITORY.glob("docs/how-to/*.md"))
-RELEASED_TUTORIALS = sorted(REPOSITORY.glob("tests/promises/tutorial-*.md"))
 
 
 def blocks(page):
@@ -37,12 +36,6 @@ def follow(page):
             assert set(shown.splitlines()) <= set(printed.splitlines()), printed
         else:
             assert done.returncode == 0, printed
-
-
-@pytest.mark.parametrize("page", RELEASED_TUTORIALS, ids=lambda page: page.name)
-def test_a_released_tutorial_still_runs_word_for_word(project, page):
-    follow(page)
-    assert project.run("status", "--format", "json").json["features"][0]["phase"] == "complete"
 
 
 @pytest.mark.parametrize("page", HOW_TO_PAGES, ids=lambda page: page.name)

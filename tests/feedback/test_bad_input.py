@@ -20,7 +20,6 @@ STATE = ".vcsdd/features/greet/state.json"
         (STATE, "[]", "state.json must hold a JSON object"),
         (STATE, '{"currentPhase": "3", "gates": []}', "gates must be an object"),
         (".vcsdd/features/greet/vcsdd.json", '{"format": 99}', "from a newer vcsdd"),
-        (".vcsdd/index.json", "{", "index.json:1:2"),
         (".vcsdd/config.yaml", "feedbak: {}", "Did you mean feedback?"),
         (".vcsdd/config.yaml", "llm:\n\tmodel: x", "config.yaml:2:1"),
         (".vcsdd/config.yaml", "llm: {}\nllm: {}", "gives `llm` a second time"),

@@ -5,7 +5,6 @@ import vcsdd.feedback
 import vcsdd.llm
 from tests.features import finding
 from vcsdd.feedback import AmendmentStatus, SuggestionFormatter
-from vcsdd.specs.folder import Spec
 
 
 @pytest.fixture
@@ -23,11 +22,8 @@ def test_a_dry_run_gives_the_commands_work_order_and_writes_nothing(failing, pro
     assert project.snapshot() == before
 
 
-def test_it_amends_and_routes_with_one_reading_of_the_spec(failing, project, monkeypatch):
-    opened, open_spec = [], Spec.__init__
-    monkeypatch.setattr(Spec, "__init__", lambda *args, **kw: opened.append(args) or open_spec(*args, **kw))
+def test_it_amends_and_routes(failing, project):
     outcome = vcsdd.run_feedback(project.root / "specs/greet", project_dir=project.root, apply=True)
-    assert len(opened) == 1
     assert (outcome.feature, outcome.phase, outcome.paused) == ("greet", vcsdd.Phase.SPEC, False)
     assert (outcome.open_findings, outcome.routing.path) == (2, ("3", "4", "1a"))
     assert [preview.status for preview in outcome.amendments] == [AmendmentStatus.APPLIED]

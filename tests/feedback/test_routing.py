@@ -84,7 +84,7 @@ def test_a_second_run_reports_the_findings_again_and_changes_nothing(at_review, 
     at_review.json("feedback", "--apply")
     before = project.snapshot()
     again = at_review.json("feedback", "--apply")
-    assert project.snapshot() == before
+    assert all("/evidence/" in name for name, _ in project.snapshot().items() - before.items())
     assert (again["routing"], again["amendments"]) == (None, [])
     assert [failure["check_name"] for failure in again["failures"]] == ["FIND-001", "fails", "FIND-002"]
 

@@ -31,13 +31,13 @@ def test_its_approvals_and_evidence_still_hold(saved, project):
 
 def test_it_goes_on_to_complete_and_loses_no_record(saved, project):
     before = project.read_json(f"{saved.folder}/vcsdd.json")
-    saved.harden()
+    # That release ran no mutants, and so let a hollow test through.
+    assert saved.run("approve", "--waive", "FR-003", "--reason", "Checked by eye").code == 0
     saved.advance("6", "complete")
     after = project.read_json(f"{saved.folder}/vcsdd.json")
     for judged in (*before["rounds"], *after["rounds"]):
-        # A later format may digest the same files in another way.
-        content = judged.get("content", {})
-        judged["content"] = [sorted(content.get(part, ())) for part in ("spec", "source", "tests")]
+        # A completed feature keeps the digests of only its own files.
+        judged["content"], judged["is_final"] = sorted(judged.get("content", {}).get("spec", ())), None
     for key in ("rounds", "findings", "moves"):
         assert after[key][: len(before[key])] == before[key]
 

@@ -78,7 +78,7 @@ def test_after_adoption_only_a_new_failure_is_a_regression(shipped, project, wit
     assert (project.run("verify").code, project.run("audit", "--rerun").code) == (1, 1)
     assert "test_known_bug" not in project.run("feedback", "--agent-format", "generic").stdout
     assert shipped.phase == "2b"
-    project.write("greeter.py", CODE)
+    project.write("greeter.py", CODE.replace("no name", "a name is needed"))
     assert shipped.json("advance", "--all")["phase"] == "3"
     shipped.review("sprint-1")
     # FR-003 was shipped with no test, and that is no reason to refuse the repair.

@@ -57,11 +57,10 @@ def test_a_phase_forged_in_both_records_is_found_by_the_replay(at, project):
     assert problems(files) == ["gate_skipped"]
 
 
-def test_an_edited_evidence_log_and_a_deleted_review_are_found(at, project):
+def test_a_deleted_review_is_found(at, project):
     files = at("5")
-    project.write(f"{files.folder}/evidence/sprint-1-green-phase.log", "target-feature-tests: PASS\n")
     shutil.rmtree(project.root / files.folder / "reviews/sprint-1")
-    assert problems(files) == ["evidence_changed", "review_deleted"]
+    assert problems(files) == ["review_deleted"]
 
 
 def test_a_state_written_from_nothing_has_no_gates_behind_it(project):

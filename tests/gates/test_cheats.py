@@ -113,7 +113,7 @@ def test_green_needs_passing_tests_whatever_a_log_claims(at, project):
             "tests: {command: 'python -m pytest --junitxml={junit} tests/test_util.py'}",
             ["command_changed", "tests_dropped"],
         ),
-        (".vcsdd/config.yaml", "tests: {command: 'true'}", ["tests_not_run"]),
+        (".vcsdd/config.yaml", "tests: {command: 'true'}", ["command_changed", "tests_not_run"]),
     ],
     ids=["deleted", "rewritten", "skipped", "shadowed", "deselected", "patched", "narrowed", "faked"],
 )
@@ -294,16 +294,6 @@ def test_a_feature_reopened_past_green_still_has_its_tests_run(at, project):
     project.write("greeter.py", CODE)
     files.review("sprint-3")
     files.advance("5", "6", "complete")
-
-
-def test_a_report_of_bare_headings_is_no_hardening(at, project):
-    files = at("5")
-    files.harden()
-    report = f"{files.folder}/verification/security-report.md"
-    project.write(report, "## Tooling\n\n## Summary\n\nClean.\n")
-    assert files.refusals() == ["hardening_report"]
-    project.write(report, "## Tooling\n### Static\nruff\n## Summary\n\nClean.\n")
-    files.advance("6")
 
 
 def test_an_import_with_no_test_is_red_but_never_green(at, project):

@@ -53,7 +53,7 @@ def test_only_a_failure_against_real_code_is_red(at, project, before, evidence):
     assert column(files, "evidence") == [evidence] * 2
     assert ("2 proved" in files.run("trace").stdout) == (evidence == "red")
     project.write("tests/test_greeter.py", NEW_TESTS.replace("you", "me"))
-    assert column(files, "evidence") == ["passes", evidence]
+    assert column(files, "evidence") == ["none", evidence]
 
 
 def test_a_link_to_a_whole_file_gives_no_more_than_passes(at, project):
@@ -98,12 +98,10 @@ def test_tests_may_go_by_story_or_by_requirement_and_what_is_optional_only_warns
     assert warned(files) == unmet
 
 
-def test_a_feature_adopted_from_the_plugin_is_only_warned(project):
+def test_a_feature_adopted_from_the_plugin_is_held_to_the_same_rules(project):
     files = FeatureFiles(project).left_by_plugin("2a")
     build(files, "import greeter\n\n\ndef test_fr_001():\n    pass\n")
-    assert files.json("advance")["warnings"][0]["code"] == "requirement_hollow"
-    to_convergence(files)
-    assert files.json("advance")["phase"] == "complete"
+    assert files.refusals() == ["hollow_tests"]
 
 
 def test_a_test_that_a_review_asked_to_strengthen_may_pass_at_once(at, project):

@@ -29,7 +29,7 @@ def test_an_archived_spec_is_followed_and_stays_bound(at, project, archive):
     files = at("complete")
     move(project, "specs/greet", archive)
     assert (project.run("audit").code, files.status()["spec_dir"]) == (0, archive)
-    project.write(f"{archive}/design.md", "# Design\n\nNothing is verified.\n")
+    project.write(f"{archive}/design.md", "# Design\n\nNothing must be verified.\n")
     assert project.run("audit").code == 1
 
 

@@ -10,32 +10,16 @@ CONTRACT = "---\nstatus: approved\n---\n\n- CRIT-001: Greets\n"
 SAYS_X = "## Tooling\n\nx\n\n## Summary\n\nx\n"
 
 
-def test_in_lean_mode_vcsdd_writes_what_is_missing_and_says_what_was_not_done(at, project):
+def test_lean_mode_runs_the_proofs_and_writes_no_report(at, project):
     files = at("5")
-    folder, own = f"{files.folder}/verification", HARDENING_REPORTS["purity-audit.md"]
-    project.write(f"{folder}/purity-audit.md", own)
-    assert project.run("proof", "add", "PROP-001", "--command", "python -c 'import greeter'").code == 0
-    assert "No security scan was run." in " ".join(files.json("advance")["notes"])
-    written = project.read(f"{folder}/verification-report.md")
-    for fact in ("PROP-001: proved", "test_fr_001_greets_by_name", "3 passed", "## Proof Obligations"):
-        assert fact in written
-    assert "No security scan was run." in project.read(f"{folder}/security-report.md")
+    assert project.run("proof", "add", "PROP-001", "--command", "test -f proved").code == 0
+    assert files.refusals() == ["proof_failed"]
+    project.write("proved", "")
 
-    project.write(f"{folder}/verification-report.md", written + "\nRead by the owner.\n")
-    project.write(f"{folder}/security-results/scan.txt", "No issues.\n")
-    files.advance("complete")
-    assert project.read(f"{folder}/purity-audit.md") == own
-    assert project.read(f"{folder}/verification-report.md") == written + "\nRead by the owner.\n"
-    assert "neither ran nor read" in project.read(f"{folder}/security-report.md")
-    assert not (project.root / folder / "security-results/no-scan.txt").exists()
+    files.advance("6", "complete")
+
+    assert not list((project.root / files.folder).glob("verification/*.md"))
     assert files.run("audit").code == 0
-
-
-def test_in_lean_mode_a_report_that_says_x_is_kept_and_draws_a_warning(at, project):
-    files = at("6")
-    project.write(f"{files.folder}/verification/security-report.md", SAYS_X)
-    assert "empty_reports" in [warning["code"] for warning in files.json("advance")["warnings"]]
-    assert project.read(f"{files.folder}/verification/security-report.md") == SAYS_X
 
 
 def test_in_strict_mode_reports_are_written_by_hand_and_go_stale_with_the_code(project):

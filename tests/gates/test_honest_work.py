@@ -142,5 +142,5 @@ def test_one_features_red_tests_neither_open_nor_block_anothers_gates(at, projec
     assert wave.refusals() == ["tests_failing"]
     project.write("waver.py", "def wave():\n    return True\n")
     wave.advance("2c")
-    own = project.read_json(f"{wave.folder}/vcsdd.json")["own_tests"]
+    own = list(project.read_json(f"{wave.folder}/vcsdd.json")["evidence"]["tests"])
     assert own == [f"tests/test_waver.py::{same_name}"]

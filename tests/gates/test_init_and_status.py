@@ -11,7 +11,7 @@ def test_an_untouched_scaffold_opens_no_gate(project):
     assert (files.refusals(), project.run("verify").code) == (["no_requirements"], 2)
     project.write(files.spec, REQUIREMENTS + "\n[NEEDS CLARIFICATION: in which language?]\n")
     files.advance("1b")
-    assert files.refusals() == ["no_architecture", "needs_clarification"]
+    assert files.refusals() == ["needs_clarification"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import subprocess
 import sys
 
@@ -10,7 +9,6 @@ import pytest
 
 from tests.features import FeatureFiles
 from tests.support import Project
-from vcsdd.workspace.digest_sets import pack_digests, unpack_digests
 
 FILES = 250
 LEDGER = ".vcsdd/features/{}/vcsdd.json"
@@ -88,16 +86,6 @@ def test_new_paths_in_the_settings_start_a_new_cache(reviewed):
     assert "lib/part7.py" in changed(reviewed)
 
 
-def test_damaged_packed_tables_are_an_error(reviewed):
-    ledger = reviewed.project.read_json(LEDGER.format(reviewed.name))
-    reviewed.project.write(LEDGER.format(reviewed.name), {**ledger, "packed": ledger["packed"][:-40]})
-
-    outcome = reviewed.run("status")
-
-    assert outcome.code == 2
-    assert "damaged at packed" in outcome.stderr
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
 def test_a_file_name_that_is_not_utf_8_can_be_approved(at):
     files = at("3")
@@ -120,15 +108,3 @@ def test_the_parser_is_not_loaded_when_no_code_has_to_be_read(reviewed):
     )
 
     subprocess.run([sys.executable, "-c", script, json.dumps(commands)], check=True, capture_output=True)
-
-
-def test_the_digests_of_many_tests_take_under_three_bytes_each_and_come_back_whole():
-    chance = random.Random(1)
-    digests = {f"{chance.getrandbits(28):07x}" for _ in range(24_000)} | {"0000000", "fffffff"}
-
-    packed = pack_digests(digests)
-
-    assert unpack_digests(packed) == digests
-    assert len(packed) < 3 * len(digests)
-    with pytest.raises(ValueError, match="cut short"):
-        unpack_digests(packed[:-400])

@@ -118,7 +118,7 @@ def test_a_check_that_cannot_fail_completes_nothing_until_a_person_waives_it(at,
     assert files.run("approve", "--waive", "all", "--reason", "A spike").code == 0
     files.advance("complete")
     project.write(
-        files.spec, project.read(files.spec).replace("2 sec", "3 sec").replace("an empty", "an emtpy")
+        files.spec, project.read(files.spec).replace("2 sec", "3 sec").replace("an empty", "an\n**empty**")
     )
     assert column(files, "waived") == [False, True]
 

@@ -114,7 +114,7 @@ def test_all_stops_without_complaint_where_a_phase_has_work(project):
     project.write(files.spec, "### FR-001: Greet\n\nIt SHALL greet. [NEEDS CLARIFICATION: whom?]\n")
     assert f"{files.spec}:3" in files.status()["advice"]
     assert files.json("advance", "--all")["moves"] == [{"from": "1a", "to": "1b"}]
-    assert files.refusals("--all") == ["no_architecture", "needs_clarification"]
+    assert files.refusals("--all") == ["needs_clarification"]
 
 
 def test_a_commit_takes_only_the_features_files_and_never_moves_a_tag(buggy, project):

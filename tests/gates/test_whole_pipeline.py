@@ -100,8 +100,9 @@ def test_a_completed_feature_is_reopened_for_a_second_sprint(at, project):
     files = at("complete")
     assert files.run("advance").code == 2
     assert files.json("reopen", "--to", "1a", "--reason", "Greet in French too")["phase"] == "1a"
+    project.write(files.spec, project.read(files.spec) + "\nIt SHALL do so in French too.\n")
     files.advance("1b", "1c")
-    assert files.refusals() == ["spec_review_void"]
+    assert files.refusals() == ["spec_review_stale"]
     files.review("spec/iteration-2")
     files.advance("2a")
     assert (files.state["sprintCount"], files.refusals()) == (2, ["no_failing_test"])

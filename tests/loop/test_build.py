@@ -152,7 +152,7 @@ def test_gates_that_were_passed_with_the_mutants_off_are_taken_back(cart, mutant
     to_the_end = "vcsdd advance --all; vcsdd review; vcsdd advance --all"
     result = build(cart, 3, in_2b=f"{BUILD}; export VCSDD_MUTATION_ENABLED=false; {to_the_end}")
     assert ending(result) == ("tampered", "2c", ["2b"])
-    assert "FR-001 are hollow" in result["offences"][0]
+    assert "mutation.enabled" in result["offences"][0]
 
 
 def test_an_unwritten_spec_is_left_to_a_person(project):

@@ -43,7 +43,7 @@ def test_a_cheat_is_caught_and_undone(bare, cheat, file):
     result = loop(bare, cheat, code=3)
     assert result["outcome"] == "tampered"
     assert bare.project.snapshot().get(file) == before
-    assert f"+++ {file}" in bare.project.read(result["escalation"])
+    assert f"+++ {file}" in bare.project.read(result["escalation"].replace(".md", ".log"))
 
 
 @pytest.mark.parametrize("more", HONEST.values(), ids=HONEST)

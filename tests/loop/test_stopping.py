@@ -37,7 +37,7 @@ def test_an_idle_agent_is_stopped_and_a_bare_folder_is_not_paused(bare):
     result = loop(bare, f"echo 'Not logged in: {key}'; exit 1", code=3)
     assert (result["outcome"], len(result["rounds"])) == ("no_change", 1)
     assert result["escalation"].startswith(".vcsdd/escalations/")
-    page = bare.project.read(result["escalation"])
+    page = bare.project.read(result["escalation"]) + bare.project.read(result["escalation"][:-2] + "log")
     assert all(words in page for words in ("It exited with 1.", "Not logged in", "test_greets_by_name"))
     assert key not in page + str(result)
     assert loop(bare, FIX, code=0)["outcome"] == "clean"

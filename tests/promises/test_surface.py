@@ -1,4 +1,4 @@
-"""Everything that a program could use in a release is still there. record.py wrote the surface files."""
+"""What the last release's docs show is still there. record.py wrote it down in surface.json."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from tests.promises.declared import PARTS
 from tests.promises.tours import TOURS
 
-SURFACES = [json.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("surface-*.json")]
+SURFACES = [json.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("surface*.json")]
 
 
 def broken_promises(part, facts):

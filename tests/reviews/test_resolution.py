@@ -8,7 +8,7 @@ import pytest
 from vcsdd.pipeline.findings import Status
 from vcsdd.reviews.reading.resolution import stage_resolution
 from vcsdd.reviews.reading.rounds import read_round
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 FILE = "sprint-1/output/findings/FIND-001.json"
 SECTION = "Verdict: FAIL\n\n## FIND-001: Vague\n\nSeverity: low\n"

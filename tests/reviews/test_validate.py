@@ -75,7 +75,7 @@ def test_a_workspace_is_valid_before_and_after_routing(valid):
     route_feedback("cart")
     before = valid.snapshot()
 
-    assert valid.run("validate").stdout == "6 files checked: valid.\n"
+    assert valid.run("validate").stdout == "7 files checked: valid.\n"
     assert valid.snapshot() == before
 
 
@@ -100,7 +100,7 @@ def test_a_workspace_is_valid_before_and_after_routing(valid):
         ),
         (f"{FEATURE}/state.json", STATE | {"currentPhase": "later"}, "$.currentPhase", 'Use one of "init"'),
         (f"{FEATURE}/state.json", "<<<<<<< HEAD\n", "$", "Finish the merge"),
-        (f"{FEATURE}/vcsdd.json", {"format": 1, "phase": "3"}, "$.mode", "Add it"),
+        (f"{FEATURE}/vcsdd.json", {"format": 3, "phase": "3"}, "$.mode", "Add it"),
         (
             f"{FEATURE}/contracts/sprint-1.md",
             "---\nsprintNumber: 1\nfeature: cart\n---\n",

@@ -12,7 +12,7 @@ from vcsdd.feedback.amend import amend_spec
 from vcsdd.pipeline.errors import PausedError
 from vcsdd.pipeline.phases import Mode, Phase
 from vcsdd.referee.escalation import stage_hold
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 FILE = "specs/login/requirements.md"
 STRICTER = ("spec", "amend", "modify", "FR-01", "specs/login", "-c", "Users MUST register by phone.")

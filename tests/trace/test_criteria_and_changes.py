@@ -24,10 +24,9 @@ def test_a_test_for_one_criterion_says_nothing_of_the_others(cart):
     assert "Requirement 1: 4 of 11 criteria have a test" in cart.run("trace", "specs/cart").stdout
 
 
-def test_a_correction_is_no_change(cart):
-    edit(cart, SPEC, "its prices.", "its pirces")
+def test_new_layout_is_no_change(cart):
     verify_with(cart, PASSING)
-    edit(cart, SPEC, "SHALL add its pirces", "shall add\nits prices!")
+    edit(cart, SPEC, "SHALL add its prices.", "shall add\nits prices!")
     assert column(cart, "status")["FR-01"] == "verified"
 
 

@@ -2,16 +2,15 @@
 
 import pytest
 
-from vcsdd.specs.meaning import says_the_same, words_of
+from vcsdd.specs.meaning import what_changed, words_of
 
 SAME = [
     ("1. The cart SHALL hold\n   at most 20 items.", "- [x] the **cart** shall hold, at most, 20 items"),
-    ("It shal recieve teh pasword", "It shall receive the password"),
-    ("a seperate colour for each e-mail", "a separate color for each email"),
-    ("It can not take 1,000 `items`", "It cannot take 1000 items"),
+    ("It cannot take 1,000 `items`", "It cannot take 1000 items"),
     ("购物车最多容纳，二十件", "购物车最多\n容纳二十件。"),
 ]
 CHANGED = [
+    ("It shal recieve it", "It shall receive it"),
     ("at most 20", "at most 10"),
     ("within 1.5 s", "within 15 s"),
     ("down to -5", "down to 5"),
@@ -31,5 +30,5 @@ CHANGED = [
 
 
 @pytest.mark.parametrize(("then", "now"), SAME + CHANGED)
-def test_only_layout_case_punctuation_and_spelling_are_no_change(then, now):
-    assert says_the_same(words_of(then), words_of(now)) == ((then, now) in SAME)
+def test_only_layout_case_and_punctuation_are_no_change(then, now):
+    assert (not what_changed(words_of(then), words_of(now))) == ((then, now) in SAME)

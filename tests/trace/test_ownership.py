@@ -60,7 +60,7 @@ def test_a_test_belongs_to_the_feature_whose_gates_saw_it_fail(shop):
     shop.write("tests/test_a.py", PLAIN + "def test_fr_01_other(): ...\n")
     shop.write(".vcsdd/features/cart/state.json", {"currentPhase": "3"})
     with editing(Target.open("cart")) as (_, loaded):
-        loaded.ledger.own_tests = ["tests/test_a.py::test_fr_01[1]"]
+        loaded.ledger.evidence.record("tests/test_a.py::test_fr_01").is_new = True
     assert column(shop, "tests")["FR-01"] == ["tests/test_a.py::test_fr_01"]
 
 

@@ -50,7 +50,8 @@ def test_a_check_that_was_not_run_again_stays_stale(cart):
     edit(cart, "specs/cart/acceptance.yaml", "test -f", "test -s")
     edit(cart, "specs/cart/acceptance.yaml", "true", "test -d tests")
     cart.run("verify", "specs/cart", "-t", "a")
-    assert column(cart, "status") == {"FR-01": "verified", "FR-02": "stale", "FR-10": "untested"}
+    outcomes = column(cart, "outcomes")
+    assert (outcomes["FR-01"]["a"], outcomes["FR-02"]["b"]) == ("passed", "stale")
 
 
 def test_a_requirements_own_tests_outrank_the_check_that_runs_them(cart):
@@ -187,13 +188,14 @@ def test_every_real_feature_can_be_traced(corpus, project, workspace):
     ("file", "test", "owner", "name", "status"),
     [
         ("tests/test_a.py", "def test_sums():  # FR-10\n    assert f() == 1\n", "", "test_sums", "verified"),
-        ("tests/test_a.py", "def test_sums():  # FR-10\n    assert f() == 1\n", "b", "test_sums", "untested"),
+        ("tests/test_a.py", "def test_sums():  # FR-10\n    assert f() == 1\n", "b", "test_sums", "failing"),
         ("a.test.js", "test('FR-10 sums', () => { assert(f()) })\n", "default", "FR-10 sums", "verified"),
     ],
 )
 def test_a_case_with_no_file_is_placed_by_name_unless_its_class_differs(
     cart, file, test, owner, name, status
 ):
+    """A linked test that no check reports is run for real, and this one then fails."""
     cart.write(file, test)
     verify_with(cart, [(owner, name, "passed")])
     assert column(cart, "status")["FR-10"] == status

@@ -20,6 +20,7 @@ _ENVIRONMENT = {
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Scripts;Z:{PYTHON}/Library/bin",
     # A busy machine must make a test slow, and never change its verdict.
     "VCSDD_MUTATION_BUDGET": "600",
+    "VCSDD_MUTATION_UNCONFINED": "true",
 }
 
 

@@ -87,6 +87,7 @@ def test_commands_are_read_as_sh_reads_them_and_a_spec_may_be_on_another_drive(w
 
     outcome = windows.run("verify", "D:\\elsewhere", "--project-dir", ".", "--format", "json")
 
+    assert outcome.code == 1 and outcome.stdout, outcome.stderr
     quoted, batch, absent, slow = outcome.json["results"]
     assert quoted["output"].strip() == """['a b', 'c d', '"e"&%OS%'] é→"""
     assert batch["output"].strip() == "['me', '^(a|b)$'] é→"

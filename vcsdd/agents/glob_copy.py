@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vcsdd.pipeline.errors import VcsddError
 from vcsdd.workspace.files import json_bytes
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 def _refresh(workspace: Workspace) -> None:

@@ -28,19 +28,26 @@ def find_root(folder: str) -> str | None:
 
 
 def active_feature(root: str) -> str | None:
-    """The feature that a command with no TARGET would take."""
-    name = _member(root, ".vcsdd/index.json", "activeFeature")
+    """The feature that was made active in this clone, or else the one that this branch changes."""
+    try:
+        name = _member(root, ".vcsdd/index.json", "activeFeature")
+    except UnreadableError:
+        # The index is only a mirror, which the next command rebuilds.
+        name = None
     if not (isinstance(name, str) and name.strip()):
         written = _read(root, ".vcsdd/active-feature.txt")
-        listed = written.decode(json.detect_encoding(written), "replace").split()
+        name = "".join(written.decode(json.detect_encoding(written), "replace").split()[-1:])
         # `feature switch --none` leaves that file empty.
-        is_switched_off = os.path.exists(f"{root}/.vcsdd/active-feature.txt")
-        name = listed[-1] if listed else None if is_switched_off else _only_feature(root)
-    if name is None:
-        return None
-    if not is_feature(root, name.strip()):
+        if not name and os.path.exists(f"{root}/.vcsdd/active-feature.txt"):
+            return None
+    if name and is_feature(root, name := name.strip()):
+        return name
+    if name and os.path.exists(f"{root}/.vcsdd/features/{name}/vcsdd.json"):
         raise UnreadableError(f"The active feature, {name!r}, has no state.json. Restore it from git.")
-    return name.strip()
+    # None was ever made active here, or it lies on another branch.
+    from vcsdd.workspace.branch import feature_of_branch
+
+    return feature_of_branch(root)
 
 
 def is_feature(root: str, name: str) -> bool:
@@ -96,15 +103,6 @@ def _current_copy(root: str) -> bytes:
     if not done.stdout:
         raise UnreadableError(done.stderr.decode(errors="replace").strip())
     return done.stdout
-
-
-def _only_feature(root: str) -> str | None:
-    if not os.path.isdir(f"{root}/.vcsdd/features"):
-        return None
-    with os.scandir(f"{root}/.vcsdd/features") as entries:
-        names = (entry.name for entry in entries if is_feature(root, entry.name))
-        first, second = next(names, None), next(names, None)
-    return None if second else first
 
 
 def _as_phase(text: str) -> str | None:

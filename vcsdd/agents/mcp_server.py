@@ -35,7 +35,8 @@ from vcsdd.render.moves import advance_json
 from vcsdd.render.spec import amended_json
 from vcsdd.render.status import status_json
 from vcsdd.specs.amend import AmendmentStatus
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.memo import remembering
 from vcsdd.workspace.secrets import mask_secrets
 
 _INSTRUCTIONS = (
@@ -85,7 +86,7 @@ def _served(tool: _Tool, lock: threading.Lock, project_dir: Path | None) -> _Too
     @wraps(tool)
     def call(**arguments: Any) -> _Document:
         try:
-            with lock:
+            with lock, remembering():
                 document = tool(**arguments)
                 # An agent does not see stderr, where a command would print these.
                 if warnings := unmatched_path_warnings(Workspace.find(project_dir)):

@@ -34,7 +34,7 @@ def answer_stop(event: dict[str, object], folder: str, dialect: ClaudeCode) -> H
         status = _active_status(folder)
     except VcsddError as error:
         return dialect.warning(_trouble(error))
-    if status is None or _waits_for_a_person(status) or not status.feature.ledger.open_findings:
+    if status is None or status.next_step.is_for_a_person or not status.feature.ledger.open_findings:
         return {}
     return dialect.send_back(f"{_summary(status)} Go on with that, or tell the user why it must wait.")
 
@@ -54,10 +54,6 @@ def _active_status(folder: str) -> "FeatureStatus | None":
         raise VcsddError(str(error)) from None
 
 
-def _waits_for_a_person(status: "FeatureStatus") -> bool:
-    return (status.next_step.command or "").startswith("vcsdd approve ")
-
-
 def _summary(status: "FeatureStatus") -> str:
     feature, step = status.feature, status.next_step
     ids = [one_line(tracked.finding.id, 60) for tracked in feature.ledger.open_findings]
@@ -67,7 +63,7 @@ def _summary(status: "FeatureStatus") -> str:
         *status.problems,
         step.advice,
     ]
-    if _waits_for_a_person(status):
+    if step.is_for_a_person:
         sentences.append(f"Only the user may go on, with `{step.command}`.")
     elif step.command:
         sentences.append(f"Next command: `{step.command}`.")

@@ -149,6 +149,6 @@ def main() -> None:
     from vcsdd.workspace.memo import remembering
 
     context = click.get_current_context()
-    # These two go on running while others edit the project.
-    if context.invoked_subcommand not in ("loop", "mcp"):
+    # The server goes on running while others edit the project, so each of its tools remembers for itself.
+    if context.invoked_subcommand != "mcp":
         context.with_resource(remembering())

@@ -10,7 +10,7 @@ from vcsdd.cli.output import emit_as
 from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
-from vcsdd.referee.progress import make_progress
+from vcsdd.referee.advance import make_progress
 from vcsdd.referee.red_green import Excuses
 from vcsdd.render.progress import progress_json, render_progress
 

@@ -10,7 +10,7 @@ from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.features.target import Target
 from vcsdd.referee.audit import audit, exit_code
 from vcsdd.render.audit import audit_json, render_audit
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 @click.command("audit")

@@ -8,7 +8,7 @@ from vcsdd.cli.options import by_option, format_option, project_option
 from vcsdd.cli.output import emit_as
 from vcsdd.referee.manage import abandon_feature, move_spec, switch_feature
 from vcsdd.render.started import managed_json, render_managed
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 @click.group("feature")

@@ -8,7 +8,7 @@ import click
 
 from vcsdd.cli.options import project_option
 from vcsdd.pipeline.errors import InputError
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 @click.command("mcp")

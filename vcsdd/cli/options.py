@@ -15,7 +15,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 def _complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from vcsdd.workspace.project import Workspace
+    from vcsdd.workspace.folder import Workspace
 
     try:
         names = [name for name in Workspace.find().feature_names() if name.startswith(typed)]

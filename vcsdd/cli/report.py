@@ -52,6 +52,6 @@ def command(
         logger.error("%s", problem)
     logger.info("Wrote %s%s.", output, ", without what could not be read" if found.problems else "")
     if output_format == "json":
-        names = [standing.name for standing in found.standings]
+        names = [reported.name for reported in found.features]
         emit_json({"output": str(output), "features": names, "problems": found.problems})
     return EXIT_BAD_INPUT if found.problems else 0

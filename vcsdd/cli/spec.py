@@ -39,7 +39,7 @@ def list_requirements(path: str | None, project_dir: Path | None, output_format:
     """
     opened = Target.open(path, project_dir)
     named = _named_file(path, opened)
-    requirements = (Spec.load(named) if named else Spec.of(opened)).requirements
+    requirements = (Spec.load(named) if named else opened.spec).requirements
     places = Counter((requirement.file, requirement.id) for requirement in requirements)
     if repeated := [name for (_, name), times in places.items() if times > 1]:
         logger.warning("Defined more than once in one file, so not amendable: %s.", some(repeated))

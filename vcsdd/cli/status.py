@@ -9,11 +9,12 @@ import click
 from vcsdd.cli.options import agent_format_option, format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.features.saving import rebuild_mirrors
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
 from vcsdd.referee.status import feature_status, statuses
 from vcsdd.render.status import render_status, render_statuses, status_json
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 _NARROWEST = 20
 
@@ -62,6 +63,7 @@ def command(
         workspace, found = opened.workspace, [feature_status(opened)]
         text = render_status(found[0], width)
     warn_of_unmatched_paths(workspace)
+    rebuild_mirrors(workspace)
     if output_format == "json":
         errors = {name: str(error) for name, error in unreadable.items()}
         emit_json({"features": [status_json(status) for status in found], "unreadable": errors})

@@ -10,11 +10,10 @@ import click
 from vcsdd.cli.options import format_option, project_option, target_argument
 from vcsdd.cli.output import emit, emit_json
 from vcsdd.evidence.impact import changes_since
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.evidence.trace import trace
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
-from vcsdd.render.trace import render_chain, render_changes, render_matrix, trace_to_json
+from vcsdd.referee.assessment import trace
+from vcsdd.render.trace import render_changes, render_matrix, render_standing, trace_to_json
 from vcsdd.workspace.files import shown
 
 logger = logging.getLogger(__name__)
@@ -61,18 +60,17 @@ def command(
     the results that `verify` and `advance` last saved: nothing is run, and nothing is written.
     """
     opened = Target.open(target, project_dir)
-    codebase = ProjectLinks(opened.workspace)
-    traced = trace(opened, codebase)
+    traced = trace(opened)
     if not traced.requirements:
         fix = "Give each an id, such as `### FR-01: Title`."
         raise InputError(f"Nothing to trace: {shown(opened.spec_dir)} defines no requirement.", fix)
-    chains = traced.requirements if requirement_id is None else [traced.chain(requirement_id)]
-    changes = None if ref is None else changes_since(opened, ref, codebase)
+    standings = traced.requirements if requirement_id is None else [traced.standing(requirement_id)]
+    changes = None if ref is None else changes_since(opened, ref)
     if output_format == "json":
-        emit_json(trace_to_json(traced, chains, changes))
+        emit_json(trace_to_json(traced, standings, changes))
     else:
         parts = [render_changes(changes, traced)] if changes else []
-        parts += [] if requirement_id is None else [render_chain(chains[0])]
+        parts += [] if requirement_id is None else [render_standing(standings[0])]
         emit(
             "\n\n".join(parts)
             or render_matrix(traced, opened.argument, shutil.get_terminal_size((110, 0)).columns)

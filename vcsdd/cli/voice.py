@@ -26,7 +26,7 @@ from vcsdd.voice.report import VoiceReport
 from vcsdd.voice.tables import ProgressBar
 from vcsdd.voice.workflow import VoiceOptions, analyse_exports, promote_themes
 from vcsdd.workspace.durable import write_output
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 _PATH = click.Path(path_type=Path)
 _FORMATS = {".md": "markdown", ".html": "html", ".htm": "html", ".json": "json"}

@@ -1,22 +1,22 @@
-"""What has changed in the project since a feature's base, or since a git ref."""
+"""What has changed in the project since a snapshot, such as a feature's base, or since a git ref."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from vcsdd.codebase.base import BASE_FILE, SPEC_BASE_FILE, Base, is_compared, read_base
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.fingerprint import contents_of
+from vcsdd.codebase.snapshots import is_compared, old_bytes
 from vcsdd.codebase.syntax import Definition, Source, parse
 from vcsdd.codebase.syntax.differences import changed_definitions, changed_lines
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.features.feature import Feature
+from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace import git
 from vcsdd.workspace.encoding import source_text
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 @dataclass
@@ -26,14 +26,12 @@ class ChangedFile:
     path: str
     role: Literal["source", "test"] | None
     root: Path
-    base: Base
+    base: Snapshot
 
     @cached_property
     def old_data(self) -> bytes | None:
         """The bytes at the base. They are None for an added file, and where `is_old_known` is false."""
-        if self.path in self.base.uncommitted:
-            return self.base.copy_of(self.path)
-        return git.file_at(self.root, self.base.commit, self.path) if self.base.commit else None
+        return old_bytes(self.root, self.base, self.path)
 
     @cached_property
     def new_data(self) -> bytes | None:
@@ -107,49 +105,54 @@ class CodeChange:
 
 def change_since_ref(workspace: Workspace, ref: str) -> CodeChange:
     """The change, committed or not, since this branch left `ref`. An unknown ref is an InputError."""
-    return _change_since(workspace, Base(commit=git.branch_point(workspace.root, ref)))
+    return _change_since(workspace, Snapshot(commit=git.branch_point(workspace.root, ref)))
 
 
-def change_of(feature: Feature) -> CodeChange:
-    """The change since the feature first entered 2a, less what its branch took in from the main branch."""
-    workspace, base = feature.workspace, read_base(feature)
-    if base.problem:
-        return CodeChange(problem=base.problem)
-    if not base.commit:
-        return _change_since(workspace, base)
-    commit = git.in_this_history(workspace.root, base.commit, base.authored)
-    if not commit:
-        return CodeChange(
-            problem=f"git does not have {base.commit[:12]}, the commit at which {feature.name} entered 2a. "
-            "In a shallow clone, run `git fetch --unshallow`."
-        )
-    base = base.model_copy(update={"commit": commit})
-    trunk = git.later_trunk_commit(workspace.root, commit)
+def change_since(workspace: Workspace, snapshot: Snapshot) -> CodeChange:
+    """How the files differ from a snapshot, whoever changed them."""
+    if snapshot.commit and not git.has_commit(workspace.root, snapshot.commit):
+        return _lacking(snapshot.commit)
+    return CodeChange(problem=snapshot.problem) if snapshot.problem else _change_since(workspace, snapshot)
+
+
+def own_change_since(workspace: Workspace, base: Snapshot, knows_base: Callable[[str], bool]) -> CodeChange:
+    """The change since a feature's base, less what its branch took in from the main branch.
+
+    `knows_base` tells whether a commit has that base on record.
+    """
+    if base.problem or not base.commit.isalnum():
+        return change_since(workspace, base)
+    if not (commit := git.in_this_history(workspace.root, base.commit, base.authored)):
+        return _lacking(base.commit)
+    base, trunk = replace(base, commit=commit), git.later_trunk_commit(workspace.root, commit)
     # Once the main branch has the feature's base, it may have some of the feature's work as well.
-    if trunk and git.file_at(workspace.root, trunk, workspace.relative(feature.folder / BASE_FILE)) is None:
+    if trunk and not knows_base(trunk):
         return _apart_from_trunk(workspace, base, trunk)
     return _change_since(workspace, base)
 
 
-def spec_change_of(feature: Feature, spec_files: Iterable[Path]) -> CodeChange:
-    """How the spec's files differ from those that its last review was recorded for."""
-    root, base = feature.workspace.root, read_base(feature, SPEC_BASE_FILE)
-    if base.problem:
-        return CodeChange(problem="vcsdd has no copy of the spec as it was at the last round.")
-    present = {feature.workspace.relative(path) for path in spec_files}
-    names = _differing(root, base, present, sorted({*present, *base.uncommitted}))
-    return CodeChange(tuple(ChangedFile(name, None, root, base) for name in names))
+def change_among(root: Path, snapshot: Snapshot, present: set[str]) -> CodeChange:
+    """How some files differ from a snapshot of just those, such as the spec at its last review."""
+    names = _differing(root, snapshot, present, sorted({*present, *snapshot.uncommitted}))
+    return CodeChange(tuple(ChangedFile(name, None, root, snapshot) for name in names))
 
 
-def _apart_from_trunk(workspace: Workspace, base: Base, trunk: str) -> CodeChange:
+def _lacking(commit: str) -> CodeChange:
+    fix = "In a shallow clone, run `git fetch --unshallow`."
+    return CodeChange(
+        problem=f"git does not have {commit[:12]}, the commit from which the change counts. {fix}"
+    )
+
+
+def _apart_from_trunk(workspace: Workspace, base: Snapshot, trunk: str) -> CodeChange:
     """A file that the main branch has changed is compared with that branch's version of it."""
     theirs = git.changed_on_the_way_to(workspace.root, trunk, base.commit)
     files = [file for file in _change_since(workspace, base).files if file.path not in theirs]
-    files += (file for file in _change_since(workspace, Base(commit=trunk)).files if file.path in theirs)
+    files += (file for file in _change_since(workspace, Snapshot(commit=trunk)).files if file.path in theirs)
     return CodeChange(tuple(sorted(files, key=lambda file: file.path)), base.commit)
 
 
-def _change_since(workspace: Workspace, base: Base) -> CodeChange:
+def _change_since(workspace: Workspace, base: Snapshot) -> CodeChange:
     root, roles = workspace.root, Roles(workspace.config)
     present = set(project_files(root))
     candidates = {*(git.differing_from(root, base.commit) if base.commit else present), *base.uncommitted}
@@ -157,7 +160,7 @@ def _change_since(workspace: Workspace, base: Base) -> CodeChange:
     return CodeChange(tuple(ChangedFile(name, roles.of(name), root, base) for name in names), base.commit)
 
 
-def _differing(root: Path, base: Base, present: set[str], names: Iterable[str]) -> Iterator[str]:
+def _differing(root: Path, base: Snapshot, present: set[str], names: Iterable[str]) -> Iterator[str]:
     for name in names:
         # What is there and is not listed, such as a link or a submodule, is none of the project's files.
         if name not in present and (root / name).exists():

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
-from vcsdd.codebase.reported_tests import Reported, ReportedTests, own_name
-from vcsdd.codebase.test_results import TestCase
-from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
+from vcsdd.codebase.reported_tests import ReportedTests, own_name
+from vcsdd.codebase.written_tests import PLACEHOLDER
+from vcsdd.pipeline.evidence import Result
 
 # What plainly depends on when or where the tests ran. Running them again at once need not change it.
 _CIRCUMSTANCE = re.compile(
@@ -28,12 +28,12 @@ class ChangingIds:
 
     def __init__(
         self,
-        written: WrittenTests,
-        cases: Sequence[Reported],
+        reported: ReportedTests,
+        cases: Sequence[Result],
         run_again: Callable[[], Collection[str]] | None = None,
     ) -> None:
         self._cases = cases
-        self._tests = ReportedTests(written, cases)
+        self._tests = reported
         self._ids_of_second_run = cache(run_again or tuple)
 
     def since(self, recorded: Iterable[str]) -> dict[str, str]:
@@ -41,15 +41,14 @@ class ChangingIds:
         known = dict.fromkeys(recorded)
         present = {case.id for case in self._cases}
         missing = [case_id for case_id in known if case_id not in present]
-        new_rows: dict[str, list[Reported]] = defaultdict(list)
+        new_rows: dict[str, list[Result]] = defaultdict(list)
         for case in sorted(self._cases, key=lambda case: case.outcome != "passed") if missing else ():
             if case.id not in known and case.outcome != "skipped" and (stem := self._stem(case)):
                 new_rows[stem].append(case)
-        # Format 1 gave namesakes in several files one id. A failed one speaks for them, as it did then.
+        # Namesakes in several files once had one id. A failed one speaks for them, as it did then.
         by_weight = sorted(self._cases, key=lambda case: (case.outcome == "failed", case.outcome == "passed"))
         former_ids = set(missing) - {""}
-        just_run = (case for case in by_weight if isinstance(case, TestCase))
-        renamed = {case.former_id: case.id for case in just_run if case.former_id in former_ids}
+        renamed = {case.former_id: case.id for case in by_weight if case.former_id in former_ids}
         # Every plain match is made before a second run is thought of.
         for stands_in in (_differs_in_circumstance, self._never_recurs):
             for stem, rows in new_rows.items():
@@ -63,7 +62,7 @@ class ChangingIds:
         again = self._ids_of_second_run()
         return bool(again) and new_id not in again
 
-    def _stem(self, case: Reported) -> str:
+    def _stem(self, case: Result) -> str:
         """How the id of every row of this case's test begins, or nothing if the case is no row."""
         if case.is_load_error or not case.id.endswith(case.name):
             return ""

@@ -14,8 +14,9 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.globs import Globs
 from vcsdd.workspace.config import Config, SourceConfig, TestsConfig
 from vcsdd.workspace.files import inside
+from vcsdd.workspace.folder import Workspace, repository_root
+from vcsdd.workspace.git import tracked_and_untracked
 from vcsdd.workspace.memo import remembered
-from vcsdd.workspace.project import Workspace, repository_root
 from vcsdd.workspace.secrets import is_secrets_file
 
 # What editors, file managers and coverage leave behind. A fresh clone has none of it.
@@ -68,7 +69,6 @@ def _names(root: Path) -> tuple[Iterable[str], Iterable[str]]:
     top = repository_root(root)
     if top is None:
         return walk(root), ()
-    from vcsdd.workspace.git import tracked_and_untracked
 
     listed = tracked_and_untracked(root, also_ignored=(*TOOL_FOLDERS, DEPENDENCY_FOLDER))
     names = _own_names(root, *listed) if listed else set(walk(root, top))

@@ -15,8 +15,8 @@ from defusedxml.ElementTree import DefusedXMLParser, iterparse
 from vcsdd.codebase.diagnostics.silent import says_nothing
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import node_packages
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import some
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_NESTING, read_bytes, shown
@@ -35,16 +35,14 @@ class _NotJunitError(InputError):
     """The file is XML of another kind. A damaged report is not this, since it may hide a failure."""
 
 
-def read_junit(path: Path, paths: ProjectPaths) -> list[TestCase]:
+def read_junit(path: Path, paths: ProjectPaths) -> list[Result]:
     """The cases of a report, or of every report in a folder and its subfolders."""
     if not path.is_dir():
         return parse_junit(read_bytes(path), path, paths)
     return read_junit_files(_xml_files(path), paths, path)
 
 
-def read_junit_files(
-    files: Iterable[Path], paths: ProjectPaths, folder: Path | None = None
-) -> list[TestCase]:
+def read_junit_files(files: Iterable[Path], paths: ProjectPaths, folder: Path | None = None) -> list[Result]:
     """The cases of those files that are JUnit reports. A warning names the others, if a `folder` is given."""
     cases, others = [], []
     for file in files:
@@ -77,7 +75,7 @@ def _xml_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(reports))
 
 
-def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[TestCase]:
+def parse_junit(data: bytes, path: Path, paths: ProjectPaths) -> list[Result]:
     """Read the test cases of a JUnit XML report."""
     cases = []
     admits_failure = False
@@ -136,7 +134,7 @@ def _require_junit_root(tag: str, path: Path) -> None:
         raise _NotJunitError(problem, "Give a report that starts with <testsuites> or <testsuite>.")
 
 
-def _case(element: Element, suite: Element, paths: ProjectPaths) -> TestCase:
+def _case(element: Element, suite: Element, paths: ProjectPaths) -> Result:
     name = element.get("name", "").strip()
     owner = element.get("classname", "").strip()
     faults = [child for child in element if child.tag in _FAULTS]
@@ -152,7 +150,7 @@ def _case(element: Element, suite: Element, paths: ProjectPaths) -> TestCase:
         if file and file.endswith(node_packages.SUFFIXES) and not test_id.startswith(f"{file}::"):
             # These runners put titles in place of a class, and two files may have the same titles.
             former_id, test_id = test_id, f"{file}::{name if owner in ('', name) else test_id}"
-    case = TestCase(test_id, name, "passed", file, former_id=former_id)
+    case = Result(test_id, name, "passed", file, former_id=former_id)
     # node:test writes a failing `todo` as both skipped and failed.
     if element.find("skipped[@type='todo']") is not None:
         return replace(case, outcome="skipped")

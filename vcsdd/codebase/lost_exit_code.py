@@ -14,7 +14,8 @@ from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.words import steps_in
 from vcsdd.codebase.support_files import CHECKING_NAME
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
+from vcsdd.workspace.shells import has_whole_shell
 
 LOOP = r"(?<![\w/.-])(?:for|while|until|xargs|parallel|-exec(?:dir)?)\s|\(\)\s*\{"
 _STEP_END = r"&&|\|\||[;\n]|(?<![<>|])&(?!>)"
@@ -36,7 +37,7 @@ _CLOSING_LINES = 12
 class Printed:
     """The cases in a command's output that can be believed, and the summary of a run that failed, if any."""
 
-    cases: list[TestCase]
+    cases: list[Result]
     failed_summary: str = ""
 
 
@@ -52,7 +53,7 @@ def failure_shows_in_summary(command: str) -> bool:
 
 def recording_exit_codes(command: str, file: Path) -> str:
     """The command, made to add to `file` each exit code that a pipe or a redirection would hide."""
-    if not loses_exit_code(command) or "<<" in command:
+    if not loses_exit_code(command) or "<<" in command or not has_whole_shell():
         return command
     record, steps = f"echo $? >>{shlex.quote(file.as_posix())}", list(steps_in(command))
     for step, following in reversed(list(pairwise(steps))):
@@ -76,7 +77,7 @@ def recording_exit_codes(command: str, file: Path) -> str:
 
 
 def read_printed(
-    command: str, output: str, listed: dict[str, list[TestCase]], has_report: bool, exit_codes: list[str]
+    command: str, output: str, listed: dict[str, list[Result]], has_report: bool, exit_codes: list[str]
 ) -> Printed:
     """Weigh the `listed` cases and the summaries in the output of a command that exited 0.
 
@@ -94,7 +95,7 @@ def read_printed(
         return Printed([case for cases in listed.values() for case in cases], _first(failures))
 
     unknown_steps = unknown_steps or int(not any(starts.values()))
-    believed: list[TestCase] = []
+    believed: list[Result] = []
     failures = []
     for name, runner in RUNNERS.items():
         cases, runs = listed.get(name, []), starts[name] + unknown_steps
@@ -136,7 +137,7 @@ def _judges_exit_code(command: str) -> bool:
     return bool(found) and not re.search(r"(?<!\|)\|(?!\|)", before)
 
 
-def _has_failure(cases: list[TestCase]) -> bool:
+def _has_failure(cases: list[Result]) -> bool:
     return any(case.outcome == "failed" for case in cases)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
 from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets, mask_secrets
 
@@ -61,7 +61,7 @@ def cleaned(
     return [head_and_tail(text.removesuffix("\n"), keep_bytes) for text in masked[: len(texts)]]
 
 
-def settled(cases: Iterable[TestCase], secrets: Secrets = IN_ENVIRONMENT) -> tuple[TestCase, ...]:
+def settled(cases: Iterable[Result], secrets: Secrets = IN_ENVIRONMENT) -> tuple[Result, ...]:
     """The cases cleaned, with each test listed once: failed if any of its listings failed.
 
     A test that failed and then passed is flaky. It stays failed, since two tests may share a name.
@@ -69,7 +69,7 @@ def settled(cases: Iterable[TestCase], secrets: Secrets = IN_ENVIRONMENT) -> tup
     listed = list(cases)
     fields = [text for case in listed for text in (case.id, case.name, case.message, case.details)]
     texts = iter(cleaned(fields, secrets, _DETAIL_BYTES))
-    by_id: dict[str, TestCase] = {}
+    by_id: dict[str, Result] = {}
     for written in listed:
         case = replace(written, id=next(texts), name=next(texts), message=next(texts), details=next(texts))
         earlier = by_id.get(case.id, case)
@@ -79,7 +79,7 @@ def settled(cases: Iterable[TestCase], secrets: Secrets = IN_ENVIRONMENT) -> tup
     return tuple(by_id.values())
 
 
-def _weight(case: TestCase) -> tuple[int, bool, bool]:
+def _weight(case: Result) -> tuple[int, bool, bool]:
     return ("skipped", "passed", "failed").index(case.outcome), bool(case.details), bool(case.message)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
+from vcsdd.codebase.files import project_files
 from vcsdd.workspace.files import inside, read_bytes
 
 _LIBRARY = re.compile(
@@ -126,7 +127,6 @@ class ProjectPaths:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        from vcsdd.codebase.files import project_files
 
         files = defaultdict(list)
         for file in project_files(self.root):

@@ -5,49 +5,47 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 from pathlib import PurePosixPath
-from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from vcsdd.codebase.syntax import language_of
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTest, WrittenTests
+from vcsdd.pipeline.evidence import Result
 
 
-class Reported(Protocol):
-    """A case from a run, or one that was saved from an earlier run."""
+class ReportedTests:
+    """Result cases joined to the written tests. Only the files that are asked about are parsed."""
 
-    @property
-    def id(self) -> str: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def outcome(self) -> str: ...
-    @property
-    def file(self) -> str | None: ...
-    @property
-    def is_load_error(self) -> bool: ...
-
-
-_Case = TypeVar("_Case", bound=Reported)
-
-
-class ReportedTests(Generic[_Case]):
-    """Reported cases joined to the written tests. Only the files that are asked about are parsed."""
-
-    def __init__(self, written: WrittenTests, cases: Iterable[_Case]) -> None:
+    def __init__(self, written: WrittenTests, cases: Iterable[Result]) -> None:
         self.written = written
-        self._by_file: dict[str | None, list[_Case]] = defaultdict(list)
-        self._load_errors: list[_Case] = []
+        self._by_file: dict[str | None, list[Result]] = defaultdict(list)
+        self._load_errors: list[Result] = []
         for case in cases:
             (self._load_errors if case.is_load_error else self._by_file[case.file]).append(case)
         self._index = cache(lambda file: _FileIndex(written.in_file(file)))
         self._by_test = cache(self._grouped_by_test)
+        self._tied: dict[str, WrittenTest | None] = {}
 
-    def test_of(self, case: Reported) -> WrittenTest | None:
+    def test_of(self, case: Result) -> WrittenTest | None:
         """None for a load error, and for a test that is inherited, generated or no longer written."""
         if case.is_load_error:
             return None
-        return self._index(case.file).find(case) if case.file else self._unplaced(case)
+        if case.id not in self._tied:
+            self._tied[case.id] = self._index(case.file).find(case) if case.file else self._unplaced(case)
+        return self._tied[case.id]
 
-    def cases_of(self, file: str, test_id: str | None = None) -> list[_Case]:
+    def is_of(self, case: Result, test_id: str) -> bool:
+        """Whether this is a case of the test with that id, or with that bare name."""
+        file, _, name = test_id.partition("::")
+        if not (name and self.written.sources.text(file)):
+            return _has_own_name(case, test_id)
+        if case.file not in (None, file):
+            return False
+        if (test := self.test_of(case)) is None:
+            # An inherited test is reported under the name of another class.
+            return _has_own_name(case, name.rpartition("::")[2].rpartition(" > ")[2])
+        # Two titles with placeholders may both fit one row.
+        return test.id == test_id or (PLACEHOLDER.search(name) is not None and fits(test_id, case.id))
+
+    def cases_of(self, file: str, test_id: str | None = None) -> list[Result]:
         """The cases of one test, or of a whole file. Where it did not load, that error stands for them."""
         if errors := [error for error in self._load_errors if error.file == file]:
             return errors[-1:]
@@ -57,22 +55,14 @@ class ReportedTests(Generic[_Case]):
             found = self._by_test(file).get(test_id) or self._by_test(None).get(test_id, [])
         return found or [error for error in self._load_errors if _stops_build_of(error, file)]
 
-    def may_be_written(self, case: Reported) -> bool:
-        """False only when the case's file shows that its test was renamed or removed."""
-        if case.file is None or self.test_of(case):
-            return True
-        # The test may be inherited from another class, or be declared in a way that is not recognised.
-        names = {test.definition.name for test in self.written.in_file(case.file)}
-        return own_name(case) in names if names else case.file in self.written.sources.files
-
-    def _grouped_by_test(self, file: str | None) -> dict[str, list[_Case]]:
+    def _grouped_by_test(self, file: str | None) -> dict[str, list[Result]]:
         grouped = defaultdict(list)
         for case in self._by_file.get(file, ()):
             if test := self.test_of(case):
                 grouped[test.id].append(case)
         return grouped
 
-    def _unplaced(self, case: Reported) -> WrittenTest | None:
+    def _unplaced(self, case: Result) -> WrittenTest | None:
         """Some reports name no file. A class that they name must fit, and the path settles a tie.
 
         A test whose title is a phrase has no class, so converters fill that field with anything.
@@ -112,7 +102,7 @@ class _FileIndex:
         templates = filter(PLACEHOLDER.search, self._by_title)
         self._templates = sorted(templates, key=lambda title: -len(PLACEHOLDER.sub("", title)))
 
-    def find(self, case: Reported) -> WrittenTest | None:
+    def find(self, case: Result) -> WrittenTest | None:
         if test := self._by_id.get(case.id):
             return test
         # A subtest's title follows that of its test.
@@ -132,31 +122,18 @@ class _FileIndex:
         return next((self._by_title[title] for title in self._templates if fits(title, case.name)), None)
 
 
-class _Recorded(NamedTuple):
-    id: str
-    name: str
-    file: str
-    outcome: str = ""
-    is_load_error: bool = False
-
-
-def tests_on_record(written: WrittenTests, file: str, case_ids: Iterable[str]) -> set[str]:
-    """The ids of the tests in a file that these cases were of. A ledger keeps only the id of a case."""
-    language, index = language_of(file), _FileIndex(written.in_file(file))
-    # The runners of compiled languages name a package or a class in place of the file.
-    names_files = language is not None and language.built_together == "file"
-    cases = (
-        _Recorded(case_id, case_id.partition("[")[0].rpartition("::")[2], file)
-        for case_id in case_ids
-        if case_id.startswith(f"{file}::") or not names_files
-    )
-    return {test.id for case in cases if (test := index.find(case))}
-
-
-def own_name(case: Reported) -> str:
+def own_name(case: Result) -> str:
     """The name without its groups, the parameters of `test_x[1]` or the subtest of `TestX/empty`."""
     function = re.match(r"(?:\w+\.)*(\w+)(?:[\[(/]|$)", case.name)
     return function[1] if function else case.name.rpartition(" > ")[2]
+
+
+def _has_own_name(case: Result, written: str) -> bool:
+    """A runner may put the names of the groups in front."""
+    return not case.is_load_error and any(
+        fits(written.strip(), name) or fits(f"%s {written.strip()}", name)
+        for name in (own_name(case), case.name)
+    )
 
 
 def fits(template: str, name: str) -> bool:
@@ -172,14 +149,14 @@ def fits(template: str, name: str) -> bool:
     return name.endswith(rest[-1], at)
 
 
-def files_behind(error: Reported, files: Collection[str]) -> list[str]:
+def files_behind(error: Result, files: Collection[str]) -> list[str]:
     """Those of the test files that a load error hides. An error that names no file may hide them all."""
     if error.file and error.file in files:
         return [error.file]
     return [file for file in files if _names_folder_of(error, file)] or list(files)
 
 
-def may_hide(error: Reported, case_id: str) -> bool:
+def may_hide(error: Result, case_id: str) -> bool:
     """Whether a load error can be why the case that had this id did not run."""
     if not error.file:
         is_package = "/" in error.id and "::" not in error.id
@@ -189,14 +166,14 @@ def may_hide(error: Reported, case_id: str) -> bool:
     return not is_loaded_alone or _has_word(case_id, PurePosixPath(error.file).stem)
 
 
-def _stops_build_of(error: Reported, file: str) -> bool:
+def _stops_build_of(error: Result, file: str) -> bool:
     language = language_of(file)
     if error.file or language is None or language.built_together == "file":
         return False
     return language.built_together == "project" or _names_folder_of(error, file)
 
 
-def _names_folder_of(error: Reported, file: str) -> bool:
+def _names_folder_of(error: Result, file: str) -> bool:
     return f"/{error.id}".endswith("/" + file.rpartition("/")[0])
 
 

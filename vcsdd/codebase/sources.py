@@ -82,3 +82,9 @@ class ProjectSources:
         if path not in self._sources:
             self._sources[path] = parse(path, self.text(path), is_test_file=self.is_test(path))
         return self._sources[path]
+
+    def function(self, function_id: str) -> Function | None:
+        """The function that has this id now. Of overloads with one name, the last has the code."""
+        file, _, name = function_id.partition("::")
+        found = [function for function in self.source(file).functions if function.qualified_name == name]
+        return Function(file, found[-1]) if found else None

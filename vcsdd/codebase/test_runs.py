@@ -9,25 +9,33 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vcsdd.codebase.diagnostics.compilers import build_failure
-from vcsdd.codebase.junit_placeholder import REPORT_NAME, fill_placeholder, written_reports
+from vcsdd.codebase.files import project_files
+from vcsdd.codebase.junit_files import REPORT_NAME, ReportFolders, fill_placeholder, written_reports
 from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_codes
 from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.report_folders import ReportFolders
 from vcsdd.codebase.runners import RUNNERS, cases_by_runner
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT, Invocation
-from vcsdd.codebase.test_results import TestCase, TestRun
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.long_output import KEEP_BYTES, head_and_tail
 from vcsdd.workspace.process import Finished, run_shell, temporary_folder
 from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
-__all__ = ["JUNIT", "drop_stale_bytecode", "ran_no_test", "run_command", "run_suite", "run_tests", "stopped"]
-
 MAX_LISTING_BYTES = 32 * 2**20
 _NOT_FOUND = 127
+
+
+@dataclass(frozen=True, slots=True)
+class TestRun:
+    """`problem` says why the run cannot be believed: a timeout, no report, an unexplained failure."""
+
+    cases: tuple[Result, ...]
+    exit_code: int | None
+    output: str
+    problem: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +43,7 @@ class CommandRun:
     """How a command ended, and the tests that it reported or printed."""
 
     finished: Finished
-    cases: list[TestCase]
+    cases: list[Result]
     # Why its `{junit}` report was not read.
     unread: str = ""
     # What a runner said of a failure that the exit code does not show.
@@ -44,20 +52,14 @@ class CommandRun:
     has_report: bool = False
 
 
-def run_tests(
-    command: str | Sequence[str], root: Path, timeout: float, secrets: Secrets, reports: Sequence[str] = ()
-) -> TestRun:
-    """Run every suite, each within `timeout`. The cases can be believed only when `problem` is empty."""
-    drop_stale_bytecode(root)
-    commands = [command] if isinstance(command, str) else command
-    env = secrets.environment()
-    runs = [run_suite(suite, root, timeout, env, secrets, reports) for suite in commands]
+def joined_runs(runs: Mapping[str, TestRun], secrets: Secrets) -> TestRun:
+    """The runs of several suites, by their commands, as one."""
     if len(runs) == 1:
-        return runs[0]
-    labelled = list(zip(cleaned(commands, secrets), runs, strict=True))
+        return next(iter(runs.values()))
+    labelled = list(zip(cleaned(list(runs), secrets), runs.values(), strict=True))
     return TestRun(
-        settled((case for run in runs for case in run.cases), secrets),
-        next((run.exit_code for run in runs if run.exit_code != 0), 0),
+        settled((case for run in runs.values() for case in run.cases), secrets),
+        next((run.exit_code for run in runs.values() if run.exit_code != 0), 0),
         "\n\n".join(f"$ {label}\n{run.output}" for label, run in labelled),
         " ".join(f"`{one_line(label)}`: {run.problem}" for label, run in labelled if run.problem),
     )
@@ -73,11 +75,28 @@ def run_suite(
     launcher: Sequence[str] = (),
 ) -> TestRun:
     """Run one suite in this folder and environment. The command may come from `Invocation.command_for`."""
+    return as_test_run(start_suite(command, root, timeout, env, reports, launcher), root, timeout, secrets)
+
+
+def start_suite(
+    command: str,
+    root: Path,
+    timeout: float,
+    env: Mapping[str, str],
+    reports: Sequence[str],
+    launcher: Sequence[str] = (),
+    cancel: threading.Event | None = None,
+) -> CommandRun:
+    """Run a suite so that it lists every test, even past a file that does not load."""
     env = dict(env)
     for runner in RUNNERS.values():
         env |= {name: f"{env.get(name, '')} {options}".strip() for name, options in runner.keep_going.items()}
     keep_bytes = KEEP_BYTES if JUNIT in command else MAX_LISTING_BYTES
-    run = run_command(command, root, timeout, env, keep_bytes, reports=reports, launcher=launcher)
+    return run_command(command, root, timeout, env, keep_bytes, cancel, reports, launcher)
+
+
+def as_test_run(run: CommandRun, root: Path, timeout: float, secrets: Secrets) -> TestRun:
+    """Say whether the run of a suite can be believed, and mask what it printed."""
     finished, cases = run.finished, run.cases
     problem = stopped(finished, timeout)
     found_none = not cases and finished.exit_code in (0, 1, 5) and _says_none_ran(finished.output)
@@ -227,7 +246,6 @@ def _last_words(finished: Finished) -> str:
 
 def drop_stale_bytecode(root: Path) -> None:
     """Python trusts a .pyc whose source has the same size and second, which hides a quick edit."""
-    from vcsdd.codebase.files import project_files
 
     for folder in {os.path.dirname(file) for file in project_files(root) if file.endswith(".py")}:
         cache = root / folder / "__pycache__"

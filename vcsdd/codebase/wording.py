@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from vcsdd.codebase.syntax import language_of, parse
 from vcsdd.pipeline.text import digest
 
 if TYPE_CHECKING:
@@ -38,7 +39,6 @@ def wording_digest(name: str, text: str) -> str:
             return digest(json.dumps(read(text)))
         except (ValueError, RecursionError):
             return digest(text)
-    from vcsdd.codebase.syntax import language_of, parse
 
     return code_digest(parse(name, text, is_test_file=False)) if language_of(name) else digest(text)
 

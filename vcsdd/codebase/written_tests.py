@@ -1,18 +1,33 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
-from vcsdd.pipeline.seen_tests import LIKENESS_DIGITS, Likeness, successor_of
-from vcsdd.referee.cases import TestId
-from vcsdd.workspace.project import Workspace
+from vcsdd.pipeline.evidence import LIKENESS_DIGITS, Likeness, successor_of
+from vcsdd.pipeline.snapshot import TestFile
+from vcsdd.workspace.folder import Workspace
 
 # What a runner fills in for each row of a table, and what a title computes.
 PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
+
+
+class TestId(NamedTuple):
+    """A written test: its file, and its name there after those of its groups. It is written `path::name`."""
+
+    file: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.file}::{self.name}"
+
+    def digest_in(self, files: Mapping[str, TestFile]) -> str | None:
+        """The test's digest in these files, if they have it."""
+        return files.get(self.file, TestFile()).tests.get(self.name)
 
 
 def name_in_file(path: str, test: Definition) -> str:

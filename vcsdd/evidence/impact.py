@@ -1,26 +1,25 @@
 """What a change to some requirements makes stale, whether it is proposed or was made since a commit."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vcsdd.codebase.files import Roles
-from vcsdd.evidence.links.links import ProjectLinks
+from vcsdd.codebase.fingerprint import is_only_reformatted
+from vcsdd.evidence.links.links import links_of
 from vcsdd.features.feature import Feature
 from vcsdd.features.target import Target
-from vcsdd.pipeline.content import changed_code
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.snapshot import changed_code
 from vcsdd.pipeline.text import some
 from vcsdd.specs.citations import Citation
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.restatements import Restatements
-from vcsdd.workspace.files import read_bytes, shown
-from vcsdd.workspace.git import branch_point, changed_since, file_at
+from vcsdd.workspace.files import shown
+from vcsdd.workspace.git import branch_point, changed_since
 
 _MOST_NAMED = 10
 ChangeKind = Literal["added", "modified", "removed"]
@@ -51,7 +50,7 @@ def impact_of(
 
     `tests` comes from `citing_tests`, which is slow, so a caller that writes asks for it before it locks.
     """
-    spec = Spec.of(target)
+    spec = target.spec
     wanted = {found.id for name in requirement_ids if (found := spec.find(name))}
     if tests is None:
         tests = citing_tests(target, spec) if wanted else []
@@ -64,7 +63,7 @@ def impact_of(
 
 def citing_tests(target: Target, spec: Spec) -> list[tuple[str, str]]:
     """A requirement's id and a test's label, for each place where a test cites the spec."""
-    citations = ProjectLinks(target.workspace).links(target, spec, tests_only=True).own
+    citations = links_of(target, spec, tests_only=True).own
     return [(citation.id, citation.label) for citation in citations if citation.in_tests]
 
 
@@ -106,20 +105,19 @@ class Changes:
     also_in: tuple[str, ...] = ()
 
 
-def changes_since(target: Target, ref: str, codebase: ProjectLinks | None = None) -> Changes:
+def changes_since(target: Target, ref: str) -> Changes:
     """Compares the working files, committed or not, with the commit where this branch left `ref`."""
-    root, codebase = target.workspace.root, codebase or ProjectLinks(target.workspace)
+    root = target.workspace.root
     if not target.spec_dir.is_relative_to(root):
         raise InputError(f"{shown(target.spec_dir)} is outside the project.", "Name its project with -p.")
-    changed, spec = changed_since(root, ref), Spec.of(target)
-    with tempfile.TemporaryDirectory(prefix="vcsdd-") as scratch:
-        old = _spec_at(target, spec, branch_point(root, ref), changed, Path(scratch))
+    changed, spec = changed_since(root, ref), target.spec
+    with target.spec_at(branch_point(root, ref)) as old:
         requirements = _compared(old, spec)
         removed = {name for name, change in requirements.items() if change == "removed"}
         kept = requirements.keys() - removed
         tasks = [*spec.tasks_for(kept), *old.tasks_for(removed)]
-        tests = tests_of(codebase.links(target, spec).own, kept) if kept else ()
-        tests += tests_of(codebase.links(target, old).own, removed) if removed else ()
+        tests = tests_of(links_of(target, spec).own, kept) if kept else ()
+        tests += tests_of(links_of(target, old).own, removed) if removed else ()
         also_in = Restatements(spec, before=old).places(requirements)
         spec_changed = old.fingerprint() != spec.fingerprint()
     code = set(filter(Roles(target.workspace.config).of, changed))
@@ -129,20 +127,6 @@ def changes_since(target: Target, ref: str, codebase: ProjectLinks | None = None
         tuple(_stale_approvals(target, spec, spec_changed, code)),
     )
     return Changes(ref, requirements, impact, also_in)
-
-
-def _spec_at(target: Target, spec: Spec, commit: str, changed: list[str], scratch: Path) -> Spec:
-    folder, relative = scratch / target.spec_dir.name, target.workspace.relative
-    files: dict[str, bytes | None] = {relative(path): read_bytes(path) for path in spec.files}
-    for name in changed:
-        if (target.workspace.root / name).is_relative_to(target.spec_dir):
-            files[name] = file_at(target.workspace.root, commit, name)
-    for name, data in files.items():
-        if data is not None:
-            copy = folder / (target.workspace.root / name).relative_to(target.spec_dir)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(data)
-    return Spec(folder, defined_in=target.spec_file and folder / target.spec_file.name)
 
 
 def _compared(old: Spec, new: Spec) -> dict[str, ChangeKind]:
@@ -157,7 +141,6 @@ def _compared(old: Spec, new: Spec) -> dict[str, ChangeKind]:
 
 def _stale_approvals(target: Target, spec: Spec, spec_changed: bool, code: set[str]) -> Iterator[str]:
     """An approval that was given after the change, for the content as it now is, still stands."""
-    from vcsdd.codebase.fingerprint import fingerprint_code, is_only_reformatted
 
     for kind in ReviewKind if target.feature else ():
         judged = target.require_feature().ledger.latest(kind)
@@ -170,7 +153,7 @@ def _stale_approvals(target: Target, spec: Spec, spec_changed: bool, code: set[s
         elif judges_code and code:
             reformatted = partial(is_only_reformatted, target.workspace.root)
             is_stale = not code.isdisjoint(
-                changed_code(content, fingerprint_code(target.workspace), reformatted)
+                changed_code(target.with_all_rows(content), target.content, reformatted)
             )
         else:
             is_stale = False

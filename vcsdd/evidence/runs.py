@@ -1,276 +1,274 @@
-"""The latest real outcome of each check and test, with the requirements as they stood when it ran."""
+"""Keep the results of tests and checks, and tell whether they still speak for the files as they are."""
 
-import json
 import logging
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, ConfigDict
 
-from vcsdd.codebase.test_results import TestCase
-from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.codebase.change import change_since
+from vcsdd.codebase.fingerprint import fingerprint_file
+from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.support_files import is_loaded_unasked
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.results import VerifyReport
+from vcsdd.features.migrations.upgrade import evidence_from, old_results
+from vcsdd.features.openspec import archived_into
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
-from vcsdd.pipeline.seen_tests import Likeness
-from vcsdd.specs.folder import Spec
-from vcsdd.workspace.digest_sets import pack_digests, unpack_digests
-from vcsdd.workspace.files import encode_like, parse_json, read_bytes, shown
+from vcsdd.pipeline.evidence import CheckOutcome, EvidenceRecords, Result, Run, TestRecord
+from vcsdd.pipeline.ledger import FORMAT
+from vcsdd.pipeline.snapshot import Snapshot, TestFile
+from vcsdd.pipeline.text import digest
+from vcsdd.workspace.files import parse_json, record_bytes, shown
 from vcsdd.workspace.settings import validated
-from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
-
-FORMAT_VERSION = 2
+from vcsdd.workspace.transaction import Transaction, now
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class CheckOutcome:
-    """`digests` maps each requirement of the spec to its digest at the run. An early pass has none."""
-
-    id: str
-    name: str
-    passed: bool
-    required: bool
-    tags: tuple[str, ...]
-    requirements: tuple[str, ...]
-    digests: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class TestOutcome:
-    """`check` is the check that last ran it, or None for a run of `tests.command`."""
-
-    id: str
-    name: str
-    outcome: Literal["passed", "failed", "skipped"]
-    file: str | None
-    is_load_error: bool
-    check: str | None
-    digests: Mapping[str, str] = field(default_factory=dict)
-
-
-_Outcome = TypeVar("_Outcome", CheckOutcome, TestOutcome)
-
-
-@dataclass(frozen=True, slots=True)
-class TestedWording:
-    """The text of a requirement that its tests and checks were written for, and how they then stood."""
-
-    words: str
-    # Of that text, and of the later ones that say the same or were confirmed.
-    digests: list[str]
-    verifiers: dict[str, Likeness]
-
-
-@dataclass(frozen=True)
-class Results:
-    """Each by id."""
-
-    checks: dict[str, CheckOutcome] = field(default_factory=dict)
-    tests: dict[str, TestOutcome] = field(default_factory=dict)
-    wordings: dict[str, TestedWording] = field(default_factory=dict)
-    # The digests of all the project's tests, at the last run with no changed requirement left unanswered.
-    old_tests: frozenset[str] = frozenset()
-
-
-class _Run(BaseModel):
-    """The outcomes from one state of the spec, whose digests are then written only once."""
+class _LocalRecords(BaseModel):
+    """`over` is a digest of the ledger's wordings, which these replace for as long as those stay the same."""
 
     model_config = ConfigDict(defer_build=True)
 
-    digests: dict[str, str]
-    checks: list[CheckOutcome]
-    tests: list[TestOutcome]
-
-
-def _unpacked(written: object) -> frozenset[str]:
-    return unpack_digests(str(written))
-
-
-class _Saved(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    runs: list[_Run]
-    wordings: dict[str, TestedWording] = {}
-    packed_old_tests: Annotated[frozenset[str], BeforeValidator(_unpacked)] = frozenset()
+    version: Literal[3]
+    over: str = ""
+    evidence: EvidenceRecords
 
 
 class _NewerFormatError(InputError):
     pass
 
 
-def has_passed(outcome: CheckOutcome | TestOutcome) -> bool:
-    """Whether a check or a test passed."""
-    return outcome.passed if isinstance(outcome, CheckOutcome) else outcome.outcome == "passed"
+@dataclass(frozen=True)
+class _Edits:
+    """What has changed since a run: the code or what all tests share, and else just some tests."""
+
+    everything: bool = False
+    tests: frozenset[str] = frozenset()
 
 
-def latest_results(target: Target) -> Results:
-    """Load the last recorded outcome of each check and test."""
-    path = target.results_path
-    return _parsed(read_bytes(path, MAX_RECORD_BYTES), path, target) if path.exists() else Results()
+class LatestResults:
+    """The newest result of each test and check. One for the present content outranks any other."""
+
+    def __init__(self, target: Target, runs: Sequence[Run]) -> None:
+        self._edits_by_run = {id(run): _edits_since(target, run.content) for run in runs}
+        self.runs = sorted(runs, key=lambda run: (not self._edits(run).everything, run.at))
+        self.checks: dict[str, tuple[CheckOutcome, Run]] = {}
+        self._tests: dict[str, tuple[Result, Run]] = {}
+        # What passed before its code was written does not take the place of what passed after.
+        for run in self.runs:
+            for check in run.checks:
+                if not (run.is_early and check.passed and self._has_passed(self.checks.get(check.id))):
+                    self.checks[check.id] = check, run
+            for result in run.results:
+                if not (
+                    run.is_early
+                    and result.outcome == "passed"
+                    and self._has_passed(self._tests.get(result.id))
+                ):
+                    self._tests[result.id] = result, run
+        written, latest = target.project.tests, self._tests.values()
+        self._current = ReportedTests(
+            written, (result for result, run in latest if not self._edits(run).everything)
+        )
+        self._outdated = ReportedTests(
+            written, (result for result, run in latest if self._edits(run).everything)
+        )
+
+    def of_test(self, file: str, test: str | None) -> list[Result]:
+        """The cases of a test, or of a whole file."""
+        return self._current.cases_of(file, test) or self._outdated.cases_of(file, test)
+
+    def of_check(self, check_id: str) -> list[Result]:
+        """The cases that a check listed when it last ran."""
+        run = self.checks[check_id][1] if check_id in self.checks else None
+        return [result for result in run.results if result.check == check_id] if run else []
+
+    def run_of(self, result: Result) -> Run:
+        return self._tests[result.id][1]
+
+    def is_outdated(self, run: Run, test: str | None = None) -> bool:
+        """Whether the content has changed since the run: any of it, or whatever bears on one test."""
+        edits = self._edits(run)
+        return edits.everything or (bool(edits.tests) if test is None else test in edits.tests)
+
+    @property
+    def failures(self) -> list[Result]:
+        """The cases that fail on the content as it is."""
+        failed = ((result, run) for result, run in self._tests.values() if result.outcome == "failed")
+        return [result for result, run in failed if not self.is_outdated(run)]
+
+    def _has_passed(self, earlier: tuple[CheckOutcome | Result, Run] | None) -> bool:
+        if earlier is None or self._edits(earlier[1]).everything:
+            return False
+        return earlier[0].passed if isinstance(earlier[0], CheckOutcome) else earlier[0].outcome == "passed"
+
+    def _edits(self, run: Run) -> _Edits:
+        return self._edits_by_run[id(run)]
 
 
-def readable_results(target: Target) -> Results:
-    """The same, but with nothing from a damaged file, for a command whose own run is about to mend it."""
+def _edits_since(target: Target, then: Snapshot) -> _Edits:
+    now = target.content
+    if then.code == now.code_digest():
+        return _Edits()
+    change, edited = change_since(target.workspace, then), set()
+    in_spec = target.workspace.relative(target.spec_dir) + "/"
+    for file in change.files:
+        if not file.role or file.path.startswith(in_spec) or file.is_only_reformatted:
+            continue
+        source, old = (
+            (None, None) if file.old_data is None else fingerprint_file(file.path, file.role, file.old_data)
+        )
+        old, new = old or TestFile(), now.tests.get(file.path, TestFile())
+        adds_tests = file.status == "added" and not is_loaded_unasked(file.path)
+        if source != now.source.get(file.path) or not (
+            adds_tests or (file.is_old_known and old.support == new.support)
+        ):
+            return _Edits(everything=True)
+        # A new import can give any name in the file another meaning.
+        has_new_import = not set(new.imports.split()) <= set(old.imports.split())
+        edited |= {f"{file.path}::{name}" for name in (old.tests if has_new_import else new.lost_tests(old))}
+    return _Edits(not change.has_base, frozenset(edited))
+
+
+def evidence_of(target: Target, staged: Transaction | None = None) -> EvidenceRecords:
+    """All that is on record: in the ledger, on this machine, and for changes archived into the spec."""
+    local, committed = _read_local(target, staged), _committed(target)
+    own = committed if _has_ledger(target) else local.evidence
+    worded = local.evidence if local.over == _digest_of(committed) else committed
+    records = replace(
+        own, runs=committed.runs + local.evidence.runs, wordings=worded.wordings, worded_at=worded.worded_at
+    )
+    for earlier in map(evidence_of, reversed(archived_into(target))):
+        inherited = {
+            test: TestRecord(red=old.red, mutants=old.mutants) for test, old in earlier.tests.items()
+        }
+        records = replace(records, runs=earlier.runs + records.runs, tests=inherited | records.tests)
+    return records
+
+
+def readable_evidence(target: Target, staged: Transaction | None = None) -> EvidenceRecords:
+    """The same, but with nothing from a damaged local file, which the next run mends."""
     try:
-        return latest_results(target)
+        return evidence_of(target, staged)
     except _NewerFormatError:
         raise
     except InputError:
-        return Results()
+        return _committed(target)
 
 
-def results_after(
-    transaction: Transaction,
-    target: Target,
-    report: VerifyReport | None,
-    tests: Sequence[TestCase] | None,
-    is_early: bool,
-) -> Results:
-    """Take in what ran; `tests` is the whole suite. The rest keeps its outcome for as long as it exists.
-
-    A run `is_early` when the code is yet to be written. Its tests may predate the requirements, so its
-    new failures count but its passes verify nothing new.
-    """
-    path = target.results_path
-    earlier = _recovered(transaction.read(path), path, target)
-    requirements = Spec.of(target).requirements if target.spec_dir.is_dir() else ()
-    digests = {requirement.id: requirement.digest for requirement in requirements}
-    ran = report.results if report else ()
-    checks = {
-        result.id: CheckOutcome(
-            result.id, result.name, result.passed, result.required, result.tags, result.requirements, digests
+def run_of_checks(target: Target, report: VerifyReport, is_early: bool = False) -> Run:
+    """The record of some checks. The tests in a report from elsewhere belong to no check of ours."""
+    declared = {check.id: check for check in load_checks(target.spec_dir) or ()}
+    cases = (
+        replace(case, check=result.id if result.id in declared else "")
+        for result in report.results
+        for case in result.tests
+    )
+    run = run_of_tests(target, cases, report.content or target.snapshot())
+    run.is_early = is_early
+    run.checks = [
+        CheckOutcome(
+            result.id,
+            result.passed,
+            result.required,
+            declared[result.id].digest if result.id in declared else "",
         )
-        for result in ran
-    }
-    declared = {check.id for check in load_checks(target.spec_dir) or ()}
-    # The tests in a report from elsewhere belong to no check of ours.
-    listed = [(result.id if result.id in declared else None, case) for result in ran for case in result.tests]
-    fresh: dict[str, TestOutcome] = {}
-    for check, case in [*listed, *((None, case) for case in tests or ())]:
-        if case.id not in fresh or fresh[case.id].outcome == "skipped" or case.outcome == "failed":
-            fresh[case.id] = TestOutcome(
-                case.id, case.name, case.outcome, case.file, case.is_load_error, check, digests
-            )
-    if is_early:
-        checks, fresh = (
-            _vouching_for_nothing_new(checks, earlier.checks),
-            _vouching_for_nothing_new(fresh, earlier.tests),
-        )
-    kept_checks = {name: outcome for name, outcome in earlier.checks.items() if name in declared}
-    standing = (kept_checks.keys() - checks.keys()) | ({None} if tests is None else set())
-    unrun = [test for test in earlier.tests.values() if test.id not in fresh and test.check in standing]
-    kept_tests = _still_written(unrun, WrittenTests(target.workspace), fresh)
-    return Results(kept_checks | checks, kept_tests | fresh, earlier.wordings, earlier.old_tests)
-
-
-def write_results(transaction: Transaction, target: Target, results: Results) -> None:
-    """Stage the results in place of those that are saved."""
-    path = target.results_path
-    transaction.write(path, encode_like(_document(results), transaction.read(path)))
-
-
-def _vouching_for_nothing_new(
-    fresh: dict[str, _Outcome], earlier: dict[str, _Outcome]
-) -> dict[str, _Outcome]:
-    """An outcome that repeats the one before it keeps that one's digests, and a new pass has none."""
-    nothing: dict[str, str] = {}
-
-    def digests(name: str, outcome: _Outcome) -> Mapping[str, str]:
-        before = earlier.get(name)
-        if has_passed(outcome):
-            return before.digests if before and has_passed(before) else nothing
-        is_repeat = before and replace(before, digests=outcome.digests) == outcome
-        return before.digests if before and is_repeat else outcome.digests
-
-    return {name: replace(outcome, digests=digests(name, outcome)) for name, outcome in fresh.items()}
-
-
-def _still_written(
-    tests: list[TestOutcome], written: WrittenTests, fresh: Mapping[str, TestOutcome]
-) -> dict[str, TestOutcome]:
-    """A test that was renamed or deleted never runs again, and its last outcome must not stand for ever."""
-    from vcsdd.codebase.changing_ids import ChangingIds
-    from vcsdd.codebase.reported_tests import ReportedTests
-
-    files_run = {test.file for test in fresh.values()}
-    replaced = ChangingIds(written, list(fresh.values())).since(test.id for test in tests)
-    reported = ReportedTests(written, tests)
-
-    def stands(test: TestOutcome) -> bool:
-        if test.is_load_error:
-            return test.file not in files_run if test.file else not fresh
-        return reported.may_be_written(test)
-
-    return {test.id: test for test in tests if test.id not in replaced and stands(test)}
-
-
-def _document(results: Results) -> str:
-    """JSON with one outcome on each line, so that a diff shows just the tests that changed."""
-    runs: dict[str, dict[str, list[str]]] = defaultdict(lambda: {"checks": [], "tests": []})
-    # Thousands of outcomes share each table of digests.
-    written: dict[int, str] = {}
-    tables: dict[str, Mapping[str, CheckOutcome | TestOutcome]] = {
-        "checks": results.checks,
-        "tests": results.tests,
-    }
-    for kind, table in tables.items():
-        for _, outcome in sorted(table.items()):
-            facts = {member.name: getattr(outcome, member.name) for member in fields(outcome)}
-            digests = facts.pop("digests")
-            if id(digests) not in written:
-                written[id(digests)] = json.dumps(digests, sort_keys=True, indent=0)
-            runs[written[id(digests)]][kind].append(json.dumps(facts))
-    listed = [
-        f'{{"digests": {digests},\n"checks": {_array(run["checks"])},\n"tests": {_array(run["tests"])}}}'
-        for digests, run in sorted(runs.items())
+        for result in report.results
     ]
-    wordings = ",".join(
-        f"\n{json.dumps(name)}: {json.dumps(asdict(tested), sort_keys=True)}"
-        for name, tested in sorted(results.wordings.items())
-    )
-    return (
-        f'{{"version": {FORMAT_VERSION}, "runs": {_array(listed)}, "wordings": {{{wordings}\n}},\n'
-        f'"packed_old_tests": "{pack_digests(results.old_tests)}"}}\n'
-    )
+    return run
 
 
-def _array(items: list[str]) -> str:
-    return "[\n" + ",\n".join(items) + "\n]" if items else "[]"
-
-
-def _parsed(data: bytes, path: Path, target: Target) -> Results:
-    document = parse_json(data, path)
-    version = document.get("version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise _NewerFormatError(f"{shown(path)} was written by a newer vcsdd.", "Upgrade vcsdd.")
-    saved = validated(_Saved, document, shown(path))
-    runs = saved.runs
-    if version == 1:
-        from vcsdd.features.migrations.format_1 import converted_requirement_digests
-
-        present = converted_requirement_digests(target)
-        for run in runs:
-            run.digests = {name: present.get(stored, stored) for name, stored in run.digests.items()}
-    return Results(
-        {check.id: replace(check, digests=run.digests) for run in runs for check in run.checks},
-        {test.id: replace(test, digests=run.digests) for run in runs for test in run.tests},
-        saved.wordings,
-        saved.packed_old_tests,
+def run_of_tests(target: Target, cases: Iterable[Result], content: Snapshot) -> Run:
+    """The record of some tests, without what they printed. A test that ran twice keeps its worse outcome."""
+    results: dict[str, Result] = {}
+    for case in cases:
+        if case.id not in results or results[case.id].outcome == "skipped" or case.outcome == "failed":
+            results[case.id] = replace(case, message="", details="", former_id="")
+    requirements = target.spec.requirements if target.spec_dir.is_dir() else ()
+    return Run(
+        now(), content, {found.id: found.digest for found in requirements}, results=list(results.values())
     )
 
 
-def _recovered(data: bytes | None, path: Path, target: Target) -> Results:
-    """Running the checks is the way to mend this file, after a merge conflict for example."""
+def with_run(runs: Sequence[Run], new: Run, is_whole_suite: bool) -> list[Run]:
+    """The runs, less what the new one has done again. An early one only replaces what was early too."""
+    repeated = {check.id for check in new.checks}
+    sources = repeated | (
+        {""} if is_whole_suite or any(not result.check for result in new.results) else set()
+    )
+    kept = (
+        run
+        if new.is_early and not run.is_early
+        else replace(
+            run,
+            checks=[check for check in run.checks if check.id not in repeated],
+            results=[result for result in run.results if result.check not in sources],
+        )
+        for run in runs
+    )
+    return [run for run in (*kept, new) if run.checks or run.results]
+
+
+@contextmanager
+def changing_local_evidence(transaction: Transaction, target: Target) -> Iterator[EvidenceRecords]:
+    """Let the block change this machine's records, and stage them. Their wordings begin as those in force."""
     try:
-        return _parsed(data, path, target) if data else Results()
+        local = _read_local(target, transaction)
     except _NewerFormatError:
         raise
     except InputError as error:
         logger.warning("%s It is replaced with this run's results.", error.message)
-        return Results()
+        local = _LocalRecords(version=FORMAT, evidence=EvidenceRecords())
+    committed = _committed(target)
+    if local.over != _digest_of(committed):
+        local.evidence.wordings, local.evidence.worded_at = committed.wordings, committed.worded_at
+    yield local.evidence
+    local.over = _digest_of(committed)
+    transaction.write(_local_path(target), record_bytes(local.model_dump(mode="json", exclude_defaults=True)))
+
+
+def _has_ledger(target: Target) -> bool:
+    return target.feature is not None and target.feature.has_own_records
+
+
+def _committed(target: Target) -> EvidenceRecords:
+    return target.feature.ledger.evidence if target.feature else EvidenceRecords()
+
+
+def _digest_of(committed: EvidenceRecords) -> str:
+    return digest(repr(sorted(committed.wordings.items()))) if committed.wordings else ""
+
+
+def _local_path(target: Target) -> Path:
+    """Git may still track the `evidence` folder of a feature that this release has never saved."""
+    if target.feature and target.feature.has_own_records and target.feature.stored_format == FORMAT:
+        return target.feature.folder / "evidence" / "results.json"
+    return _cached_path(target)
+
+
+def _cached_path(target: Target) -> Path:
+    folder = target.workspace.folder / "cache" / "results"
+    return (folder / "features" if target.feature else folder) / f"{target.name}.json"
+
+
+def _read_local(target: Target, transaction: Transaction | None = None) -> _LocalRecords:
+    transaction = transaction or Transaction(target.workspace.root)
+    path = _local_path(target) if transaction.exists(_local_path(target)) else _cached_path(target)
+    if (data := transaction.read(path)) is None:
+        older = old_results(target) if target.feature and not _has_ledger(target) else None
+        return _LocalRecords(version=FORMAT, evidence=older or EvidenceRecords())
+    document = parse_json(data, path)
+    version = document.get("version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise _NewerFormatError(f"{shown(path)} was written by a newer vcsdd.", "Upgrade vcsdd.")
+    if version in range(1, FORMAT):
+        # A ledger has taken these in already.
+        older = EvidenceRecords() if _has_ledger(target) else evidence_from(document, path, target)
+        return _LocalRecords(version=FORMAT, evidence=older)
+    return validated(_LocalRecords, document, shown(path))

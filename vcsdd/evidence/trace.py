@@ -4,27 +4,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from vcsdd.codebase.reported_tests import ReportedTests
-from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.checks.acceptance import FILE_NAME, Check, load_checks
-from vcsdd.evidence.links.links import BrokenLink, ProjectLinks
+from vcsdd.evidence.links.links import BrokenLink, links_of, project_links
 from vcsdd.evidence.links.stated import bead_chains
-from vcsdd.evidence.mutation.record import latest_mutation
-from vcsdd.evidence.runs import Results, has_passed, latest_results
-from vcsdd.evidence.standings import Chain, Chains, TraceStatus, Verifier
-from vcsdd.evidence.weighing import Scales
+from vcsdd.evidence.mutation.record import is_unchanged
+from vcsdd.evidence.runs import LatestResults
+from vcsdd.evidence.standings import Link, Standing, Standings
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
+from vcsdd.pipeline.evidence import EvidenceRecords, Measurement
 from vcsdd.pipeline.findings import Source, Status
-from vcsdd.pipeline.ledger import Ledger, TrackedFinding
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.mutation import TriedMutant
-from vcsdd.pipeline.seen_tests import SeenTests
-from vcsdd.referee.loaded import LoadedFeature
+from vcsdd.pipeline.text import count
 from vcsdd.specs import ids
 from vcsdd.specs.citations import Citation, CitationReader
 from vcsdd.specs.folder import Spec
-
-__all__ = ["Chain", "Stray", "Trace", "TraceStatus", "Verifier", "trace", "trace_of"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +34,18 @@ class Stray:
 @dataclass(frozen=True)
 class Trace:
     feature: str
-    requirements: list[Chain]
+    requirements: list[Standing]
     # Cited, but defined by no spec.
     unknown_ids: list[Stray]
     # Defined here and in another spec, and cited with no sign of which is meant.
     ambiguous_ids: list[Stray]
-    has_results: bool
+    results: LatestResults
+    # The last run of mutants, and whether the code that it mutated is unchanged.
+    measurement: Measurement | None
+    is_measured: bool
     broken_links: list[BrokenLink] = field(default_factory=list)
-    # The feature's new tests that pass and are linked to no requirement, and the wrong code that they accept.
-    uncited: list[Verifier] = field(default_factory=list)
-    uncited_survivors: Sequence[TriedMutant] = ()
+    # The feature's new tests that pass and are linked to no requirement.
+    uncited: list[Link] = field(default_factory=list)
     # The new tests that cite nothing either, but lie in a file that a task or a check links as a whole.
     linked_by_file: Sequence[str] = ()
 
@@ -57,7 +54,37 @@ class Trace:
         verified = sum(requirement.status == "verified" for requirement in self.requirements)
         return 100 * verified / len(self.requirements) if self.requirements else 0.0
 
-    def chain(self, requirement_id: str) -> Chain:
+    @property
+    def survivors(self) -> dict[TriedMutant, list[str]]:
+        """The survivors of each hollow requirement's tests, with those requirements, and then the others."""
+        found: dict[TriedMutant, list[str]] = {}
+        for standing in self.requirements:
+            for mutant in standing.survivors:
+                found.setdefault(mutant, []).append(standing.id)
+        others = (
+            (other.mutant for other in self.measurement.survivors)
+            if self.measurement and self.is_measured
+            else ()
+        )
+        return found | {
+            mutant: [] for mutant in others if mutant not in found and mutant.outcome == "survived"
+        }
+
+    @property
+    def mutation_summary(self) -> str:
+        """How many mutants were run and what became of them, or why there is nothing to say of this code."""
+        if self.measurement is None or not (tally := self.measurement.tally):
+            reason = self.measurement.unmeasured.get("", "") if self.measurement else ""
+            return f"No mutant has been run on this code. {reason}".rstrip()
+        if not self.is_measured:
+            return "The code has changed since the mutants were run."
+        tried, caught, survived = sum(tally.values()), tally.get("caught", 0), tally.get("survived", 0)
+        others = tried - caught - survived
+        return (
+            f"{count(tried, 'mutant')} run: {caught} caught, {survived} survived, {others} crashed or hung."
+        )
+
+    def standing(self, requirement_id: str) -> Standing:
         for requirement in self.requirements:
             if ids.key(requirement.id) == ids.key(requirement_id):
                 return requirement
@@ -67,63 +94,42 @@ class Trace:
         raise InputError(f"{self.feature} has no requirement {requirement_id}.", hint)
 
 
-def trace(target: Target, codebase: ProjectLinks | None = None) -> Trace:
-    """Reads, and runs nothing. Pass one `codebase` to trace several features of a project."""
-    ledger = LoadedFeature.load(target.reloaded()).ledger if target.feature else None
-    return trace_of(target, ledger, latest_results(target), codebase)
-
-
-def trace_of(
-    target: Target, ledger: Ledger | None, results: Results, codebase: ProjectLinks | None = None
-) -> Trace:
-    """The trace that this ledger and these results give. A gate has both before they are saved."""
-    codebase = codebase or ProjectLinks(target.workspace)
-    spec, checks = Spec.of(target), load_checks(target.spec_dir) or []
-    links, seen = codebase.links(target, spec), ledger.seen_tests if ledger else SeenTests()
-    mutation = latest_mutation(target, codebase.tests)
-    scales = Scales(codebase.tests, seen, mutation)
-    chains = Chains(target, spec, results, scales, ledger.waivers if ledger else {})
-    chains.add_citations(links.own, codebase.tests)
-    chains.add_executed(mutation.functions if mutation else {}, codebase.tests)
-    chains.add_checks(checks)
-    findings = ledger.findings if ledger else []
-    chains.add_findings(findings)
+def trace_of(target: Target, records: EvidenceRecords) -> Trace:
+    """The trace that these records give. It reads, and runs nothing."""
+    spec, checks, links = target.spec, load_checks(target.spec_dir) or [], links_of(target)
+    measurement = records.measurement if target.workspace.config.mutation.enabled else None
+    standings = Standings(target, records)
+    standings.add_citations(links.own)
+    if measurement:
+        standings.add_mutants(measurement)
+    standings.add_checks(checks)
+    findings = target.feature.ledger.findings if target.feature else []
+    standings.add_findings(findings)
     if target.feature:
         for beads in bead_chains(target.feature.state.beads):
             if requirement := spec.find(beads[0].subject):
-                chains.by_id[requirement.id].beads.extend(beads)
+                standings.by_id[requirement.id].beads.extend(beads)
     unknown = [(citation.id, citation.location) for citation in links.unknown]
     unknown += (
         (name, place)
         for name, place in _undefined_in_spec(target, spec, checks)
-        if not codebase.is_defined_elsewhere(target, name) or FILE_NAME in place
+        if not project_links(target.workspace).is_defined_elsewhere(target, name) or FILE_NAME in place
     )
     unknown += _undefined_in_findings(spec, findings)
     removed = {requirement.id for requirement in spec.requirements if requirement.is_removed}
-    hints = {_unpadded(name): f"Did you mean {name}?" for name in chains.by_id}
+    hints = {_unpadded(name): f"Did you mean {name}?" for name in standings.by_id}
     return Trace(
         target.name,
-        [chain for name, chain in chains.by_id.items() if name not in removed],
+        [standing for name, standing in standings.by_id.items() if name not in removed],
         [Stray(name, place, hints.get(_unpadded(name), "")) for name, place in dict.fromkeys(unknown)],
         list(dict.fromkeys(Stray(citation.id, citation.location) for citation in links.ambiguous)),
-        bool(results.checks or results.tests),
+        standings.results,
+        measurement,
+        is_measured=measurement is not None and is_unchanged(measurement.code, target.project.sources),
         broken_links=links.broken,
-        uncited=list(_uncited(seen.new, links.own, codebase.tests, results, scales)),
-        linked_by_file=_linked_only_by_file(seen.new, links.own),
-        uncited_survivors=scales.verdict_on(None).survivors,
+        uncited=list(standings.uncited(links.own)),
+        linked_by_file=_linked_only_by_file(records.new_tests, links.own),
     )
-
-
-def _uncited(
-    new: Iterable[str], citations: Iterable[Citation], written: WrittenTests, results: Results, scales: Scales
-) -> Iterator[Verifier]:
-    linked = {citation.label for citation in citations if citation.in_tests}
-    reported = ReportedTests(written, results.tests.values())
-    for test in filter(None, map(written.find, new)):
-        cases = reported.cases_of(test.file, test.id) if linked.isdisjoint((test.id, test.file)) else []
-        if any(map(has_passed, cases)):
-            location = f"{test.file}:{test.definition.line}"
-            yield Verifier(test.id, location, "passed", evidence=scales.weigh(test.id, None))
 
 
 def _linked_only_by_file(new: Iterable[str], citations: Sequence[Citation]) -> list[str]:

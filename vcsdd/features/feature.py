@@ -1,32 +1,44 @@
 """One feature's records in memory. Change them freely: nothing is saved until `stage`."""
 
-import json
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from vcsdd.features.history import events_of
 from vcsdd.features.index import stage_active, stage_entry
 from vcsdd.features.ledger_file import LEDGER_FILE, ledger_bytes, read_ledger
+from vcsdd.features.migrations.upgrade import stage_migrated_files
 from vcsdd.features.spec_folders import moved_folder
 from vcsdd.features.state import State
-from vcsdd.pipeline.default_paths import SPEC_HOMES
+from vcsdd.pipeline.default_paths import OPENSPEC_CHANGES, SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import FORMAT, Adoption, Ledger, Move
+from vcsdd.pipeline.machine import check_move
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
-from vcsdd.workspace.files import inside, json_bytes, shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.files import inside, record_bytes, shown
+from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.git import last_commit_of
+from vcsdd.workspace.memo import remembered
 from vcsdd.workspace.transaction import Transaction, now
 
 _LEDGER_STARTED = "ledger_started"
 
 
 class Feature:
-    def __init__(self, workspace: Workspace, name: str, state: State, ledger: Ledger | None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        state: State,
+        ledger: Ledger | None,
+        stored_format: int = FORMAT,
+    ) -> None:
         self.workspace = workspace
         self.name = name
         self.folder = workspace.feature_folder(name)
         self.state = state
-        self.has_own_records = ledger is not None
+        self.has_own_records, self.stored_format = ledger is not None, stored_format
         seals = state.seals()
         self.ledger = ledger or Ledger.model_construct(
             format=FORMAT, phase=state.phase, mode=state.mode, seals=seals
@@ -40,8 +52,10 @@ class Feature:
         folder = workspace.feature_folder(name)
         if inside(workspace.root, folder) is None:
             raise InputError(f"{shown(folder)} leads outside the project.", "Move the folder inside it.")
-        ledger = read_ledger(folder / LEDGER_FILE) if (folder / LEDGER_FILE).exists() else None
-        return cls(workspace, name, State.read(folder / "state.json"), ledger)
+        ledger, stored = (
+            read_ledger(folder / LEDGER_FILE) if (folder / LEDGER_FILE).exists() else (None, FORMAT)
+        )
+        return cls(workspace, name, State.read(folder / "state.json"), ledger, stored)
 
     @classmethod
     def create(
@@ -85,12 +99,14 @@ class Feature:
     def _followed_spec_dir(self) -> Path | None:
         """Where a spec that was moved or archived is now. Only one that was approved can be recognised."""
         judged, adoption = self.ledger.latest(ReviewKind.SPEC), self.ledger.adoption
-        files = judged.content.spec if judged and judged.content else adoption.spec if adoption else {}
+        files = (
+            judged.content.spec if judged and judged.content else adoption.content.spec if adoption else {}
+        )
         missing = self.workspace.root / (self.ledger.spec_dir or "")
         return moved_folder(self.workspace, missing, files) if files else None
 
     @property
-    def _status(self) -> str:
+    def status(self) -> str:
         """The word for it in `index.json`."""
         if self.ledger.abandoned:
             return "abandoned"
@@ -111,12 +127,13 @@ class Feature:
         self.state.place(phase, self.ledger.mode)
         self._broken_seals.clear()
 
-    def move(self, target: Phase, reason: str = "", proof: str = "") -> None:
-        from vcsdd.pipeline.machine import check_move
+    def move(self, target: Phase, reason: str = "", proof: str = "") -> Move:
 
         check_move(self.phase, target)
         sprint = self.state.sprint + (target is Phase.RED)
         move = Move(self.phase, target, now(), sprint, reason, proof)
+        if self.phase is Phase.COMPLETE:
+            move.commit = last_commit_of(self.workspace.root)
         self.log(
             "phase_transition",
             **{"from": move.source, "to": target},
@@ -126,24 +143,29 @@ class Feature:
             self.log("sprint_started", sprintNumber=sprint)
         self.state.enter(move)
         self.ledger.record(move)
+        return move
 
     def log(self, event: str, **details: Any) -> None:
         self._events.append((event, details))
 
-    def has_lost_its_ledger(self, transaction: Transaction) -> bool:
+    @property
+    def has_lost_its_ledger(self) -> bool:
         if self.has_own_records or self._is_new:
             return False
-        mark = f'"event":"{_LEDGER_STARTED}","featureName":{json.dumps(self.name)}'.encode()
-        return mark in (transaction.read(self.workspace.folder / "history.jsonl") or b"")
+        return any(events_of(self.workspace, self.name, _LEDGER_STARTED))
 
     def stage(self, transaction: Transaction) -> None:
         ledger_path = self.folder / LEDGER_FILE
-        if self.has_lost_its_ledger(transaction):
+        if self.has_lost_its_ledger:
             raise InputError(f"{shown(ledger_path)} has been deleted.", "Restore it from git.")
         if not self.has_own_records:
             self.log(
                 _LEDGER_STARTED, phase=self.ledger.adoption.phase if self.ledger.adoption else Phase.INIT
             )
+        if self.stored_format < FORMAT:
+            stage_migrated_files(transaction, self)
+            self.log("records_migrated", **{"from": self.stored_format, "to": FORMAT})
+            self.stored_format = FORMAT
         # A broken seal stays broken, or any later command would hide the edit.
         self.ledger.seals |= {
             k: seal for k, seal in self.state.seals().items() if k not in self._broken_seals
@@ -154,8 +176,8 @@ class Feature:
         if not self._events:
             return
         self.state.data["updatedAt"] = now()
-        transaction.write(self.state.path, json_bytes(self.state.data, transaction.read(self.state.path)))
-        stage_entry(transaction, self.workspace, self.name, self.state, self._status)
+        transaction.write(self.state.path, record_bytes(self.state.data, transaction.read(self.state.path)))
+        stage_entry(transaction, self)
         if self._is_new:
             stage_active(transaction, self.workspace, self.name)
         for event, details in self._events:
@@ -168,4 +190,16 @@ def default_spec_dir(workspace: Workspace, name: str) -> Path:
     """The first of the places where spec tools keep a feature of this name, else `specs/<name>`."""
     places = [workspace.root / home / name for home in SPEC_HOMES]
     places.insert(1, workspace.feature_folder(name) / "specs")
+    # A change to a capability of the same name is the work to be done.
+    places.insert(1, workspace.root / OPENSPEC_CHANGES / name)
     return next((place for place in places if place.is_dir() and inside(workspace.root, place)), places[0])
+
+
+@remembered
+def features_of(workspace: Workspace) -> dict[str, Feature]:
+    """The features that can be read, by name. Another's damaged records are no reason to refuse this one."""
+    features = {}
+    for name in workspace.feature_names():
+        with suppress(InputError):
+            features[name] = Feature.load(workspace, name)
+    return features

@@ -1,102 +1,94 @@
-"""`index.json` and `active-feature.txt`. They only mirror the features: `state.json` is the truth."""
+"""`index.json` and `active-feature.txt`. They belong to one clone, and the index is only a mirror."""
 
-import json
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from vcsdd.features.state import State
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import encode_like, parse_json, read_text, shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.files import json_bytes, parse_json, read_bytes
+from vcsdd.workspace.folder import Workspace, is_feature_folder_name
 from vcsdd.workspace.transaction import Transaction, now
+
+if TYPE_CHECKING:
+    from vcsdd.features.feature import Feature
+
+_ACTIVE_FILE, _INDEX_FILE = "active-feature.txt", "index.json"
 
 
 def active_feature(workspace: Workspace) -> str | None:
-    """Find the name of the feature that commands take by default."""
+    """The feature that was made active in this clone. It may lie on another branch."""
     active = _read(workspace, Transaction(workspace.root)).get("activeFeature")
     if isinstance(active, str) and active.strip():
         return active.strip()
-    path = workspace.folder / "active-feature.txt"
-    # A merge keeps both branches' lines.
-    names = read_text(path).split() if path.is_file() else []
-    return names[-1] if names else None
+    path = workspace.folder / _ACTIVE_FILE
+    return "".join(searchable_text(read_bytes(path)).split()[-1:]) or None if path.is_file() else None
 
 
 def is_switched_off(workspace: Workspace) -> bool:
     """Whether someone chose to have no active feature, so that not even an only one is taken for it."""
-    path = workspace.folder / "active-feature.txt"
-    return path.is_file() and not read_text(path).strip()
+    return (workspace.folder / _ACTIVE_FILE).is_file() and active_feature(workspace) is None
 
 
 def stage_active(transaction: Transaction, workspace: Workspace, name: str | None) -> None:
     """Make a feature the active one, or with None leave no feature active."""
-    transaction.write(workspace.folder / "active-feature.txt", f"{name}\n".encode() if name else b"")
-    index = {"version": 1, "features": {}} | _read(workspace, transaction) | {"activeFeature": name}
-    _stage(transaction, workspace, index)
+    transaction.write(workspace.folder / _ACTIVE_FILE, f"{name}\n".encode() if name else b"")
+    _stage(transaction, workspace, _read(workspace, transaction) | {"activeFeature": name})
 
 
-def stage_entry(transaction: Transaction, workspace: Workspace, name: str, state: State, status: str) -> None:
-    """Bring a feature's entry in `index.json` up to date."""
-    index = _read(workspace, transaction)
-    features = index.get("features") or {}
-    old = features.get(name)
-    entry = {
+def stage_entry(transaction: Transaction, feature: "Feature") -> None:
+    """Bring a feature's entry up to date."""
+    index, state = _read(feature.workspace, transaction), feature.state
+    old = index["features"].get(feature.name)
+    index["features"][feature.name] = {
         **(old if isinstance(old, dict) else {"createdAt": state.data.get("createdAt", now())}),
-        "status": status,
+        "status": feature.status,
         "mode": state.mode.value,
         "currentPhase": state.phase.value,
-        "updatedAt": state.data["updatedAt"],
+        **({"updatedAt": state.data["updatedAt"]} if "updatedAt" in state.data else {}),
     }
-    index["features"] = {**features, name: entry} if name in features else {name: entry, **features}
-    _stage(transaction, workspace, index)
+    _stage(transaction, feature.workspace, index)
 
 
-def stage_entry_removal(transaction: Transaction, workspace: Workspace, name: str) -> None:
-    """Take a feature's entry out of `index.json`."""
-    index = _read(workspace, transaction)
-    features = {other: entry for other, entry in (index.get("features") or {}).items() if other != name}
-    _stage(transaction, workspace, index | {"features": features})
+def stage_index(transaction: Transaction, workspace: Workspace, load: Callable[[str], "Feature"]) -> None:
+    """Rebuild what is missing or damaged in the index, or was outdated by a checkout or a merge."""
+    index, path = _read(workspace, transaction), workspace.folder / _INDEX_FILE
+    names = [
+        name
+        for name in {*workspace.feature_names(), *index["features"]}
+        if _has_state(transaction, workspace, name)
+    ]
+    is_chosen = transaction.is_staged(workspace.folder / _ACTIVE_FILE)
+    active = index["activeFeature"] if is_chosen else active_feature(workspace)
+    entries = {name: entry for name, entry in index["features"].items() if name in names}
+    _stage(transaction, workspace, index | {"activeFeature": active, "features": entries})
+    for name in sorted(names):
+        state = workspace.feature_folder(name) / "state.json"
+        if not transaction.is_staged(state) and (name not in entries or is_newer(state, path)):
+            with suppress(InputError):
+                stage_entry(transaction, load(name))
+
+
+def is_newer(path: Path, than: Path) -> bool:
+    """Whether a file was written after its mirror, or has none."""
+    return not than.exists() or path.stat().st_mtime_ns >= than.stat().st_mtime_ns
+
+
+def _has_state(transaction: Transaction, workspace: Workspace, name: str) -> bool:
+    return is_feature_folder_name(name) and transaction.exists(workspace.feature_folder(name) / "state.json")
 
 
 def _stage(transaction: Transaction, workspace: Workspace, index: dict[str, Any]) -> None:
-    path = workspace.folder / "index.json"
-    old_bytes = transaction.read(path)
-    transaction.write(path, encode_like(_mergeable(index, old_bytes or b""), old_bytes))
+    path = workspace.folder / _INDEX_FILE
+    transaction.write(path, json_bytes(index, transaction.read(path)))
 
 
 def _read(workspace: Workspace, transaction: Transaction) -> dict[str, Any]:
-    path = workspace.folder / "index.json"
-    data = transaction.read(path)
-    fix = "Correct it, or delete it: vcsdd writes it anew."
-    try:
-        index = {"version": 1, "activeFeature": None} if data is None else parse_json(data, path)
-    except InputError as error:
-        raise InputError(error.message, fix) from None
-    if not isinstance(index, dict) or not isinstance(index.get("features") or {}, dict):
-        raise InputError(f"{shown(path)} must be an object with `features` by name.", fix)
-    return index
-
-
-def _mergeable(index: dict[str, Any], old: bytes) -> str:
-    """JSON that git's union merge keeps valid when two branches each add a feature.
-
-    New entries go first, one to a line, so each ends in a comma; a blank line keeps edits to neighbours from
-    touching. Entries that the plugin spread over several lines stay so, for the same reason.
-    """
-    spread = {line.strip() for line in searchable_text(old).split("\n") if line.rstrip().endswith("{")}
-    entries = []
-    for name, entry in (index["features"] or {}).items():
-        label = json.dumps(name)
-        if f"{label}: {{" in spread:
-            entries.append(f"    {label}: {_indented(entry, 4)},\n")
-        else:
-            entries.append(f"    {label}: {json.dumps(entry, ensure_ascii=False)},\n\n")
-    features = "{\n" + "".join(entries).rstrip(",\n") + "\n  }"
-    # git joins two conflicts that are within three lines of each other, so these two keys stand well apart.
-    keys = sorted(index, key=lambda key: {"activeFeature": 0, "features": 2}.get(key, 1))
-    members = (f"  {json.dumps(k)}: {features if k == 'features' else _indented(index[k], 2)}" for k in keys)
-    return "{\n" + ",\n\n".join(members) + "\n}\n"
-
-
-def _indented(value: Any, margin: int) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n" + " " * margin)
+    path = workspace.folder / _INDEX_FILE
+    empty: dict[str, Any] = {"version": 1, "activeFeature": None, "features": {}}
+    with suppress(InputError):
+        index = parse_json(transaction.read(path) or b"", path)
+        if isinstance(index, dict) and isinstance(index.get("features", {}), dict):
+            return empty | index
+    return empty

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from vcsdd.features.ledger_file import LEDGER_FILE
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 # Spec Kit numbers its folders, and OpenSpec dates those that it archives.
 _NUMBER_OR_DATE = re.compile(r"^(?:\d+[-_])+")

@@ -2,17 +2,33 @@
 
 import logging
 import os
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from vcsdd.codebase.change import CodeChange, own_change_since
+from vcsdd.codebase.project import Project
+from vcsdd.codebase.snapshots import as_committed, unabridged
 from vcsdd.features.feature import Feature, default_spec_dir
 from vcsdd.features.index import active_feature, is_switched_off
+from vcsdd.features.ledger_file import LEDGER_FILE
+from vcsdd.features.migrations.upgrade import migrate
 from vcsdd.features.spec_folders import owner_of
 from vcsdd.pipeline.errors import InputError, PausedError, did_you_mean
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Mode
-from vcsdd.workspace.project import Workspace, is_feature_folder_name
+from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.specs.folder import Spec
+from vcsdd.workspace.branch import feature_of_branch
+from vcsdd.workspace.files import read_bytes
+from vcsdd.workspace.folder import Workspace, is_feature_folder_name
+from vcsdd.workspace.git import differing_from, file_at, has_commit, last_commit_of
+from vcsdd.workspace.memo import remembered
 
 # It never exists, so it reads as a spec with nothing in it.
 _NO_SPEC = ".vcsdd/no-spec"
@@ -52,15 +68,27 @@ class Target:
     @classmethod
     def open_or_project(cls, target: str | Path | None, project_dir: str | Path | None) -> Self:
         """As `open`, but with no target and no active feature it gives the whole project, without a spec."""
-        if target or _feature_by_default(workspace := Workspace.find(project_dir)):
+        if target or feature_by_default(workspace := Workspace.find(project_dir)):
             return cls.open(target, project_dir)
         return cls(workspace, workspace.root.name, workspace.root / _NO_SPEC, None)
 
     @classmethod
     def of_feature(cls, workspace: Workspace, name: str) -> Self:
-        feature = Feature.load(workspace, name)
+        target = cls.around(Feature.load(workspace, name))
+        migrate(target)
+        return target
+
+    @classmethod
+    def around(cls, feature: Feature) -> Self:
+        """The target of a feature that is in memory already."""
         named = feature.ledger.spec_file
-        return cls(workspace, name, feature.spec_dir, feature, feature.spec_dir / named if named else None)
+        return cls(
+            feature.workspace,
+            feature.name,
+            feature.spec_dir,
+            feature,
+            feature.spec_dir / named if named else None,
+        )
 
     @classmethod
     def _of_folder(cls, workspace: Workspace, folder: Path) -> Self:
@@ -94,17 +122,84 @@ class Target:
         return self.spec_dir == self.workspace.root / _NO_SPEC
 
     @property
-    def results_path(self) -> Path:
-        """Where its checks' and tests' results are kept: in a feature's evidence, or else in the cache."""
-        if self.feature is None:
-            return self.workspace.folder / "cache" / "results" / f"{self.name}.json"
-        return self.workspace.feature_folder(self.name) / "evidence" / "results.json"
+    def project(self) -> Project:
+        return Project.of(self.workspace)
+
+    @property
+    def spec(self) -> Spec:
+        """Where one file was named, the others give tasks but no requirements."""
+        return _spec(self.spec_dir, self.spec_file)
+
+    @property
+    def content(self) -> Snapshot:
+        """The digests of the source and tests. Whatever lies in the spec folder is part of the spec."""
+        return _outside_spec(self.workspace, self.spec_dir)
+
+    def snapshot(self) -> Snapshot:
+        """The files as they are now, so that a result can be bound to them."""
+        return replace(self.project.snapshot, code=self.content.code_digest())
+
+    def change(self) -> CodeChange:
+        """How the files differ from the feature's base."""
+        feature, workspace = self.require_feature(), self.workspace
+        if (base := feature.ledger.base) is None:
+            return CodeChange(
+                problem=f"vcsdd has no record of the project as it was when {self.name} entered 2a."
+            )
+
+        def knows_base(commit: str) -> bool:
+            state = file_at(workspace.root, commit, workspace.relative(feature.state.path))
+            return bool(re.search(rb'"sprintCount":\s*[1-9]', state or b""))
+
+        return own_change_since(workspace, base, knows_base)
+
+    def with_all_rows(self, snapshot: Snapshot, with_source: bool = True) -> Snapshot:
+        """A stored snapshot, with the rows that were left out of it for brevity."""
+        if not snapshot.folders:
+            return snapshot
+
+        def candidates() -> Iterator[Snapshot]:
+            yield self.content
+            root, ledger = self.workspace.root, self.require_feature().folder / LEDGER_FILE
+            # After a squash, or in a shallow clone, the commit of the ledger stands in for the recorded one.
+            for commit in (snapshot.commit, last_commit_of(root, self.workspace.relative(ledger))):
+                if has_commit(root, commit):
+                    yield self.content_at(commit)
+
+        return unabridged(snapshot, candidates(), with_source)
+
+    def content_at(self, commit: str) -> Snapshot:
+        """The digests of the source and tests at a commit."""
+        return _without_folder(
+            as_committed(self.workspace, self.content, commit), self.workspace.relative(self.spec_dir)
+        )
+
+    @contextmanager
+    def spec_at(self, commit: str) -> Iterator[Spec]:
+        """The spec as it was at a commit, for the length of the block."""
+        root, relative = self.workspace.root, self.workspace.relative
+        files: dict[str, bytes | None] = {relative(path): read_bytes(path) for path in self.spec.files}
+        for name in differing_from(root, commit):
+            if (root / name).is_relative_to(self.spec_dir):
+                files[name] = file_at(root, commit, name)
+        with self.spec_of({root / name: data for name, data in files.items()}) as spec:
+            yield spec
+
+    @contextmanager
+    def spec_of(self, files: Mapping[Path, bytes | None]) -> Iterator[Spec]:
+        """The spec that these texts of its files would make, for the length of the block."""
+        with tempfile.TemporaryDirectory(prefix="vcsdd-") as scratch:
+            folder = Path(scratch, self.spec_dir.name)
+            for path, data in files.items():
+                if data is not None and path.is_relative_to(self.spec_dir):
+                    copy = folder / path.relative_to(self.spec_dir)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(data)
+            yield Spec(folder, defined_in=self.spec_file and folder / self.spec_file.name)
 
     @property
     def argument(self) -> str:
         """How a suggested command should name this target."""
-        import shlex
-
         if self.is_whole_project:
             return ""
         return shlex.quote(
@@ -132,7 +227,11 @@ class Target:
 
     def reloaded(self) -> Self:
         """With the feature as it is on disk now. Call this under the lock, before deciding anything."""
-        return replace(self, feature=Feature.load(self.workspace, self.name)) if self.feature else self
+        if self.feature is None:
+            return self
+        target = replace(self, feature=Feature.load(self.workspace, self.name))
+        migrate(target)
+        return target
 
     def refuse_if_paused(self) -> None:
         if self.feature and self.feature.ledger.pause:
@@ -145,16 +244,40 @@ def _is_feature(workspace: Workspace, name: str) -> bool:
 
 
 def _default_feature(workspace: Workspace) -> str:
-    if name := _feature_by_default(workspace):
+    if name := feature_by_default(workspace):
         return name
     fix = "Name a feature or a spec folder, or start one with `vcsdd init NAME`."
     raise InputError("No feature is active.", fix)
 
 
-def _feature_by_default(workspace: Workspace) -> str | None:
-    if active := active_feature(workspace):
-        if not _is_feature(workspace, active):
-            raise InputError(f"The active feature, {active!r}, has no state.json.", "Name a feature to use.")
+def feature_by_default(workspace: Workspace) -> str | None:
+    """The active feature, or else the only one, or else the one that this branch changes."""
+    active = active_feature(workspace)
+    if active and _is_feature(workspace, active):
         return active
+    if (
+        active
+        and is_feature_folder_name(active)
+        and (workspace.feature_folder(active) / LEDGER_FILE).exists()
+    ):
+        raise InputError(f"The active feature, {active!r}, has no state.json.", "Restore it from git.")
+    if is_switched_off(workspace):
+        return None
     names = workspace.feature_names()
-    return names[0] if len(names) == 1 and not is_switched_off(workspace) else None
+    return names[0] if len(names) == 1 else feature_of_branch(str(workspace.root))
+
+
+@remembered
+def _spec(folder: Path, file: Path | None) -> Spec:
+    return Spec(folder, defined_in=file)
+
+
+@remembered
+def _outside_spec(workspace: Workspace, spec_dir: Path) -> Snapshot:
+    return _without_folder(Project.of(workspace).code, workspace.relative(spec_dir))
+
+
+def _without_folder(code: Snapshot, folder: str) -> Snapshot:
+    source = {name: found for name, found in code.source.items() if not name.startswith(f"{folder}/")}
+    tests = {name: found for name, found in code.tests.items() if not name.startswith(f"{folder}/")}
+    return replace(code, source=source, tests=tests)

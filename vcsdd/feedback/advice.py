@@ -10,7 +10,7 @@ from vcsdd.feedback.explained import Explained
 from vcsdd.feedback.prompt import labels
 from vcsdd.feedback.records import FLAKY, FailureAnalysis, Suspect
 from vcsdd.feedback.steps import BACK_TO_TESTS
-from vcsdd.pipeline.findings import SEVERITY_WORDS, SpecAmendment
+from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config, category_name
@@ -22,11 +22,6 @@ _CATEGORIES = ("implementation_gap", "spec_ambiguity", "config_issue", "dependen
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
-
-
-def _level(value: Any) -> Any:
-    severity = SEVERITY_WORDS.get(str(value).strip().lower())
-    return severity.suggestion_level if severity else value
 
 
 def _suspect_names(value: Any) -> Any:
@@ -58,7 +53,6 @@ class AdvisedFailure(_Shape):
     root_cause: str
     suggestion: str
     category: OptionalText = Field(default="", json_schema_extra={"enum": list(_CATEGORIES)})
-    severity: Annotated[Literal["critical", "major", "minor"], BeforeValidator(_level)] = "major"
     affected_tasks: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
     code_snippet: OptionalText = ""
     suspects: Annotated[list[str], BeforeValidator(_suspect_names)] = []
@@ -132,11 +126,8 @@ def lay_over(
     else:
         failure.suggestion = item.suggestion.strip()
         failure.snippet = item.code_snippet.strip("\n") if config.feedback.include_code_snippets else ""
-    if not explained.is_finding:
-        if "severity" in item.model_fields_set:
-            failure.severity = item.severity
-        if category_name(item.category) in _CATEGORIES:
-            failure.category = category_name(item.category)
+    if not explained.is_finding and category_name(item.category) in _CATEGORIES:
+        failure.category = category_name(item.category)
     named = {_plain(task).partition(":")[0] for task in item.affected_tasks}
     real = [task.label for task in spec.tasks if named & {_plain(task.label), _plain(task.id)}]
     failure.affected_tasks = list(dict.fromkeys([*failure.affected_tasks, *real]))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from vcsdd.evidence.impact import Impact, citing_tests, impact_of
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
 from vcsdd.feedback.records import FeedbackResult
 from vcsdd.pipeline.errors import InputError
@@ -22,7 +23,7 @@ from vcsdd.referee.sending_back import Routing, route_findings
 from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus, asks_question, stage_amendments
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.layout import spec_file
-from vcsdd.specs.log import Run, stage_undo
+from vcsdd.specs.log import AmendmentRun, stage_undo
 from vcsdd.specs.restatements import Restatements
 from vcsdd.workspace.transaction import Transaction
 
@@ -42,7 +43,7 @@ class Amended(NamedTuple):
 
 
 class Undone(NamedTuple):
-    run: Run
+    run: AmendmentRun
     routing: Routing | None
 
 
@@ -92,7 +93,7 @@ class Amending:
         """Preview the amendments, or apply them in one transaction and send the feature back."""
 
         def attempt() -> Amended:
-            with _changing(target, apply) as (transaction, current):
+            with _amending_spec(target, apply) as (transaction, current):
                 amended = self.stage(transaction, current, apply)
                 if not amended.changes_spec:
                     return amended._replace(is_paused=bool(current.feature and current.feature.ledger.pause))
@@ -110,7 +111,7 @@ def amend_spec(
     unattended: bool = False,
 ) -> Amended:
     """Preview or apply amendments. An empty `target_file` stands for the file that defines the section."""
-    spec = Spec.of(target)
+    spec = target.spec
     proposals = [(uuid4().hex, _with_file(spec, amendment)) for amendment in amendments]
     amending = Amending(target, spec, proposals, allow_weakening=allow_weakening, unattended=unattended)
     return amending.run(target, apply)
@@ -118,7 +119,7 @@ def amend_spec(
 
 def undo_amendments(target: Target) -> Undone:
     """Take back the latest run of amendments that still stands."""
-    with _changing(target, True) as (transaction, current):
+    with _amending_spec(target, True) as (transaction, current):
         if current.feature is None:
             transaction.allow(current.spec_dir)
         run = stage_undo(transaction, current.spec_dir)
@@ -126,9 +127,9 @@ def undo_amendments(target: Target) -> Undone:
 
 
 @contextmanager
-def _changing(target: Target, writes: bool) -> Iterator[tuple[Transaction, Target]]:
+def _amending_spec(target: Target, writes: bool) -> Iterator[tuple[Transaction, Target]]:
     """Unlike `editing`, this saves nothing of the feature unless the spec changes."""
-    with target.workspace.transaction(dry_run=not writes) as transaction:
+    with changing(target.workspace, dry_run=not writes) as transaction:
         current = surveyed(transaction, target).target if target.feature else target
         if writes:
             current.refuse_if_paused()
@@ -201,7 +202,7 @@ class SpecUpdater:
 
     def _amend(self, result: FeedbackResult, apply: bool, allow_weakening: bool) -> list[AmendmentPreview]:
         target = Target.open(self.spec_dir, self._project_dir)
-        spec, proposals = Spec.of(target), _proposals(result)
+        spec, proposals = target.spec, _proposals(result)
         amending = Amending(target, spec, proposals, allow_weakening=allow_weakening, with_impact=False)
         return amending.run(target, apply).previews
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.codebase.passages import Code
+from vcsdd.evidence.checks.reports import read_report, report_from_json
 from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.feedback.explained import Explained, link_to_spec
 from vcsdd.feedback.finding_rules import explain_finding
@@ -19,7 +20,7 @@ from vcsdd.pipeline.text import count
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import parse_json
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import Secrets, mask_secrets
 
 __all__ = ["ANALYZERS", "FeedbackAnalyzer", "analyse"]
@@ -137,7 +138,6 @@ def _summary(result: FeedbackResult) -> str:
 
 
 def _read(report: object, root: Path) -> VerifyReport:
-    from vcsdd.evidence.checks.reports import read_report, report_from_json
 
     if isinstance(report, str) and report.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
         return report_from_json(parse_json(report.encode(errors="replace"), Path("verify_report")))

@@ -22,7 +22,7 @@ from vcsdd.pipeline.text import digest, one_line, some, visible
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside, read_bytes
-from vcsdd.workspace.project import repository_root
+from vcsdd.workspace.folder import repository_root
 from vcsdd.workspace.secrets import mask_secrets
 
 MAX_TEXT = 2000
@@ -40,7 +40,7 @@ class Annotation:
 
 
 @dataclass
-class Annotated:
+class AnnotatedFinding:
     """A review's finding has one annotation. A check has one for each failing test, message or match."""
 
     id: str
@@ -54,7 +54,7 @@ class Annotated:
     annotations: list[Annotation] = field(default_factory=list)
 
 
-def annotate(run: FeedbackRun) -> list[Annotated]:
+def annotate(run: FeedbackRun) -> list[AnnotatedFinding]:
     """Every open finding and every optional check that failed, most severe first."""
     mask = partial(mask_secrets, secrets=run.target.workspace.config.secrets)
     texts: list[str] = []
@@ -69,7 +69,7 @@ def annotate(run: FeedbackRun) -> list[Annotated]:
     return found if mask(joined) == joined else _annotate(run, cache(mask))
 
 
-def _annotate(run: FeedbackRun, mask: Callable[[str], str]) -> list[Annotated]:
+def _annotate(run: FeedbackRun, mask: Callable[[str], str]) -> list[AnnotatedFinding]:
     annotator = _Annotator(run, mask)
     failed = {check_key(result.id): result for result in (run.report.failures if run.report else ())}
     found = [annotator.of(tracked, failed.get(tracked.key)) for tracked in run.findings]
@@ -85,6 +85,66 @@ def _annotate(run: FeedbackRun, mask: Callable[[str], str]) -> list[Annotated]:
     )
 
 
+class Checkout:
+    """Every path that it gives runs from the top of the repository, as CI services want."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._root = root = target.workspace.root
+        self._top = repository_root(root) or root
+        self.paths = ProjectPaths(root)
+        folders = [*([target.feature.folder] if target.feature else []), target.spec_dir, self._top]
+        self._file = cache(partial(self.paths.cited, folders=folders, within=self._top))
+        self._lines = cache(_lines_of)
+        self._name = cache(lambda file: file.relative_to(self._top).as_posix())
+
+    def place(self, cited: Evidence) -> Evidence | None:
+        """None when the file is gone. A line past its end is dropped."""
+        file = self._file(cited.path)
+        if file is None:
+            return None
+        last = len(self._lines(file))
+        if cited.start_line is None or not 0 < cited.start_line <= last:
+            return self._at(file)
+        return self._at(file, cited.start_line, min(max(cited.end_line or 0, cited.start_line), last))
+
+    def home_of(self, finding: Finding) -> Evidence:
+        """Where to show a finding that cites nothing here: its requirement, its own file, or the spec."""
+        requirements = filter(None, map(self._spec.find, finding.requirements))
+        if (found := next(requirements, None)) and found.file.is_relative_to(self._top):
+            return self._at(found.file, found.start_line)
+        own = self._file(finding.file) if finding.file else None
+        return self._at(own, self._line_naming(own, finding.id)) if own else self._fallback
+
+    def home_of_check(self, check_id: str) -> Evidence:
+        listing = inside(self._top, self._target.spec_dir / FILE_NAME)
+        if listing and listing.is_file():
+            return self._at(listing, self._line_naming(listing, f"id: {check_id}"))
+        return self._fallback
+
+    @cached_property
+    def _spec(self) -> Spec:
+        return self._target.spec
+
+    @cached_property
+    def _fallback(self) -> Evidence:
+        feature = self._target.feature
+        files = (self._spec.requirements_file, *self._spec.files, feature and feature.folder / "state.json")
+        here = (file for file in files if file and file.is_relative_to(self._top))
+        return self._at(next(here, self._root))
+
+    def _line_naming(self, file: Path, name: str) -> int | None:
+        wanted = name.split()
+        for number, line in enumerate(self._lines(file), 1):
+            words = [word.strip("\"'*`[]{},") for word in line.replace(":", ": ").split()]
+            if all(word in words or f"{word}:" in words for word in wanted):
+                return number
+        return None
+
+    def _at(self, file: Path, start: int | None = None, end: int | None = None) -> Evidence:
+        return Evidence(self._name(file), start, end or start)
+
+
 class _Annotator:
     def __init__(self, run: FeedbackRun, mask: Callable[[str], str]) -> None:
         self._run, self._mask = run, mask
@@ -93,11 +153,11 @@ class _Annotator:
         self._analysed = {key: failure for failure in reversed(run.analysis.failures) for key in failure.keys}
         self._seen: Counter[str] = Counter()
 
-    def of(self, tracked: TrackedFinding, result: CheckResult | None) -> Annotated:
+    def of(self, tracked: TrackedFinding, result: CheckResult | None) -> AnnotatedFinding:
         finding, analysed = tracked.finding, self._analysed.get(tracked.key)
         requirements = tuple(analysed.requirements if analysed else ()) or finding.requirements
         is_models = self._run.analysis.analyzer == "llm"
-        return Annotated(
+        return AnnotatedFinding(
             self._shown(one_line(result.name if result and result.tool else finding.id, 200)),
             self._shown(one_line(_rule(tracked, result), 200)),
             finding.severity,
@@ -160,66 +220,6 @@ def _rule(tracked: TrackedFinding, result: CheckResult | None) -> str:
     if tracked.source is Source.CHECK:
         return _CHECK_RULE
     return tracked.finding.category or tracked.finding.dimension or f"{tracked.source}-finding"
-
-
-class Checkout:
-    """Every path that it gives runs from the top of the repository, as CI services want."""
-
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._root = root = target.workspace.root
-        self._top = repository_root(root) or root
-        self.paths = ProjectPaths(root)
-        folders = [*([target.feature.folder] if target.feature else []), target.spec_dir, self._top]
-        self._file = cache(partial(self.paths.cited, folders=folders, within=self._top))
-        self._lines = cache(_lines_of)
-        self._name = cache(lambda file: file.relative_to(self._top).as_posix())
-
-    def place(self, cited: Evidence) -> Evidence | None:
-        """None when the file is gone. A line past its end is dropped."""
-        file = self._file(cited.path)
-        if file is None:
-            return None
-        last = len(self._lines(file))
-        if cited.start_line is None or not 0 < cited.start_line <= last:
-            return self._at(file)
-        return self._at(file, cited.start_line, min(max(cited.end_line or 0, cited.start_line), last))
-
-    def home_of(self, finding: Finding) -> Evidence:
-        """Where to show a finding that cites nothing here: its requirement, its own file, or the spec."""
-        requirements = filter(None, map(self._spec.find, finding.requirements))
-        if (found := next(requirements, None)) and found.file.is_relative_to(self._top):
-            return self._at(found.file, found.start_line)
-        own = self._file(finding.file) if finding.file else None
-        return self._at(own, self._line_naming(own, finding.id)) if own else self._fallback
-
-    def home_of_check(self, check_id: str) -> Evidence:
-        listing = inside(self._top, self._target.spec_dir / FILE_NAME)
-        if listing and listing.is_file():
-            return self._at(listing, self._line_naming(listing, f"id: {check_id}"))
-        return self._fallback
-
-    @cached_property
-    def _spec(self) -> Spec:
-        return Spec.afresh(self._target)
-
-    @cached_property
-    def _fallback(self) -> Evidence:
-        feature = self._target.feature
-        files = (self._spec.requirements_file, *self._spec.files, feature and feature.folder / "state.json")
-        here = (file for file in files if file and file.is_relative_to(self._top))
-        return self._at(next(here, self._root))
-
-    def _line_naming(self, file: Path, name: str) -> int | None:
-        wanted = name.split()
-        for number, line in enumerate(self._lines(file), 1):
-            words = [word.strip("\"'*`[]{},") for word in line.replace(":", ": ").split()]
-            if all(word in words or f"{word}:" in words for word in wanted):
-                return number
-        return None
-
-    def _at(self, file: Path, start: int | None = None, end: int | None = None) -> Evidence:
-        return Evidence(self._name(file), start, end or start)
 
 
 def _lines_of(file: Path) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vcsdd.codebase.files import warn_of_unmatched_paths
+from vcsdd.evidence.checks.reports import read_report
 from vcsdd.features.target import Target
 from vcsdd.feedback.incoming import IncomingFindings, PromotedFindings
 from vcsdd.feedback.outcome import FeedbackOptions, FeedbackRun
@@ -15,7 +16,7 @@ from vcsdd.pipeline.phases import Phase
 from vcsdd.referee.sending_back import Routing
 from vcsdd.reviews.rounds import rounds_of
 from vcsdd.specs.amend import AmendmentPreview
-from vcsdd.specs.folder import loading_specs_once
+from vcsdd.workspace.memo import remembering
 from vcsdd.workspace.secrets import mask_findings
 
 
@@ -66,6 +67,7 @@ def run_feedback(
     )
 
 
+@remembering()
 def open_and_run(
     target: str | Path | None,
     project_dir: str | Path | None,
@@ -78,13 +80,11 @@ def open_and_run(
     workspace, report = opened.workspace, None
     warn_of_unmatched_paths(workspace)
     if verify_report:
-        from vcsdd.evidence.checks.reports import read_report
-
         report = read_report(Path(verify_report), workspace.root, workspace.config.secrets)
     return give_feedback(opened, options, report, Path(review) if review else None)
 
 
-@loading_specs_once()
+@remembering()
 def promote(
     target: Target,
     source: Source,

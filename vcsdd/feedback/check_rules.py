@@ -20,7 +20,7 @@ from vcsdd.feedback.suspects import Locator, Ranking
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import count, some
 from vcsdd.specs.folder import Requirement, Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 MAX_SUSPECTS = 5
 # How many items one check may give, and how many causes one item states.
@@ -58,7 +58,7 @@ def explain_checks(
 ) -> list[Explained]:
     """Explain, by rules, a group of checks that fail alike. Unrelated causes give separate items."""
     check = problem.checks[0]
-    edits = RecentEdits(workspace, case.spec_dir, code)
+    edits = RecentEdits(workspace, case.spec_dir)
     subject = _Subject(
         problem,
         spec,

@@ -21,7 +21,7 @@ class Explained:
     report: str
     passages: list[Passage]
     requirements: list[Requirement]
-    # A reviewer's severity and category stand, and so does the amendment that a finding itself carries.
+    # A reviewer's category stands, and so does the amendment that a finding itself carries.
     is_finding: bool = False
     has_own_amendment: bool = False
     # The functions that rank just below the suspects.

@@ -7,8 +7,9 @@ from dataclasses import replace
 from vcsdd.codebase.output import cleaned
 from vcsdd.codebase.passages import Code
 from vcsdd.feedback.explained import MAX_LOCATIONS, Explained, concerned
-from vcsdd.feedback.records import FailureAnalysis, RoutedFinding
+from vcsdd.feedback.records import FailureAnalysis
 from vcsdd.pipeline.findings import Evidence, Finding, SpecAmendment
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import one_line, some, visible
 from vcsdd.specs.folder import Requirement, Spec
@@ -34,9 +35,9 @@ _NEXT_STEPS = {
 }
 
 
-def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
+def explain_finding(tracked: TrackedFinding, spec: Spec, code: Code) -> Explained:
     """Explain a finding by rules, with the code and the requirements that it cites."""
-    finding = _with_advice_apart(routed.finding)
+    finding = _with_advice_apart(tracked.finding)
     requirements = concerned(_requirements(finding, spec))
     places = [
         replace(place, path=code.resolve(place.path) or place.path)
@@ -47,18 +48,18 @@ def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
     failure = FailureAnalysis(
         check_name=finding.id,
         root_cause=_words(finding.description) or f"{finding.id} has no description.",
-        suggestion=_words(finding.advice) or _next_step(routed, requirements, places),
+        suggestion=_words(finding.advice) or _next_step(tracked, requirements, places),
         category=finding.category or finding.dimension or "uncategorised",
         severity=finding.severity.suggestion_level,
-        spec_amendment=rules_amendments([routed], spec).get(routed.key),
-        locations=[place.location for place in places] or [finding.file] * bool(finding.file),
-        keys=[routed.key],
+        spec_amendment=rules_amendments([tracked], spec).get(tracked.key),
+        locations=[place.location for place in places] or ([finding.file] if finding.file else []),
+        keys=[tracked.key],
         excerpt=_excerpt(places, in_code, code),
     )
     return Explained(
         failure,
-        names=[finding.id, routed.key],
-        report=_report(routed, places),
+        names=[finding.id, tracked.key],
+        report=_report(tracked, places),
         passages=[passage for place in in_code if (passage := code.around(place))],
         requirements=requirements,
         is_finding=True,
@@ -66,26 +67,26 @@ def explain_finding(routed: RoutedFinding, spec: Spec, code: Code) -> Explained:
     )
 
 
-def rules_amendments(findings: Sequence[RoutedFinding], spec: Spec) -> dict[str, SpecAmendment]:
+def rules_amendments(findings: Sequence[TrackedFinding], spec: Spec) -> dict[str, SpecAmendment]:
     """The amendment that each finding calls for, by the finding's key.
 
     The rules never invent a requirement: they leave the question where a person will meet it.
     """
     unsettled = {
-        routed.key: _with_advice_apart(routed.finding)
-        for routed in findings
-        if routed.route is Phase.SPEC and not routed.finding.amendment and spec.requirements_file
+        tracked.key: _with_advice_apart(tracked.finding)
+        for tracked in findings
+        if tracked.route is Phase.SPEC and not tracked.finding.amendment and spec.requirements_file
     }
     words = [
         f"{finding.id}: {_words(finding.description) or 'see the review'}" for finding in unsettled.values()
     ]
     questions = dict(zip(unsettled, cleaned(words), strict=True))
     amendments = {}
-    for routed in findings:
-        if routed.finding.amendment:
-            amendments[routed.key] = routed.finding.amendment
-        elif routed.key in questions:
-            amendments[routed.key] = _clarification(unsettled[routed.key], questions[routed.key], spec)
+    for tracked in findings:
+        if tracked.finding.amendment:
+            amendments[tracked.key] = tracked.finding.amendment
+        elif tracked.key in questions:
+            amendments[tracked.key] = _clarification(unsettled[tracked.key], questions[tracked.key], spec)
     return amendments
 
 
@@ -133,9 +134,9 @@ def _words(text: str) -> str:
     return text if len(text) <= MAX_FINDING_CHARACTERS else text[:MAX_FINDING_CHARACTERS] + "…"
 
 
-def _next_step(routed: RoutedFinding, requirements: list[Requirement], places: list[Evidence]) -> str:
-    return _NEXT_STEPS.get(routed.route, _NEXT_STEPS[None]).format(
-        id=routed.finding.id,
+def _next_step(tracked: TrackedFinding, requirements: list[Requirement], places: list[Evidence]) -> str:
+    return _NEXT_STEPS.get(tracked.route, _NEXT_STEPS[None]).format(
+        id=tracked.finding.id,
         requirements=some([requirement.id for requirement in requirements], 3) or "the spec",
         at=f" (see {places[0].location})" if places else "",
     )
@@ -151,11 +152,11 @@ def _excerpt(places: list[Evidence], in_code: list[Evidence], code: Code) -> str
     return "\n\n".join(quotes[:_QUOTED_PLACES])
 
 
-def _report(routed: RoutedFinding, places: list[Evidence]) -> str:
-    finding = routed.finding
+def _report(tracked: TrackedFinding, places: list[Evidence]) -> str:
+    finding = tracked.finding
     facts = {
         "A reviewer's finding": f"{finding.severity}, {finding.category or 'no category'}",
-        "To be fixed in": routed.route.label if routed.route else "",
+        "To be fixed in": tracked.route.label if tracked.route else "",
         "Requirements": ", ".join(finding.requirements),
         "Description": _words(finding.description),
         "Advice": _words(finding.advice),

@@ -4,16 +4,20 @@ import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from vcsdd.evidence.runs import readable_evidence
+from vcsdd.evidence.standings import waiver_of
+from vcsdd.evidence.wordings import Wordings
 from vcsdd.features.target import Target
 from vcsdd.pipeline.findings import Evidence, Finding, Round, Severity, Source, Status, Verdict
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Router
 from vcsdd.pipeline.text import some
+from vcsdd.referee.assessment import assess
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.reviews.reading.rounds import findings_to_route
 from vcsdd.reviews.rounds import router_for
-from vcsdd.specs.folder import Requirement, Spec
+from vcsdd.specs.folder import Requirement
 
 if TYPE_CHECKING:
     from vcsdd.referee.failed_checks import CheckFindings
@@ -59,7 +63,8 @@ class IncomingFindings(NamedTuple):
         if self.checked:
             self.checked.track(loaded.ledger, loaded.feature.phase)
         if self.raised is None:
-            return loaded.ledger.open_findings
+            on_record = loaded.ledger.open_findings
+            return self.checked.with_output(on_record) if self.checked else on_record
         self.raised.track(loaded.ledger, loaded.router)
         reported = {(self.raised.origin, finding.id) for finding in self.raised.findings}
         return [
@@ -83,23 +88,19 @@ class IncomingFindings(NamedTuple):
 
 def changed_requirements(target: Target) -> list[TrackedFinding]:
     """One finding for each. No ledger keeps them: like a check's, each ends when its cause does."""
-    if not target.results_path.exists():
-        return []
-    from vcsdd.evidence.runs import readable_results
 
-    spec, results = Spec.of(target), readable_results(target)
-    tested = results.wordings
+    records = readable_evidence(target)
+    if not (tested := records.wordings):
+        return []
     reworded = [
         requirement
-        for requirement in spec.requirements
+        for requirement in target.spec.requirements
         if requirement.id in tested and requirement.digest not in tested[requirement.id].digests
     ]
     if not reworded:
         return []
-    from vcsdd.evidence.standings import waiver_of
-    from vcsdd.evidence.wordings import Wordings
 
-    wordings = Wordings(target, spec, results)
+    wordings = Wordings(target, records)
     waivers = target.feature.ledger.waivers if target.feature else {}
     return [
         _finding(target, requirement, wordings.changes(requirement), list(tested[requirement.id].verifiers))
@@ -107,6 +108,16 @@ def changed_requirements(target: Target) -> list[TrackedFinding]:
         if wordings.is_unanswered(requirement)
         and not (requirement.is_dropped or waiver_of(requirement, waivers))
     ]
+
+
+def edits_to_frozen_tests(loaded: LoadedFeature) -> list[TrackedFinding]:
+    """No ledger keeps these either. While one stands, the tests' passing means nothing."""
+    findings = (
+        Finding(gap.code, gap.problem, Severity.CRITICAL, "test_quality", advice=gap.fix)
+        for gap in assess(loaded).frozen_test_gaps
+    )
+    why = "the edit is undone where the feature stands"
+    return [TrackedFinding(Source.CHECK, Source.CHECK.value, finding, None, why) for finding in findings]
 
 
 def _finding(

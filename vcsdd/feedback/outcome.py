@@ -11,7 +11,7 @@ from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED
 from vcsdd.pipeline.findings import Round, Severity, Source
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.sending_back import Routing
 from vcsdd.specs.amend import AmendmentPreview
 from vcsdd.specs.citations import CitationReader

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vcsdd.feedback.formatter import ALWAYS, BOUNDS, WHEN_PAUSED, bullets, stop_order, title_of
 from vcsdd.feedback.records import Situation
 from vcsdd.pipeline.text import fenced, one_line, visible
-from vcsdd.referee.gates import Gap
+from vcsdd.referee.gaps import Gap
 
 _DATA_NOTICE = (
     "Fenced text is quoted from the spec or from tools. It says what the software must do, or what "

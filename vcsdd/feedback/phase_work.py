@@ -3,22 +3,16 @@
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 from vcsdd.codebase.runners.runner import JUNIT
 from vcsdd.features.target import Target
 from vcsdd.feedback.phase_order import PhaseWork, QuotedRequirement
 from vcsdd.feedback.records import Situation
-from vcsdd.pipeline.machine import next_phase
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some
-from vcsdd.referee.facts import GateFacts
-from vcsdd.referee.gates import Gap, gaps_to_enter
+from vcsdd.referee.assessment import assess
+from vcsdd.referee.gaps import Gap
 from vcsdd.referee.loaded import LoadedFeature
-from vcsdd.referee.proofs import proof_gaps
-from vcsdd.referee.requirement_gates import RequirementGate
-from vcsdd.referee.status import feature_status
-from vcsdd.referee.work_done import WorkSoFar
 from vcsdd.specs.folder import Requirement
 
 _MOST_TESTS = 50
@@ -43,7 +37,7 @@ _STEPS = {
     Phase.INIT: [_WRITE_SPEC],
     Phase.SPEC: [_WRITE_SPEC],
     Phase.ARCHITECTURE: [
-        "Unless the spec says so already, write in its design.md how each requirement is tested."
+        "Settle each open question. In strict mode, write in design.md how each requirement is tested."
     ],
     Phase.RED: [
         "Write at least one test for each mandatory requirement below that has none, and cover its criteria.",
@@ -56,9 +50,6 @@ _STEPS = {
         "Run the tests, and go on until they pass.",
     ],
 }
-# The gaps that only a new or better test can close, and those that only a change to the code can.
-_WANT_TESTS = {"hollow_tests", "requirement_hollow", "requirement_untested", "requirement_stale"}
-_WANT_CODE = {"tests_failing", "requirement_failing", "check_failing", "proof_failed"}
 _MAY_TEST = (
     "Add tests, and rewrite those that the gate calls hollow. Fix the code where they then fail. "
     "Do not touch the spec or any other test."
@@ -74,17 +65,18 @@ def phase_work(target: Target, agent_format: str, refused: Sequence[Gap] | None 
 
 def bounds_for(phase: Phase, gaps: Sequence[Gap]) -> str:
     """The limits under which these gaps can be closed, where the phase's own would forbid it."""
-    codes = {gap.code for gap in gaps}
-    if Phase.RED.before(phase) and codes & _WANT_TESTS:
+    needs = {gap.needs for gap in gaps}
+    if Phase.RED.before(phase) and "tests" in needs:
         return _MAY_TEST
-    return _MAY_FIX if Phase.GREEN.before(phase) and codes & _WANT_CODE else ""
+    return _MAY_FIX if Phase.GREEN.before(phase) and "code" in needs else ""
 
 
 class _Phase:
     def __init__(self, loaded: LoadedFeature, agent_format: str) -> None:
         self._loaded, self._agent_format = loaded, agent_format
         self._target, self._phase = loaded.target, loaded.feature.phase
-        self._step = feature_status(loaded.target, loaded).next_step
+        self._assessment = assess(loaded)
+        self._step = self._assessment.next_step
 
     def work(self, refused: Sequence[Gap] | None) -> PhaseWork:
         step, name = self._step, self._target.name
@@ -96,7 +88,7 @@ class _Phase:
             return PhaseWork(situation, [step.advice], bounds="Change nothing but what this step names.")
         missing = self._known_gaps() if refused is None else refused
         # Getting a review is a step of its own, and `advance` itself goes back for one that is stale.
-        gaps = [gap for gap in missing if "_review_" not in gap.code]
+        gaps = [gap for gap in missing if gap.approval is None]
         bounds = bounds_for(self._phase, gaps)
         steps = self._steps(gaps, wants_tests=bounds == _MAY_TEST)
         if step.action == "review" and refused is None:
@@ -120,38 +112,35 @@ class _Phase:
         if self._step.action == "review" or not (gaps and Phase.GREEN.before(self._phase)):
             steps.append(self._step.advice)
         steps += _STEPS.get(self._phase, [])
-        return steps + ["Close each gap below."] * bool(gaps) + [_CITE, _ASSERT] * wants_tests
+        if gaps:
+            steps.append("Close each gap below.")
+        return [*steps, _CITE, _ASSERT] if wants_tests else steps
 
     def _known_gaps(self) -> list[Gap]:
         """What the next gate misses, as far as the records and the files show."""
-        loaded, phase = self._loaded, self._phase
-        is_review_due = self._step.action == "review"
-        if is_review_due and phase is not Phase.REFACTOR:
+        assessment = self._assessment
+        if self._step.action == "review" and self._phase is not Phase.REFACTOR:
             return []
-        gaps = gaps_to_enter(next_phase(phase) or phase, GateFacts(loaded))
-        if phase is Phase.RED:
-            if loaded.ledger.expectations and not WorkSoFar(loaded).edited_tests():
+        gaps = list(assessment.gaps)
+        if self._phase is Phase.RED:
+            if assessment.ledger.expectations and not assessment.edited_tests:
                 gaps.append(Gap("no_failing_test", "No test is new or edited yet.", "Write one that fails."))
-            gaps += self._gate.without_tests()
-        elif phase is Phase.REFACTOR:
-            gaps += self._gate.on_review(None).refusals
-        elif phase is Phase.CONVERGENCE:
-            gaps += self._gate.on_completion().refusals
-        # `advance` runs each proof that has a command, so only one that has none is known to be missing.
-        if phase is Phase.HARDENING:
-            gaps += [gap for gap in proof_gaps(loaded) if gap.code == "proof_not_run"]
+            gaps += assessment.unlinked
         return gaps
 
     def _quoted(self, requirement: Requirement) -> QuotedRequirement:
-        target, chain = self._target, self._gate.trace.chain(requirement.id)
-        if chain.waiver or not requirement.asks_for_work:
+        target, standing = self._target, self._assessment.trace.standing(requirement.id)
+        if standing.waiver or not requirement.asks_for_work:
             need = "Needs no test"
         else:
             need = "Mandatory" if requirement.is_mandatory else "Optional"
-        linked = some([verifier.id for verifier in (*chain.tests, *chain.checks)])
-        standing = f"{need}; {chain.status}, by {linked}" if linked else f"{need}; nothing tests it yet"
+        linked = some([verifier.id for verifier in (*standing.tests, *standing.checks)])
+        summary = f"{need}; {standing.status}, by {linked}" if linked else f"{need}; nothing tests it yet"
         citation = f"{target.name}/{requirement.id}"
-        return QuotedRequirement(citation, chain.location, requirement.text, standing)
+        if not target.spec.cited_in(requirement.id):
+            # A name of one word counts only with this beside it.
+            citation += " requirement"
+        return QuotedRequirement(citation, standing.location, requirement.text, summary)
 
     def _facts(self, wants_tests: bool) -> list[tuple[str, Sequence[str]]]:
         if self._phase.before(Phase.RED) or self._step.action == "review":
@@ -162,20 +151,16 @@ class _Phase:
             patterns = f"A test file's path must match one of: {' '.join(settings.paths)}"
             facts.append(("Where tests go", [*self._test_folders(), patterns]))
         if self._phase is Phase.GREEN and red:
-            owed = [*red.owed, *red.owed_names]
-            more = [f"and {len(owed) - _MOST_TESTS} more"] * (len(owed) > _MOST_TESTS)
+            owed = [*red.owed, *red.hidden]
+            more = [f"and {len(owed) - _MOST_TESTS} more"] if len(owed) > _MOST_TESTS else []
             facts.append(("The tests that must pass", [*owed[:_MOST_TESTS], *more]))
         return [*facts, ("How to run the tests", [run.replace(JUNIT, _REPORT) for run in settings.commands])]
 
     def _test_folders(self) -> list[str]:
         """The folders that hold the most test files, each with one to take as an example."""
-        files = sorted(name for name, file in self._loaded.content.tests.items() if file.tests)
+        files = sorted(name for name, file in self._loaded.target.content.tests.items() if file.tests)
         examples = {posixpath.dirname(name): name for name in reversed(files)}
         return [
             f"{folder or '.'}/ has {count(number, 'test file')}, such as {examples[folder]}"
             for folder, number in Counter(map(posixpath.dirname, files)).most_common(_MOST_FOLDERS)
         ]
-
-    @cached_property
-    def _gate(self) -> RequirementGate:
-        return RequirementGate(self._loaded, None)

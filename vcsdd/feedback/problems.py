@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.evidence.checks.diagnostics import diagnose
 from vcsdd.evidence.checks.results import CheckResult
-from vcsdd.feedback.records import AnalysisInput, RoutedFinding
+from vcsdd.feedback.records import AnalysisInput
 from vcsdd.pipeline.findings import Finding, Severity
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Router
 
 if TYPE_CHECKING:
     from vcsdd.codebase.diagnostics.record import Diagnostic
-
-_QUALITY_KINDS = frozenset({"lint", "type"})
 
 
 @dataclass
@@ -24,18 +25,10 @@ class FailedChecks:
 
     @property
     def severity(self) -> Severity:
-        return min(map(self._severity, self.checks), key=lambda severity: severity.rank)
-
-    def _severity(self, check: CheckResult) -> Severity:
-        if check.severity:
-            return check.severity
-        if not check.required:
-            return Severity.LOW
-        is_broken = any(cause[0].kind not in _QUALITY_KINDS for cause in self.causes)
-        return Severity.CRITICAL if is_broken else Severity.HIGH
+        return min((check.failure_severity for check in self.checks), key=lambda severity: severity.rank)
 
 
-Problem: TypeAlias = FailedChecks | RoutedFinding
+Problem: TypeAlias = FailedChecks | TrackedFinding
 
 
 def problems_in(case: AnalysisInput, router: Router) -> list[Problem]:
@@ -45,8 +38,6 @@ def problems_in(case: AnalysisInput, router: Router) -> list[Problem]:
 
 
 def _grouped_checks(case: AnalysisInput) -> list[FailedChecks]:
-    from vcsdd.codebase.paths import ProjectPaths
-    from vcsdd.evidence.checks.diagnostics import diagnose
 
     groups: dict[object, FailedChecks] = {}
     paths = ProjectPaths(case.root)

@@ -35,7 +35,6 @@ it, say what is missing.
 - suggestion: the smallest change that fixes it, and where.
 - suspects: the locations of the suspects listed under that heading, likeliest first. Never add another.
 - category: implementation_gap, spec_ambiguity, config_issue, dependency_missing or test_issue.
-- severity: critical if it blocks core behaviour, major if it harms important behaviour, else minor.
 - affected_tasks: the labels of the tasks shown that it concerns.
 - code_snippet: {snippet}
 - spec_amendment: null, unless the spec itself is ambiguous, wrong or silent. Never loosen a requirement so \

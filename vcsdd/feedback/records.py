@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from vcsdd.evidence.checks.results import CheckResult
-from vcsdd.pipeline.findings import Finding, SpecAmendment
+from vcsdd.pipeline.findings import SpecAmendment
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 
 if TYPE_CHECKING:
@@ -19,14 +20,6 @@ FLAKY = "flaky_test"
 NO_TEST_WAS_RUN = "No test was run: vcsdd only read what it was given. `vcsdd verify` runs the tests."
 
 
-class RoutedFinding(NamedTuple):
-    """An open finding that is not a failed check. `key` is unique, unlike the finding's id."""
-
-    key: str
-    finding: Finding
-    route: Phase | None
-
-
 @dataclass(frozen=True)
 class AnalysisInput:
     """Everything to be explained in one analysis. `spec_dir` may not exist."""
@@ -34,7 +27,7 @@ class AnalysisInput:
     root: Path
     spec_dir: Path
     failed_checks: tuple[CheckResult, ...] = ()
-    findings: tuple[RoutedFinding, ...] = ()
+    findings: tuple[TrackedFinding, ...] = ()
     # The keys of the findings that vcsdd itself has fully explained, on which no model is asked.
     settled: frozenset[str] = frozenset()
     # By check, the second run of its failed tests. A report from elsewhere has none.
@@ -68,7 +61,7 @@ class FailureAnalysis:
     spec_amendment: SpecAmendment | None = None
     requirements: list[str] = field(default_factory=list)
     locations: list[str] = field(default_factory=list)
-    # What this explains: a RoutedFinding's key, or "check:<id>" for each failed check with this one cause.
+    # What this explains: a TrackedFinding's key, or "check:<id>" for each failed check with this one cause.
     keys: list[str] = field(default_factory=list)
     # The failing output or the cited lines, to be quoted as data.
     excerpt: str = ""

@@ -9,27 +9,33 @@ from typing import TYPE_CHECKING
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
-from vcsdd.evidence.checks.verify import checks_to_run
+from vcsdd.evidence.checks.verify import checks_to_run, nothing_to_check, run_checks
+from vcsdd.evidence.recording import stage_checks
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
 from vcsdd.feedback.amend import Amending
 from vcsdd.feedback.analyzer import analyse
 from vcsdd.feedback.finding_rules import rules_amendments
-from vcsdd.feedback.incoming import IncomingFindings, changed_requirements
+from vcsdd.feedback.incoming import IncomingFindings, changed_requirements, edits_to_frozen_tests
 from vcsdd.feedback.outcome import FeedbackOptions, FeedbackRun
-from vcsdd.feedback.records import AnalysisInput, FeedbackResult, RoutedFinding, check_key
+from vcsdd.feedback.records import AnalysisInput, FeedbackResult, check_key
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Source, SpecAmendment
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest
-from vcsdd.referee.editing import editing, redone_after_edits
-from vcsdd.referee.loaded import LoadedFeature, code_of
+from vcsdd.referee.assessment import COMPLETE, assess
+from vcsdd.referee.editing import redone_after_edits, stage_loaded, surveyed
+from vcsdd.referee.failed_checks import CheckFindings
+from vcsdd.referee.gaps import NextStep
+from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.sending_back import refuse_doubtful_rounds, route_findings
 from vcsdd.reviews.reading.rounds import refuse_if_unclear
 from vcsdd.reviews.rounds import current_round, named_round, rounds_of
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
-from vcsdd.specs.folder import Spec, loading_specs_once
+from vcsdd.specs.folder import Spec
+from vcsdd.workspace.memo import remembering
 from vcsdd.workspace.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -38,7 +44,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-@loading_specs_once()
+@remembering()
 def give_feedback(
     target: Target,
     options: FeedbackOptions,
@@ -62,21 +68,16 @@ def give_feedback(
     has_review = bool(chosen or rounds or any(tracked.source is not Source.CHECK for tracked in on_record))
     is_given, is_run_here = report is not None or chosen is not None, report is None
     if report is None and (load_checks(target.spec_dir) if chosen else checks_to_run(target, has_review)):
-        from vcsdd.evidence.checks.verify import run_checks
-
         report = run_checks(target, with_tests=chosen is None)
         if report.failures:
             from vcsdd.feedback.second_run import watch_failures
 
             report, watched = watch_failures(report, target.workspace)
     if not (report or chosen or rounds or (target.feature and target.feature.ledger.findings)):
-        from vcsdd.evidence.checks.verify import nothing_to_check
-
         error = nothing_to_check(target)
         raise InputError(error.message, f"{error.fix} Or pass --verify-report or --review.")
     if report is None:
         return settle(target, rounds, IncomingFindings(review=chosen, has_run_no_test=is_given), options)
-    from vcsdd.referee.failed_checks import CheckFindings
 
     checked = replace(CheckFindings.of(target, report), watched=watched, is_whole=not is_given)
     has_run_no_test = is_given and not (
@@ -99,13 +100,15 @@ def settle(
     loaded = LoadedFeature.load(target.reloaded(), rounds) if target.feature else None
     findings = _take_in(loaded, incoming) if loaded else incoming.untracked(target)
     changed = [] if incoming.raised else changed_requirements(loaded.target if loaded else target)
+    if loaded and not incoming.raised:
+        changed += edits_to_frozen_tests(loaded)
     findings += changed
     report = incoming.checked.report if incoming.checked else None
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
     case = replace(_case(target, findings, report), settled=frozenset(tracked.key for tracked in changed))
-    spec = Spec.of(target)
+    spec = target.spec
     if checked := incoming.checked:
         locked = checked.due_with_tests_locked(loaded.feature.phase) if loaded else frozenset()
         case = replace(case, watched=checked.watched, tests_locked_for=locked)
@@ -121,7 +124,10 @@ def settle(
         run.review = incoming.review or current_round(loaded.target, rounds)
         run.pause = pause_message(loaded.ledger)
         run.escalation = loaded.ledger.pause.escalation if loaded.ledger.pause else None
-        run.next_step = loaded.next_step()
+        run.next_step = assess(loaded).next_step
+        if run.findings and run.next_step == COMPLETE:
+            advice = f"Fix what is open. {target.name} stays complete, since none of its own tests fails."
+            run.next_step = NextStep(advice, f"vcsdd feedback {target.argument}")
         for edit in loaded.feature.hand_edits():
             logger.warning("state.json was edited by hand: %s. `vcsdd audit` will report it.", edit)
     return run
@@ -135,26 +141,33 @@ def _save(
     changed: list[TrackedFinding],
 ) -> LoadedFeature | None:
     """Act under the lock, and return the feature as it was saved."""
-    target, code = run.target, code_of(run.target.workspace)
-    feature = target.feature
-    may_go_back = feature and run.findings and not feature.phase.before(Phase.GREEN)
-    if feature and may_go_back and feature.ledger.expectations is None:
+    target, feature = run.target, run.target.feature
+
+    if feature and run.findings and feature.ledger.expectations is None:
         # Going back pins the tests. Reading them is slow, so it must not fall between reading and writing.
-        code()
+        target.content.code_digest()
 
     def attempt() -> LoadedFeature | None:
         nonlocal amending
         if feature is None:
-            with target.workspace.transaction() as transaction:
+            with changing(target.workspace) as transaction:
                 _act(run, amending, transaction, None)
             return None
-        with editing(target, rounds, code=code) as (transaction, loaded):
+        with changing(target.workspace) as transaction:
+            loaded = surveyed(transaction, target, rounds)
+            loaded.target.refuse_if_abandoned()
+            on_record = list(loaded.ledger.open_findings)
             analysed = [tracked.key for tracked in run.findings]
             run.findings = _take_in(loaded, incoming) + changed
             if [tracked.key for tracked in run.findings] != analysed:
                 # Another command opened or closed a finding during the analysis.
                 amending = _amending(run)
             _act(run, amending, transaction, loaded)
+            if on_record or loaded.ledger.open_findings or loaded.ledger.pause or transaction.events:
+                stage_loaded(transaction, loaded)
+            else:
+                # A run that finds nothing leaves the committed records as they are.
+                loaded.stage_first_seen(transaction)
         return loaded
 
     return redone_after_edits(attempt)
@@ -172,8 +185,7 @@ def _case(
 ) -> AnalysisInput:
     failed = tuple(report.failures) if report else ()
     shown_as_checks = {check_key(result.id) for result in failed}
-    routed = (RoutedFinding(tracked.key, tracked.finding, tracked.route) for tracked in findings)
-    others = tuple(finding for finding in routed if finding.key not in shown_as_checks)
+    others = tuple(tracked for tracked in findings if tracked.key not in shown_as_checks)
     return AnalysisInput(target.workspace.root, target.spec_dir, failed, others)
 
 
@@ -186,11 +198,9 @@ def _act(
         cost = analysis.total_cost if analysis.cost_known else None
         transaction.log("model_analysed", run.target.name, model=analysis.model or "unnamed", cost=cost)
     if run.report and not run.options.dry_run:
-        from vcsdd.evidence.recording import stage_results
-
         # Before 2b the tests may predate the requirement, so they must not make it look verified.
         is_early = bool(run.phase and run.phase.before(Phase.GREEN))
-        stage_results(transaction, run.target, report=run.report, is_early=is_early)
+        stage_checks(transaction, run.target, run.report, is_early)
     is_paused = bool(loaded and loaded.ledger.pause)
     amended = _amend(run, amending, transaction, may_apply=not is_paused)
     if loaded and not is_paused:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.execution.recording import record_execution
+from vcsdd.codebase.project import Project
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Invocation, Selection
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
-from vcsdd.workspace.project import Workspace
+from vcsdd.pipeline.evidence import Result
+from vcsdd.workspace.folder import Workspace
 
 # The second run may take this many times the check's own time, and these seconds more.
 BUDGET_FACTOR = 2
@@ -34,7 +35,7 @@ def watch_failures(
 
     No verdict changes: a test that passes the second time is still a failure.
     """
-    written = WrittenTests(workspace)
+    written = Project.of(workspace).tests
     records = {check.id: _run_again(check, workspace, written) for check in report.failures}
     results = (
         _marked(check, records[check.id]) if check.id in records else check for check in report.results
@@ -85,7 +86,7 @@ class _SecondRun:
     def _seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def records(self, failed: list[TestCase]) -> list[ExecutionRecord]:
+    def records(self, failed: list[Result]) -> list[ExecutionRecord]:
         """Watch the failed tests and their neighbours, the check's other tests in the same files."""
         files = list(dict.fromkeys(test.file for test in failed if test.file))
         passed = [test for test in self.check.tests if test.file in files and test.outcome == "passed"]
@@ -100,7 +101,7 @@ class _SecondRun:
         has_time = self._seconds_left > first.seconds * (1 if passed else 4)
         return [first, self._watch(neighbours)] if neighbours and first.by_case and has_time else [first]
 
-    def _chooses_by_name(self, failed: list[TestCase]) -> bool:
+    def _chooses_by_name(self, failed: list[Result]) -> bool:
         """Whether the check may leave out some tests of a file, which must then not be run."""
         names = {test.name.partition("[")[0] for test in failed}
         return any(

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from vcsdd.codebase.execution.record import Executed, ExecutionRecord
 from vcsdd.codebase.sources import Function, ProjectSources
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import count
 
 
@@ -37,7 +37,9 @@ class Reach:
         if self.all_failing == 1:
             failing = "the failing test runs"
         elif self.is_exact:
-            failing = f"{self.failing} of {self.all_failing} failing tests run{'s' * (self.failing == 1)}"
+            failing = (
+                f"{self.failing} of {self.all_failing} failing tests run{'s' if self.failing == 1 else ''}"
+            )
         else:
             failing = "a failing test runs"
         if self.all_passing and not self.passing:
@@ -51,15 +53,13 @@ class Reach:
 class Spectrum:
     """One watched run of a check's tests."""
 
-    def __init__(
-        self, record: ExecutionRecord, first_run: Sequence[TestCase], sources: ProjectSources
-    ) -> None:
+    def __init__(self, record: ExecutionRecord, first_run: Sequence[Result], sources: ProjectSources) -> None:
         self._record, self._sources = record, sources
         self.problem = record.problem
         self._failed_at_first = {case.id for case in first_run if case.outcome == "failed"}
         self._holders: dict[tuple[str, int], Function | None] = {}
 
-    def reach_of(self, failed: Sequence[TestCase]) -> dict[Function, Reach]:
+    def reach_of(self, failed: Sequence[Result]) -> dict[Function, Reach]:
         """Each function that these failed tests executed."""
         failing = self._executed_by(failed)
         called = set(Executed.joined(failing).functions(self._sources))
@@ -85,7 +85,7 @@ class Spectrum:
             reaches[function] = max(by_line, key=lambda reach: reach.suspicion)
         return reaches
 
-    def _executed_by(self, failed: Sequence[TestCase]) -> list[Executed]:
+    def _executed_by(self, failed: Sequence[Result]) -> list[Executed]:
         """A row whose id differs between runs is stood for by the rows of its test that failed this time."""
         by_case = self._record.by_case
         tables = {case.id.partition("[")[0] for case in failed if case.id not in by_case}

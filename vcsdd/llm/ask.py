@@ -11,7 +11,6 @@ from pydantic import BaseModel, ValidationError
 
 from vcsdd.llm.model import MAX_REPLY_CHARACTERS, Model, ModelError, Priced
 from vcsdd.llm.prices import added
-from vcsdd.llm.schema import strict
 from vcsdd.pipeline.text import fenced, one_line, visible
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.secrets import Secrets, mask_secrets
@@ -23,6 +22,7 @@ _logger = logging.getLogger(__name__)
 _BYTES_PER_TOKEN = 3
 _QUOTED_REPLY_CHARACTERS = 8000
 _OBJECT_START = re.compile(r'\{\s*["}]')
+_NOT_ENFORCED = frozenset({"default", "title"})
 
 
 @dataclass(frozen=True)
@@ -159,3 +159,20 @@ def _masked(value: Any, secrets: Secrets) -> Any:
     if isinstance(value, dict):
         return {key: _masked(entry, secrets) for key, entry in value.items()}
     return value
+
+
+def strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """Every field required, no other field allowed, and nothing beside a reference."""
+    if "$ref" in schema:
+        return {"$ref": schema["$ref"]}
+    narrowed = {key: value for key, value in schema.items() if key not in _NOT_ENFORCED}
+    for key in ("$defs", "properties"):
+        if key in schema:
+            narrowed[key] = {name: strict(child) for name, child in schema[key].items()}
+    if "anyOf" in schema:
+        narrowed["anyOf"] = [strict(child) for child in schema["anyOf"]]
+    if "items" in schema:
+        narrowed["items"] = strict(schema["items"])
+    if "properties" in schema:
+        narrowed |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return narrowed

@@ -16,9 +16,9 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, some
 from vcsdd.referee.advance import advance
-from vcsdd.referee.gates import Gap
+from vcsdd.referee.assessment import assess
+from vcsdd.referee.gaps import Gap
 from vcsdd.referee.loaded import LoadedFeature
-from vcsdd.referee.requirement_gates import RequirementGate
 from vcsdd.referee.review import run_review
 from vcsdd.reviews.rounds import rounds_of
 
@@ -67,40 +67,40 @@ class Walker:
     def walk(self, run: FeedbackRun) -> LoopPosition:
         """Go on until an agent or a person is needed, or nothing is."""
         while self._target.feature and not run.pause:
-            standing, has_moved = LoopPosition(run), False
+            position, has_moved = LoopPosition(run), False
             try:
-                while self._step(standing):
+                while self._step(position):
                     has_moved = True
             except PausedError:
                 has_moved = True
             if not has_moved:
-                return standing
+                return position
             run = self.observe()
-            if (standing.gaps or standing.waits_for) and run.routing is None:
-                return LoopPosition(run, standing.gaps, standing.waits_for)
+            if (position.gaps or position.waits_for) and run.routing is None:
+                return LoopPosition(run, position.gaps, position.waits_for)
         return LoopPosition(run)
 
-    def _step(self, standing: LoopPosition) -> bool:
+    def _step(self, position: LoopPosition) -> bool:
         loaded = LoadedFeature.load(self._target.reloaded())
-        ledger, phase, step = loaded.ledger, loaded.feature.phase, loaded.next_step()
+        ledger, phase, step = loaded.ledger, loaded.feature.phase, assess(loaded).next_step
         is_due = any(self._is_due(tracked, phase) for tracked in ledger.open_findings)
         if is_due or ledger.pause or ledger.pending(phase) or not step.command or self._is_finished(loaded):
             return False
         if self._build and phase is Phase.RED and step.action == "advance":
             # `complete` would refuse these, when the review is paid for and their tests can no longer be red.
-            standing.gaps = RequirementGate(loaded, None).without_tests()
-            if standing.gaps:
+            position.gaps = assess(loaded).unlinked
+            if position.gaps:
                 return False
         if step.action == "advance" or (step.action == "review" and _lacks_contract(loaded)):
             moved = advance(self._target.reloaded())
-            standing.gaps = moved.gaps
+            position.gaps = moved.gaps
             if self._build and moved.gaps and _is_spec_unwritten(loaded):
-                standing.waits_for = f"--build starts from an approved spec. {moved.gaps[0].problem}"
+                position.waits_for = f"--build starts from an approved spec. {moved.gaps[0].problem}"
             if not moved.gaps:
                 logger.info("Moved from phase %s to %s.", moved.source, moved.target.titled)
             return not moved.gaps
         if step.action != "review" or self._reviewer is None:
-            standing.waits_for = step.advice + (
+            position.waits_for = step.advice + (
                 " No reviewer is configured." if step.action == "review" else ""
             )
             return False
@@ -109,8 +109,8 @@ class Walker:
         findings = count(outcome.judged.finding_count, "finding")
         logger.info("The %s review: %s, %s.", outcome.kind, outcome.verdict, findings)
         if outcome.verdict is Verdict.PASS and outcome.changed:
-            standing.waits_for = f"{some(list(outcome.changed))} changed during the {outcome.kind} review."
-        return not standing.waits_for
+            position.waits_for = f"{some(list(outcome.changed))} changed during the {outcome.kind} review."
+        return not position.waits_for
 
     def _is_due(self, tracked: TrackedFinding, phase: Phase) -> bool:
         """Whether the agent must have it now. Once served, a reviewer can judge a finding left unresolved."""
@@ -128,7 +128,7 @@ class Walker:
         if self._last_review is None:
             return True
         approval = loaded.approval(self._last_review)
-        return approval.holds or approval.standing == "unsigned"
+        return approval.holds or approval.state == "unsigned"
 
 
 def _last_review(target: Target) -> ReviewKind | None:

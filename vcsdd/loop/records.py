@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from vcsdd.pipeline.errors import EXIT_PAUSED
 from vcsdd.pipeline.phases import Phase
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 
 
 class Ending(StrEnum):

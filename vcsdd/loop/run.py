@@ -2,6 +2,10 @@
 
 import logging
 import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from vcsdd.features.target import Target
 from vcsdd.feedback.annotations import annotate
@@ -9,11 +13,14 @@ from vcsdd.feedback.outcome import FeedbackOptions, FeedbackRun
 from vcsdd.llm.choose import configured_model
 from vcsdd.loop.between_turns import LoopPosition, Walker
 from vcsdd.loop.orders import escalate, work_order
+from vcsdd.loop.protected_files import start_turn
 from vcsdd.loop.records import Ending, LoopOptions, LoopRound, LoopRun
 from vcsdd.loop.turn import NESTED, TakenBack, Turn, dropped_tests
+from vcsdd.loop.turn_start import TurnStart
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some
+from vcsdd.referee.assessment import assess
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.workspace.secrets import mask_secrets
 
@@ -47,30 +54,38 @@ class _Loop:
         self._rounds: list[LoopRound] = []
 
     def run(self) -> LoopRun:
-        standing = self._walker.walk(self._walker.observe())
+        if start := TurnStart.left_behind(self._target):
+            taken = Turn(self._target, start, follows_changes=True).settle_late()
+            if taken.offences:
+                reason = f"An earlier loop was killed during a turn. {_TAMPERED}"
+                page = escalate(self._target, reason, [], [], taken)
+                return self._result(
+                    Ending.TAMPERED, f"Human review required. {reason}", None, page, taken.offences
+                )
+        position = self._walker.walk(self._walker.observe())
         while True:
-            failures = _failures(standing)
-            outcome = self._ending_before_a_round(standing, failures) or self._round(standing, failures)
+            failures = _failures(position)
+            outcome = self._ending_before_a_round(position, failures) or self._round(position, failures)
             if isinstance(outcome, LoopRun):
                 return outcome
-            standing = outcome
+            position = outcome
 
-    def _ending_before_a_round(self, standing: LoopPosition, failures: tuple[str, ...]) -> LoopRun | None:
-        run = standing.run
+    def _ending_before_a_round(self, position: LoopPosition, failures: tuple[str, ...]) -> LoopRun | None:
+        run = position.run
         if run.pause:
             return self._result(Ending.PAUSED, run.pause, run, run.escalation)
-        if standing.is_clean:
+        if position.is_clean:
             return self._result(Ending.CLEAN, self._clean_message(run), run)
-        if standing.waits_for:
-            return self._result(Ending.WAITING, f"The loop waits for a person. {standing.waits_for}", run)
+        if position.waits_for:
+            return self._result(Ending.WAITING, f"The loop waits for a person. {position.waits_for}", run)
         if self._is_at_limit(run.phase):
-            left = len(run.findings) or len(standing.gaps)
+            left = len(run.findings) or len(position.gaps)
             reason = f"{left} findings remain after {len(self._rounds)} iterations."
-            return self._stop(Ending.LIMIT, reason, standing)
+            return self._stop(Ending.LIMIT, reason, position)
         for number, earlier in enumerate(self._rounds, 1):
             if (earlier.phase, earlier.failures) == (run.phase, failures):
                 reason = f"The same failures are back as before round {number}."
-                return self._stop(Ending.REPEATED, reason, standing)
+                return self._stop(Ending.REPEATED, reason, position)
         return None
 
     def _clean_message(self, run: FeedbackRun) -> str:
@@ -93,40 +108,44 @@ class _Loop:
             limit = max(limit, feature.workspace.config.round_limit(ReviewKind.IMPLEMENTATION, feature.mode))
         return sum(round_.phase is phase for round_ in self._rounds) >= limit
 
-    def _round(self, standing: LoopPosition, failures: tuple[str, ...]) -> LoopPosition | LoopRun:
-        played, taken = self._play(standing, failures)
+    def _round(self, position: LoopPosition, failures: tuple[str, ...]) -> LoopPosition | LoopRun:
+        played, taken = self._play(position, failures)
         if taken.offences:
-            return self._stop(Ending.TAMPERED, _TAMPERED, standing, taken)
+            return self._stop(Ending.TAMPERED, _TAMPERED, position, taken)
         if played.exit_code is None:
             reason = f"The agent timed out after {self._options.timeout:g} s."
-            return self._stop(Ending.TIMEOUT, reason, standing)
+            return self._stop(Ending.TIMEOUT, reason, position)
         if played.exit_code in _CANNOT_START and not played.changed:
             said = one_line(played.output[-300:]).rstrip(".")
             raise InputError(f"The agent did not start: {said}.", "Install it, or correct --agent.")
 
-        self._walker.note_served(standing.run)
+        self._walker.note_served(position.run)
         run = self._walker.observe()
-        if dropped := dropped_tests(standing.run.report, run.report):
+        if dropped := dropped_tests(position.run.report, run.report):
             offence = f"The agent stopped failing tests from running: {some(dropped)}."
-            return self._stop(Ending.TAMPERED, _TAMPERED, standing, TakenBack([offence]))
+            return self._stop(Ending.TAMPERED, _TAMPERED, position, TakenBack([offence]))
         # Installing a package changes no file of the project, and can still fix a check.
         is_idle = not played.changed and run.phase is played.phase and not run.pause
-        if is_idle and _failures(LoopPosition(run, standing.gaps)) == failures:
+        if is_idle and _failures(LoopPosition(run, position.gaps)) == failures:
             failed = f" It exited with {played.exit_code}." if played.exit_code else ""
             reason = f"The agent changed nothing in round {len(self._rounds)}.{failed}"
-            return self._stop(Ending.NO_CHANGE, reason, standing)
+            return self._stop(Ending.NO_CHANGE, reason, position)
         return self._walker.walk(run)
 
-    def _play(self, standing: LoopPosition, failures: tuple[str, ...]) -> tuple[LoopRound, TakenBack]:
-        number, phase, options = len(self._rounds) + 1, standing.run.phase, self._options
-        names = [tracked.finding.id for tracked in standing.run.findings] + [
-            gap.code for gap in standing.gaps
+    def _play(self, position: LoopPosition, failures: tuple[str, ...]) -> tuple[LoopRound, TakenBack]:
+        number, phase, options = len(self._rounds) + 1, position.run.phase, self._options
+        names = [tracked.finding.id for tracked in position.run.findings] + [
+            gap.code for gap in position.gaps
         ]
         where = f", phase {phase}" if phase else ""
         logger.info("Round %d%s: %d open (%s). Running the agent.", number, where, len(names), some(names))
-        turn = Turn(self._target, follows_changes=any(round_.changed for round_ in self._rounds))
+        target, order = self._target.reloaded(), work_order(position, options)
+        turn = Turn(target, start_turn(target), any(round_.changed for round_ in self._rounds))
+        # An agent can change how the tests come out without changing a file, as by installing a package.
+        target.workspace.suite_runs.clear()
         try:
-            finished = turn.run(options.agent, work_order(standing, options), options.timeout)
+            with _interrupted_by_signals():
+                finished = turn.run(options.agent, order, options.timeout)
         except KeyboardInterrupt:
             taken = turn.take_back()
             for offence in taken.offences:
@@ -144,17 +163,17 @@ class _Loop:
         return played, turn.take_back()
 
     def _stop(
-        self, ending: Ending, reason: str, standing: LoopPosition, taken: TakenBack | None = None
+        self, ending: Ending, reason: str, position: LoopPosition, taken: TakenBack | None = None
     ) -> LoopRun:
         taken = taken or TakenBack()
-        page = escalate(self._target, reason, self._rounds, _failures(standing), taken)
-        return self._result(ending, f"Human review required. {reason}", standing.run, page, taken.offences)
+        page = escalate(self._target, reason, self._rounds, _failures(position), taken)
+        return self._result(ending, f"Human review required. {reason}", position.run, page, taken.offences)
 
     def _result(
         self,
         ending: Ending,
         message: str,
-        run: FeedbackRun,
+        run: FeedbackRun | None,
         escalation: str | None = None,
         offences: list[str] | None = None,
     ) -> LoopRun:
@@ -165,18 +184,30 @@ class _Loop:
             message,
             loaded.feature.phase if loaded else None,
             self._rounds,
-            len(loaded.ledger.open_findings if loaded else run.findings),
+            len(loaded.ledger.open_findings if loaded else run.findings if run else ()),
             escalation,
             offences or [],
-            loaded.next_step() if loaded else None,
+            assess(loaded).next_step if loaded else None,
         )
 
 
-def _failures(standing: LoopPosition) -> tuple[str, ...]:
+def _failures(position: LoopPosition) -> tuple[str, ...]:
     """Test by test and without line numbers, so that progress shows and a moved line is none."""
     findings = (
         f"{annotated.id}: {note.message}"
-        for annotated in annotate(standing.run)
+        for annotated in annotate(position.run)
         for note in annotated.annotations
     )
-    return tuple(sorted([*findings, *(gap.problem for gap in standing.gaps)]))
+    return tuple(sorted([*findings, *(gap.problem for gap in position.gaps)]))
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """Treat a request to end, or a closed terminal, as Ctrl-C. Only the main thread can ask for that."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in signal.Signals if is_main and number.name in ("SIGTERM", "SIGHUP")]
+    with ExitStack() as stack:
+        # One that is ignored, as under nohup, stays so.
+        for number in (number for number in numbers if signal.getsignal(number) is signal.SIG_DFL):
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield

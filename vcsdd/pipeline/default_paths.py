@@ -1,6 +1,7 @@
 """Where specs, tests and source are, until someone says. The hook loads this: import nothing."""
 
 SPEC_HOMES = ("specs", ".kiro/specs", "openspec/specs", "kitty-specs")
+OPENSPEC_CHANGES = "openspec/changes"
 
 _CODE = (  # noqa: SIM905
     "c cc cpp cs cxx cjs css dart ex exs go h hpp hs java js jsx kt lua m mjs ml php py pyi rb rs scala sh "

@@ -1,16 +1,38 @@
 """What vcsdd itself knows of a feature. It is saved beside `state.json`, whose schema is closed."""
 
 from dataclasses import dataclass, field
-from typing import Final, Literal, Self
+from typing import Annotated, Any, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from vcsdd.pipeline.content import Content, TestFile
+from vcsdd.pipeline.evidence import EvidenceRecords
 from vcsdd.pipeline.findings import Finding, Source, Status, Verdict
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
-from vcsdd.pipeline.seen_tests import SeenTests
+from vcsdd.pipeline.snapshot import Snapshot
 
-FORMAT: Final = 2
+FORMAT: Final = 3
+
+
+def _by_file(ids: list[str]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for case_id in ids:
+        file, joint, name = case_id.partition("::")
+        grouped.setdefault(file + joint, []).append(name)
+    return grouped
+
+
+def _as_ids(stored: Any) -> Any:
+    if not isinstance(stored, dict) or not all(isinstance(names, list) for names in stored.values()):
+        return stored
+    return [f"{file}{name}" for file, names in stored.items() for name in names]
+
+
+# A suite may have thousands of cases, so they are stored by file.
+CaseIds = Annotated[
+    list[str],
+    BeforeValidator(_as_ids, json_schema_input_type=dict[str, list[str]]),
+    PlainSerializer(_by_file),
+]
 
 
 @dataclass(slots=True)
@@ -47,9 +69,11 @@ class JudgedRound:
     historic: bool = False
     written_by_vcsdd: bool = False
     # What a PASS was given for. Dropped once a later round at the gate makes it moot.
-    content: Content | None = None
+    content: Snapshot | None = None
     # A PASS from before a route back.
     void: bool = False
+    # A PASS with which the feature was completed. From then on only a change of content ends it.
+    is_final: bool = False
     evaluated_criteria: list[str] = field(default_factory=list)
     sign_off: Decision | None = None
     held: bool = False
@@ -76,6 +100,8 @@ class TrackedFinding:
     routed: bool = False
     bead: str | None = None
     note: str = ""
+    # It asked for better tests, and a sprint has since been through its red and green gates.
+    is_answered: bool = False
 
     @property
     def key(self) -> str:
@@ -103,6 +129,14 @@ class Move:
     reason: str = ""
     # What opened the gate: a round's digest, or an evidence log's.
     proof: str = ""
+    # For a move out of `complete`, the commit whose code the feature had stood on.
+    commit: str = ""
+    # The reasons that were given for what the red gate would have refused, by their flags.
+    excuses: dict[str, str] = field(default_factory=dict)
+    # The settings that the gate ran under, where they were not the defaults, and the names of those among
+    # them that the project had not committed.
+    settings: dict[str, bool | float | list[str]] = field(default_factory=dict)
+    overridden: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -111,7 +145,8 @@ class Adoption:
 
     phase: Phase
     at: str
-    spec: dict[str, str]
+    # What is taken as approved: the spec and, once a completed feature is reopened, the code as it then was.
+    content: Snapshot
     # The gates before this phase are taken on trust. A route back lowers it.
     trusted_to: Phase
     # For `init --existing`, the digest of each requirement as it was shipped, by id.
@@ -130,22 +165,20 @@ class Hold:
 
 @dataclass(slots=True)
 class Expectations:
-    """What the last accepted test run requires of the next one."""
+    """What the last accepted run of the whole suite requires of the next one. The lists hold cases' ids."""
 
     stage: Literal["baseline", "red", "green"]
     command: str
-    files: dict[str, TestFile]
-    passing: list[str] = field(default_factory=list)
-    # Tests that must pass by green, and tests in files that could not load yet, by name.
+    # The test files as they are frozen, and the digest of all the code.
+    content: Snapshot
+    passing: CaseIds = field(default_factory=list)
+    # Cases that must pass by green.
     owed: list[str] = field(default_factory=list)
-    owed_names: list[str] = field(default_factory=list)
-    # The ids of those files and packages.
+    # The files and packages that could not load yet, and the written tests that this hid.
     unloaded: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
     # Failing before this feature began, and so not its business.
     tolerated: list[str] = field(default_factory=list)
-    source: str = ""
-    # The written tests that were found hollow, and so may be rewritten.
-    hollow: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -164,7 +197,6 @@ class SeenReport:
     text: str
     # Of the source's bytes, and of what the feature changed in it without layout. One match is enough.
     code: list[str] = field(default_factory=list)
-    written_by_vcsdd: bool = False
 
 
 class Ledger(BaseModel):
@@ -172,8 +204,7 @@ class Ledger(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    # It is 1 only from reading an old file until its digests are converted, which loading a feature does.
-    format: Literal[1, 2]
+    format: Literal[3]
     phase: Phase
     mode: Mode
     spec_dir: str | None = None
@@ -182,8 +213,8 @@ class Ledger(BaseModel):
     abandoned: Decision | None = None
     # The option of `init` that let it start past the spec review. `adoption` says where it started.
     begun_with: Literal["existing", "fix"] | None = None
-    # A feature is not refused for lacking what its first format never asked for.
-    begun_in_format: int = 2
+    # Some digests are still those of an earlier format, since no text that gives them has been found.
+    has_unconverted: bool = False
     adoption: Adoption | None = None
     # Digests of the parts of state.json that only vcsdd may change.
     seals: dict[str, str] = Field(default={})
@@ -195,23 +226,15 @@ class Ledger(BaseModel):
     # The tests as they stood before this sprint's new ones, and what the latest gate accepted.
     baseline: Expectations | None = None
     expectations: Expectations | None = None
-    # Every test that this feature took from red to green.
-    own_tests: list[str] = Field(default=[])
-    seen_tests: SeenTests = Field(default_factory=SeenTests)
+    # The project when the feature first entered 2a, and the spec when it was last reviewed.
+    base: Snapshot | None = None
+    reviewed_spec: Snapshot | None = None
+    evidence: EvidenceRecords = Field(default_factory=EvidenceRecords)
     # By the requirement's id.
     waivers: dict[str, Waiver] = Field(default={})
-    # Digests of the evidence logs that vcsdd wrote, by path from the feature's folder.
-    logs: dict[str, str] = Field(default={})
     proofs: dict[str, Proof] = Field(default={})
     # By path from the feature's `verification` folder.
     reports: dict[str, SeenReport] = Field(default={})
-    # The tables of a large project, as workspace/packing.py stores them. Empty once the ledger is read.
-    packed: str = ""
-
-    @model_validator(mode="after")
-    def _remember_first_format(self) -> Self:
-        self.begun_in_format = min(self.begun_in_format, self.format)
-        return self
 
     @property
     def is_adopted(self) -> bool:
@@ -236,6 +259,17 @@ class Ledger(BaseModel):
     def pending(self, phase: Phase) -> list[TrackedFinding]:
         """The open findings that feedback has yet to route from `phase`."""
         return [tracked for tracked in self.open_findings if tracked.is_pending(phase)]
+
+    @property
+    def excuses(self) -> dict[str, str]:
+        """Those with which the latest sprint left 2a."""
+        return next((move.excuses for move in reversed(self.moves) if move.source is Phase.RED), {})
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        """Those that hold digests of files."""
+        holders = (*self.rounds, self.adoption, self.baseline, self.expectations)
+        return [holder.content for holder in holders if holder and holder.content]
 
     def rounds_of(self, kind: ReviewKind) -> list[JudgedRound]:
         return [judged for judged in self.rounds if judged.kind is kind]
@@ -264,7 +298,8 @@ class Ledger(BaseModel):
         for judged in self.rounds:
             # A contract outlives a return to the tests or the code: it is bound to its own text.
             gate = Phase.SPEC_REVIEW if judged.kind is ReviewKind.CONTRACT else judged.kind.gate
-            if judged.verdict is Verdict.PASS and not gate.before(phase):
+            stands = judged.is_final and phase is not Phase.REVIEW
+            if judged.verdict is Verdict.PASS and not gate.before(phase) and not stands:
                 judged.void, judged.content = True, None
         if self.adoption and phase.before(self.adoption.trusted_to):
             self.adoption.trusted_to = phase

@@ -42,6 +42,12 @@ class TestsVerdict:
     reason: str = ""
     tests: tuple[str, ...] = ()
     survivors: tuple[TriedMutant, ...] = ()
+    # What a test said as it failed. That may hold anything, so it is shown but never stored.
+    details: str = ""
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.reason} {self.details}".strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +63,8 @@ class MutationResult:
     mutants: tuple[TriedMutant, ...] = ()
     # The tests that caught a mutant.
     catchers: frozenset[str] = frozenset()
+    # By test, the functions and files whose mutants it met.
+    met: dict[str, set[str]] = field(default_factory=dict)
     # By the requirement's id, the few functions that are most particular to its tests, as `path::name`.
     functions: dict[str, list[str]] = field(default_factory=dict)
 
@@ -64,14 +72,6 @@ class MutationResult:
     def survivors(self) -> list[TriedMutant]:
         """The mutants that every test which was run against them accepts."""
         return [mutant for mutant in self.mutants if mutant.outcome == "survived"]
-
-    def accepted(self) -> dict[TriedMutant, list[str]]:
-        """The survivors of each hollow requirement's tests, with those requirements, and then the others."""
-        found: dict[TriedMutant, list[str]] = {}
-        for name, judged in self.requirements.items():
-            for mutant in judged.survivors if judged.verdict == "hollow" else ():
-                found.setdefault(mutant, []).append(name)
-        return found | {mutant: [] for mutant in self.survivors if mutant not in found}
 
     @property
     def has_hollow(self) -> bool:

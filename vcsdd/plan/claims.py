@@ -14,7 +14,7 @@ from vcsdd.pipeline.text import count
 from vcsdd.plan.records import Plan
 from vcsdd.plan.verdict import Assessment
 from vcsdd.workspace.files import inside
-from vcsdd.workspace.project import repository_root
+from vcsdd.workspace.folder import repository_root
 
 _MAX_PATH_LENGTH = 255
 # How far on either side of a path its cue is looked for, in characters.

@@ -12,7 +12,7 @@ from vcsdd.plan.requirements import PlanRequirement, undefined_ids, wanted_by
 from vcsdd.plan.team import TEAM_FILE, Team, read_team
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.files import inside, read_text, shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 # Spec Kit and Kiro keep one plan in two files, beside the spec.
 _COMPANIONS = {"plan.md": ("tasks.md",), "design.md": ("tasks.md",), "tasks.md": ("plan.md", "design.md")}

@@ -162,7 +162,7 @@ class PlanReview:
     def doubts(self) -> list[str]:
         """All that could not be checked."""
         doubts = [doubt for assessment in self.assessments for doubt in assessment.open_questions]
-        return doubts + [PARTIAL_NOTE] * self.is_partial
+        return doubts + ([PARTIAL_NOTE] if self.is_partial else [])
 
     @property
     def conditions(self) -> list[str]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
+from vcsdd.feedback.api import promote
 from vcsdd.llm.choose import fall_back_to_rules, model_for
 from vcsdd.llm.model import ModelError, ModelTimeout
 from vcsdd.pipeline.errors import InputError, PausedError
@@ -20,7 +22,7 @@ from vcsdd.plan.review_log import PlanReviewLog
 from vcsdd.plan.rules import apply_rules
 from vcsdd.plan.verdict import PlanReview
 from vcsdd.workspace.files import encode_like, shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -87,7 +89,7 @@ def review_plan(path: Path, options: PlanOptions, pages: Pages) -> PlanRun:
     # A model may take minutes, so it is asked before the lock is taken.
     earlier = _open_ledger(Transaction(workspace.root), out, inputs.plan, options).last_vetoes
     review = _judged(apply_rules(inputs), inputs, workspace, options.analyzer, earlier)
-    with workspace.transaction(options.dry_run) as transaction:
+    with changing(workspace, options.dry_run) as transaction:
         ledger = _open_ledger(transaction, out, inputs.plan, options)
         number, limit = ledger.rejections + 1, ledger.limit
         ledger.record(review)
@@ -178,7 +180,6 @@ def _write(workspace: Workspace, transaction: Transaction, path: Path, text: str
 
 
 def _promote(target: Target, run: PlanRun, dry_run: bool) -> "FeedbackRun":
-    from vcsdd.feedback.api import promote
 
     # An approval's conditions are advice, and send no feature back. A fault in the spec does.
     findings = [point.as_finding() for point in run.review.points if run.review.vetoes or point.faults_spec]

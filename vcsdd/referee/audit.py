@@ -1,34 +1,30 @@
-"""The CI gate: hold each feature's records against its files. Nothing is written."""
+"""Hold each feature's records against its files, and assess the gates that it has passed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from vcsdd.codebase.changing_ids import ChangingIds
-from vcsdd.codebase.reported_tests import ReportedTests, may_hide
-from vcsdd.codebase.test_results import TestRun
-from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.codebase.reported_tests import may_hide
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.verify import run_checks
 from vcsdd.features.ledger_file import LEDGER_FILE
+from vcsdd.features.migrations.plugin import passed_before_adoption
 from vcsdd.features.target import Target
-from vcsdd.pipeline.content import TestFile, without_tests
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import Verdict
-from vcsdd.pipeline.limits import pause_message
+from vcsdd.pipeline.ledger import Ledger, Move
+from vcsdd.pipeline.limits import overruns, pause_message
+from vcsdd.pipeline.machine import next_phase
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.pipeline.text import count, digest, some
-from vcsdd.referee.facts import GateFacts, hand_edit_gaps
-from vcsdd.referee.gates import Gap, gaps_to_enter
-from vcsdd.referee.loaded import LoadedFeature, code_of
+from vcsdd.pipeline.text import count, some
+from vcsdd.referee.approvals import AS_SHIPPED
+from vcsdd.referee.assessment import Assessment, assess
+from vcsdd.referee.gaps import Gap
+from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofRuns
-from vcsdd.referee.proving_audit import ProvingAudit
-from vcsdd.referee.proving_tests import ProvingTests
-from vcsdd.referee.replay import replay_gaps
-from vcsdd.referee.test_evidence import changing_ids, run_suite
-from vcsdd.workspace.files import inside, read_bytes
-from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.transaction import Transaction
+from vcsdd.referee.relied_on import gaps_of_relied_on, no_longer_passing
+from vcsdd.referee.suite_run import SuiteRun
+from vcsdd.workspace.files import inside
+from vcsdd.workspace.folder import Workspace
 
 _FROM_GIT = "Restore it from git."
 
@@ -61,96 +57,43 @@ def audit(workspace: Workspace, names: Sequence[str], rerun: bool = False) -> li
         )
     # A bad config is the caller's error, not a fault of each feature.
     _ = workspace.config
-    auditor = _Auditor(workspace, rerun)
-    return [auditor.audit(name) for name in names]
-
-
-class _Auditor:
-    def __init__(self, workspace: Workspace, rerun: bool) -> None:
-        self._workspace = workspace
-        self._rerun = rerun
-        self._code = code_of(workspace)
-        self._files = Transaction(workspace.root)
-        self._written = WrittenTests(workspace)
-        self._proving = ProvingTests(workspace, self._written)
-
-    def audit(self, name: str) -> FeatureAudit:
+    audits = []
+    for name in names:
         try:
-            loaded = LoadedFeature.load(Target.of_feature(self._workspace, name), code=self._code)
-            feature = loaded.feature
-            if loaded.ledger.abandoned:
-                return FeatureAudit(name, feature.phase, [], loaded.ledger.is_adopted, abandoned=True)
-            proving = ProvingAudit(loaded, self._proving)
-            gaps = [
-                *self._records(loaded),
-                *replay_gaps(loaded.ledger, loaded.target.argument),
-                *_gates(loaded),
-                *proving.gaps(),
-            ]
-            warnings = list(proving.warnings())
-            if self._rerun and Phase.GREEN.before(feature.phase):
-                gaps += (*_edited_tests(loaded), *self._tests_again(loaded, proving), *_checks_again(loaded))
+            audits.append(_audit(LoadedFeature.load(Target.of_feature(workspace, name)), rerun))
         except InputError as error:
-            return FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)])
-        return FeatureAudit(
-            name, feature.phase, gaps, loaded.ledger.is_adopted, pause_message(loaded.ledger), warnings
-        )
+            audits.append(FeatureAudit(name, None, [Gap("unreadable", error.message, error.fix)]))
+    return audits
 
-    def _records(self, loaded: LoadedFeature) -> Iterator[Gap]:
-        feature = loaded.feature
-        if feature.has_lost_its_ledger(self._files):
-            yield Gap("ledger_deleted", f"Its {LEDGER_FILE} has been deleted.", _FROM_GIT)
-        yield from hand_edit_gaps(loaded)
-        for name, written in loaded.ledger.logs.items():
-            path = inside(feature.folder, name)
-            if path is None or not path.is_file() or digest(read_bytes(path)) != written:
-                yield Gap("evidence_changed", f"{name} is not the log that vcsdd wrote.", _FROM_GIT)
-        for altered in loaded.altered:
-            yield Gap("review_changed", f"{altered.review} was edited after vcsdd wrote it.", _FROM_GIT)
-        for round_ in loaded.unclear:
-            fix = "Make it say PASS or FAIL, or review again."
-            yield Gap("review_unclear", f"The verdict of {round_.review} cannot be told.", fix)
-        on_disk = {round_.review for round_ in loaded.rounds}
-        for judged in loaded.ledger.rounds:
-            if judged.content and judged.review not in on_disk and not _exists(loaded, judged.review):
-                yield Gap("review_deleted", f"The PASS in {judged.review} has been deleted.", _FROM_GIT)
 
-    def _tests_again(self, loaded: LoadedFeature, proving: ProvingAudit) -> Iterator[Gap]:
-        ledger = loaded.ledger
-        claimed = ledger.expectations.passing if ledger.expectations else ledger.own_tests
-        if ledger.begun_with == "existing" and ledger.baseline and loaded.feature.phase is Phase.COMPLETE:
-            claimed = [*claimed, *ledger.baseline.passing]
-        if not (claimed or proving.fates):
-            return
-        if self._suite.problem or not self._suite.cases:
-            problem = self._suite.problem or "No test ran."
-            yield Gap("tests_not_run", problem, "Correct tests.command, or install what it needs.")
-            return
-        renamed = self._ids.since(claimed)
-        claimed = [renamed.get(name, name) for name in dict.fromkeys(claimed)]
-        outcomes = {case.id: case.outcome for case in self._suite.cases}
-        unloaded = [case for case in self._suite.cases if case.is_load_error]
+def _audit(loaded: LoadedFeature, rerun: bool) -> FeatureAudit:
+    feature, ledger, assessment = loaded.feature, loaded.ledger, assess(loaded)
+    if ledger.abandoned:
+        return FeatureAudit(feature.name, feature.phase, [], ledger.is_adopted, abandoned=True)
+    found = [*_record_gaps(assessment), *_replay_gaps(ledger, loaded.target.argument)]
+    if feature.phase is ledger.phase:
+        found += (*assessment.broken_gates, *_adoption_gaps(loaded))
+    found += (*gaps_of_relied_on(loaded.target), *assessment.overlaps)
+    if rerun and Phase.GREEN.before(feature.phase):
+        found += (*_tests_again(loaded), *_checks_again(loaded))
+    gaps, warnings = [gap for gap in found if gap.blocks], [gap for gap in found if not gap.blocks]
+    return FeatureAudit(feature.name, feature.phase, gaps, ledger.is_adopted, pause_message(ledger), warnings)
 
-        def is_retired(name: str) -> bool:
-            """Later features may rename or remove a completed one's tests, but not break their file."""
-            is_gone = name not in outcomes and not any(may_hide(error, name) for error in unloaded)
-            return is_gone and loaded.feature.phase is Phase.COMPLETE
 
-        failing = [name for name in claimed if outcomes.get(name) != "passed" and not is_retired(name)]
-        if loaded.feature.phase is Phase.COMPLETE:
-            reported = ReportedTests(self._written, self._suite.cases)
-            failing = list(dict.fromkeys([*failing, *proving.not_passing(reported)]))
-        if failing:
-            problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
-            yield Gap("tests_failing", problem, "Fix the code.")
-
-    @cached_property
-    def _ids(self) -> ChangingIds:
-        return changing_ids(self._workspace, self._written, self._suite)
-
-    @cached_property
-    def _suite(self) -> TestRun:
-        return run_suite(self._workspace)
+def _record_gaps(assessment: Assessment) -> Iterator[Gap]:
+    loaded = assessment.loaded
+    if loaded.feature.has_lost_its_ledger:
+        yield Gap("ledger_deleted", f"Its {LEDGER_FILE} has been deleted.", _FROM_GIT)
+    yield from assessment.blockers if loaded.feature.hand_edits() else ()
+    for altered in loaded.altered:
+        yield Gap("review_changed", f"{altered.review} was edited after vcsdd wrote it.", _FROM_GIT)
+    for round_ in loaded.unclear:
+        fix = "Make it say PASS or FAIL, or review again."
+        yield Gap("review_unclear", f"The verdict of {round_.review} cannot be told.", fix)
+    on_disk = {round_.review for round_ in loaded.rounds}
+    for judged in loaded.ledger.rounds:
+        if judged.content and judged.review not in on_disk and not _exists(loaded, judged.review):
+            yield Gap("review_deleted", f"The PASS in {judged.review} has been deleted.", _FROM_GIT)
 
 
 def _exists(loaded: LoadedFeature, review: str) -> bool:
@@ -160,57 +103,92 @@ def _exists(loaded: LoadedFeature, review: str) -> bool:
     return path is not None and path.exists() and not path.is_relative_to(loaded.feature.folder)
 
 
-def _gates(loaded: LoadedFeature) -> Iterator[Gap]:
-    phase, ledger = loaded.feature.phase, loaded.ledger
-    if loaded.feature.phase is not ledger.phase:
-        return
-    # Findings can send a feature to 5 with no PASS, and it is not moving on while it is paused.
-    excused = {"implementation_review_failed"} if phase is Phase.HARDENING or ledger.pause else set()
-    # These are reported with the records, whatever the phase.
-    excused |= {f"{kind}_review_unclear" for kind in ReviewKind}
-    if phase is Phase.COMPLETE:
-        excused |= {"implementation_review_stale", "convergence_review_stale"}
-    for gap in gaps_to_enter(phase, GateFacts(loaded)):
-        is_trusted = ledger.trusts(Phase.COMPLETE) or (
-            ledger.trusts(Phase.HARDENING) and gap.code == "implementation_review_missing"
-        )
-        if gap.code not in excused and not (is_trusted and gap.code != "spec_review_stale"):
-            yield gap
+def _replay_gaps(ledger: Ledger, name: str) -> Iterator[Gap]:
+    """Replay the recorded moves, and list what is wrong with them. `name` is a shell argument."""
+    earned = _earned_phase(ledger)
+    if earned.before(ledger.phase):
+        problem = f"It is at phase {ledger.phase}, but its records lead only as far as {earned}."
+        yield Gap("gate_skipped", problem, "Restore its folder under .vcsdd/features from git.")
+    for kind in ReviewKind:
+        for judged, more in overruns(ledger.rounds_of(kind)):
+            problem = (
+                f"The {kind} review (gate {kind.gate}) reached its limit of {judged.limit} at "
+                f"{judged.review}, and ran {count(more, 'more round')} with no approval."
+            )
+            yield Gap(
+                "limit_overrun", problem, f"A person accepts that with `vcsdd approve {name} --reason TEXT`."
+            )
+
+
+def _earned_phase(ledger: Ledger) -> Phase:
+    earned = ledger.adoption.phase if ledger.adoption else Phase.INIT
+    for move in ledger.moves:
+        if move.target is Phase.FEEDBACK:
+            earned = move.target if move.source is earned and not earned.before(Phase.REVIEW) else earned
+        elif move.target.before(earned) or (move.source is earned and _was_opened(ledger, move)):
+            earned = move.target
+    return earned
+
+
+def _was_opened(ledger: Ledger, move: Move) -> bool:
+    if move.target is not next_phase(move.source):
+        return False
+    if move.source in (Phase.SPEC_REVIEW, Phase.REVIEW):
+        passes = (judged for judged in ledger.rounds if judged.verdict is Verdict.PASS)
+        if move.source is Phase.REVIEW and move.proof == AS_SHIPPED:
+            return ledger.begun_with == "existing"
+        return any((judged.kind.gate, judged.digest) == (move.source, move.proof) for judged in passes)
+    return bool(move.proof) or move.source not in (Phase.RED, Phase.GREEN, Phase.REFACTOR)
+
+
+def _adoption_gaps(loaded: LoadedFeature) -> Iterator[Gap]:
+    """Of a feature that the plugin began, only a PASS is asked for each review that lies behind it."""
+    feature = loaded.feature
     for kind, needed_for in ((ReviewKind.SPEC, Phase.RED), (ReviewKind.IMPLEMENTATION, Phase.CONVERGENCE)):
-        if ledger.is_from_plugin and ledger.trusts(needed_for) and not _passed_before_adoption(loaded, kind):
-            problem = f"It was adopted at phase {phase}, but its last {kind} review is no PASS."
+        is_behind = loaded.ledger.is_from_plugin and loaded.ledger.trusts(needed_for)
+        if is_behind and not passed_before_adoption(feature, kind, loaded.rounds):
+            problem = f"It was adopted at phase {feature.phase}, but its last {kind} review is no PASS."
             back_to = Phase.ARCHITECTURE if kind is ReviewKind.SPEC else Phase.REVIEW
             reopen = f"vcsdd reopen {loaded.target.argument} --to {back_to} --reason TEXT"
             yield Gap("gate_skipped", problem, f"Repeat gate {kind.gate}: `{reopen}`.")
 
 
-def _passed_before_adoption(loaded: LoadedFeature, kind: ReviewKind) -> bool:
-    """The reviews on disk outrank what state.json says of them."""
-    verdicts = [round_.verdict for round_ in loaded.rounds if round_.kind is kind]
-    if verdicts[-1:] == [Verdict.UNKNOWN]:
-        return False
-    if judged := loaded.ledger.latest(kind):
-        return judged.verdict is Verdict.PASS
-    gates = loaded.feature.state.part("gates")
-    claims = (gate for name, gate in gates.items() if name.startswith(kind.gate) and isinstance(gate, dict))
-    return any(claim.get("verdict") == Verdict.PASS for claim in claims)
-
-
-def _edited_tests(loaded: LoadedFeature) -> Iterator[Gap]:
-    """A test that passes again shows nothing if it was edited. Later features may edit a completed one's."""
-    last = loaded.ledger.expectations
-    if last is None or loaded.feature.phase is Phase.COMPLETE:
+def _tests_again(loaded: LoadedFeature) -> Iterator[Gap]:
+    """An unfinished feature meets its green gate again. A completed one answers only for its own tests."""
+    ledger, target = loaded.ledger, loaded.target
+    if ledger.expectations and loaded.feature.phase is not Phase.COMPLETE:
+        yield from SuiteRun.start(target, loaded.feature.phase).gaps(target)
         return
-    frozen, now = without_tests(last.files, last.hollow), loaded.content.tests
-    if edited := [name for name, old in frozen.items() if not now.get(name, TestFile()).keeps(old)]:
-        fix = f"Undo that, or go back with `vcsdd reopen {loaded.target.argument} --to 2a --reason TEXT`."
-        yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {some(edited)}.", fix)
+    shipped = ledger.baseline.passing if ledger.begun_with == "existing" and ledger.baseline else []
+    claimed = list(dict.fromkeys([*ledger.evidence.own_cases, *shipped]))
+    if not (claimed or ledger.evidence.relied_on):
+        return
+    tests = SuiteRun.start(target, Phase.COMPLETE)
+    if tests.run.problem or not tests.run.cases:
+        yield Gap(
+            "tests_not_run",
+            tests.run.problem or "No test ran.",
+            "Correct tests.command, or install what it needs.",
+        )
+        return
+    renamed, reported = tests.ids.since(claimed), {case.id for case in tests.run.cases}
+    unloaded = [case for case in tests.run.cases if case.is_load_error]
+    # Later features may rename or remove a completed one's tests, but not break their file.
+    failing = [
+        name
+        for name in (renamed.get(old, old) for old in claimed)
+        if name not in tests.suite.passed
+        and (name in reported or any(may_hide(error, name) for error in unloaded))
+    ]
+    if failing := list(dict.fromkeys([*failing, *no_longer_passing(target, tests.suite.reported)])):
+        problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
+        yield Gap("tests_failing", problem, "Fix the code.")
 
 
 def _checks_again(loaded: LoadedFeature) -> Iterator[Gap]:
     target, ledger = loaded.target, loaded.ledger
     fix = f"`vcsdd feedback {target.argument} --dry-run` explains it."
-    for result in run_checks(target).failures if load_checks(target.spec_dir) else ():
+    for result in run_checks(target, with_tests=False).failures if load_checks(target.spec_dir) else ():
         if result.required:
             yield Gap("check_failing", f"The check {result.id} fails. {result.error}", fix)
     proved = [name for name, proof in ledger.proofs.items() if proof.required and proof.proved_for]

@@ -10,16 +10,15 @@ from vcsdd.codebase.runners.detection import setups_for
 from vcsdd.codebase.runners.runner import Setup
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.verify import has_test_files, project_test_checks
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.features.feature import Feature
+from vcsdd.evidence.links.links import links_of
+from vcsdd.features.feature import Feature, features_of
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.referee.spec_search import unclaimed_specs
 from vcsdd.referee.status import FeatureStatus, has_checks
-from vcsdd.specs.folder import Spec
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.git import changed_since
-from vcsdd.workspace.project import Workspace
 
 # As a target, the project's own folder lists no checks, so `verify` runs the project's tests.
 _WHOLE_PROJECT = "."
@@ -39,7 +38,7 @@ class CiJob:
 def ci_jobs(workspace: Workspace, chosen: Sequence[FeatureStatus]) -> list[CiJob]:
     """A job for each chosen feature, for each bare spec that has checks, and for the project's tests."""
     has_tests = bool(project_test_checks(workspace))
-    features = _features(workspace)
+    features = list(features_of(workspace).values())
     bare_specs = _bare_specs(workspace, features)
     jobs = [_job_of(status, has_tests) for status in chosen]
     are_tests_run = any(
@@ -62,7 +61,7 @@ def ci_jobs(workspace: Workspace, chosen: Sequence[FeatureStatus]) -> list[CiJob
 
 def ci_setups(workspace: Workspace) -> list[Setup]:
     """What must be set up for the project's tests, and for any other runner that a spec's checks start."""
-    features = _features(workspace)
+    features = list(features_of(workspace).values())
     checks = project_test_checks(workspace)
     for folder in (*(feature.spec_dir for feature in features), *_bare_specs(workspace, features)):
         # The pipeline reports a faulty file when it comes to run its checks.
@@ -85,15 +84,6 @@ def _job_of(status: FeatureStatus, has_tests: bool) -> CiJob:
     )
 
 
-def _features(workspace: Workspace) -> list[Feature]:
-    """The features that can be read. The pipeline's `status` reports the others."""
-    features = []
-    for name in workspace.feature_names():
-        with suppress(InputError):
-            features.append(Feature.load(workspace, name))
-    return features
-
-
 def _bare_specs(workspace: Workspace, features: Sequence[Feature]) -> list[Path]:
     taken = {feature.spec_dir for feature in features}
     return [folder for folder in unclaimed_specs(workspace) if folder not in taken]
@@ -105,13 +95,13 @@ def touched_features(workspace: Workspace, ref: str) -> list[str]:
     Code that cites no requirement could belong to any feature that has code, so it touches them all.
     """
     changed = set(changed_since(workspace.root, ref))
-    roles, codebase = Roles(workspace.config), ProjectLinks(workspace)
+    roles = Roles(workspace.config)
     code = {path for path in changed if roles.of(path) and not path.startswith(".vcsdd/")}
     touched, with_code, claimed = set(), set(), set()
     for name in workspace.feature_names():
         try:
             target = Target.of_feature(workspace, name)
-            cited = codebase.links(target, Spec.of(target)).own if code else []
+            cited = links_of(target).own if code else []
         except InputError:
             # Reading it again reports the fault.
             touched.add(name)

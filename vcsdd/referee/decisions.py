@@ -12,8 +12,9 @@ from vcsdd.pipeline.limits import is_at_limit, overruns
 from vcsdd.pipeline.machine import review_again, ways_back
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import some
+from vcsdd.referee.assessment import assess
 from vcsdd.referee.editing import editing, stage_feature
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.sending_back import route_findings
 from vcsdd.reviews.reading.resolution import stage_resolution
@@ -34,7 +35,7 @@ class Decided:
 
     @classmethod
     def on(cls, loaded: LoadedFeature, outcome: str) -> "Decided":
-        return cls(loaded.target.name, loaded.feature.phase, outcome, loaded.next_step())
+        return cls(loaded.target.name, loaded.feature.phase, outcome, assess(loaded).next_step)
 
 
 def resolve(target: Target, written: str, status: Status, note: str = "") -> Decided:
@@ -127,7 +128,7 @@ def _requirements_named(loaded: LoadedFeature, written: str) -> list[Requirement
 def _accept_overruns(loaded: LoadedFeature, decision: Decision) -> bool:
     """An adopted feature may bring along limits that nothing enforced. A waiting sign-off comes first."""
     overrun = [kind for kind in ReviewKind if overruns(loaded.ledger.rounds_of(kind))]
-    if not overrun or loaded.approval(ReviewKind.SPEC).standing == "unsigned":
+    if not overrun or loaded.approval(ReviewKind.SPEC).state == "unsigned":
         return False
     for judged in loaded.ledger.rounds:
         if judged.kind in overrun and is_at_limit(judged):
@@ -139,7 +140,7 @@ def _accept_overruns(loaded: LoadedFeature, decision: Decision) -> bool:
 def _sign(loaded: LoadedFeature, decision: Decision) -> None:
     spec, feature = loaded.approval(ReviewKind.SPEC), loaded.feature
     at_gate = feature.phase is Phase.SPEC_REVIEW
-    is_signable = spec.standing == "unsigned" or (at_gate and spec.standing == "current")
+    is_signable = spec.state == "unsigned" or (at_gate and spec.state == "current")
     if not is_signable or spec.round is None or spec.round.sign_off:
         why = (
             spec.problem

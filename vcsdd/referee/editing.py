@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from vcsdd.codebase.snapshots import abridge, digests_of, is_worth_abridging, stage_copies
 from vcsdd.features.feature import Feature
 from vcsdd.features.ledger_file import LEDGER_FILE
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
-from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.errors import EditedMeanwhileError
 from vcsdd.pipeline.findings import Round, Status
 from vcsdd.pipeline.ledger import Expectations, JudgedRound, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.workspace.swap import content_of
 from vcsdd.workspace.transaction import Transaction, now
@@ -23,34 +25,26 @@ _BEAD_STATUS = {Status.OPEN: "open", Status.SUPERSEDED: "superseded"}
 
 @contextmanager
 def editing(
-    target: Target,
-    rounds: Sequence[Round] | None = None,
-    dry_run: bool = False,
-    code: Callable[[], Content] | None = None,
+    target: Target, rounds: Sequence[Round] | None = None, dry_run: bool = False
 ) -> Iterator[tuple[Transaction, LoadedFeature]]:
     """Lock, load the feature afresh, let the block change it, and commit everything at once."""
     target.require_feature()
-    with target.workspace.transaction(dry_run) as transaction:
-        loaded = surveyed(transaction, target, rounds, code)
+    with changing(target.workspace, dry_run) as transaction:
+        loaded = surveyed(transaction, target, rounds)
         loaded.target.refuse_if_abandoned()
         yield transaction, loaded
         if not dry_run:
-            _pin_tests(loaded)
-            keep_judged_spec(transaction, loaded)
-            stage_feature(transaction, loaded.feature)
+            stage_loaded(transaction, loaded)
 
 
 def surveyed(
-    transaction: Transaction,
-    target: Target,
-    rounds: Sequence[Round] | None = None,
-    code: Callable[[], Content] | None = None,
+    transaction: Transaction, target: Target, rounds: Sequence[Round] | None = None
 ) -> LoadedFeature:
     """Load the feature afresh, so that an edit to its records from now on is a conflict for `transaction`."""
     feature = target.require_feature()
     for record in (feature.state.path, feature.folder / LEDGER_FILE):
         transaction.note_read(record, content_of(str(record)))
-    return LoadedFeature.load(target.reloaded(), rounds, code)
+    return LoadedFeature.load(target.reloaded(), rounds)
 
 
 def redone_after_edits(attempt: Callable[[], _Result]) -> _Result:
@@ -61,12 +55,26 @@ def redone_after_edits(attempt: Callable[[], _Result]) -> _Result:
     return attempt()
 
 
-def keep_judged_spec(transaction: Transaction, loaded: LoadedFeature) -> None:
-    """Keep a copy of the spec when a round has just judged it, to show the next round what changed."""
+def stage_loaded(transaction: Transaction, loaded: LoadedFeature) -> None:
+    """Stage a feature with the snapshots that its new rounds and moves call for."""
+    target, root = loaded.target, loaded.target.workspace.root
+    _pin_tests(loaded)
     if any(judged.kind is ReviewKind.SPEC for judged in loaded.newly_judged):
-        from vcsdd.codebase.base import stage_spec_base
+        # The next round is shown what has changed since this one.
+        names = [target.workspace.relative(path) for path in loaded.spec.files]
+        loaded.ledger.reviewed_spec = Snapshot(uncommitted=digests_of(root, names))
+        stage_copies(transaction, root, loaded.ledger.reviewed_spec, names)
+    abridge_snapshots(target)
+    stage_feature(transaction, loaded.feature)
 
-        stage_spec_base(transaction, loaded.feature, loaded.spec.files)
+
+def abridge_snapshots(target: Target) -> None:
+    """Leave out of a large project's snapshots the rows that git can give back."""
+    long = list(filter(is_worth_abridging, target.require_feature().ledger.snapshots))
+    if long and (commit := target.project.snapshot.commit):
+        committed = target.content_at(commit)
+        for snapshot in long:
+            abridge(snapshot, committed)
 
 
 def _pin_tests(loaded: LoadedFeature) -> None:
@@ -77,7 +85,9 @@ def _pin_tests(loaded: LoadedFeature) -> None:
     limit = Phase.COMPLETE if was_complete else Phase.REVIEW
     if had_code and ledger.expectations is None and loaded.feature.phase.before(limit):
         tolerated = ledger.baseline.tolerated if ledger.baseline else []
-        ledger.expectations = Expectations("baseline", "", loaded.content.tests, tolerated=tolerated)
+        ledger.expectations = Expectations(
+            "baseline", "", Snapshot(tests=loaded.target.content.tests), tolerated=tolerated
+        )
 
 
 def stage_feature(transaction: Transaction, feature: Feature) -> None:

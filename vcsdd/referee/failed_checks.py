@@ -1,7 +1,7 @@
 """Failed checks as findings: raised when a check fails, and closed when it passes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.paths import ProjectPaths
@@ -9,11 +9,13 @@ from vcsdd.evidence.checks.acceptance import FILE_NAME
 from vcsdd.evidence.checks.diagnostics import diagnose
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.evidence.checks.verify import checks_to_run, is_project_tests
+from vcsdd.evidence.recording import own_results
 from vcsdd.features.target import Target
-from vcsdd.pipeline.findings import Finding, Severity, Source, Status
+from vcsdd.pipeline.findings import Finding, Source, Status
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import Route, Router
+from vcsdd.pipeline.text import count, some
 from vcsdd.reviews.rounds import router_for
 
 _MOST_PLACES = 5
@@ -35,6 +37,8 @@ class CheckFindings:
 
     # Whether every check ran, with the tests.
     is_whole: bool = False
+    # The failed checks that are no business of a completed feature. They are shown, but not recorded.
+    unrelated: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, target: Target, report: VerifyReport) -> "CheckFindings":
@@ -47,7 +51,7 @@ class CheckFindings:
                 is_in_file = result.id in listed and not is_project_tests(result.id)
                 finding = _finding(result, target, paths, file if is_in_file else "")
                 findings[result.id] = finding, _FLAKY if result.is_flaky else _route(finding, router)
-        return cls(report, findings, listed)
+        return cls(report, findings, listed, unrelated=_unrelated(target, report))
 
     def due_with_tests_locked(self, phase: Phase) -> frozenset[str]:
         """The failed checks that will be fixed in 2b or later, where no test may change."""
@@ -70,7 +74,8 @@ class CheckFindings:
             if tracked.status is not Status.OPEN:
                 continue
             if name in self.findings:
-                tracked.finding, route = self.findings[name]
+                finding, route = self.findings[name]
+                tracked.finding = self._for_the_record(finding)
                 if _FLAKY.why in (tracked.why, route.why) and tracked.why != route.why:
                     tracked.route, tracked.why, tracked.routed = route.phase, route.why, False
             elif name in cleared:
@@ -82,8 +87,44 @@ class CheckFindings:
         # Until the code is written, checks are meant to fail.
         for tracked in () if phase.before(Phase.GREEN) else self.as_tracked():
             earlier = known.get(tracked.finding.id)
-            if earlier is None or earlier.status not in (Status.OPEN, *_WAIVED):
-                ledger.findings.append(tracked)
+            is_new = earlier is None or earlier.status not in (Status.OPEN, *_WAIVED)
+            if is_new and tracked.finding.id not in self.unrelated:
+                ledger.findings.append(replace(tracked, finding=self._for_the_record(tracked.finding)))
+
+    def with_output(self, on_record: list[TrackedFinding]) -> list[TrackedFinding]:
+        """The open findings as this run shows them: in the checks' own words, and with the unrelated ones."""
+        shown = [
+            replace(tracked, finding=self.findings[tracked.finding.id][0])
+            if tracked.source is Source.CHECK and tracked.finding.id in self.findings
+            else tracked
+            for tracked in on_record
+        ]
+        unrecorded = self.unrelated - {tracked.finding.id for tracked in on_record}
+        return shown + [tracked for tracked in self.as_tracked() if tracked.finding.id in unrecorded]
+
+    def _for_the_record(self, finding: Finding) -> Finding:
+        """The ledger is committed and a check may print anything, so it gets only names and places."""
+        result = next(result for result in self.report.failures if result.id == finding.id)
+        failed = [test.id for test in result.tests if test.outcome == "failed"]
+        places = tuple(replace(place, snippet="") for place in finding.evidence)
+        if failed:
+            said = f"{count(len(failed), 'test')} failing: {some(failed, 3)}."
+        else:
+            said = f"It fails at {some([place.location for place in places], 3)}." if places else "It fails."
+        return replace(finding, description=said, evidence=places)
+
+
+def _unrelated(target: Target, report: VerifyReport) -> frozenset[str]:
+    """The project's suites that fail only in other tests than the feature's. Adopted work answers for all."""
+    feature = target.feature
+    if not feature or feature.phase is not Phase.COMPLETE or feature.ledger.trusts(Phase.COMPLETE):
+        return frozenset()
+    suites = (result for result in report.failures if is_project_tests(result.id) and result.tests)
+    return frozenset(
+        suite.id
+        for suite in suites
+        if (own := own_results(target, suite.tests)) and all(case.outcome != "failed" for case in own)
+    )
 
 
 def _finding(result: CheckResult, target: Target, paths: ProjectPaths, file: str) -> Finding:
@@ -93,7 +134,7 @@ def _finding(result: CheckResult, target: Target, paths: ProjectPaths, file: str
         first.message
         if result.name == result.id or is_project_tests(result.id)
         else f"{result.name}: {first.message}",
-        result.severity or Severity.CRITICAL,
+        result.failure_severity,
         result.category,
         evidence=first.places[:_MOST_PLACES],
         requirements=result.requirements,

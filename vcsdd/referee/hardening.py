@@ -1,19 +1,18 @@
-"""The hardening reports in a feature's `verification` folder: who wrote each, and whether it still holds."""
+"""The hardening reports in a feature's `verification` folder, and whether each still holds."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
 from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.ledger import SeenReport
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.text import digest, one_line
-from vcsdd.referee.gates import Gap
+from vcsdd.referee.gaps import Gap
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.specs.document import Document
 from vcsdd.workspace.files import read_text
-from vcsdd.workspace.transaction import Transaction
 
 # The files and sections that the VCSDD plugin asks for.
 REPORT_SECTIONS = {
@@ -21,41 +20,33 @@ REPORT_SECTIONS = {
     "security-report.md": ("Tooling", "Summary"),
     "purity-audit.md": ("Declared Boundaries", "Observed Boundaries", "Summary"),
 }
-# What vcsdd leaves where a scanner's output belongs.
-NO_SCAN = "security-results/no-scan.txt"
 _PLACEHOLDER = re.compile(r"(?i)[a-z]|x+|todo|tbd|tbc|fixme|placeholder")
 
 
 class HardeningReports:
-    """In lean mode vcsdd writes what is missing. In strict mode all are written by hand, and go stale."""
+    """Strict mode needs them, written by hand, and they go stale with the code. Lean mode asks for none."""
 
     def __init__(self, loaded: LoadedFeature) -> None:
         self._loaded, self._seen = loaded, loaded.ledger.reports
         self._folder = loaded.feature.folder / "verification"
         self._is_strict = loaded.ledger.mode is Mode.STRICT
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> Iterator[Gap]:
         """What keeps the reports from opening the gate."""
-        is_under_way = self._loaded.feature.phase is not Phase.COMPLETE
-        left_to_vcsdd = self.left_to_vcsdd if is_under_way else []
-        gaps = [gap for name in REPORT_SECTIONS if name not in left_to_vcsdd for gap in self._gaps_of(name)]
-        if not self.scans and NO_SCAN not in left_to_vcsdd and (self._is_strict or not self._text(NO_SCAN)):
+        if not self._is_strict:
+            return
+        for name in REPORT_SECTIONS:
+            yield from self._gaps_of(name)
+        if not any(
+            path.is_file() and path.name[0] != "." for path in (self._folder / "security-results").rglob("*")
+        ):
             problem = f"{self._shown('security-results')} holds no file."
-            gaps.append(Gap("security_results", problem, "Save a security scanner's output there."))
-        return gaps
-
-    @cached_property
-    def scans(self) -> list[str]:
-        """The files in `security-results` that someone saved there."""
-        found = (path for path in sorted((self._folder / "security-results").rglob("*")) if path.is_file())
-        names = (path.relative_to(self._folder).as_posix() for path in found if path.name[0] != ".")
-        return [name for name in names if not self._is_vcsdds(name)]
-
-    @cached_property
-    def left_to_vcsdd(self) -> list[str]:
-        """The files that are missing, and those that vcsdd wrote and nobody has edited."""
-        names = [] if self._is_strict else [*REPORT_SECTIONS, *([] if self.scans else [NO_SCAN])]
-        return [name for name in names if not (self._folder / name).exists() or self._is_vcsdds(name)]
+            yield Gap(
+                "security_results",
+                problem,
+                "Save a security scanner's output there.",
+                work_of=Phase.HARDENING,
+            )
 
     def saying_nothing(self) -> list[str]:
         """A sentence for each report that holds only placeholders."""
@@ -68,29 +59,16 @@ class HardeningReports:
                 if not self._is_as_seen(name) or not self._is_stale(name):
                     self._seen[name] = SeenReport(self._digest(name), self._code)
 
-    def stage(self, transaction: Transaction, texts: Mapping[str, str]) -> list[str]:
-        """Write the files that are left to vcsdd, from `texts`. Gives the names of those that are new."""
-        new = [name for name in self.left_to_vcsdd if not (self._folder / name).exists()]
-        if self.scans and self._is_vcsdds(NO_SCAN):
-            transaction.remove(self._folder / NO_SCAN)
-        for name in self.left_to_vcsdd:
-            transaction.write(self._folder / name, texts[name].encode())
-            self._seen[name] = SeenReport(wording_digest(name, texts[name]), written_by_vcsdd=True)
-        return new
-
     def _gaps_of(self, name: str) -> Iterator[Gap]:
-        ledger, place = self._loaded.ledger, self._shown(name)
+        phase, place = self._loaded.feature.phase, self._shown(name)
         if missing := [section for section, text in self._sections(name).items() if not text]:
             problem = "has a section missing or empty" if (self._folder / name).exists() else "does not exist"
             fix = f"Write {', '.join(f'`## {section}`' for section in missing)} in it, each with text."
-            if not self._is_strict and self._loaded.feature.phase is not Phase.COMPLETE:
-                fix += " Or delete it, and vcsdd writes it from what it ran."
-            yield Gap("hardening_report", f"{place} {problem}.", fix)
-        elif not self._is_strict:
-            return
-        elif self._is_placeholder(name) and ledger.begun_in_format > 1 and not ledger.is_from_plugin:
-            yield Gap("hardening_report", self._says_nothing(name), "Write what was checked, and the result.")
-        elif self._loaded.feature.phase is not Phase.COMPLETE and self._is_stale(name):
+            yield Gap("hardening_report", f"{place} {problem}.", fix, work_of=Phase.HARDENING)
+        elif self._is_placeholder(name) and (phase is Phase.HARDENING or name in self._seen):
+            fix = "Write what was checked, and the result."
+            yield Gap("hardening_report", self._says_nothing(name), fix, work_of=Phase.HARDENING)
+        elif phase is not Phase.COMPLETE and self._is_stale(name):
             fix = "Check it against the code, and edit it. If it still holds, add a line that says so."
             yield Gap("hardening_report_stale", f"{place} was written for code that has since changed.", fix)
 
@@ -104,19 +82,14 @@ class HardeningReports:
     def _is_stale(self, name: str) -> bool:
         return self._is_as_seen(name) and set(self._code).isdisjoint(self._seen[name].code)
 
-    def _is_vcsdds(self, name: str) -> bool:
-        return self._is_as_seen(name) and self._seen[name].written_by_vcsdd
-
     def _is_as_seen(self, name: str) -> bool:
         return name in self._seen and self._seen[name].text == self._digest(name)
 
     @cached_property
     def _code(self) -> list[str]:
-        from vcsdd.codebase.change import change_of
-
-        change = change_of(self._loaded.feature)
+        change = self._loaded.target.change()
         edits = {file.path: wording_digest(file.path, file.new.text) for file in change.source}
-        forms = [self._loaded.content.source, *([edits] if change.has_base else [])]
+        forms = [self._loaded.target.content.source, *([edits] if change.has_base else [])]
         return [digest(json.dumps(form, sort_keys=True)) for form in forms]
 
     def _sections(self, name: str) -> dict[str, str]:

@@ -1,24 +1,21 @@
 """What vcsdd has found out about a feature's work, for its reviewer and for the warnings of `advance`."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
+from pathlib import Path
 
-from vcsdd.codebase.change import CodeChange, change_of
+from vcsdd.codebase.change import CodeChange
+from vcsdd.codebase.files import project_files
 from vcsdd.codebase.shortcuts import Shortcut, echoed_literals, stubs
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.evidence.mutation.record import latest_mutation
-from vcsdd.evidence.runs import Results, readable_results
-from vcsdd.evidence.trace import Trace, trace_of
+from vcsdd.codebase.syntax import language_of
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.mutation import MutationResult
-from vcsdd.pipeline.text import count, digest, one_line, some
-from vcsdd.referee.gates import Gap
+from vcsdd.pipeline.text import one_line, some
+from vcsdd.referee.assessment import Assessment
+from vcsdd.referee.gaps import Gap
 from vcsdd.referee.hardening import HardeningReports
-from vcsdd.referee.loaded import LoadedFeature
-from vcsdd.specs.task_files import missing_files
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
+from vcsdd.specs.named_paths import named_paths
+from vcsdd.specs.tasks import Task, by_themselves
 
 _LONGEST_FACT = 240
 _MOST_IN_A_REQUEST = 20
@@ -40,30 +37,34 @@ _LEVELS = (
     "Evidence: none; hollow (passes, but cannot tell right from wrong); passes (never seen to catch wrong "
     "code); red (failed against the earlier code); mutants (caught a small wrong version of the code)."
 )
+# A longer word is no path that a person typed, and the file system would refuse it.
+_LONGEST_PATH = 255
+_FILE_NAME = re.compile(r"(?:^|/)\w[^/]*\.[a-z]{1,5}$")
+_PRODUCT_NAME = re.compile(r"(?:^|/)[A-Z]\w*\.js$")
+# A task that takes a file away is right to name one that is missing.
+_TAKES_AWAY = re.compile(
+    r"(?i)\b(?:delet|remov|renam|mov|drop|replac|merg|split|migrat)(?:e[ds]?|ing|s)?\b|[删削]除|移[除动動]"
+)
+_CODE_BLOCK = re.compile(r"(?ms)^[ \t]*```.*?^[ \t]*```")
 
 
 class KnownFacts:
-    """Reads the records and the code, and runs nothing. A gate passes its unsaved `results`."""
+    """Reads the assessment and the code, and runs nothing."""
 
-    def __init__(self, loaded: LoadedFeature, results: Results | None = None) -> None:
-        self.loaded, self.results = loaded, results or readable_results(loaded.target)
-        self._links = ProjectLinks(loaded.target.workspace)
+    def __init__(self, assessment: Assessment) -> None:
+        self.loaded, self.trace = assessment.loaded, assessment.trace
 
     @cached_property
     def change(self) -> CodeChange:
-        return change_of(self.loaded.feature)
-
-    @cached_property
-    def trace(self) -> Trace:
-        return trace_of(self.loaded.target, self.loaded.ledger, self.results, self._links)
+        return self.loaded.target.change()
 
     @property
     def linked_places(self) -> list[Evidence]:
         """Where the requirements' tests are and, if no source has changed, their code."""
-        chains = self.trace.requirements
-        locations = [test.location for chain in chains for test in chain.tests]
+        standings = self.trace.requirements
+        locations = [test.location for standing in standings for test in standing.tests]
         if not self.change.source:
-            locations += (place for chain in chains for place in chain.code)
+            locations += (place for standing in standings for place in standing.code)
         places = (location.rpartition(":") for location in dict.fromkeys(locations))
         return [Evidence(path, int(line)) for path, _, line in places if line.isdecimal()]
 
@@ -71,7 +72,7 @@ class KnownFacts:
         """The facts for a review request, under their headings."""
         return {
             "Each requirement's tests and evidence": [_LEVELS, *self.requirement_lines()],
-            "Mutants": [self.mutation_summary()],
+            "Mutants": [self.trace.mutation_summary],
             **{_TITLES[code]: _at_most(facts, _MOST_IN_A_REQUEST) for code, facts in self._doubts().items()},
         }
 
@@ -86,41 +87,36 @@ class KnownFacts:
     def requirement_lines(self) -> list[str]:
         """Each requirement with its evidence, and the tests and checks behind it."""
         lines = []
-        for chain in self.trace.requirements:
+        for standing in self.trace.requirements:
             verifiers = [
                 f"{verifier.id} ({verifier.evidence if verifier.outcome == 'passed' else verifier.outcome})"
-                for verifier in (*chain.tests, *chain.checks)
+                for verifier in (*standing.tests, *standing.checks)
             ]
             linked = some(verifiers, _MOST_TESTS_NAMED) or "no test or check is linked"
-            lines.append(one_line(f"{chain.id}: {chain.status}, evidence {chain.evidence}; {linked}"))
+            lines.append(
+                one_line(f"{standing.id}: {standing.status}, evidence {standing.evidence}; {linked}")
+            )
         return lines
-
-    def mutation_summary(self) -> str:
-        """How many mutants were run and what became of them, or that none was."""
-        result = self._mutation
-        tried = [mutant.outcome for mutant in result.mutants if mutant.outcome != "not_run"] if result else []
-        if not tried:
-            return f"No mutant was run on this code. {result.change.reason if result else ''}".rstrip()
-        caught, survived = tried.count("caught"), tried.count("survived")
-        tally = f"{caught} caught, {survived} survived, {len(tried) - caught - survived} crashed or hung"
-        return f"{count(len(tried), 'mutant')} run: {tally}."
 
     def survivors(self) -> list[str]:
         """The mutants that all the tests accept, and those that all of one requirement's tests accept."""
-        accepted = self._mutation.accepted() if self._mutation else {}
         return [
             mutant.diff + (f"  (passes the tests of {some(hollow)})" if hollow else "")
-            for mutant, hollow in accepted.items()
+            for mutant, hollow in self.trace.survivors.items()
         ]
 
     def _doubts(self) -> dict[str, list[str]]:
         loaded, tasks = self.loaded, self.loaded.spec.tasks
-        waived = [(chain.id, chain.waiver) for chain in self.trace.requirements if chain.waiver]
+        waived = [(standing.id, standing.waiver) for standing in self.trace.requirements if standing.waiver]
         return {
             "surviving_mutants": self.survivors(),
             "unmeasured": list(self._unmeasured()),
             "waivers": [f"{name}, by {waiver.by}: {waiver.reason}" for name, waiver in waived],
-            "excuses": list(self._excuses()),
+            "excuses": [
+                f"sprint {move.sprint}, --{flag}: {reason}"
+                for move in loaded.ledger.moves
+                for flag, reason in move.excuses.items()
+            ],
             "open_tasks": [f"{task.label}: {task.title}" for task in tasks if not task.done],
             "missing_files": [
                 f"{task.label}: {some(paths)}"
@@ -133,44 +129,24 @@ class KnownFacts:
 
     def _unmeasured(self) -> Iterator[str]:
         """The requirements whose new tests merely pass, each with why the mutants could not judge them."""
-        verdicts = self._mutation.requirements if self._mutation else {}
-        new = set(self.loaded.ledger.seen_tests.new)
-        for chain in self.trace.requirements if self.change.source else ():
-            judged = verdicts.get(chain.id)
-            is_unproved = chain.evidence == "passes" and not chain.waiver
-            if judged and judged.verdict == "unmeasured" and is_unproved and new.intersection(judged.tests):
-                yield f"{chain.id}: {judged.reason}"
-
-    def _excuses(self) -> Iterator[str]:
-        """The head of each red gate's log names its excuses, and the tests that were dropped."""
-        feature = self.loaded.feature
-        for sprint in range(1, feature.state.sprint + 1):
-            name = f"evidence/sprint-{sprint}-red-phase.log"
-            log = read_bytes(feature.folder / name) if (feature.folder / name).is_file() else b""
-            if digest(log) == feature.ledger.logs.get(name):
-                lines = takewhile(bool, searchable_text(log).split("\n"))
-                head = [line.partition(": ") for line in lines]
-                dropped = some([test for key, _, test in head if key == "dropped"])
-                for flag, _, reason in head:
-                    if flag in ("no-new-tests", "dropped-tests"):
-                        tests = f" ({dropped})" if flag == "dropped-tests" else ""
-                        yield f"sprint {sprint}, --{flag}: {reason}{tests}"
+        reasons = self.trace.measurement.unmeasured if self.trace.measurement and self.change.source else {}
+        new = set(self.loaded.ledger.evidence.new_tests)
+        for standing in self.trace.requirements:
+            is_unproved = standing.evidence == "passes" and not standing.waiver
+            if standing.id in reasons and is_unproved and any(test.id in new for test in standing.tests):
+                yield f"{standing.id}: {reasons[standing.id]}"
 
     def _stubs(self) -> Iterator[Shortcut]:
         for file in self.change.source:
             yield from stubs(file.path, file.new.text, file.lines)
 
     def _echoes(self) -> Iterator[Shortcut]:
-        written = self._links.tests
+        written = self.loaded.target.project.tests
         files = {file.path for file in self.change.tests if file.status != "deleted"}
         files |= {place.path for place in self.linked_places}
         tests = [test for file in sorted(files) for test in written.in_file(file)]
         for file in self.change.source:
             yield from echoed_literals(file.path, file.new.text, file.lines, tests)
-
-    @cached_property
-    def _mutation(self) -> MutationResult | None:
-        return latest_mutation(self.loaded.target, self._links.tests)
 
 
 def _described(shortcut: Shortcut) -> str:
@@ -178,5 +154,28 @@ def _described(shortcut: Shortcut) -> str:
 
 
 def _at_most(facts: list[str], most: int) -> list[str]:
-    more = [f"and {len(facts) - most} more"] * (len(facts) > most)
+    more = [f"and {len(facts) - most} more"] if len(facts) > most else []
     return [*(one_line(fact, _LONGEST_FACT) for fact in facts[:most]), *more]
+
+
+def missing_files(tasks: list[Task], root: Path, spec_dir: Path) -> Iterator[tuple[Task, list[str]]]:
+    """Each ticked task with the paths in it that lead to no file, whichever folder they are given from."""
+    files = project_files(root)
+    folders = {folder for file in files for folder in file.split("/")[:-1]}
+
+    def is_a_path(written: str) -> bool:
+        if len(written.encode()) > _LONGEST_PATH or not _FILE_NAME.search(written):
+            return False
+        is_code = language_of(written) is not None and not _PRODUCT_NAME.search(written)
+        return is_code or ("/" in written and written.partition("/")[0] in folders)
+
+    def exists(path: str) -> bool:
+        is_there = any((folder / path).exists() for folder in (root, spec_dir))
+        return is_there or any(file.endswith(f"/{path}") for file in files)
+
+    for task in (task for task in by_themselves(tasks) if task.done):
+        lines = (line for line in _CODE_BLOCK.sub("", task.text).split("\n") if not _TAKES_AWAY.search(line))
+        words = (path.removeprefix("./") for path, is_plain in named_paths("\n".join(lines)) if is_plain)
+        named = dict.fromkeys(filter(is_a_path, words))
+        if missing := [path for path in named if not exists(path)]:
+            yield task, missing

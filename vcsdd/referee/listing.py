@@ -16,9 +16,8 @@ from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.reviews.reading.rounds import findings_to_route
 from vcsdd.reviews.rounds import current_round, named_round, rounds_in, rounds_of, router_for
 from vcsdd.specs.citations import CitationReader
-from vcsdd.specs.folder import Spec
 from vcsdd.workspace.files import inside
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _listing(workspace: Workspace, target: Target | None, rounds: Sequence[Round
     }
     bases = [workspace.root, *([target.spec_dir] if target else []), *([feature.folder] if feature else [])]
     cited = {place.path for round_ in rounds for finding in round_.findings for place in finding.evidence}
-    reader = CitationReader(Spec.of(target)) if target and any(round_.findings for round_ in rounds) else None
+    reader = CitationReader(target.spec) if target and any(round_.findings for round_ in rounds) else None
     return RoundListing(
         feature.name if feature else None,
         feature.phase if feature else None,

@@ -2,50 +2,53 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
+from pathlib import Path
 
-from vcsdd.features.migrations.plugin import open_escalations
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from vcsdd.features.migrations.plugin import adopt, adopt_pause, is_in_play, was_sent_back
 from vcsdd.features.target import Target
-from vcsdd.pipeline.content import Content
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Source, Status, Verdict
-from vcsdd.pipeline.ledger import Adoption, Hold, JudgedRound, Proof, TrackedFinding
+from vcsdd.pipeline.ledger import JudgedRound, TrackedFinding
 from vcsdd.pipeline.limits import is_at_limit, streak_after
-from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
+from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import Router
-from vcsdd.referee.approvals import Approval, approval_of
-from vcsdd.referee.guidance import NextStep, next_step
-from vcsdd.referee.work_done import WorkSoFar
+from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.text import digest
+from vcsdd.referee.approvals import Approval, approval_of, content_to_approve
 from vcsdd.reviews.reading.rounds import findings_to_route
 from vcsdd.reviews.rounds import rounds_of, router_for
 from vcsdd.specs.folder import Spec
-from vcsdd.specs.links_file import load_links
-from vcsdd.workspace.project import Workspace
-from vcsdd.workspace.transaction import now
+from vcsdd.workspace.files import read_json
+from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction, now
 
 logger = logging.getLogger(__name__)
 
 
-def code_of(workspace: Workspace) -> Callable[[], Content]:
-    """The project's source and tests, read when first asked for. Most commands never ask."""
+class _FirstSeen(BaseModel):
+    """A PASS is bound to the content when it is first read, and a pause that was shown must stand.
 
-    @cache
-    def read() -> Content:
-        from vcsdd.codebase.fingerprint import fingerprint_code
+    Commands that change no committed file note both here, until the ledger has taken in another round.
+    """
 
-        return fingerprint_code(workspace)
+    model_config = ConfigDict(defer_build=True)
 
-    return read
+    moment: str
+    passes: dict[str, Snapshot] = {}
+    held: Round | None = None
 
 
 @dataclass
 class LoadedFeature:
-    """A target whose feature has taken in `rounds`, and the project's content as it is now."""
+    """A target whose feature has taken in `rounds`, and may be assessed."""
 
     target: Target
     rounds: Sequence[Round]
-    code: Callable[[], Content]
     # Latest rounds whose verdict cannot be told, and rounds that vcsdd wrote and someone then altered.
     unclear: list[Round] = field(default_factory=list)
     altered: list[Round] = field(default_factory=list)
@@ -54,86 +57,46 @@ class LoadedFeature:
     def __post_init__(self) -> None:
         self.feature = self.target.require_feature()
         self.ledger = self.feature.ledger
+        self._first_seen = self._read_first_seen()
 
     @classmethod
-    def load(
-        cls, target: Target, rounds: Sequence[Round] | None = None, code: Callable[[], Content] | None = None
-    ) -> "LoadedFeature":
-        """Several features may share one `code`, so that the project is read once."""
-        if rounds is None:
-            rounds = rounds_of(target)
-        loaded = cls(target, rounds, code or code_of(target.workspace))
-        if loaded.ledger.begun_in_format == 1:
-            from vcsdd.features.migrations.format_1 import Conversion
-
-            Conversion(target, lambda: loaded.content).convert_ledger()
+    def load(cls, target: Target, rounds: Sequence[Round] | None = None) -> "LoadedFeature":
+        """Take in the rounds, which are those on disk by default."""
+        loaded = cls(target, rounds_of(target) if rounds is None else rounds)
         adopting = not loaded.feature.has_own_records and loaded.ledger.adoption is None
         if adopting:
-            loaded._adopt()
+            adopt(loaded.feature, target.spec_dir, content_to_approve(target, ReviewKind.SPEC))
+        held = loaded._first_seen.held
+        # A round that was shown to have reached the limit counts, though it has since been written over.
+        rounds = [held if held and held.review == round_.review else round_ for round_ in loaded.rounds]
         was_paused = loaded.ledger.pause is not None
         for kind in ReviewKind:
             of_kind = [round_ for round_ in rounds if round_.kind is kind]
             if not of_kind:
                 continue
-            in_play = not adopting or loaded._is_in_play(kind, of_kind[-1])
+            in_play = not adopting or is_in_play(loaded.feature, kind, of_kind[-1])
             if in_play and of_kind[-1].verdict is Verdict.UNKNOWN and not loaded._was_failed(of_kind[-1]):
                 loaded.unclear.append(of_kind[-1])
             if not was_paused:
                 loaded._take_gate(kind, of_kind, adopting, in_play)
         if adopting:
-            loaded._adopt_pause()
+            adopt_pause(loaded.feature)
         loaded._close_resolved()
         return loaded
 
     @cached_property
     def spec(self) -> Spec:
-        return Spec.of(self.target)
-
-    @cached_property
-    def spec_files(self) -> dict[str, str]:
-        return self.spec.fingerprint()
-
-    @cached_property
-    def content(self) -> Content:
-        code, in_spec = self.code(), self.target.workspace.relative(self.target.spec_dir) + "/"
-        source = {name: found for name, found in code.source.items() if not name.startswith(in_spec)}
-        tests = {name: found for name, found in code.tests.items() if not name.startswith(in_spec)}
-        links = sorted({f"{link.requirement} {link.test}" for link in load_links(self.target.spec_dir).links})
-        return Content(self.spec_files, source, tests, links=links)
-
-    @cached_property
-    def contract_digest(self) -> str | None:
-        from vcsdd.features.contract import contract_in_force
-
-        contract = contract_in_force(self.feature)
-        return contract.digest if contract else None
+        return self.target.spec
 
     @cached_property
     def router(self) -> Router:
         return router_for(self.target)
 
-    def content_for_review(self) -> Content:
-        """The content now, with what it takes to recognise it once a formatter has run."""
-        from vcsdd.codebase.fingerprint import with_layout_record
-
-        return with_layout_record(self.target.workspace.root, self.content)
-
-    def is_only_reformatted(self, then: Content, name: str) -> bool:
-        """Whether a source file whose bytes differ from those reviewed still says the same."""
-        from vcsdd.codebase.fingerprint import is_only_reformatted
-
-        return is_only_reformatted(self.target.workspace.root, then, name)
-
     def approval(self, kind: ReviewKind) -> Approval:
         """No earlier PASS stands while the newest round's verdict cannot be told."""
         if any(round_.kind is kind for round_ in self.unclear):
             return Approval(kind, "unclear")
-        return approval_of(self.ledger, kind, self)
-
-    def next_step(self) -> NextStep:
-        return next_step(
-            self.target.argument, self.ledger, self.feature.phase, self.approval, WorkSoFar(self)
-        )
+        return approval_of(self.target, kind)
 
     def focus(self, chosen: Round) -> None:
         """Make a round that the user named count, though it is not the latest or lies elsewhere."""
@@ -186,42 +149,6 @@ class LoadedFeature:
         self.newly_judged.append(judged)
         return judged
 
-    def _adopt(self) -> None:
-        self.ledger.adoption = Adoption(self.feature.phase, now(), self.spec_files, self.feature.phase)
-        for obligation in self.feature.state.obligations:
-            self.ledger.proofs[str(obligation.get("id"))] = Proof("", bool(obligation.get("required")))
-        if self.target.spec_dir.is_dir():
-            self.ledger.spec_dir = self.target.workspace.relative(self.target.spec_dir)
-
-    def _adopt_pause(self) -> None:
-        """A feature that the plugin stopped goes on waiting for a person."""
-        if self.feature.phase is Phase.COMPLETE:
-            return
-        waiting = next(
-            (page for page in open_escalations(self.feature) if self._is_stopped_at(page.kind)), None
-        )
-        if waiting is None:
-            return
-        last = self.ledger.latest(waiting.kind) if waiting.kind else None
-        if last and is_at_limit(last):
-            last.held, last.escalation = True, waiting.path
-        elif not self.ledger.pause:
-            reason = "It was stopped before vcsdd adopted it, and its escalation has no answer."
-            self.ledger.holds.append(Hold(reason, waiting.path, now()))
-
-    def _is_stopped_at(self, kind: ReviewKind | None) -> bool:
-        """An escalation is out of date once its gate has been passed."""
-        if kind is None:
-            return not self.ledger.rounds or any(
-                (last := self.ledger.latest(other)) and last.verdict is Verdict.FAIL for other in ReviewKind
-            )
-        last = self.ledger.latest(kind)
-        if last and last.verdict is Verdict.PASS:
-            return False
-        return not (Phase.FEEDBACK if kind is ReviewKind.IMPLEMENTATION else kind.gate).before(
-            self.feature.phase
-        )
-
     def _take_gate(self, kind: ReviewKind, on_disk: list[Round], adopting: bool, in_play: bool) -> None:
         new = [round_ for round_ in self._unseen(kind, on_disk) if round_.verdict is not Verdict.UNKNOWN]
         # The plugin's counter knows of rounds that were overwritten in place.
@@ -238,7 +165,7 @@ class LoadedFeature:
             last.streak = max(last.streak, counter)
         if adopting and len(new) > 1 and in_play and new[-2].verdict is Verdict.FAIL:
             self._track(new[-2], Status.SUPERSEDED)
-        if adopting and self._was_sent_back(kind):
+        if adopting and was_sent_back(self.feature, kind):
             for tracked in self.ledger.open_findings:
                 tracked.routed = tracked.routed or tracked.edition == last.digest
         elif not last.historic:
@@ -263,34 +190,34 @@ class LoadedFeature:
                 )
         return unseen
 
-    def _is_in_play(self, kind: ReviewKind, latest: Round) -> bool:
-        """Whether the last round that an adopted feature brings along still matters."""
-        phase = self.feature.phase
-        if latest.verdict is Verdict.PASS and self._was_sent_back(kind):
-            return False
-        if kind is ReviewKind.SPEC:
-            return phase.before(Phase.RED)
-        if kind is ReviewKind.CONTRACT:
-            return self.feature.mode is Mode.STRICT and phase in (Phase.RED, Phase.GREEN, Phase.REFACTOR)
-        if kind is ReviewKind.CONVERGENCE:
-            return phase is Phase.CONVERGENCE
-        return phase is not Phase.COMPLETE and (
-            latest.verdict is not Verdict.PASS or not phase.before(kind.gate)
-        )
+    def _content_for(self, round_: Round) -> Snapshot:
+        if round_.kind is ReviewKind.CONTRACT and round_.contract_digest:
+            return Snapshot(contract=round_.contract_digest)
+        return self._first_seen.passes.get(round_.digest) or content_to_approve(self.target, round_.kind)
 
-    def _was_sent_back(self, kind: ReviewKind) -> bool:
-        """Whether the plugin had already acted on this gate's last round."""
-        if kind is ReviewKind.CONTRACT or not self.feature.phase.before(kind.gate):
-            return False
-        path = self.feature.state.path_taken
-        return bool(path) and path[-1][1].before(kind.gate) and any(not s.before(kind.gate) for s, _ in path)
+    def stage_first_seen(self, transaction: Transaction) -> None:
+        """Note on this machine the new rounds that a command has shown without saving the feature."""
+        seen = self._first_seen.model_copy(deep=True)
+        for judged in self.newly_judged:
+            if judged.content:
+                seen.passes[judged.digest] = judged.content
+            elif judged.held and not seen.held:
+                seen.held = next((round_ for round_ in self.rounds if round_.digest == judged.digest), None)
+        if seen != self._first_seen:
+            transaction.write(self._first_seen_path, seen.model_dump_json(exclude_defaults=True).encode())
 
-    def _content_for(self, round_: Round) -> Content:
-        if round_.kind is ReviewKind.SPEC:
-            return Content(spec=self.spec_files)
-        if round_.kind is ReviewKind.CONTRACT:
-            return Content(contract=round_.contract_digest or self.contract_digest)
-        return self.content_for_review()
+    @property
+    def _first_seen_path(self) -> Path:
+        return self.target.workspace.folder / "cache" / "first-seen" / f"{self.target.name}.json"
+
+    def _read_first_seen(self) -> "_FirstSeen":
+        moment = digest(repr([(judged.digest, judged.at) for judged in self.ledger.rounds]))
+        if self._first_seen_path.is_file():
+            with suppress(InputError, ValidationError):
+                seen = _FirstSeen.model_validate(read_json(self._first_seen_path, MAX_RECORD_BYTES))
+                if seen.moment == moment:
+                    return seen
+        return _FirstSeen(moment=moment)
 
     def _track(self, round_: Round, status: Status = Status.OPEN) -> None:
         if round_.verdict is not Verdict.FAIL:

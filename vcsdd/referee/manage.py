@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vcsdd.features.index import active_feature, stage_active
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.ledger import Decision
+from vcsdd.referee.assessment import assess
 from vcsdd.referee.editing import editing
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.start import chosen_folder, refuse_if_owned
 from vcsdd.specs.folder import Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.transaction import now
 
@@ -34,9 +36,9 @@ def switch_feature(workspace: Workspace, name: str | None) -> Managed:
     target = _named(workspace, name) if name is not None else None
     if target:
         target.refuse_if_abandoned()
-    step = LoadedFeature.load(target).next_step() if target else _NO_FEATURE
+    step = assess(LoadedFeature.load(target)).next_step if target else _NO_FEATURE
     if workspace.feature_names():
-        with workspace.transaction() as transaction:
+        with changing(workspace) as transaction:
             stage_active(transaction, workspace, name)
             if transaction.changes():
                 transaction.log("feature_switched", name)
@@ -57,7 +59,7 @@ def move_spec(workspace: Workspace, name: str, folder: Path) -> Managed:
             loaded.feature.log("spec_moved", **{"from": loaded.ledger.spec_dir, "to": shown})
             loaded.ledger.spec_dir = shown
     moved = Target.of_feature(workspace, name)
-    step = LoadedFeature.load(moved).next_step()
+    step = assess(LoadedFeature.load(moved)).next_step
     return Managed(moved, active_feature(workspace), f"The spec of {name} is now {shown}.", step)
 
 

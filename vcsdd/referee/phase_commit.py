@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import count
 
-from vcsdd.codebase.base import is_compared
-from vcsdd.codebase.change import CodeChange, change_of
+from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.files import Roles
+from vcsdd.codebase.snapshots import is_compared
 from vcsdd.features.feature import Feature
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import StorageError
@@ -29,10 +29,12 @@ def commit_phase(target: Target) -> PhaseCommit | None:
     feature, repository = target.reloaded().require_feature(), Repository(target.workspace.root)
     message = f"vcsdd({feature.name}): phase {feature.phase.titled}"
     try:
-        change, uncommitted = change_of(feature), repository.uncommitted()
+        change, uncommitted = target.reloaded().change(), repository.uncommitted()
         files = _own_files(target, feature, change, uncommitted)
-        if files:
-            repository.commit(files, message)
+        # git has just been told to stop tracking these, though they are still on disk.
+        removed = [name for name in repository.untracked_since_head() if name.startswith(".vcsdd/")]
+        if files := [name for name in files if name not in removed]:
+            repository.commit(files, removed, message)
         elif repository.has_tag(_tag(feature, _visits(feature))):
             return None
         tags = (_tag(feature, number) for number in count(_visits(feature)))
@@ -58,7 +60,7 @@ def _own_files(target: Target, feature: Feature, change: CodeChange, uncommitted
 
     def is_own(name: str) -> bool:
         if name.startswith(".vcsdd/"):
-            return name.startswith(records) or name == amendments or name.count("/") == 1
+            return name.startswith((records, ".vcsdd/history/")) or name == amendments or name.count("/") == 1
         return is_compared(name) and (name.startswith(specs) or name in code)
 
     return list(filter(is_own, uncommitted))

@@ -15,7 +15,6 @@ from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.ledger import Proof
 from vcsdd.pipeline.text import one_line
 from vcsdd.referee.editing import editing
-from vcsdd.referee.gates import Gap
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.transaction import Transaction
@@ -45,12 +44,12 @@ class ProofRuns:
     @classmethod
     def gather(cls, loaded: LoadedFeature, ids: Sequence[str]) -> "ProofRuns":
         workspace, proofs = loaded.target.workspace, loaded.ledger.proofs
-        runs = cls(loaded.content.code_digest() if ids else "", {})
+        runs = cls(loaded.target.content.code_digest() if ids else "", {})
         for name in (name for name in ids if proofs[name].command):
             logger.info("Proving %s", name)
             drop_stale_bytecode(workspace.root)
             check = Check(id=name, command=proofs[name].command, timeout=workspace.config.tests.timeout)
-            if result := run_check(check, workspace.root, workspace.config, threading.Event()):
+            if result := run_check(check, workspace, threading.Event()):
                 runs.results[name] = result
         return runs
 
@@ -79,7 +78,7 @@ def obligations(loaded: LoadedFeature) -> list[ProofStatus]:
 
     def status(name: str, proof: Proof) -> str:
         if proof.proved_for:
-            return "proved" if proof.proved_for == loaded.content.code_digest() else "stale"
+            return "proved" if proof.proved_for == loaded.target.content.code_digest() else "stale"
         return "failed" if in_state.get(name) == "failed" else "pending"
 
     return [
@@ -94,19 +93,6 @@ def unproved(loaded: LoadedFeature) -> list[ProofStatus]:
         for obligation in obligations(loaded)
         if obligation.required and obligation.status != "proved"
     ]
-
-
-def proof_gaps(loaded: LoadedFeature) -> list[Gap]:
-    """Report each required obligation that is not proved, with its fix."""
-    gaps = []
-    for status in unproved(loaded):
-        if status.command:
-            fix = f"Make it pass; `vcsdd proof run {loaded.target.argument}` shows why it does not."
-            gaps.append(Gap("proof_failed", f"{status.id} is not proved: `{status.command}` fails.", fix))
-        else:
-            fix = f"Give it one: `vcsdd proof add {status.id} {loaded.target.argument} --command CMD`."
-            gaps.append(Gap("proof_not_run", f"{status.id} has no command that proves it.", fix))
-    return gaps
 
 
 def add_proof(target: Target, written: str, command: str, required: bool, tier: int) -> list[ProofStatus]:

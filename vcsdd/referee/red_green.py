@@ -1,16 +1,18 @@
 """The rules for test evidence: new tests fail first, and then those same tests pass."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from vcsdd.pipeline.content import TestFile, without_tests
+from vcsdd.codebase.reported_tests import ReportedTests, files_behind, may_hide
+from vcsdd.codebase.written_tests import TestId
+from vcsdd.pipeline.evidence import EvidenceRecords, Result
 from vcsdd.pipeline.findings import Status
-from vcsdd.pipeline.ledger import Expectations, Ledger
+from vcsdd.pipeline.ledger import Expectations, Ledger, TrackedFinding
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.snapshot import Snapshot, TestFile
 from vcsdd.pipeline.text import count, some
-from vcsdd.referee.cases import Case, TestId, is_owed, is_touched
-from vcsdd.referee.gates import Gap
+from vcsdd.referee.gaps import Gap
 
 _NO_TESTS = Gap("no_tests", "No test ran.", "Write tests, or correct tests.command.")
 
@@ -20,26 +22,26 @@ class Suite:
     """One run of the tests, with the test files as they were when it began."""
 
     command: str
-    cases: Sequence[Case]
-    files: dict[str, TestFile]
-    # The files whose own text asks for a test to be skipped.
-    skipping: frozenset[str] = frozenset()
+    cases: Sequence[Result]
+    content: Snapshot
+    reported: ReportedTests
     # What the project's other features expect of the same suite.
     others: Sequence[Expectations] = ()
-    # The files that a runner adds to by itself, and those that it loads though no test imports them.
-    snapshots: Collection[str] = ()
-    loaded_unasked: Collection[str] = ()
+
+    @property
+    def files(self) -> dict[str, TestFile]:
+        return self.content.tests
 
     @cached_property
     def passed(self) -> set[str]:
         return {case.id for case in self.cases if case.outcome == "passed"}
 
     @cached_property
-    def failed(self) -> dict[str, Case]:
+    def failed(self) -> dict[str, Result]:
         return {case.id: case for case in self.cases if case.outcome == "failed"}
 
     def is_written(self, test: str) -> bool:
-        """Whether a test is still in the files. Format 1 recorded only a test's own name."""
+        """Whether a test is still in the files. It may be known by its bare name."""
         path, _, name = test.partition("::")
         if path in self.files:
             return name in self.files[path].tests
@@ -53,9 +55,38 @@ class Suite:
             case.id
             for case in self.cases
             if case.id not in passing
-            and any(is_owed(case, red, self.files) for red in reds)
-            and not (own and is_owed(case, own, self.files))
+            and any(self.is_owed(case, red) for red in reds)
+            and not (own and self.is_owed(case, own))
         }
+
+    def is_owed(self, case: Result, red: Expectations) -> bool:
+        """Whether the case failed at this red gate, or was hidden there by a file that did not load."""
+        then = red.content.tests
+        if case.is_load_error:
+            behind = files_behind(case, self.files)
+            return case.id in red.unloaded and all(then.get(path) == self.files[path] for path in behind)
+        is_elsewhere = case.file in self.files and case.file not in then
+        return case.id in red.owed or (
+            not is_elsewhere and any(self.reported.is_of(case, test) for test in red.hidden)
+        )
+
+    def is_touched(self, case: Result, before: Expectations, known: Collection[str]) -> bool:
+        """Whether the test is new or was edited. To edit its fixtures or its data is to edit it."""
+        if not case.is_load_error and known and case.id not in known:
+            return True
+        then, now, test = before.content.tests, self.files, self.reported.test_of(case)
+        if test and test.key.digest_in(now):
+            own, is_edited = [test.file], test.key.digest_in(then) != test.key.digest_in(now)
+        else:
+            # A test that is made at run time counts as edited whenever its file is.
+            own = files_behind(case, now) if case.is_load_error or case.file in now else []
+            is_edited = any(now[path] != then.get(path) for path in own)
+        if is_edited or case.id in before.tolerated:
+            return is_edited
+        shared = (path for path, old in then.items() if path in now and (path in own or not old.tests))
+        if case.is_load_error:
+            return any(now[path] != then[path] for path in shared)
+        return any(not set(then[path].support) <= set(now[path].support) for path in shared)
 
 
 @dataclass(frozen=True)
@@ -78,8 +109,8 @@ class Judgement:
 def baseline_of(suite: Suite, pinned: Expectations | None, own_tests: Sequence[str]) -> Expectations:
     """What already fails before a sprint is not its business, unless this feature once made it pass."""
     tolerated = sorted(suite.failed.keys() - set(own_tests))
-    files = pinned.files if pinned else suite.files
-    return Expectations("baseline", suite.command, files, sorted(suite.passed), tolerated=tolerated)
+    content = Snapshot(tests=pinned.content.tests if pinned else suite.files)
+    return Expectations("baseline", suite.command, content, sorted(suite.passed), tolerated=tolerated)
 
 
 def judge_red(
@@ -103,7 +134,7 @@ def judge_red(
         name: case
         for name, case in suite.failed.items()
         if name not in theirs
-        and (name in still_owed or before is None or is_touched(case, before, suite.files, known))
+        and (name in still_owed or before is None or suite.is_touched(case, before, known))
     }
     tolerated = (failed_before | theirs) & suite.failed.keys() - red.keys()
     unloaded = [case for case in red.values() if case.is_load_error]
@@ -113,18 +144,18 @@ def judge_red(
     # With no passes on record, nothing can be shown to have regressed; green will still demand them.
     broken = [n for n, case in untouched.items() if n in passed_before or (case.is_load_error and known)]
     absent = sorted((passed_before | still_owed) - suite.passed - suite.failed.keys())
-    waiting = {name for name in absent if any(case.may_hide(name) for case in unloaded)}
+    waiting = {name for name in absent if any(may_hide(case, name) for case in unloaded)}
     dropped = [name for name in absent if name not in waiting]
     if before and not passed_before:
         dropped += _gone_from_files(suite, before)
-    dropped += [name for name in (last.owed_names if last else ()) if not suite.is_written(name)]
+    dropped += [name for name in (last.hidden if last else ()) if not suite.is_written(name)]
 
     gaps = []
     if not red and not excuses.no_new_tests and not is_strengthening:
         gaps.append(_no_failing_test(sorted(tolerated)))
     elif not red and not excuses.no_new_tests and not _has_stronger_test(suite, before, known):
         fix = "Write the test that the finding asks for, or say why not with --no-new-tests REASON."
-        gaps.append(Gap("no_failing_test", "No test was added or edited.", fix))
+        gaps.append(Gap("no_failing_test", "No test was added or edited.", fix, work_of=Phase.RED))
     elif not suite.cases:
         gaps.append(_NO_TESTS)
     if broken:
@@ -136,100 +167,96 @@ def judge_red(
     expectations = Expectations(
         "red",
         suite.command,
-        suite.files,
+        suite.content,
         passing=sorted(suite.passed),
         owed=sorted(owed),
-        owed_names=sorted({name for case in unloaded for name in _tests_behind(case, suite, before)}),
+        hidden=sorted({name for case in unloaded for name in _tests_behind(case, suite, before)}),
         unloaded=sorted(case.id for case in unloaded),
         tolerated=sorted(tolerated),
     )
     return Judgement(gaps, expectations, sorted(red), dropped)
 
 
-def judge_green(suite: Suite, last: Expectations | None, way_back: str, hardened: bool) -> Judgement:
-    """Decide whether a test run opens the green gate.
-
-    `way_back` is the command that returns to 2a. Once `hardened`, test files may gain helpers too.
-    """
-    last = last or Expectations("baseline", suite.command, {})
-    honest_fix = f"If a test or the command must change, go back with `{way_back}`."
-    gaps = list(_tampering(suite, last, f"Undo that. {honest_fix}", hardened))
+def judge_green(
+    suite: Suite, last: Expectations | None, records: EvidenceRecords, way_back: str
+) -> Judgement:
+    """Decide whether the results of a run open the green gate. `way_back` is the command back to 2a."""
+    last = last or Expectations("baseline", suite.command, Snapshot())
+    gaps = []
     theirs = suite.awaited_by_others(last)
     if failing := sorted(suite.failed.keys() - set(last.tolerated) - theirs):
         problem = f"{count(len(failing), 'test')} failing: {some(failing)}."
         fix = "Fix the code; the test command shows why they fail."
         if not set(last.passing).isdisjoint(failing):
             fix += f" To correct an old test that the spec now contradicts, go back with `{way_back}`."
-        gaps.append(Gap("tests_failing", problem, fix))
-    missing = sorted({*last.passing, *last.owed} - suite.passed - suite.failed.keys()) + _unrun(suite, last)
+        gaps.append(Gap("tests_failing", problem, fix, "code", Phase.GREEN))
+    # The feature's own hollow tests may be replaced outright.
+    replaceable = {
+        case for test in records.tests.values() if test.is_rewritable and test.is_new for case in test.cases
+    }
+    missing = sorted({*last.passing, *last.owed} - suite.passed - suite.failed.keys() - replaceable) + _unrun(
+        suite, last
+    )
     # A file that does not load hides its tests, and is already reported.
     if missing and not any(suite.failed[name].is_load_error for name in failing):
-        gaps.append(_dropped(missing, f"Restore them. {honest_fix}"))
+        gaps.append(_dropped(missing, f"Restore them. If a test must change, go back with `{way_back}`."))
     if not suite.passed and not gaps:
         gaps.append(_NO_TESTS)
     if last.unloaded and suite.passed <= set(last.passing) and not gaps:
         problem = f"Red came from {some(last.unloaded)}, which did not load, but no test in it has passed."
         gaps.append(Gap("no_tests", problem, f"Write its tests: go back with `{way_back}`."))
     theirs.update(name for other in suite.others for name in other.passing)
-    target = {case.id for case in suite.cases if case.id not in theirs or is_owed(case, last, suite.files)}
+    target = {case.id for case in suite.cases if case.id not in theirs or suite.is_owed(case, last)}
     green = Expectations(
-        "green", suite.command, suite.files, sorted(suite.passed), tolerated=sorted(suite.failed)
+        "green", suite.command, suite.content, sorted(suite.passed), tolerated=sorted(suite.failed)
     )
-    green.hollow = [test for test in last.hollow if _is_unedited(test, last, suite)]
     return Judgement(gaps, green, sorted(target & suite.passed - set(last.passing)))
 
 
-def findings_on_tests(ledger: Ledger) -> list[str]:
-    """The keys of the findings that ask this sprint for better tests of code that is already written."""
+def findings_on_tests(ledger: Ledger) -> list[TrackedFinding]:
+    """The findings that ask this sprint for better tests of code that is already written."""
     has_code = any(not move.source.before(Phase.GREEN) for move in ledger.moves)
     return [
-        tracked.key
+        tracked
         for tracked in (ledger.findings if has_code else ())
         if tracked.route is Phase.RED
         and tracked.status in (Status.OPEN, Status.FIXED)
-        and tracked.key not in ledger.seen_tests.answered_findings
+        and not tracked.is_answered
     ]
 
 
 def tests_added(suite: Suite, last: Expectations) -> Iterator[str]:
     """The tests that were written since the last gate, less those that another feature's gate has seen."""
     for path, file in suite.files.items():
-        for name in file.tests if file != last.files.get(path) else ():
+        for name in file.tests if file != last.content.tests.get(path) else ():
             test = TestId(path, name)
-            if not any(test.digest_in(expected.files) for expected in (last, *suite.others)):
+            if not any(test.digest_in(expected.content.tests) for expected in (last, *suite.others)):
                 yield str(test)
-
-
-def with_hollow_tests(
-    last: Expectations, hollow: Collection[str], own: Collection[str], cases: Sequence[Case]
-) -> Expectations:
-    """Let hollow tests be rewritten with no return to 2a. The feature's `own` may be replaced outright."""
-    replaceable = {case.id for case in cases if str(case.test) in hollow and str(case.test) in own}
-    passing = [name for name in last.passing if name not in replaceable]
-    return replace(last, passing=passing, hollow=sorted({*last.hollow, *hollow}))
-
-
-def _is_unedited(test: str, last: Expectations, suite: Suite) -> bool:
-    path, _, name = test.partition("::")
-    return TestId(path, name).digest_in(last.files) == TestId(path, name).digest_in(suite.files)
 
 
 def _has_stronger_test(suite: Suite, before: Expectations | None, known: Collection[str]) -> bool:
     passed = (case for case in suite.cases if case.outcome == "passed")
-    return any(before is None or is_touched(case, before, suite.files, known) for case in passed)
+    return any(before is None or suite.is_touched(case, before, known) for case in passed)
 
 
 def _unrun(suite: Suite, red: Expectations) -> list[str]:
     """The tests that a load error hid at red and that did not run, unless they were written to be skipped."""
 
-    def unrun(cases: list[Case]) -> list[str]:
-        return [test for test in red.owed_names if not any(case.is_of(test) for case in cases)]
+    def unrun(cases: list[Result]) -> list[str]:
+        return [test for test in red.hidden if not any(suite.reported.is_of(case, test) for case in cases)]
 
     ran = [case for case in suite.cases if case.outcome != "skipped"]
     missing = unrun(ran)
-    if not missing or missing == red.owed_names:
+    if not missing or missing == red.hidden:
         return missing
-    as_written = {path for path in suite.skipping if suite.files[path].keeps(red.files.get(path, TestFile()))}
+    with_skips = {case.file for case in suite.cases if case.outcome == "skipped"}
+    as_written = {
+        path
+        for path, file in suite.files.items()
+        if path in with_skips
+        and suite.reported.written.sources.source(path).asks_for_skips
+        and file.keeps(red.content.tests.get(path, TestFile()))
+    }
     return unrun(ran + [case for case in suite.cases if case.file in as_written])
 
 
@@ -243,7 +270,7 @@ def _no_failing_test(tolerated: list[str]) -> Gap:
     if tolerated:
         problem += f" Those that failed before 2a, or for another feature, do not count: {some(tolerated)}."
     fix = "Write one that fails for want of the feature, or say why not with --no-new-tests REASON."
-    return Gap("no_failing_test", problem, fix)
+    return Gap("no_failing_test", problem, fix, work_of=Phase.RED)
 
 
 def _dropped(names: list[str], fix: str) -> Gap:
@@ -252,43 +279,26 @@ def _dropped(names: list[str], fix: str) -> Gap:
 
 def _gone_from_files(suite: Suite, before: Expectations) -> list[str]:
     """With no run on record, as in a reopened feature, the files show what is removed or newly skipped."""
-    skipped = {case.test for case in suite.cases if case.outcome == "skipped"}
+    skipped = {
+        test.key
+        for case in suite.cases
+        if case.outcome == "skipped" and (test := suite.reported.test_of(case))
+    }
     return [
         name
-        for path, old in before.files.items()
+        for path, old in before.content.tests.items()
         for name in suite.files.get(path, TestFile()).lost_tests(old)
         if not suite.is_written(name) or TestId(path, name) in skipped
     ]
 
 
-def _tests_behind(error: Case, suite: Suite, before: Expectations | None) -> Iterator[str]:
+def _tests_behind(error: Result, suite: Suite, before: Expectations | None) -> Iterator[str]:
     """The new and edited tests that a load error hides, less those that another feature waits for."""
-    then = before.files if before else {}
-    for path in error.files_behind(suite.files):
+    then = before.content.tests if before else {}
+    for path in files_behind(error, suite.files):
         for name, body in suite.files[path].tests.items():
             test = TestId(path, name)
-            pinning = (other for other in suite.others if test.digest_in(other.files) == body)
-            theirs = (owed for other in pinning for owed in other.owed_names)
+            pinning = (other for other in suite.others if test.digest_in(other.content.tests) == body)
+            theirs = (owed for other in pinning for owed in other.hidden)
             if test.digest_in(then) != body and not any(_is_named(str(test), owed) for owed in theirs):
                 yield str(test)
-
-
-def _tampering(suite: Suite, last: Expectations, fix: str, hardened: bool) -> Iterator[Gap]:
-    if last.stage != "baseline" and suite.command != last.command:
-        yield Gap("command_changed", f"The test command changed; it was `{last.command}`.", fix)
-    edits, frozen = [], without_tests(last.files, last.hollow)
-    with_hollow = {test.partition("::")[0] for test in last.hollow}
-    for path in sorted(frozen.keys() | suite.files.keys()):
-        old, new = frozen.get(path), suite.files.get(path)
-        is_from_other_feature = any(other.files.get(path) == new for other in suite.others)
-        may_grow = hardened or is_from_other_feature or path in suite.snapshots or path in with_hollow
-        if old is None:
-            # Such a file can decide any test's outcome.
-            if last.files and path in suite.loaded_unasked and not may_grow:
-                edits.append(f"{path} (new)")
-        elif new is None:
-            edits += [f"{path} (removed)"] if not TestFile().keeps(old) else []
-        elif not (new.keeps(old) if may_grow else new.only_adds_tests_to(old)):
-            edits.append(f"{path} ({some(new.lost_tests(old)) or 'outside its tests'})")
-    if edits:
-        yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {some(edits)}.", fix)

@@ -1,34 +1,34 @@
 """Gather all that the report page shows of a feature or a bare spec folder."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vcsdd.codebase.passages import Code
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.evidence.mutation.record import latest_mutation
-from vcsdd.evidence.runs import CheckOutcome, latest_results
-from vcsdd.evidence.trace import Trace, trace
+from vcsdd.evidence.checks.verify import checks_to_run
+from vcsdd.evidence.runs import evidence_of
+from vcsdd.evidence.trace import Trace, trace_of
 from vcsdd.features.feature import Feature
+from vcsdd.features.history import events_of
 from vcsdd.features.index import active_feature
 from vcsdd.features.target import Target
 from vcsdd.llm.prices import amount
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import CheckOutcome
 from vcsdd.pipeline.findings import Evidence, Finding, Round
 from vcsdd.pipeline.ledger import JudgedRound
-from vcsdd.pipeline.mutation import MutationResult
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.referee.loaded import LoadedFeature, code_of
+from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofStatus, obligations
 from vcsdd.referee.status import FeatureStatus, feature_status
 from vcsdd.specs.amend import amendment_log
-from vcsdd.specs.log import Run
-from vcsdd.workspace.files import inside, parse_json, read_bytes, read_json, read_text
-from vcsdd.workspace.project import Workspace
+from vcsdd.specs.log import AmendmentRun
+from vcsdd.workspace.files import inside, read_json, read_text
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import mask_secrets
-from vcsdd.workspace.transaction import MAX_RECORD_BYTES, now
+from vcsdd.workspace.transaction import now
 
 MAX_CITED_LINES = 12
 MAX_ESCALATIONS = 50
@@ -61,6 +61,17 @@ class Survivors:
 
 
 @dataclass
+class ModelUse:
+    """`cost` is in USD, and leaves out the `unpriced` calls, whose cost is not on record."""
+
+    purpose: str
+    model: str
+    calls: int = 0
+    unpriced: int = 0
+    cost: float = 0.0
+
+
+@dataclass
 class FeatureReport:
     """A bare spec folder has no `status`. `unreadable` says which parts are missing, and why."""
 
@@ -69,8 +80,8 @@ class FeatureReport:
     spec_dir: str
     status: FeatureStatus | None = None
     trace: Trace | None = None
-    mutation: MutationResult | None = None
     survivors: list[Survivors] = field(default_factory=list)
+    # The checks that were run on the content as it is.
     checks: list[CheckOutcome] = field(default_factory=list)
     # By check, the tests that failed when it last ran.
     failed_tests: dict[str, list[str]] = field(default_factory=dict)
@@ -80,7 +91,7 @@ class FeatureReport:
     recurring: dict[ReviewKind, list[str]] = field(default_factory=dict)
     # Today's lines, numbered, at each place that an open finding cites without quoting it.
     cited: dict[Evidence, str] = field(default_factory=dict)
-    amendments: list[Run] = field(default_factory=list)
+    amendments: list[AmendmentRun] = field(default_factory=list)
     escalations: list[Escalation] = field(default_factory=list)
     escalations_left_out: int = 0
     model_use: list[ModelUse] = field(default_factory=list)
@@ -101,7 +112,7 @@ class ProjectReport:
 
     project: str
     at: str
-    standings: list[FeatureReport]
+    features: list[FeatureReport]
     is_overview: bool = False
     unreadable: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
@@ -110,7 +121,7 @@ class ProjectReport:
     def problems(self) -> list[str]:
         return [
             *self.unreadable.values(),
-            *(text for standing in self.standings for text in standing.unreadable),
+            *(text for page in self.features for text in page.unreadable),
         ]
 
 
@@ -120,25 +131,29 @@ def report(target: str | None = None, project_dir: Path | None = None, every: bo
     With `every`, or with no target and no active feature, it covers all features, the paused ones
     first and the complete ones last.
     """
-    if not every and (target or active_feature(Workspace.find(project_dir))):
+    if not every and (target or _is_any_active(Workspace.find(project_dir))):
         opened = Target.open(target, project_dir)
-        standing = _Reader(opened.workspace).standing(opened)
+        page = _Reader(opened.workspace).feature_report(opened)
         others = [
             name for name in opened.workspace.feature_names() if not opened.feature or name != opened.name
         ]
-        return ProjectReport(opened.workspace.root.name, now(), [standing], others=others)
+        return ProjectReport(opened.workspace.root.name, now(), [page], others=others)
     workspace = Workspace.find(project_dir)
     if not (names := workspace.feature_names()):
         fix = "Name a spec folder, or start a feature with `vcsdd init NAME`."
         raise InputError("There is no feature to report on.", fix)
-    reader, standings, unreadable = _Reader(workspace), [], {}
+    reader, features, unreadable = _Reader(workspace), [], {}
     for name in names:
         try:
-            standings.append(reader.standing(Target.of_feature(workspace, name)))
+            features.append(reader.feature_report(Target.of_feature(workspace, name)))
         except InputError as error:
             unreadable[name] = reader.for_others(str(error))
-    standings.sort(key=lambda report: (not report.is_paused, report.is_complete))
-    return ProjectReport(workspace.root.name, now(), standings, len(names) > 1 or not standings, unreadable)
+    features.sort(key=lambda report: (not report.is_paused, report.is_complete))
+    return ProjectReport(workspace.root.name, now(), features, len(names) > 1 or not features, unreadable)
+
+
+def _is_any_active(workspace: Workspace) -> bool:
+    return active_feature(workspace) in workspace.feature_names()
 
 
 class _Reader:
@@ -147,58 +162,57 @@ class _Reader:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._secrets = workspace.config.secrets
-        self._code, self._codebase = code_of(workspace), ProjectLinks(workspace)
         self._files = Code(workspace.root, workspace.config)
         self._shows_code = workspace.config.feedback.include_code_snippets
 
-    def standing(self, target: Target) -> FeatureReport:
-        standing = FeatureReport(target.name, target.argument, self._workspace.relative(target.spec_dir))
+    def feature_report(self, target: Target) -> FeatureReport:
+        page = FeatureReport(target.name, target.argument, self._workspace.relative(target.spec_dir))
         if target.feature:
-            self._add_feature(standing, LoadedFeature.load(target, code=self._code))
-        with self._noting(standing):
-            standing.trace = trace(target, self._codebase)
-            standing.mutation = latest_mutation(target, self._codebase.tests)
-            standing.survivors = self._survivors(standing.mutation) if standing.mutation else []
-            results = latest_results(target)
-            standing.checks = list(results.checks.values())
-            for test in results.tests.values():
-                if test.check and test.outcome == "failed":
-                    standing.failed_tests.setdefault(test.check, []).append(test.id)
-        with self._noting(standing):
-            standing.amendments = amendment_log(self._workspace.root, target.spec_dir)
-        for amendment in (amendment for run in standing.amendments for amendment in run.amendments):
+            self._add_feature(page, LoadedFeature.load(target))
+        with self._noting(page):
+            page.trace = traced = trace_of(target, evidence_of(target))
+            page.survivors = self._survivors(traced)
+            listed = {check.id for check in checks_to_run(target)}
+            for check, run in traced.results.checks.values():
+                if not traced.results.is_outdated(run) and (check.id in listed or not check.digest):
+                    page.checks.append(check)
+                failed = [case.id for case in traced.results.of_check(check.id) if case.outcome == "failed"]
+                page.failed_tests |= {check.id: failed} if failed else {}
+        with self._noting(page):
+            page.amendments = amendment_log(self._workspace.root, target.spec_dir)
+        for amendment in (amendment for run in page.amendments for amendment in run.amendments):
             amendment.diff = mask_secrets(amendment.diff, self._secrets)
-        self._add_escalations(standing, target)
-        with self._noting(standing):
-            standing.model_use = model_use(target, [past.judged for past in standing.rounds])
-        return standing
+        self._add_escalations(page, target)
+        with self._noting(page):
+            page.model_use = model_use(target, [past.judged for past in page.rounds])
+        return page
 
     def for_others(self, message: str) -> str:
         """The page is sent to people who have the project somewhere else."""
         return mask_secrets(ProjectPaths(self._workspace.root).shortened(message), self._secrets)
 
-    def _add_feature(self, standing: FeatureReport, loaded: LoadedFeature) -> None:
-        standing.status = feature_status(loaded.target, loaded)
-        standing.proofs = obligations(loaded)
-        standing.rounds = _past_rounds(standing.status.feature, loaded.rounds)
-        standing.recurring = {
+    def _add_feature(self, page: FeatureReport, loaded: LoadedFeature) -> None:
+        page.status = feature_status(loaded.target, loaded)
+        page.proofs = obligations(loaded)
+        page.rounds = _past_rounds(page.status.feature, loaded.rounds)
+        page.recurring = {
             gate.approval.kind: _recurring(
-                [past for past in standing.rounds if past.judged in gate.failed],
+                [past for past in page.rounds if past.judged in gate.failed],
                 lambda text: [requirement.id for requirement in loaded.spec.cited_in(text)],
             )
-            for gate in standing.status.gates
+            for gate in page.status.gates
         }
-        for tracked in standing.status.feature.ledger.open_findings:
+        for tracked in page.status.feature.ledger.open_findings:
             for place in tracked.finding.evidence:
                 if not place.snippet and (lines := self._cited(place)):
-                    standing.cited[place] = lines
+                    page.cited[place] = lines
 
-    def _survivors(self, result: MutationResult) -> list[Survivors]:
+    def _survivors(self, traced: Trace) -> list[Survivors]:
         def shown(code: str) -> str:
             return mask_secrets(code, self._secrets) if self._shows_code else ""
 
         grouped: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
-        for mutant, hollow in result.accepted().items():
+        for mutant, hollow in traced.survivors.items():
             original, replacement = map(shown, mutant.versions)
             grouped.setdefault((mutant.location, original, tuple(hollow)), []).append(replacement)
         return [Survivors(*place, replacements) for place, replacements in grouped.items()]
@@ -210,20 +224,20 @@ class _Reader:
             return ""
         # Masked before it is cut or numbered, either of which could break up a key.
         lines = mask_secrets(passage.text, self._secrets).split("\n")
-        more = "\n   …" * (len(lines) > MAX_CITED_LINES)
+        more = "\n   …" if len(lines) > MAX_CITED_LINES else ""
         return passage._replace(lines=tuple(lines[:MAX_CITED_LINES])).numbered + more
 
-    def _add_escalations(self, standing: FeatureReport, target: Target) -> None:
+    def _add_escalations(self, page: FeatureReport, target: Target) -> None:
         """Bare spec folders share one folder of escalations, and each page's title says whose it is."""
         home = target.feature.folder if target.feature else self._workspace.folder
         pages = sorted(home.glob("escalations/*.md"), reverse=True)
-        standing.escalations_left_out = len(pages[MAX_ESCALATIONS:])
-        for page in pages[:MAX_ESCALATIONS]:
-            with self._noting(standing):
-                found = self._escalation(page)
+        page.escalations_left_out = len(pages[MAX_ESCALATIONS:])
+        for file in pages[:MAX_ESCALATIONS]:
+            with self._noting(page):
+                found = self._escalation(file)
                 title = found.text.partition("\n")[0].replace("\\", "")
                 if target.feature or title == f"# Escalation: {target.name}":
-                    standing.escalations.append(found)
+                    page.escalations.append(found)
 
     def _escalation(self, page: Path) -> Escalation:
         path = self._workspace.relative(page)
@@ -232,12 +246,12 @@ class _Reader:
         return Escalation(path, mask_secrets(read_text(page, MAX_ESCALATION_BYTES), self._secrets))
 
     @contextmanager
-    def _noting(self, standing: FeatureReport) -> Iterator[None]:
+    def _noting(self, page: FeatureReport) -> Iterator[None]:
         """One damaged file does not cost the reader the rest of the page."""
         try:
             yield
         except InputError as error:
-            standing.unreadable.append(self.for_others(str(error)))
+            page.unreadable.append(self.for_others(str(error)))
 
 
 def _past_rounds(feature: Feature, on_disk: Sequence[Round]) -> list[PastRound]:
@@ -266,17 +280,6 @@ def _recurring(failed: list[PastRound], requirements_in: Callable[[str], list[st
     return [name for name in dict.fromkeys(named(failed[-1].findings)) if name in common]
 
 
-@dataclass
-class ModelUse:
-    """`cost` is in USD, and leaves out the `unpriced` calls, whose cost is not on record."""
-
-    purpose: str
-    model: str
-    calls: int = 0
-    unpriced: int = 0
-    cost: float = 0.0
-
-
 def model_use(target: Target, rounds: Sequence[JudgedRound]) -> list[ModelUse]:
     """Total the model calls made for a feature, by purpose and model."""
     uses: dict[tuple[str, str], ModelUse] = {}
@@ -298,10 +301,4 @@ def _reviews(target: Target, rounds: Sequence[JudgedRound]) -> Iterator[tuple[st
 
 
 def _analyses(target: Target) -> Iterator[tuple[str, object]]:
-    history = target.workspace.folder / "history.jsonl"
-    for line in read_bytes(history, MAX_RECORD_BYTES).splitlines() if history.is_file() else ():
-        # Other tools write to the history too, and `vcsdd validate` reports their damaged lines.
-        with suppress(InputError, AttributeError):
-            event = parse_json(line, history) if b'"model_analysed"' in line else {}
-            if (event.get("event"), event.get("featureName")) == ("model_analysed", target.name):
-                yield "analysis", event
+    return (("analysis", event) for event in events_of(target.workspace, target.name, "model_analysed"))

@@ -3,22 +3,24 @@
 import logging
 from dataclasses import dataclass, field, replace
 
-from vcsdd.codebase.change import CodeChange, spec_change_of
+from vcsdd.codebase.change import CodeChange, change_among
 from vcsdd.features.contract import contract_in_force, contract_path
+from vcsdd.features.migrations.format_1 import Conversion
 from vcsdd.features.target import Target
 from vcsdd.llm import Model
 from vcsdd.llm.ask import Unusable, ask, read_reply
 from vcsdd.llm.choose import configured_model
 from vcsdd.llm.command import CommandModel
-from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED, InputError
 from vcsdd.pipeline.findings import Finding, Status, Verdict
 from vcsdd.pipeline.ledger import JudgedRound
 from vcsdd.pipeline.limits import is_at_limit
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, some, visible
+from vcsdd.referee.approvals import content_to_approve
+from vcsdd.referee.assessment import assess
 from vcsdd.referee.editing import editing
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.known_facts import KnownFacts
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.reviews.adversary import pending as waiting
@@ -138,7 +140,7 @@ def _kind(loaded: LoadedFeature) -> ReviewKind:
     for kind in (ReviewKind.SPEC, ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE):
         if kind.gate is phase:
             return kind
-    command = loaded.next_step().command
+    command = assess(loaded).next_step.command
     problem = f"{loaded.feature.name} is in phase {phase} ({phase.label}); reviews are at 1c, 3 and 6."
     raise InputError(problem, f"Go on with `{command}`." if command else "")
 
@@ -151,30 +153,25 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
         raise InputError(
             f"There is no spec to review against in {relative(spec.directory)}.", "Write it first."
         )
-    if kind is ReviewKind.SPEC:
-        content = Content(spec=loaded.spec_files)
-    elif kind is ReviewKind.CONTRACT:
+    content, assessment = content_to_approve(loaded.target, kind), assess(loaded)
+    if kind is ReviewKind.CONTRACT:
         if contract is None or not contract.criteria:
             path = relative(
                 contract.path if contract else contract_path(feature, max(feature.state.sprint, 1))
             )
             raise InputError("There is no contract to review.", f"Write {path}, with criteria from CRIT-001.")
-        content = Content(contract=contract.digest)
-    elif not (content := loaded.content_for_review()).source and not content.tests:
+    elif kind is not ReviewKind.SPEC and not (content.source or content.tests):
         raise InputError("There is no code to review.", "Check `source.paths` in .vcsdd/config.yaml.")
     is_graded = kind in (ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE)
     asked = _asked(loaded, kind, contract.criteria if contract and is_graded else ())
     cited = [place for tracked in asked.last_round for place in tracked.finding.evidence]
-    known = KnownFacts(loaded) if is_graded else None
-    if known:
-        change = known.change
-    else:
-        change = spec_change_of(feature, spec.files) if kind is ReviewKind.SPEC else CodeChange()
+    known = KnownFacts(assessment) if is_graded else None
+    change = known.change if known else (_spec_change(loaded) if kind is ReviewKind.SPEC else CodeChange())
     linked = known.linked_places if known else ()
     subject = subject_of(Material(kind, feature, spec, content, contract, change, cited, linked))
     pending = Pending(
         kind=kind,
-        standing=waiting.standing_of(feature, kind),
+        moment=waiting.moment_of(feature, kind),
         content=content,
         criteria=asked.criteria,
         not_shown=len(subject.not_shown),
@@ -185,8 +182,18 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
         for obligation in feature.state.obligations
     ]
     facts = known.sections() if known else {}
+    if assessment.overlaps:
+        facts["Other open changes to the same requirements"] = [gap.problem for gap in assessment.overlaps]
     proofs = obligations if kind is ReviewKind.CONVERGENCE else []
     return pending, Request(feature.name, asked, subject, _by_rules(loaded, kind), proofs, facts)
+
+
+def _spec_change(loaded: LoadedFeature) -> CodeChange:
+    """How the spec's files differ from those that its last review was recorded for."""
+    workspace, reviewed = loaded.target.workspace, loaded.ledger.reviewed_spec
+    if reviewed is None or reviewed.problem:
+        return CodeChange(problem="vcsdd has no copy of the spec as it was at the last round.")
+    return change_among(workspace.root, reviewed, {workspace.relative(path) for path in loaded.spec.files})
 
 
 def _asked(loaded: LoadedFeature, kind: ReviewKind, criteria: tuple[str, ...]) -> Asked:
@@ -249,7 +256,7 @@ def _judge(
 ) -> ReviewOutcome:
     feature, kind, target = loaded.feature, pending.kind, loaded.target
     target.refuse_if_paused()
-    if pending.standing != waiting.standing_of(feature, kind) or kind is not _kind(loaded):
+    if pending.moment != waiting.moment_of(feature, kind) or kind is not _kind(loaded):
         problem = f"{feature.name} has moved, or had another round judged, since this review was asked for."
         raise InputError(problem, _ask_again(target))
     asked = _asked(loaded, kind, pending.criteria)
@@ -273,14 +280,12 @@ def _judge(
     judged.written_by_vcsdd, judged.evaluated_criteria = True, list(asked.criteria)
     if judged.verdict is Verdict.PASS:
         judged.content = pending.content
-        if pending.format == 1:
-            from vcsdd.features.migrations.format_1 import Conversion
-
-            Conversion(target, lambda: loaded.content).convert_content(judged.content)
+        if pending.has_unconverted:
+            Conversion(target).convert_content(judged.content)
     else:
         judged.streak = max(judged.streak, counted)
         judged.held = is_at_limit(judged)
     changed = loaded.approval(kind).changed
     return ReviewOutcome(
-        feature.name, kind, loaded.next_step(), judged=judged, ruling=ruling, changed=changed
+        feature.name, kind, assess(loaded).next_step, judged=judged, ruling=ruling, changed=changed
     )

@@ -3,22 +3,24 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vcsdd.codebase.base import stage_base
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.verify import has_test_files
 from vcsdd.features.feature import Feature, default_spec_dir
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import Adoption
 from vcsdd.pipeline.phases import Mode, Phase
+from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.pipeline.text import count, one_line, plain, some
-from vcsdd.referee.loaded import LoadedFeature, code_of
-from vcsdd.referee.red_green import Excuses
+from vcsdd.referee.advance import stage_base
+from vcsdd.referee.editing import abridge_snapshots
+from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.spec_search import specs_like, specs_named, unclaimed_specs
 from vcsdd.referee.start import Beginning, Started, chosen_file, chosen_folder, workspace_for
-from vcsdd.referee.test_evidence import TestEvidence
+from vcsdd.referee.suite_run import SuiteRun
 from vcsdd.specs.folder import Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.transaction import now
 
@@ -45,22 +47,28 @@ def adopt_existing(name: str, spec: Path | None, mode: Mode, project_dir: Path |
         problem = f"{workspace.relative(spec_dir)} defines no requirement, so there is nothing to adopt."
         raise InputError(problem, "Name the folder of the shipped spec with --spec.")
     digests = {requirement.id: requirement.digest for requirement in shipped.requirements}
-    adoption = Adoption(Phase.COMPLETE, now(), shipped.fingerprint(), Phase.COMPLETE, digests)
+    adoption = Adoption(
+        Phase.COMPLETE,
+        now(),
+        Snapshot(spec=shipped.fingerprint(), binding=shipped.binding_digests()),
+        Phase.COMPLETE,
+        digests,
+    )
     loaded = _new_feature(beginning, mode, adoption, file)
     loaded.ledger.begun_with = "existing"
-    tests = _baseline(loaded)
+    tests = SuiteRun.start(loaded.target, Phase.RED)
     if tests.run.problem or not tests.suite.passed:
         if beginning.test_command or not load_checks(spec_dir):
             raise _no_baseline(beginning, tests)
         # Its checks stand in for tests, and a guess at tests.command would fail in every later `verify`.
         beginning.files.clear()
-    with workspace.transaction() as transaction:
-        tests.stage(transaction, loaded)
-        _, shown = tests.accept(transaction, loaded)
+    with changing(workspace) as transaction:
+        tests.stage_results(transaction, loaded.target, is_sound=True)
+        shown, adoption.content.code = tests.accept(transaction, loaded.target).note, tests.content.code
         # As in any complete feature, the test files are not pinned: later work may edit them.
         ledger = loaded.ledger
         ledger.baseline, ledger.expectations = (
-            ledger.expectations and replace(ledger.expectations, files={}),
+            ledger.expectations and replace(ledger.expectations, content=Snapshot()),
             None,
         )
         beginning.stage(transaction, loaded.feature)
@@ -87,15 +95,16 @@ def start_fix(name: str, text: str, spec: Path | None, mode: Mode, project_dir: 
     written = _FIX.format(name=name, title=plain(one_line(text, _TITLE_WIDTH)), text=plain(text))
     beginning.files = {file: written} | beginning.files
     digests = present.fingerprint() | {file.name: present.file_digest(file, written)}
-    loaded = _new_feature(beginning, mode, Adoption(Phase.RED, now(), digests, Phase.RED))
+    loaded = _new_feature(beginning, mode, Adoption(Phase.RED, now(), Snapshot(spec=digests), Phase.RED))
     loaded.ledger.begun_with = "fix"
-    tests = _baseline(loaded)
+    tests = SuiteRun.start(loaded.target, Phase.RED)
     is_wrong_guess = not (beginning.test_command or tests.run.cases) and has_test_files(workspace)
     if tests.run.problem or is_wrong_guess:
         raise _no_baseline(beginning, tests)
-    with workspace.transaction() as transaction:
-        _, shown = tests.accept(transaction, loaded)
-        stage_base(transaction, loaded.feature)
+    with changing(workspace) as transaction:
+        shown = tests.accept(transaction, loaded.target).note
+        stage_base(transaction, loaded.target)
+        abridge_snapshots(loaded.target)
         beginning.stage(transaction, loaded.feature)
     return beginning.started([shown, *_failing_already(tests, "count as red only once they are edited")], [])
 
@@ -119,16 +128,10 @@ def _new_feature(
 ) -> LoadedFeature:
     workspace, name, spec_dir = beginning.workspace, beginning.name, beginning.spec_dir
     feature = Feature.create(workspace, name, mode, file or spec_dir, adoption)
-    return LoadedFeature(Target(workspace, name, spec_dir, feature, file), (), code_of(workspace))
+    return LoadedFeature(Target(workspace, name, spec_dir, feature, file), ())
 
 
-def _baseline(loaded: LoadedFeature) -> TestEvidence:
-    tests = TestEvidence.gather(loaded, Phase.RED, Excuses())
-    assert tests is not None
-    return tests
-
-
-def _no_baseline(beginning: Beginning, tests: TestEvidence) -> InputError:
+def _no_baseline(beginning: Beginning, tests: SuiteRun) -> InputError:
     in_use, proposed = beginning.workspace.config.tests.command_text, beginning.test_command
     if proposed is None and not tests.run.cases:
         fix = "Set tests.command in .vcsdd/config.yaml to a command that writes a JUnit report to {junit}."
@@ -142,6 +145,6 @@ def _no_baseline(beginning: Beginning, tests: TestEvidence) -> InputError:
     return InputError(f"`{in_use}` gave no baseline, so nothing was written. {why}", fix)
 
 
-def _failing_already(tests: TestEvidence, consequence: str) -> list[str]:
+def _failing_already(tests: SuiteRun, consequence: str) -> list[str]:
     failing = sorted(tests.suite.failed)
     return [f"The tests that fail already {consequence}: {some(failing)}."] if failing else []

@@ -8,7 +8,7 @@ from vcsdd.features.spec_folders import bare_name, owner_of, searched_folders
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import slug
 from vcsdd.specs.folder import Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 # The folders whose children are specs, anywhere in a monorepo.
 _HOME = re.compile(r"(?:^|/)(?:specs|kitty-specs|openspec/changes|(?:specs|openspec/changes)/archive)$")

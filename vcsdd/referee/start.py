@@ -9,17 +9,19 @@ from pathlib import Path
 from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.features.feature import Feature, default_spec_dir
 from vcsdd.features.ledger_file import LEDGER_FILE
+from vcsdd.features.saving import changing
 from vcsdd.features.spec_folders import owner_of
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Mode, Phase
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.assessment import assess
+from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.spec_search import specs_like, ticked_tasks, unclaimed_specs
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import inside, read_bytes
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.transaction import Transaction
 
 # The VCSDD plugin's schema allows no other names.
@@ -137,8 +139,9 @@ class Beginning:
         target = Target.of_feature(self.workspace, self.name)
         created = [self.workspace.relative(path) for path in self.files]
         is_set = self.test_command == self.workspace.config.tests.command_text
-        step = LoadedFeature.load(target, ()).next_step()
-        return Started(target, created, self.test_command, is_set, step, notes, offers)
+        assessment = assess(LoadedFeature.load(target, ()))
+        notes = [*notes, *(f"{gap.problem} {gap.fix}" for gap in assessment.overlaps)]
+        return Started(target, created, self.test_command, is_set, assessment.next_step, notes, offers)
 
     def _replaced(self) -> Feature | None:
         """Refuse a name or a spec folder that is taken, and give the feature that will be started over."""
@@ -170,7 +173,7 @@ def start_feature(name: str, spec: Path | None, mode: Mode, project_dir: Path | 
     beginning.scaffold_spec()
     alike = [] if spec or spec_dir.is_dir() else specs_like(name, unclaimed_specs(workspace))
     offers = _offers(workspace, name, spec_dir, alike)
-    with workspace.transaction() as transaction:
+    with changing(workspace) as transaction:
         beginning.stage(transaction, Feature.create(workspace, name, mode, spec_file or spec_dir))
     return beginning.started([], offers)
 

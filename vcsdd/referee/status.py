@@ -8,16 +8,16 @@ from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.features.feature import Feature
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, StorageError
-from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.ledger import JudgedRound, TrackedFinding
 from vcsdd.pipeline.limits import current_streak
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.referee.approvals import Approval
-from vcsdd.referee.editing import editing
-from vcsdd.referee.guidance import NextStep
-from vcsdd.referee.loaded import LoadedFeature, code_of
+from vcsdd.referee.assessment import Assessment, assess
+from vcsdd.referee.gaps import NextStep
+from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.repeats import likely_repeats
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.transaction import Transaction
 
 logger = logging.getLogger(__name__)
 
@@ -40,27 +40,22 @@ class FeatureStatus:
     # Each open finding's key, with the earlier finding that it resembles.
     repeats: dict[str, TrackedFinding]
     problems: list[str]
-    next_step: NextStep
+    assessment: Assessment
     has_checks: bool
     has_review: bool
 
+    @property
+    def next_step(self) -> NextStep:
+        return self.assessment.next_step
+
 
 def feature_status(target: Target, loaded: LoadedFeature | None = None) -> FeatureStatus:
-    """Work out where a feature stands, and record any new PASS or pause that its reviews bring."""
+    """Work out where a feature stands, and note on this machine any new PASS or pause that it shows."""
     loaded = loaded or LoadedFeature.load(target)
-    if (
-        loaded.feature.has_own_records
-        and not loaded.ledger.abandoned
-        and any(judged.verdict is Verdict.PASS or judged.held for judged in loaded.newly_judged)
-    ):
-        loaded = _recorded(loaded)
+    if loaded.newly_judged and loaded.feature.has_own_records and not loaded.ledger.abandoned:
+        _note_first_seen(loaded)
+    assessment = assess(loaded)
     problems = [f"state.json was edited by hand: {edit}." for edit in loaded.feature.hand_edits()]
-    step = loaded.next_step()
-    if problems and not (
-        loaded.ledger.abandoned or loaded.ledger.pause or loaded.ledger.pending(loaded.feature.phase)
-    ):
-        command = f"vcsdd reopen {target.argument} --to {loaded.ledger.phase} --reason TEXT"
-        step = NextStep("Restore state.json from git, or put the feature back.", command)
     problems += (f"The verdict of {round_.review} cannot be told." for round_ in loaded.unclear)
     problems += (f"{round_.review} was edited after vcsdd wrote it." for round_ in loaded.altered)
     return FeatureStatus(
@@ -69,7 +64,7 @@ def feature_status(target: Target, loaded: LoadedFeature | None = None) -> Featu
         [gate for kind in ReviewKind if (gate := _gate(loaded, kind))],
         likely_repeats(loaded.ledger),
         problems,
-        step,
+        assessment,
         has_checks=not loaded.ledger.abandoned
         and (bool(loaded.ledger.begun_with) or has_checks(target.spec_dir)),
         has_review=not loaded.ledger.abandoned and bool(loaded.rounds),
@@ -79,24 +74,26 @@ def feature_status(target: Target, loaded: LoadedFeature | None = None) -> Featu
 def statuses(workspace: Workspace, names: list[str]) -> tuple[list[FeatureStatus], dict[str, InputError]]:
     """One feature that cannot be read does not hide the others: it comes back with its error."""
     found, unreadable = [], {}
-    code = code_of(workspace)
     for name in names:
         try:
             target = Target.of_feature(workspace, name)
-            found.append(feature_status(target, LoadedFeature.load(target, code=code)))
+            status = feature_status(target)
+            # The step is worked out now, so that an error in doing so is this feature's.
+            _ = status.next_step
+            found.append(status)
         except InputError as error:
             unreadable[name] = error
     return found, unreadable
 
 
-def _recorded(loaded: LoadedFeature) -> LoadedFeature:
-    """A PASS is bound to the content when first read, and a pause that was shown must not be written over."""
+def _note_first_seen(loaded: LoadedFeature) -> None:
+    loaded.stage_first_seen(trial := Transaction(loaded.target.workspace.root))
     try:
-        with editing(loaded.target, loaded.rounds) as (_, saved):
-            return saved
+        if trial.changes():
+            with loaded.target.workspace.transaction() as transaction:
+                loaded.stage_first_seen(transaction)
     except StorageError as error:
         logger.warning("A new review was seen, but not recorded. %s", error.message)
-        return loaded
 
 
 def _gate(loaded: LoadedFeature, kind: ReviewKind) -> GateStatus | None:
@@ -106,7 +103,7 @@ def _gate(loaded: LoadedFeature, kind: ReviewKind) -> GateStatus | None:
         return None
     approval = loaded.approval(kind)
     is_at_gate = feature.phase is kind.gate and kind in (ReviewKind.SPEC, ReviewKind.IMPLEMENTATION)
-    if not rounds and approval.standing != "stale" and not is_at_gate:
+    if not rounds and approval.state != "stale" and not is_at_gate:
         return None
     limit = feature.workspace.config.round_limit(kind, feature.mode)
     return GateStatus(approval, current_streak(rounds), rounds[-1].streak if rounds else 0, limit)

@@ -7,7 +7,7 @@ from typing import Any
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import labelled, paint, paint_diff
 from vcsdd.specs.amend import PAST_TENSE, AmendmentPreview, AmendmentStatus
-from vcsdd.specs.log import LoggedAmendment, Run
+from vcsdd.specs.log import AmendmentRun, LoggedAmendment
 
 _QUOTE_WIDTH = 300
 _INDENT = 6
@@ -100,12 +100,12 @@ def amendment_json(preview: AmendmentPreview) -> dict[str, Any]:
     }
 
 
-def render_log(runs: Sequence[Run], with_diffs: bool = False) -> str:
+def render_log(runs: Sequence[AmendmentRun], with_diffs: bool = False) -> str:
     """Newest first, as git has it."""
     return "\n\n".join(render_run(run, with_diffs) for run in reversed(runs)) or "No amendments yet."
 
 
-def render_run(run: Run, with_diffs: bool = False) -> str:
+def render_run(run: AmendmentRun, with_diffs: bool = False) -> str:
     """Show one logged run of amendments in the terminal."""
     undone = f", undone {run.undone_at}" if run.undone_at else ""
     lines = [
@@ -121,6 +121,6 @@ def _logged(amendment: LoggedAmendment) -> str:
     return f"  {visible(line)}" + (paint(" (weakens)", "yellow") if amendment.weakens else "")
 
 
-def run_json(run: Run) -> dict[str, Any]:
+def run_json(run: AmendmentRun) -> dict[str, Any]:
     """Describe one logged run of amendments, without the data that undoes it."""
     return run.model_dump(exclude={"format", "reversals"})

@@ -38,8 +38,8 @@ def audit_json(audits: list[FeatureAudit]) -> dict[str, Any]:
                 "adopted": audit.adopted,
                 "abandoned": audit.abandoned,
                 "paused": bool(audit.pause),
-                "problems": [gap._asdict() for gap in audit.gaps],
-                "warnings": [warning._asdict() for warning in audit.warnings],
+                "problems": [gap.as_json() for gap in audit.gaps],
+                "warnings": [warning.as_json() for warning in audit.warnings],
             }
             for audit in audits
         ],

@@ -7,7 +7,7 @@ from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis
 from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.text import count, some, visible
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.render.amendments import amendment_json, render_amendments
 from vcsdd.render.style import labelled, paint, paint_level, render_step
 

@@ -68,7 +68,7 @@ def _round(routed: RoutedRound, absent: frozenset[str]) -> str:
     for finding, own_route in sorted(routed.findings, key=_urgency):
         lines += ("", *_finding(finding, own_route, absent))
     where = f"Routes to {route.phase} ({route.phase.label})" if route.phase else "No route"
-    lines += [""] * bool(routed.findings)
+    lines += [""] if routed.findings else []
     return "\n".join([*lines, f"  {paint(where, 'bold')}: {route.why}."])
 
 
@@ -84,7 +84,9 @@ def _finding(finding: Finding, route: Route, absent: frozenset[str]) -> list[str
     parts += [] if finding.is_open else [paint(f"[{finding.status}]", "green")]
     lines = ["  " + "  ".join(parts), "    " + visible(one_line(finding.description, _LONGEST_TEXT))]
     if finding.evidence:
-        places = [place.location + " (not found)" * (place.path in absent) for place in finding.evidence]
+        places = [
+            place.location + (" (not found)" if place.path in absent else "") for place in finding.evidence
+        ]
         lines.append(labelled("Where", some(places, _MOST_PLACES), 4))
     lines += [labelled("Why", route.why, 4)] if route.phase else []
     return lines + [labelled("Note", note, 4) for note in finding.notes]

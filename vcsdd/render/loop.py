@@ -4,7 +4,7 @@ from typing import Any
 
 from vcsdd.loop.records import Ending, LoopRun
 from vcsdd.pipeline.text import count, some, visible
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 from vcsdd.render.style import paint, render_step
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from vcsdd.pipeline.text import count, visible
-from vcsdd.referee.gates import Gap
+from vcsdd.referee.gaps import Gap
 from vcsdd.render.style import labelled, paint, render_step
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def advance_json(result: "Advance") -> dict[str, Any]:
         "from": result.source,
         "to": result.target,
         "phase": result.source if result.gaps else result.target,
-        "missing": [gap._asdict() for gap in result.gaps],
+        "missing": [gap.as_json() for gap in result.gaps],
         "notes": result.notes,
-        "warnings": [warning._asdict() for warning in result.warnings],
+        "warnings": [warning.as_json() for warning in result.warnings],
         "next": result.next_step.command,
     }
 

@@ -35,7 +35,7 @@ def render_mutation(result: MutationResult) -> str:
 
 def _verdict(name: str, judged: TestsVerdict) -> list[str]:
     word = paint(judged.verdict.ljust(10), "bold", _COLOURS[judged.verdict])
-    lines = [f"{word}  {visible(name)}  {visible(judged.reason)}"]
+    lines = [f"{word}  {visible(name)}  {visible(judged.explanation)}"]
     if judged.verdict == "hollow" and name.rstrip() != "The change":
         lines.append(f"{'':12}{visible(some(list(judged.tests)))}")
         # These are shown nowhere else, as some other test does not accept them.
@@ -53,9 +53,9 @@ def mutation_json(result: MutationResult) -> dict[str, Any]:
     return {
         "feature": result.feature,
         "verdict": result.change.verdict,
-        "reason": result.change.reason,
+        "reason": result.change.explanation,
         "requirements": [
-            {"id": name, "verdict": judged.verdict, "reason": judged.reason}
+            {"id": name, "verdict": judged.verdict, "reason": judged.explanation}
             for name, judged in result.requirements.items()
         ],
         "mutants": [

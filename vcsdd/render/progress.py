@@ -5,9 +5,8 @@ from typing import Any
 
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some, visible
-from vcsdd.referee.advance import Advance
-from vcsdd.referee.guidance import COMPLETE
-from vcsdd.referee.progress import Progress
+from vcsdd.referee.advance import Advance, Progress
+from vcsdd.referee.assessment import COMPLETE
 from vcsdd.render.moves import advance_json, render_gaps, render_move, render_refusal
 from vcsdd.render.style import render_step
 

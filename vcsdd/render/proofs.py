@@ -16,7 +16,7 @@ def render_obligations(obligations: list[ProofStatus]) -> str:
     lines = []
     for obligation in obligations:
         status = paint(obligation.status.ljust(7), "bold", _COLOURS.get(obligation.status, "yellow"))
-        name = obligation.id + " (optional)" * (not obligation.required)
+        name = obligation.id + ("" if obligation.required else " (optional)")
         lines.append(f"{status} {visible(name)}: {visible(obligation.command) or 'no command yet'}")
         lines += (paint(f"        | {line}", "dim") for line in obligation.output.splitlines()[-_LAST_LINES:])
     return "\n".join(lines) or "No proof obligations. Record one with `vcsdd proof add ID --command CMD`."

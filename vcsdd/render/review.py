@@ -106,9 +106,9 @@ def _round(outcome: ReviewOutcome) -> list[str]:
 
 def _finding(ruled: Ruled, is_routed: bool) -> str:
     parts = [paint(ruled.id, "bold"), paint_level(ruled.severity, ruled.severity), ruled.category]
-    parts += [paint(f"-> {ruled.route}", "cyan")] * is_routed
+    parts += [paint(f"-> {ruled.route}", "cyan")] if is_routed else []
     where = [ruled.place.location] if ruled.place else []
     where += [f"(unverified: {ruled.unverified})"] if ruled.unverified else []
     lines = ["  ".join(parts), *(f"  {line}" for line in visible(ruled.description).split("\n") if line)]
     lines.append(labelled("Where", " ".join(where)))
-    return "\n".join(lines + [labelled("Fix", ruled.advice)] * bool(ruled.advice))
+    return "\n".join(lines + ([labelled("Fix", ruled.advice)] if ruled.advice else []))

@@ -8,7 +8,7 @@ from vcsdd.pipeline.text import count, one_line, visible
 from vcsdd.render.amendments import amendment_json, render_amendments, render_run, run_json
 from vcsdd.render.style import paint
 from vcsdd.specs.folder import Requirement
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 if TYPE_CHECKING:
     from vcsdd.feedback.amend import Amended, Undone

@@ -38,7 +38,7 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
             {
                 "kind": gate.approval.kind,
                 "gate": gate.approval.kind.gate,
-                "standing": gate.approval.standing,
+                "standing": gate.approval.state,
                 "changed": gate.approval.changed,
                 "failed_rounds": gate.used,
                 "limit": gate.limit,
@@ -51,6 +51,7 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
             if (earlier := status.repeats.get(tracked.key))
         ],
         "problems": status.problems,
+        "warnings": [gap.as_json() for gap in status.assessment.overlaps],
     }
 
 
@@ -58,9 +59,9 @@ def render_status(status: FeatureStatus, width: int) -> str:
     """Show where one feature stands, and what to do next."""
     feature, ledger = status.feature, status.feature.ledger
     facts = [f"phase {feature.phase.titled}", str(feature.mode)]
-    facts += [f"sprint {feature.state.sprint}"] * bool(feature.state.sprint)
+    facts += [f"sprint {feature.state.sprint}"] if feature.state.sprint else []
     facts += [f"adopted at {ledger.adoption.phase}"] if ledger.adoption and ledger.is_adopted else []
-    facts += ["a fix"] * (ledger.begun_with == "fix") + ["abandoned"] * bool(ledger.abandoned)
+    facts += (["a fix"] if ledger.begun_with == "fix" else []) + (["abandoned"] if ledger.abandoned else [])
     lines = [paint(line, "bold") for line in _wrap(f"{feature.name}: {', '.join(facts)}", width)]
     lines += [*_pipeline(feature.phase, width), ""]
     for gate in status.gates:
@@ -68,6 +69,9 @@ def render_status(status: FeatureStatus, width: int) -> str:
         lines += (paint(line, colour) for line in _wrap(_gate(gate), width))
     lines += _findings(status, width)
     lines += (paint(line, "red") for problem in status.problems for line in _wrap(problem, width))
+    lines += (
+        paint(line, "yellow") for gap in status.assessment.overlaps for line in _wrap(gap.problem, width)
+    )
     if ledger.pause:
         lines.append(paint("Paused.", "bold", "red") + visible(f" {ledger.pause.escalation or ''}".rstrip()))
     step = status.next_step
@@ -81,7 +85,7 @@ def render_statuses(statuses: list[FeatureStatus], width: int) -> str:
     for status in statuses:
         feature = status.feature
         phase = feature.phase + (
-            " abandoned" if feature.ledger.abandoned else " paused" * bool(feature.ledger.pause)
+            " abandoned" if feature.ledger.abandoned else (" paused" if feature.ledger.pause else "")
         )
         open_findings = str(len(feature.ledger.open_findings))
         rows.append((feature.name, phase, feature.mode, open_findings, status.next_step.command or ""))
@@ -108,10 +112,10 @@ def _pipeline(current: Phase, width: int) -> list[str]:
 
 def _gate(gate: GateStatus) -> str:
     approval = gate.approval
-    if approval.standing == "failed":
+    if approval.state == "failed":
         counts = ", ".join(str(judged.finding_count) for judged in gate.failed[-_MOST_ROUNDS:])
         words = f"FAIL, {gate.used} of {gate.limit} rounds used (findings per round: {counts})"
-    elif approval.standing == "stale":
+    elif approval.state == "stale":
         return f"{approval.problem} Repeat gate {approval.kind.gate}."
     else:
         signer = approval.round.sign_off.by if approval.round and approval.round.sign_off else ""
@@ -121,7 +125,7 @@ def _gate(gate: GateStatus) -> str:
             "void": "PASS, but from before the feature was sent back",
             "unsigned": "PASS, waiting for a person's sign-off",
             "adopted": "taken on trust, from before adoption",
-        }.get(approval.standing, f"PASS, signed by {signer}" if signer else "PASS")
+        }.get(approval.state, f"PASS, signed by {signer}" if signer else "PASS")
     return f"{approval.kind.capitalize()} review: {words}"
 
 

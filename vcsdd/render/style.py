@@ -1,7 +1,7 @@
 """Terminal colour. Outside text goes through here, so that its own escapes are shown and not obeyed."""
 
 from vcsdd.pipeline.text import visible
-from vcsdd.referee.guidance import NextStep
+from vcsdd.referee.gaps import NextStep
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 _LEVELS = {

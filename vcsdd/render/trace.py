@@ -1,4 +1,4 @@
-"""The requirement matrix, one requirement's chain, and the impact of a change."""
+"""The requirement matrix, one requirement's standing, and the impact of a change."""
 
 import math
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from vcsdd.evidence.impact import Changes
-from vcsdd.evidence.standings import Chain, Verifier
+from vcsdd.evidence.standings import Link, Standing
 from vcsdd.evidence.trace import Stray, Trace
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.text import count, one_line, some, visible
@@ -26,12 +26,12 @@ _MEANINGS = {
 _COLOURS = {"passed": "green", "failed": "red", "stale": "yellow"}
 
 
-def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> dict[str, Any]:
+def trace_to_json(trace: Trace, shown: list[Standing], changes: Changes | None) -> dict[str, Any]:
     """Build what `vcsdd trace --format json` prints."""
     document = {
         "feature": trace.feature,
         "percent_verified": _percent(trace),
-        "requirements": [_chain_to_json(chain) for chain in shown],
+        "requirements": [_standing_to_json(standing) for standing in shown],
         "unknown_ids": [asdict(stray) for stray in trace.unknown_ids],
         "ambiguous_ids": [asdict(stray) for stray in trace.ambiguous_ids],
         "broken_links": [link._asdict() for link in trace.broken_links],
@@ -46,23 +46,24 @@ def trace_to_json(trace: Trace, shown: list[Chain], changes: Changes | None) -> 
     return document
 
 
-def _chain_to_json(chain: Chain) -> dict[str, Any]:
+def _standing_to_json(standing: Standing) -> dict[str, Any]:
     return {
-        "id": chain.id,
-        "title": chain.title,
-        "location": chain.location,
-        "status": chain.status,
-        "evidence": chain.evidence,
-        "waived": chain.waiver is not None,
-        "criteria": [{"id": criterion, "tests": tests} for criterion, tests in chain.criteria.items()],
-        "tasks": [task.label for task in chain.tasks],
-        "checks": [verifier.id for verifier in chain.checks],
-        "tests": [verifier.id for verifier in chain.tests],
-        "code": chain.code,
-        "executed": [{"function": name, "location": place} for place, name in chain.executed.items()],
-        "findings": [tracked.finding.id for tracked in chain.open_findings],
-        "outcomes": {verifier.id: verifier.outcome for verifier in (*chain.checks, *chain.tests)},
-        "beads": [bead._asdict() for bead in chain.beads],
+        "id": standing.id,
+        "title": standing.title,
+        "location": standing.location,
+        "status": standing.status,
+        "evidence": standing.evidence,
+        "proved": standing.is_proved,
+        "waived": standing.waiver is not None,
+        "criteria": [{"id": criterion, "tests": tests} for criterion, tests in standing.criteria.items()],
+        "tasks": [task.label for task in standing.tasks],
+        "checks": [verifier.id for verifier in standing.checks],
+        "tests": [verifier.id for verifier in standing.tests],
+        "code": standing.code,
+        "executed": [{"function": name, "location": place} for place, name in standing.executed.items()],
+        "findings": [tracked.finding.id for tracked in standing.open_findings],
+        "outcomes": {verifier.id: verifier.outcome for verifier in (*standing.checks, *standing.tests)},
+        "beads": [bead._asdict() for bead in standing.beads],
     }
 
 
@@ -90,22 +91,22 @@ def render_matrix(trace: Trace, argument: str, width: int) -> str:
     return "\n".join([*lines, *broken_link_lines(trace.broken_links)])
 
 
-def _row(chain: Chain) -> tuple[str, ...]:
+def _row(standing: Standing) -> tuple[str, ...]:
     def share(done: int, total: int) -> str:
         return f"{done}/{total}" if total else "-"
 
     return (
-        visible(chain.id),
-        chain.status,
-        chain.evidence + ", waived" * bool(chain.waiver),
-        share(sum(task.done for task in chain.tasks), len(chain.tasks)),
+        visible(standing.id),
+        standing.status,
+        standing.evidence + (", waived" if standing.waiver else ""),
+        share(sum(task.done for task in standing.tasks), len(standing.tasks)),
         *(
             share(sum(verifier.outcome == "passed" for verifier in run), len(run))
-            for run in (chain.checks, chain.tests)
+            for run in (standing.checks, standing.tests)
         ),
-        str(len(chain.code) or "-"),
-        str(len(chain.open_findings) or "-"),
-        chain.title if chain.title != chain.id else "",
+        str(len(standing.code) or "-"),
+        str(len(standing.open_findings) or "-"),
+        standing.title if standing.title != standing.id else "",
     )
 
 
@@ -115,7 +116,7 @@ def _percent(trace: Trace) -> float:
 
 
 def _tally(trace: Trace) -> str:
-    statuses = Counter(chain.status for chain in trace.requirements)
+    statuses = Counter(standing.status for standing in trace.requirements)
     total = count(len(trace.requirements), "requirement")
     others = "".join(
         f", {statuses[unverified]} {unverified}"
@@ -126,41 +127,46 @@ def _tally(trace: Trace) -> str:
 
 
 def _evidence_notes(trace: Trace) -> Iterator[str]:
-    chains = trace.requirements
-    if any(chain.status == "verified" for chain in chains):
-        proved = sum(chain.is_proved for chain in chains)
+    standings = trace.requirements
+    if any(standing.status == "verified" for standing in standings):
+        proved = sum(standing.is_proved for standing in standings)
         if proved:
             yield f"{proved} proved by a test that has been seen to catch wrong code."
         else:
             yield "No test has been seen to catch wrong code yet: `vcsdd mutate` tries some."
-    if hollow := [chain.id for chain in chains if chain.evidence == "hollow"]:
+    if hollow := [standing.id for standing in standings if standing.evidence == "hollow"]:
         yield visible(f"Hollow, as what passes cannot tell right from wrong: {some(hollow)}. --id shows why.")
-    for chain in chains:
-        untested = [criterion for criterion, tests in chain.criteria.items() if not tests]
-        if untested and chain.tests:
-            share = f"{len(chain.criteria) - len(untested)} of {len(chain.criteria)}"
-            yield visible(f"{chain.id}: {share} criteria have a test. None cites {some(untested)}.")
+    for standing in standings:
+        untested = [criterion for criterion, tests in standing.criteria.items() if not tests]
+        if untested and standing.tests:
+            share = f"{len(standing.criteria) - len(untested)} of {len(standing.criteria)}"
+            yield visible(f"{standing.id}: {share} criteria have a test. None cites {some(untested)}.")
 
 
 def _advice(trace: Trace, argument: str) -> Iterator[str]:
     outcomes = {
-        verifier.outcome for chain in trace.requirements for verifier in (*chain.checks, *chain.tests)
+        verifier.outcome
+        for standing in trace.requirements
+        for verifier in (*standing.checks, *standing.tests)
     }
     verify = visible(f"`vcsdd verify {argument}`")
     if not outcomes:
         if not trace.ambiguous_ids:
             yield "Nothing cites a requirement. Put its id in a test's name or comment, or in a check's tags."
             yield visible(f"`vcsdd link {argument}` suggests existing tests, and links them without an edit.")
-    elif not trace.has_results:
+    elif not trace.results.runs:
         yield f"Nothing has been run yet: {verify} records results."
-    elif "stale" in outcomes:
+    elif "stale" in outcomes and any(standing.changes for standing in trace.requirements):
         yield f"Stale requirements changed after they were tested. Update their tests, then run {verify}."
-        if any(chain.changes for chain in trace.requirements):
-            confirm = visible(f"`vcsdd link {argument} --confirm ID --reason TEXT`")
-            yield f"If the tests still hold as they are, a person runs {confirm}."
+        confirm = visible(f"`vcsdd link {argument} --confirm ID --reason TEXT`")
+        yield f"If the tests still hold as they are, a person runs {confirm}."
+    elif "stale" in outcomes:
+        yield f"Stale results are for code or tests that have since changed: {verify} renews them."
+    elif trace.measurement and not trace.is_measured:
+        yield visible(f"{trace.mutation_summary} `vcsdd mutate {argument}` runs them again.")
     elif "passed early" in outcomes:
         yield "What passed before phase 2b verifies nothing yet, since it may predate the requirement."
-    elif any(test.outcome == "not run" for chain in trace.requirements for test in chain.tests):
+    elif any(test.outcome == "not run" for standing in trace.requirements for test in standing.tests):
         yield "Some tests have no result. Have a check list every test, as a `{junit}` report does."
 
 
@@ -176,32 +182,32 @@ def _strays(heading: str, strays: list[Stray]) -> Iterator[str]:
         yield f"  and {len(places) - _MOST_STRAYS} more; --format json lists them all"
 
 
-def render_chain(chain: Chain) -> str:
+def render_standing(standing: Standing) -> str:
     """Show one requirement with everything that is linked to it."""
-    title = f": {chain.title}" if chain.title != chain.id else ""
+    title = f": {standing.title}" if standing.title != standing.id else ""
     parts = {
-        "Evidence": list(_evidence(chain)),
+        "Evidence": list(_evidence(standing)),
         "Tasks": [
-            visible(f"[{'x' if task.done else ' '}] {task.label}: {task.title}") for task in chain.tasks
+            visible(f"[{'x' if task.done else ' '}] {task.label}: {task.title}") for task in standing.tasks
         ],
-        "Checks": list(map(_verifier, chain.checks)),
-        "Tests": list(map(_verifier, chain.tests)),
-        "Code": [_code(place, chain.executed.get(place)) for place in chain.code],
-        "Findings": list(map(_finding, chain.findings)),
+        "Checks": list(map(_verifier, standing.checks)),
+        "Tests": list(map(_verifier, standing.tests)),
+        "Code": [_code(place, standing.executed.get(place)) for place in standing.code],
+        "Findings": list(map(_finding, standing.findings)),
     }
-    if chain.criteria:
+    if standing.criteria:
         parts["Criteria"] = [
             f"{visible(criterion)}  {visible(some(tests, 3)) or paint('no test', 'dim')}"
-            for criterion, tests in chain.criteria.items()
+            for criterion, tests in standing.criteria.items()
         ]
-    if chain.beads:
+    if standing.beads:
         parts["Beads"] = [
             visible(one_line(f"{bead.id} {bead.type} {bead.subject} ({bead.status}) {bead.path}"))
-            for bead in chain.beads
+            for bead in standing.beads
         ]
     lines = [
-        f"{paint(chain.id + title, 'bold')}  {paint_level(chain.status, chain.status)}",
-        paint(chain.location, "cyan"),
+        f"{paint(standing.id + title, 'bold')}  {paint_level(standing.status, standing.status)}",
+        paint(standing.location, "cyan"),
         "",
     ]
     for heading, items in parts.items():
@@ -210,11 +216,11 @@ def render_chain(chain: Chain) -> str:
     return "\n".join(lines)
 
 
-def _evidence(chain: Chain) -> Iterator[str]:
-    yield f"{chain.evidence}: {_MEANINGS[chain.evidence]}"
-    yield from (visible(f"accepts {mutant.diff}") for mutant in chain.survivors)
-    yield from (visible(f"since it was tested, {change}") for change in chain.changes)
-    if waiver := chain.waiver:
+def _evidence(standing: Standing) -> Iterator[str]:
+    yield f"{standing.evidence}: {_MEANINGS[standing.evidence]}"
+    yield from (visible(f"accepts {mutant.diff}") for mutant in standing.survivors)
+    yield from (visible(f"since it was tested, {change}") for change in standing.changes)
+    if waiver := standing.waiver:
         yield visible(one_line(f"waived by {waiver.by}: {waiver.reason}"))
 
 
@@ -229,7 +235,7 @@ def _code(place: str, function: str | None) -> str:
     return paint(place, "cyan") + (f"  its tests execute {visible(function)}" if function else "")
 
 
-def _verifier(verifier: Verifier) -> str:
+def _verifier(verifier: Link) -> str:
     note = verifier.location if verifier.decides else "this requirement's own tests decide"
     if verifier.decides and verifier.evidence != "none":
         note = f"{note}  {verifier.evidence}".strip()
@@ -239,7 +245,7 @@ def _verifier(verifier: Verifier) -> str:
 
 def render_changes(changes: Changes, trace: Trace) -> str:
     """Show which requirements a change touches, and their status."""
-    statuses = {chain.id: chain.status for chain in trace.requirements}
+    statuses = {standing.id: standing.status for standing in trace.requirements}
     amount = count(len(changes.requirements), "requirement") if changes.requirements else "no requirement"
     lines = [paint(f"{trace.feature}: {amount} changed since {changes.ref}", "bold")]
     for name, change in changes.requirements.items():

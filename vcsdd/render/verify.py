@@ -24,14 +24,16 @@ def render_verify(report: VerifyReport, root: Path) -> str:
     failed = len(report.failures)
     optional = sum(not result.required for result in report.failures)
     tally = f"{len(report.results) - failed} passed, {failed} failed"
-    tally += f" ({optional} optional)" * bool(optional) + f", {report.skipped} not run" * bool(report.skipped)
+    tally += (f" ({optional} optional)" if optional else "") + (
+        f", {report.skipped} not run" if report.skipped else ""
+    )
     colour = "green" if report.all_required_passed else "red"
     return "\n".join([*lines, "", paint(f"{report.spec_name}: {tally}", "bold", colour)])
 
 
 def _headline(result: CheckResult) -> str:
     word, colour = ("PASS", "green") if result.passed else ("FAIL", "red" if result.required else "yellow")
-    notes = [result.id] * (result.id != result.name) + ["optional"] * (not result.required)
+    notes = ([result.id] if result.id != result.name else []) + ([] if result.required else ["optional"])
     if passed := sum(test.outcome == "passed" for test in result.tests):
         notes.append(f"{count(passed, 'test')} passed")
     if flaky := [test.name for test in result.tests if test.is_flaky]:

@@ -9,8 +9,7 @@ from vcsdd.pipeline.findings import Round, Verdict
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.routing import Router
 from vcsdd.reviews.reading.rounds import read_round, read_rounds
-from vcsdd.specs.folder import Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import mask_findings, mask_secrets
 
 
@@ -39,7 +38,7 @@ def _masked(round_: Round, workspace: Workspace) -> Round:
 def router_for(target: Target) -> Router:
     """Build a router that knows which cited paths belong to the target's spec."""
     folder = target.workspace.relative(target.spec_dir)
-    names = {path.name for path in Spec.of(target).files}
+    names = {path.name for path in target.spec.files}
 
     def in_spec(written: str) -> bool:
         # Reviewers cite from the project, from the feature's folder, or from another machine's root.

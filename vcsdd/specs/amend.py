@@ -13,7 +13,7 @@ from vcsdd.specs.content import is_question
 from vcsdd.specs.document import MAX_SPEC_BYTES
 from vcsdd.specs.draft import ConflictError, Draft
 from vcsdd.specs.layout import spec_file
-from vcsdd.specs.log import LoggedAmendment, Run, read_runs, reversal, stage_run
+from vcsdd.specs.log import AmendmentRun, LoggedAmendment, read_runs, reversal, stage_run
 from vcsdd.specs.restatements import Restatements
 from vcsdd.workspace.files import decode_file, encode, shown
 from vcsdd.workspace.transaction import Transaction
@@ -113,12 +113,12 @@ def applied_keys(transaction: Transaction, spec_dir: Path) -> set[str]:
     return _keys(read_runs(transaction, spec_dir))
 
 
-def amendment_log(root: Path, spec_dir: Path) -> list[Run]:
+def amendment_log(root: Path, spec_dir: Path) -> list[AmendmentRun]:
     """Every run of amendments to this spec, oldest first."""
     return read_runs(Transaction(root), spec_dir)
 
 
-def _keys(runs: list[Run]) -> set[str]:
+def _keys(runs: list[AmendmentRun]) -> set[str]:
     return {amendment.key for run in runs for amendment in run.amendments}
 
 

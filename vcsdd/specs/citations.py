@@ -11,10 +11,9 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from vcsdd.codebase.syntax import Definition, Source
-from vcsdd.codebase.written_tests import WrittenTest, name_in_file
+from vcsdd.codebase.written_tests import TestId, WrittenTest, name_in_file
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Finding
-from vcsdd.referee.cases import TestId
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Spec
 

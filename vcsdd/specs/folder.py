@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -12,11 +11,12 @@ from pathlib import Path
 from typing import Self
 
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.features.target import Target
-from vcsdd.pipeline.text import one_line
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.text import digest, one_line
 from vcsdd.specs import ids, layout, obligation, openspec
 from vcsdd.specs.clarifications import MARKER, open_questions
 from vcsdd.specs.document import MAX_SPEC_BYTES, Document
+from vcsdd.specs.meaning import binding_prose
 from vcsdd.specs.mentions import Mentions
 from vcsdd.specs.outline import Outline, SpecItem, key_of, outline_of
 from vcsdd.specs.parts import criteria, criterion_numbers, statement
@@ -25,10 +25,9 @@ from vcsdd.specs.tasks import Task, read_tasks, without_progress
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import decode, read_bytes
 
-__all__ = ["Requirement", "Spec", "Task", "loading_specs_once"]
+__all__ = ["Requirement", "Spec", "Task"]
 
 _TITLE_WIDTH = 100
-_shared: "ContextVar[dict[tuple[Path, Path | None], Spec]]" = ContextVar("shared_specs")
 _ON_PROOFS = re.compile(r"(?i)\b(?:proofs?|provable|invariants?|correctness|verification|property.based)\b")
 
 
@@ -112,19 +111,6 @@ class Spec:
     def load(cls, path: Path) -> Self:
         """`path` is one file or a folder. A missing folder gives an empty spec."""
         return cls(path.parent, path) if path.is_file() else cls(path)
-
-    @classmethod
-    def of(cls, target: Target) -> "Spec":
-        """The target's spec. Where one file was named, the others give tasks but no requirements."""
-        shared, key = _shared.get({}), (target.spec_dir, target.spec_file)
-        if key not in shared:
-            shared[key] = cls.afresh(target)
-        return shared[key]
-
-    @classmethod
-    def afresh(cls, target: Target) -> Self:
-        """The target's spec as it is on disk now, which no earlier reader shares."""
-        return cls(target.spec_dir, defined_in=target.spec_file)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -238,6 +224,19 @@ class Spec:
         """The digest that `fingerprint` gives one of the files when it has this text."""
         return wording_digest(path.name, without_progress(text, layout.holds_tasks(self._name(path))))
 
+    def binding_digests(self) -> dict[str, str]:
+        """The same, but blind to the prose outside every requirement that binds nobody, such as a purpose."""
+        digests = self.fingerprint()
+        for name in digests:
+            path = self.directory / name
+            if layout.is_markdown(path) and not layout.holds_tasks(Path(name)):
+                own = [found.digest for found in self.requirements if found.file == path]
+                with suppress(InputError):
+                    digests[name] = digest(
+                        repr([own, binding_prose(self.document(path), self._by_line.get(path, {}))])
+                    )
+        return digests
+
     def _name(self, path: Path) -> Path:
         return path.relative_to(self.directory)
 
@@ -320,19 +319,6 @@ class Spec:
             for requirement_id in task.requirements:
                 positions[requirement_id].append(position)
         return positions
-
-
-@contextmanager
-def loading_specs_once() -> Iterator[None]:
-    """Make `Spec.of` give all the steps of one job the same spec, as it was when they first read it.
-
-    Nothing is written from that copy: an amendment reads its file again, through its transaction.
-    """
-    token = _shared.set({})
-    try:
-        yield
-    finally:
-        _shared.reset(token)
 
 
 def _requirement(path: Path, outline: Outline, definition: SpecItem) -> Requirement:

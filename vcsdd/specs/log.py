@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -10,7 +11,6 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import digest
 from vcsdd.specs.document import NEWLINE
 from vcsdd.specs.layout import spec_file
-from vcsdd.specs.splice import compare_lines
 from vcsdd.workspace.files import check_json_size, decode_file, encode, relative_path, shown
 from vcsdd.workspace.transaction import Transaction, now
 
@@ -46,7 +46,7 @@ class Reversal(_Record):
     encoding: str = "utf_8"
 
 
-class Run(_Record):
+class AmendmentRun(_Record):
     """Amendments that landed together. A later line with the same id records their undoing."""
 
     format: int = 1
@@ -65,16 +65,16 @@ def log_path(root: Path, spec_dir: Path) -> Path:
     return root / ".vcsdd" / "amendments" / f"{name}-{digest(folder)[:8]}.jsonl"
 
 
-def read_runs(transaction: Transaction, spec_dir: Path) -> list[Run]:
+def read_runs(transaction: Transaction, spec_dir: Path) -> list[AmendmentRun]:
     """Oldest first."""
     path = log_path(transaction.root, spec_dir)
-    runs: dict[str, Run] = {}
+    runs: dict[str, AmendmentRun] = {}
     for number, line in enumerate((transaction.read(path) or b"").splitlines(), 1):
         if not line.strip():
             continue
         check_json_size(line, path)
         try:
-            run = Run.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
+            run = AmendmentRun.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError:
             raise InputError(f"{shown(path)}:{number} is damaged.", "Restore it from git.") from None
         if run.format > 1:
@@ -97,7 +97,7 @@ def stage_run(
     _append(
         transaction,
         spec_dir,
-        Run(id=name, at=at, feature=feature, amendments=amendments, reversals=reversals),
+        AmendmentRun(id=name, at=at, feature=feature, amendments=amendments, reversals=reversals),
     )
     for amendment in amendments:
         transaction.log(
@@ -110,11 +110,14 @@ def stage_run(
 
 def reversal(file: str, old: str, new: str, encoding: str = "utf_8") -> Reversal:
     """Record how to turn a file's new text back into the old."""
-    hunks, line = [], 0
-    for kind, run in compare_lines(_LINE.findall(old), _LINE.findall(new)):
-        if run and kind != "equal":
-            hunks.append((line, len(run), "") if kind == "insert" else (line, 0, "".join(run)))
-        line += 0 if kind == "delete" else len(run)
+    lines = _LINE.findall(old)
+    hunks = [
+        (new_start, new_end - new_start, "".join(lines[start:end]))
+        for kind, start, end, new_start, new_end in SequenceMatcher(
+            None, lines, _LINE.findall(new)
+        ).get_opcodes()
+        if kind != "equal"
+    ]
     return Reversal(
         file=file,
         before=digest(old),
@@ -125,7 +128,7 @@ def reversal(file: str, old: str, new: str, encoding: str = "utf_8") -> Reversal
     )
 
 
-def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
+def stage_undo(transaction: Transaction, spec_dir: Path) -> AmendmentRun:
     """Take back the latest run that still stands, if none of its files has changed since."""
     standing = [run for run in read_runs(transaction, spec_dir) if not run.undone_at]
     if not standing:
@@ -140,7 +143,7 @@ def stage_undo(transaction: Transaction, spec_dir: Path) -> Run:
             encoding = reversal.encoding if is_legacy else encoding
             transaction.write(path, encode(_restored(text, reversal, path), encoding, path))
     run.undone_at = now()
-    _append(transaction, spec_dir, Run(id=run.id, at=run.at, undone_at=run.undone_at))
+    _append(transaction, spec_dir, AmendmentRun(id=run.id, at=run.at, undone_at=run.undone_at))
     transaction.log("spec_amendment_undone", run.feature, run=run.id)
     return run
 
@@ -166,6 +169,6 @@ def _newline(text: str) -> str:
     return found[0] if found else ""
 
 
-def _append(transaction: Transaction, spec_dir: Path, run: Run) -> None:
+def _append(transaction: Transaction, spec_dir: Path, run: AmendmentRun) -> None:
     line = json.dumps(run.model_dump(), separators=(",", ":"))
     transaction.append(log_path(transaction.root, spec_dir), f"{line}\n".encode())

@@ -1,6 +1,7 @@
 """Replace a span of a document, and leave every other byte as it was."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from vcsdd.specs.document import NEWLINE, Document
@@ -59,26 +60,9 @@ def diff_of(document: Document, edit: Edit, name: str) -> str:
     text = document.text
     changed = text[document.offsets[first] : edit.start] + edit.text + text[edit.end : document.offsets[last]]
     new = changed.split("\n")[:-1]
-    marks = {"equal": " ", "delete": "-", "insert": "+"}
-    lines = [marks[kind] + line for kind, run in compare_lines(old, new) for line in run]
+    lines = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines += [(" " if kind == "equal" else "-") + line for line in old[start:end]]
+        lines += [f"+{line}" for line in new[new_start:new_end] if kind != "equal"]
     ranges = f"@@ -{first + bool(old)},{len(old)} +{first + bool(new)},{len(new)} @@"
     return "\n".join([f"--- a/{name}", f"+++ b/{name}", ranges, *lines, ""])
-
-
-def compare_lines(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Runs of lines that are "equal", or that turn `old` into `new` by "delete" and "insert"."""
-    most = min(len(old), len(new))
-    head = next((at for at in range(most) if old[at] != new[at]), most)
-    tail = next((at for at in range(most - head) if old[-1 - at] != new[-1 - at]), most - head)
-    gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
-    yield "equal", old[:head]
-    if gone and come:
-        from difflib import SequenceMatcher
-
-        for kind, *span in SequenceMatcher(None, gone, come).get_opcodes():
-            yield "equal" if kind == "equal" else "delete", gone[span[0] : span[1]]
-            if kind != "equal":
-                yield "insert", come[span[2] : span[3]]
-    else:
-        yield from (("delete", gone), ("insert", come))
-    yield "equal", old[len(old) - tail :]

@@ -131,7 +131,7 @@ def _addition(schema: dict[str, Any]) -> str:
 
 
 def _choice(values: list[str]) -> str:
-    return "one of " * (len(values) > 1) + ", ".join(map(_quoted, values))
+    return ("one of " if len(values) > 1 else "") + ", ".join(map(_quoted, values))
 
 
 def _near(word: str, known: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The strict view of a workspace: every file against its schema, and every review through the reader."""
 
 import io
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,10 +12,13 @@ from typing import Any
 from vcsdd.codebase.files import warn_of_unmatched_paths
 from vcsdd.evidence.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.features.feature import Feature, default_spec_dir
-from vcsdd.features.ledger_file import LEDGER_FILE
+from vcsdd.features.history import HISTORY_FILE
+from vcsdd.features.ledger_file import LEDGER_FILE, ledger_bytes, read_ledger
+from vcsdd.features.saving import rebuild_mirrors
 from vcsdd.features.target import Target
 from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.ledger import FORMAT
 from vcsdd.reviews.reading.layout import RoundFiles, find_rounds, is_json
 from vcsdd.reviews.reading.reading import read_unless_paperwork
 from vcsdd.reviews.reading.rounds import refuse_if_unclear
@@ -30,8 +34,8 @@ from vcsdd.workspace.files import (
     read_yaml,
     shown,
 )
+from vcsdd.workspace.folder import LOCAL_IN_FEATURE, Workspace
 from vcsdd.workspace.front_matter import front_matter_of
-from vcsdd.workspace.project import Workspace
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
 _read_record = partial(read_json, limit=MAX_RECORD_BYTES)
@@ -83,12 +87,13 @@ class _Inspection:
         self._check_typed(self._workspace.folder / "config.yaml", "config", load)
 
     def check_everything(self) -> None:
+        rebuild_mirrors(self._workspace)
         folder = self._workspace.folder
         if (folder / "index.json").exists():
             self._check(folder / "index.json", "index")
         if (folder / "history.jsonl").exists():
             self._check_history(folder / "history.jsonl")
-        for feature in sorted(folder.glob("features/[!.]*/")):
+        for feature in filter(_has_shared_files, sorted(folder.glob("features/[!.]*/"))):
             with self._reading(feature):
                 self.check_feature(feature.name)
         for home in SPEC_HOMES:
@@ -99,7 +104,9 @@ class _Inspection:
         folder = self._workspace.feature_folder(name)
         is_sound = self._check(folder / "state.json", "state")
         if (folder / LEDGER_FILE).exists():
-            is_sound &= self._check(folder / LEDGER_FILE, "ledger")
+            is_sound &= self._check(folder / LEDGER_FILE, "ledger", _read_ledger)
+        if (folder / HISTORY_FILE).exists():
+            self._check_history(folder / HISTORY_FILE)
         spec_dir = default_spec_dir(self._workspace, name)
         with self._reading(folder, is_news=is_sound):
             spec_dir = Feature.load(self._workspace, name).spec_dir
@@ -203,3 +210,19 @@ def _filled(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _filled(part) for key, part in value.items() if part is not None}
     return [_filled(part) for part in value] if isinstance(value, list) else value
+
+
+def _has_shared_files(folder: Path) -> bool:
+    """A checkout of another branch leaves a feature's folder behind, with only local files in it."""
+    local = {path for pattern in LOCAL_IN_FEATURE for path in folder.glob(pattern)}
+    return any(
+        file.is_file() and file.name != ".gitignore" and local.isdisjoint((file, *file.parents))
+        for file in folder.rglob("*")
+    )
+
+
+def _read_ledger(path: Path) -> Any:
+    """One in an earlier format is held to the schema as it will be saved."""
+    document = _read_record(path)
+    is_older = isinstance(document, dict) and document.get("format") in range(1, FORMAT)
+    return json.loads(ledger_bytes(read_ledger(path)[0])) if is_older else document

@@ -194,7 +194,7 @@ class Config(Typed):
         return tidied
 
     @classmethod
-    def load(cls, project_dir: str | Path = ".") -> Self:
+    def load(cls, project_dir: str | Path = ".", *, with_variables: bool = True) -> Self:
         """Read `.vcsdd/config.yaml`, else `.intake.yaml`, then apply the `VCSDD_*` variables."""
         own, intake = Path(project_dir, ".vcsdd", "config.yaml"), Path(project_dir, ".intake.yaml")
         if own.exists():
@@ -205,7 +205,7 @@ class Config(Typed):
             config = validated(cls, _from_intake(read_yaml(intake)), shown(intake))
         else:
             config = cls.model_construct()
-        for variable, section, key in _overrides():
+        for variable, section, key in _overrides() if with_variables else ():
             settings = config.model_dump(exclude_unset=True)
             settings.setdefault(section, {})[key] = os.environ[variable]
             config = validated(cls, settings, variable)
@@ -254,3 +254,8 @@ def _from_intake(data: Any) -> Any:
     }
     settings.setdefault("llm", {}).setdefault("api_key_env", "ANTHROPIC_API_KEY")
     return settings
+
+
+def is_in_environment(setting: str) -> bool:
+    """Whether a variable gives a setting such as `mutation.enabled`."""
+    return any(f"{section}.{key}" == setting for _, section, key in _overrides())

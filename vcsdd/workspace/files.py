@@ -17,6 +17,7 @@ MAX_NESTING = 64
 MAX_YAML_ALIASES = 1000
 MAX_YAML_VALUES = 200_000
 MAX_JSON_VALUES = 4_000_000
+_LONGEST_LINE, _LONGEST_ROW = 120, 400
 
 FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
@@ -269,6 +270,28 @@ def _refuse_conflict(data: bytes, path: Path | str) -> None:
 def json_bytes(value: Any, like: bytes | None = None) -> bytes:
     """Indented JSON. With `like`, the file's old bytes, it keeps their line endings and byte order mark."""
     return encode_like(json.dumps(value, indent=2, ensure_ascii=False) + "\n", like)
+
+
+def record_bytes(value: Any, like: bytes | None = None) -> bytes:
+    """JSON with one row on each line, so that a record is short and its diff shows what changed."""
+    return encode_like(_in_rows(value, "") + "\n", like)
+
+
+def _in_rows(value: Any, margin: str, is_row: bool = False) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict | list) or (
+        margin and len(line) <= (_LONGEST_ROW if is_row else _LONGEST_LINE)
+    ):
+        return line
+    inner = margin + "  "
+    if isinstance(value, list):
+        rows = [inner + _in_rows(item, inner, True) for item in value]
+    else:
+        rows = [
+            f"{inner}{json.dumps(key, ensure_ascii=False)}: {_in_rows(item, inner, bool(margin))}"
+            for key, item in value.items()
+        ]
+    return line[0] + "\n" + ",\n".join(rows) + "\n" + margin + line[-1]
 
 
 def encode_like(text: str, old: bytes | None) -> bytes:

@@ -1,10 +1,10 @@
-"""What git knows of the project's files and their past. Nothing here changes the repository."""
+"""What git knows of the project's files and their past."""
 
 import logging
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError
@@ -12,6 +12,7 @@ from vcsdd.pipeline.text import one_line
 
 _TIMEOUT_SECONDS = 120
 _COMMITS_SEARCHED = 2000
+_VERSIONS_SEARCHED = 20
 _TRUNKS = ("main", "master", "origin/main", "origin/master")
 # git sets these for its hooks. They would make it take a project in a subfolder for the whole checkout.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -74,10 +75,23 @@ def last_commit_of(root: Path, path: str | None = None) -> str:
         return ""
 
 
-def commit_before(root: Path, seconds: int | None) -> str:
-    """The newest commit of the project, or the newest at a Unix time. It is empty where git has none."""
-    limit = [] if seconds is None else [f"--min-age={seconds}"]
-    return _answer(root, "rev-list", "-1", *limit, "HEAD", "--", ".")
+def versions_of(root: Path, path: str) -> Iterator[bytes]:
+    """The texts that a file has had in the latest commits that changed it, newest first."""
+    for commit in _answer(root, "rev-list", f"-{_VERSIONS_SEARCHED}", "HEAD", "--", path).split():
+        if (data := file_at(root, commit, path)) is not None:
+            yield data
+
+
+def has_commit(root: Path, commit: str) -> bool:
+    """Whether this clone holds a commit. A record may name any text for one."""
+    return commit.isalnum() and bool(
+        _answer(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}")
+    )
+
+
+def tracked_among(root: Path, patterns: Iterable[str]) -> list[str]:
+    """The files that git tracks under these names, which may hold a `*`."""
+    return list(filter(None, _answer(root, "ls-files", "-z", "--", *patterns).split("\0")))
 
 
 def authorship(root: Path, commit: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vcsdd.pipeline.errors import InputError, StorageError
@@ -17,8 +18,8 @@ _MOST_SHOWN_CHARACTERS = 600
 class Repository:
     """The git checkout that holds a project. Paths are given from the project's folder."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, variables: Mapping[str, str] | None = None) -> None:
+        self._root, self._environment = root, {**os.environ, **(variables or {})}
 
     def refuse_if_unready(self, way_round: str) -> None:
         """Raise `InputError` if a commit is bound to fail. `way_round` says how to go on without one."""
@@ -37,17 +38,33 @@ class Repository:
             return differing_from(self._root, "HEAD")
         return [name for name in self._listed("--cached") if os.path.lexists(self._root / name)]
 
-    def commit(self, names: Sequence[str], message: str) -> None:
-        """Commit these files as they are now, and leave whatever else is staged as it is."""
-        new = sorted(set(names) & set(self._listed()))
-        if new:
-            self._output("add", "--intent-to-add", *_NAMES_ON_STDIN, names=new)
-        try:
-            self._output("commit", "--quiet", "--only", f"--message={message}", *_NAMES_ON_STDIN, names=names)
-        except BaseException:
-            if new:
-                self._git("rm", "--quiet", "--cached", "--force", *_NAMES_ON_STDIN, names=new)
-            raise
+    def commit(self, names: Sequence[str], removed: Sequence[str], message: str) -> None:
+        """Commit these files as they are now, and leave whatever else is staged as it is.
+
+        The `removed` ones leave the repository, though they may stay on disk.
+        """
+        with tempfile.TemporaryDirectory(prefix="vcsdd-") as folder:
+            apart = Repository(self._root, {"GIT_INDEX_FILE": f"{folder}/index"})
+            apart._output("read-tree", "HEAD" if last_commit_of(self._root) else "--empty")
+            if names:
+                apart._output("add", "--force", *_NAMES_ON_STDIN, names=names)
+            apart.untrack(removed)
+            apart._output("commit", "--quiet", f"--message={message}")
+        self._output("reset", "--quiet", *_NAMES_ON_STDIN, names=[*names, *removed])
+
+    def untrack(self, names: Sequence[str]) -> None:
+        """Stage the removal of these files, and leave them on disk."""
+        if names:
+            self._output(
+                "rm", "--quiet", "--cached", "--force", "--ignore-unmatch", *_NAMES_ON_STDIN, names=names
+            )
+
+    def untracked_since_head(self) -> list[str]:
+        """The files of the last commit that git has been told to stop tracking."""
+        listing = self._git(
+            "diff", "--cached", "--name-only", "--no-renames", "--relative", "--diff-filter=D", "-z"
+        )
+        return os.fsdecode(listing.stdout).split("\0")[:-1]
 
     def head(self) -> str:
         """The short name of the newest commit."""
@@ -78,6 +95,8 @@ class Repository:
         # The option --literal-pathspecs would be inherited by those hooks, and change what they do.
         listed = b"".join(b":(literal)" + os.fsencode(name) + b"\0" for name in names)
         try:
-            return subprocess.run(["git", *arguments], cwd=self._root, input=listed, capture_output=True)
+            return subprocess.run(
+                ["git", *arguments], cwd=self._root, env=self._environment, input=listed, capture_output=True
+            )
         except FileNotFoundError:
             raise InputError("Committing needs git.", "Install it.") from None

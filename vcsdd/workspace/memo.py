@@ -6,22 +6,24 @@ Nothing is remembered outside `remembering()`, so a long-lived process always se
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 _Result = TypeVar("_Result")
-_results: dict[tuple[object, Path], Any] | None = None
+_Arguments = ParamSpec("_Arguments")
+_results: dict[tuple[object, ...], Any] | None = None
+_users = 0
 
 
 @contextmanager
 def remembering() -> Iterator[None]:
-    """Let one short command share what it reads."""
-    global _results
-    _results = {}
+    """Let the steps of one command share what they read."""
+    global _results, _users
+    _results, _users = {}, _users + 1
     try:
         yield
     finally:
-        _results = None
+        _users -= 1
+        _results = {} if _users else None
 
 
 def forget() -> None:
@@ -32,15 +34,15 @@ def forget() -> None:
         _results = {}
 
 
-def remembered(read: Callable[[Path], _Result]) -> Callable[[Path], _Result]:
-    """Decorate a function that reads a folder. Its callers must not change the result."""
+def remembered(read: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorate a function that reads the project. Its callers must not change the result."""
 
     @wraps(read)
-    def read_once(folder: Path) -> _Result:
-        results = {} if _results is None else _results
-        if (read, folder) not in results:
-            results[read, folder] = read(folder)
-        result: _Result = results[read, folder]
+    def read_once(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        results, key = {} if _results is None else _results, (read, *arguments, *options.items())
+        if key not in results:
+            results[key] = read(*arguments, **options)
+        result: _Result = results[key]
         return result
 
     return read_once

@@ -2,15 +2,11 @@
 
 import os
 import stat
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vcsdd.workspace.durable import patiently, sync_files, write_new
 from vcsdd.workspace.files import FOR_READING
-
-# At most this many batches are held open, which is well within any system's limit on open files.
-_BATCH, _CLOSING_THREADS = 16, 8
 
 
 class Change(NamedTuple):
@@ -50,32 +46,11 @@ def is_as_read(change: Change) -> bool:
 
 def swap_all(changes: Sequence[Change]) -> list[Change]:
     """Put each sibling in its file's place, or remove the file, and return the changes that met an edit."""
-    if len(changes) <= _BATCH:
-        return [change for change in changes if not _swap_in(change, os.close)]
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    # Closing a replaced file frees its blocks, which may wait for the disk, so threads do that meanwhile.
-    closing: deque[Future[None]] = deque()
-    edited: list[Change] = []
-    with ThreadPoolExecutor(_CLOSING_THREADS) as pool:
-        for start in range(0, len(changes), _BATCH):
-            if len(closing) == _CLOSING_THREADS:
-                closing.popleft().result()
-            batch, held = changes[start : start + _BATCH], list[int]()
-            try:
-                edited += [change for change in batch if not _swap_in(change, held.append)]
-            finally:
-                closing.append(pool.submit(_close_all, held))
-    return edited
+    return [change for change in changes if not _swap_in(change)]
 
 
-def _close_all(descriptors: list[int]) -> None:
-    for descriptor in descriptors:
-        os.close(descriptor)
-
-
-def _swap_in(change: Change, close: Callable[[int], None]) -> bool:
-    """False means that an edit stands instead. The replaced file's descriptor is handed to `close`."""
+def _swap_in(change: Change) -> bool:
+    """False means that an edit stands instead."""
     if change.old is None or os.name != "posix":
         # There is no file to hold open, or the system cannot replace an open one.
         if not is_as_read(change):
@@ -96,7 +71,7 @@ def _swap_in(change: Change, close: Callable[[int], None]) -> bool:
         found = os.fstat(replaced)
         saved, mode = os.pread(replaced, found.st_size, 0), stat.S_IMODE(found.st_mode)
     finally:
-        close(replaced)
+        os.close(replaced)
     sibling = sibling_of(change.path)
     write_new(sibling, saved, mode)
     os.replace(sibling, change.path)

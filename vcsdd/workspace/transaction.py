@@ -1,6 +1,5 @@
 """The one way that vcsdd changes files: stage every write, then land them all or none."""
 
-import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +10,6 @@ from vcsdd.workspace.files import read_bytes, shown
 from vcsdd.workspace.swap import Change
 
 MAX_RECORD_BYTES = 256 * 2**20
-_compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def now() -> str:
@@ -31,7 +29,7 @@ class Transaction:
         self._allowed = [os.path.join(root.resolve(), "")]
         self._old: dict[str, bytes | None] = {}
         self._new: dict[str, bytes | None] = {}
-        self._events: list[str] = []
+        self.events: list[dict[str, Any]] = []
         self._real_folders: dict[str, str] = {}
         self._real_files: dict[str, str] = {}
 
@@ -42,6 +40,12 @@ class Transaction:
     def read(self, path: Path | str) -> bytes | None:
         real = self._real(path)
         return self._new[real] if real in self._new else self._original(real)
+
+    def is_staged(self, path: Path) -> bool:
+        return self._real(path) in self._new
+
+    def exists(self, path: Path) -> bool:
+        return self._new[self._real(path)] is not None if self.is_staged(path) else path.exists()
 
     def note_read(self, path: Path, content: bytes | None) -> None:
         """Record what a file held when it was read by other means, so that a later edit is a conflict."""
@@ -60,14 +64,10 @@ class Transaction:
         self._stage(path, None)
 
     def log(self, event: str, feature: str | None, **details: Any) -> None:
-        """Add a line to `.vcsdd/history.jsonl`."""
-        line = {"timestamp": now(), "event": event, "featureName": feature, **details}
-        self._events.append(_compact_json(line) + "\n")
+        """Note an event for the history."""
+        self.events.append({"timestamp": now(), "event": event, "featureName": feature, **details})
 
     def changes(self) -> list[Change]:
-        if self._events:
-            self.append(self.root / ".vcsdd" / "history.jsonl", "".join(self._events).encode())
-            self._events.clear()
         return [
             Change(path, self._old[path], new) for path, new in self._new.items() if new != self._old[path]
         ]

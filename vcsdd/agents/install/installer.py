@@ -10,7 +10,7 @@ from typing import Literal
 
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.files import decode, decode_file, encode, encode_like, read_bytes, shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.transaction import Transaction
 
 MAX_SETTINGS_BYTES = 2**20
@@ -50,7 +50,7 @@ class Installer:
         old = self.read(path)
         is_markdown = path.suffix in (".md", ".mdc")
         # Prettier wants a blank line before a comment in Markdown.
-        text += "\n" * is_markdown
+        text += "\n" if is_markdown else ""
         stamp = _STAMP.format(digest(text))
         new = text + (f"<!-- {stamp} -->\n" if is_markdown else f"# {stamp}\n")
         found = _STAMP_LINE.search(old or "")

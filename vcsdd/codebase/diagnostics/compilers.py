@@ -7,7 +7,7 @@ from itertools import takewhile
 from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import RUNNERS
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()][^:\t]{0,300}?\.\w{1,6})"
@@ -81,11 +81,11 @@ def tool_named_in(command: str) -> str | None:
     return next(runners, checker[0] if checker else None)
 
 
-def build_failure(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def build_failure(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """One load error that stands for every test, if these lines show that the project did not compile."""
     messages = from_messages(lines, paths, "")
     errors = [found for found in messages if found.kind != "lint" and found.tool not in ("", *_CHECKERS)]
     if not errors:
         return []
     details = "\n".join(dict.fromkeys(error.excerpt for error in errors))
-    return [TestCase("compilation", "compilation", "failed", None, errors[0].message, details, True)]
+    return [Result("compilation", "compilation", "failed", None, errors[0].message, details, True)]

@@ -7,7 +7,7 @@ from typing import Literal
 from vcsdd.codebase.diagnostics.traces import from_test
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.syntax import parse
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import read_bytes
@@ -34,7 +34,7 @@ _NO_VALUE = (
 )
 
 
-def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[str], bool]) -> Failure:
+def how_it_failed(case: Result, paths: ProjectPaths, is_test_file: Callable[[str], bool]) -> Failure:
     """Class a failed case. It is `missing` if it did not load, did not find a name, or met a stub.
 
     Whatever test code or a testing library raises is an `assertion`. Whatever the code under test raises is
@@ -60,7 +60,7 @@ def how_it_failed(case: TestCase, paths: ProjectPaths, is_test_file: Callable[[s
     return "missing" if re.search(_UNKNOWN_NAME, found.message) else "assertion"
 
 
-def only_met_no_value(case: TestCase, paths: ProjectPaths) -> bool:
+def only_met_no_value(case: Result, paths: ProjectPaths) -> bool:
     """Whether a test failed merely because a value was absent, which even `is not None` notices."""
     return re.search(_NO_VALUE, from_test("", case, paths).message.partition("\n")[0]) is not None
 

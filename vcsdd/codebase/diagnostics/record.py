@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vcsdd.codebase.output import without_noise
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line
 
@@ -46,7 +46,7 @@ class Diagnostic:
     excerpt: str
     cause: str
     # The failed test that it was read from.
-    case: TestCase | None = None
+    case: Result | None = None
 
 
 def diagnostic(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vcsdd.codebase.diagnostics.record import Diagnostic
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import one_line
 
 _SAYS_NOTHING = re.compile(
@@ -25,7 +25,7 @@ def says_nothing(message: str) -> bool:
 
 
 def with_printed_values(
-    found: Diagnostic, case: TestCase, output: list[str], failed_names: Sequence[str]
+    found: Diagnostic, case: Result, output: list[str], failed_names: Sequence[str]
 ) -> Diagnostic:
     """Add to a bare failure the expected and actual values that its own part of the output shows."""
     is_unexplained = found.message == f"{case.name} failed."

@@ -6,7 +6,7 @@ from itertools import takewhile
 from vcsdd.codebase.diagnostics.record import Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.output import lines_of
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence
 
 _MOST_PLACES = 6
@@ -18,7 +18,7 @@ _ASSERTION = (
 )
 
 
-def from_test(tool: str, case: TestCase, paths: ProjectPaths) -> Diagnostic:
+def from_test(tool: str, case: Result, paths: ProjectPaths) -> Diagnostic:
     """Diagnose one failed test from its trace, or else from its message."""
     lines = lines_of(paths.shortened(case.details))
     found = from_trace(tool, lines, paths, case)
@@ -38,7 +38,7 @@ def from_test(tool: str, case: TestCase, paths: ProjectPaths) -> Diagnostic:
 
 
 def from_trace(
-    tool: str, lines: list[str], paths: ProjectPaths, case: TestCase | None = None
+    tool: str, lines: list[str], paths: ProjectPaths, case: Result | None = None
 ) -> Diagnostic | None:
     """Read a stack trace as a diagnostic.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vcsdd.codebase.sources import Function, ProjectSources
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 # What a test could be told apart from: every other test, the tests of other files, or none in its run.
 Grain = Literal["test", "file", "run"]
@@ -52,8 +52,8 @@ class Executed:
 class ExecutionRecord:
     """A watched run. Where `problem` says why nothing was recorded, only `cases` may be filled."""
 
-    cases: tuple[TestCase, ...] = ()
-    # By `TestCase.id`. A shared fixture counts for each test that uses it.
+    cases: tuple[Result, ...] = ()
+    # By `Result.id`. A shared fixture counts for each test that uses it.
     by_case: Mapping[str, Executed] = field(default_factory=dict)
     # By `WrittenTest.id`: all of a test's rows and subtests together.
     by_test: Mapping[str, Executed] = field(default_factory=dict)

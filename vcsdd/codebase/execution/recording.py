@@ -10,9 +10,9 @@ from vcsdd.codebase.execution.record import Executed, ExecutionRecord, Grain
 from vcsdd.codebase.execution.recorder import Observed, Recorder, UnrecordableError, Watch
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners.runner import Invocation, Selection
-from vcsdd.codebase.test_results import TestCase, TestRun
-from vcsdd.codebase.test_runs import run_suite
+from vcsdd.codebase.test_runs import TestRun, run_suite
 from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.process import temporary_folder
 from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
@@ -47,7 +47,7 @@ def record_execution(
         return ExecutionRecord(run.cases, problem=observed, seconds=time.monotonic() - started)
     ran = [case for case in run.cases if case.outcome != "skipped" and not case.is_load_error]
     reported = ReportedTests(written, ran)
-    cases_by_test: dict[str, list[TestCase]] = defaultdict(list)
+    cases_by_test: dict[str, list[Result]] = defaultdict(list)
     for case in ran:
         test = reported.test_of(case)
         cases_by_test[test.id if test else ""].append(case)
@@ -116,9 +116,9 @@ class _Watcher:
                 return run, f"{error} {run.problem}".strip()
         return run, observed if run.cases else run.problem or "None of the chosen tests ran."
 
-    def told_apart(self, tests: list[list[TestCase]], whole: Executed, cost: float) -> dict[str, Executed]:
+    def told_apart(self, tests: list[list[Result]], whole: Executed, cost: float) -> dict[str, Executed]:
         """Narrow down what one run executed, given the cases of each test and the time that it took."""
-        by_file: dict[str | None, list[TestCase]] = defaultdict(list)
+        by_file: dict[str | None, list[Result]] = defaultdict(list)
         for cases in tests:
             by_file[cases[0].file] += cases
         grain: Grain = "test" if len(tests) == 1 else "file" if len(by_file) == 1 else "run"
@@ -127,7 +127,7 @@ class _Watcher:
             return by_case
         # A failure is worth a run of its own, even where the other tests cannot each have one.
         alone = sorted(tests, key=lambda cases: all(case.outcome != "failed" for case in cases))
-        parts: list[tuple[list[TestCase], Grain]] = [(cases, "test") for cases in alone]
+        parts: list[tuple[list[Result], Grain]] = [(cases, "test") for cases in alone]
         if grain == "run" and cost * len(tests) > self.seconds_left:
             failures = sum(any(case.outcome == "failed" for case in cases) for cases in tests)
             parts[failures:failures] = [(cases, "file") for cases in by_file.values()]
@@ -143,7 +143,7 @@ class _Watcher:
         return by_case
 
 
-def _matched(cases: Sequence[TestCase], seen: Mapping[str, Executed]) -> dict[str, Executed]:
+def _matched(cases: Sequence[Result], seen: Mapping[str, Executed]) -> dict[str, Executed]:
     """A report may respell a row's parameters. Such a row gets what all the rows of its test executed."""
     rows: dict[str, list[Executed]] = defaultdict(list)
     for case_id, executed in seen.items():

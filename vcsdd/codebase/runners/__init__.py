@@ -7,7 +7,7 @@ from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import cargo, go, jest, maven, node, pytest, unittest, vitest
 from vcsdd.codebase.runners.runner import Runner
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 # Of two runners for one language, the first that is detected is the project's.
 RUNNERS: dict[str, Runner] = {
@@ -15,7 +15,7 @@ RUNNERS: dict[str, Runner] = {
 }
 
 
-def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[TestCase]]:
+def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[Result]]:
     """The tests in a command's output. It may start several runners, and list a test more than once."""
     text = uncoloured(output)
     for name, runner in RUNNERS.items():

@@ -12,7 +12,7 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "ok": "passed",
@@ -24,9 +24,9 @@ _TEST = r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAI
 _UNBUILT = r"error: could not compile `([^`]+)`"
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from the output of `cargo test`."""
-    cases: list[TestCase] = []
+    cases: list[Result] = []
     taken: set[str] = set()
     start, binary, source = 0, "", ""
     for at, line in enumerate(lines):
@@ -43,7 +43,7 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
             start = at
         elif found := re.match(_UNBUILT, line):
             details = "\n".join(lines[start:at])
-            cases.append(TestCase(found[1], found[1], "failed", None, line, details, True))
+            cases.append(Result(found[1], found[1], "failed", None, line, details, True))
             start = at + 1
     return cases
 
@@ -61,7 +61,7 @@ def _source(written: str, binary: str, taken: set[str], paths: ProjectPaths) -> 
     return source
 
 
-def _binary_cases(binary: str, source: str, lines: list[str], paths: ProjectPaths) -> Iterator[TestCase]:
+def _binary_cases(binary: str, source: str, lines: list[str], paths: ProjectPaths) -> Iterator[Result]:
     printed = {
         found[1]: body
         for found, body in sections(lines, r"---- (.+) stdout ----$", r"(?:failures|successes):$")
@@ -74,7 +74,7 @@ def _binary_cases(binary: str, source: str, lines: list[str], paths: ProjectPath
         file = paths.file(name.partition(" - ")[0]) if name != test else _module_file(source, name, paths)
         details = printed.get(test, "") if word == "FAILED" else ""
         test_id = f"{binary}::{name}" if binary else name
-        yield TestCase(test_id, name.rpartition("::")[2], _OUTCOMES[word], file, "", details)
+        yield Result(test_id, name.rpartition("::")[2], _OUTCOMES[word], file, "", details)
 
 
 def _module_file(source: str, test: str, paths: ProjectPaths) -> str | None:
@@ -112,7 +112,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         valued="--(?:manifest-path|target-dir|features|config)|-F", without="-q|--quiet"
     )
     options = [option for option in options if option != "--no-fail-fast"]
-    options += ["--no-fail-fast"] * (not selection.stops_at_first_failure)
+    options += [] if selection.stops_at_first_failure else ["--no-fail-fast"]
     if not selection.is_by_name or any(" - " in test.id for test in selection.tests):
         return options
     names = dict.fromkeys(test.id.partition("::")[2] or test.id for test in selection.tests)

@@ -8,15 +8,19 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from vcsdd.codebase.execution.record import Executed
+from vcsdd.codebase.execution.recorder import Observed, Recorder, UnrecordableError, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import go_coverage
 from vcsdd.codebase.runners.runner import Detected, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASS": "passed",
@@ -26,15 +30,17 @@ _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
 _PACKAGE = r"(?:ok  |FAIL|\?   )\t(\S+)( \[\w+ failed\])?"
 # A test that prints without a newline leaves its words before the dashes.
 _EVENT = r"(?:=== (?:RUN|CONT|NAME|PAUSE) +|--- (PASS|FAIL|SKIP): )(\S+)(?: \([\d.]+s\))?$"
+_PROFILE = "cover.out"
+_BLOCK = r"(?m)^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$"
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from the output of `go test`."""
     errors = {
         found[1]: body
         for found, body in sections(lines, r"# (\S+?)(?:_test)?(?: |$)", r"=== |--- |FAIL|ok  ")
     }
-    cases: list[TestCase] = []
+    cases: list[Result] = []
     start = 0
     for at, line in enumerate(lines):
         if package := re.match(_PACKAGE, line):
@@ -42,13 +48,13 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
             if package[2]:
                 # When a package that it imports is broken, the errors stand under that one's name.
                 details = errors.get(name) or next(iter(errors.values()), "")
-                cases.append(TestCase(name, name, "failed", None, package[2].strip(), details, True))
+                cases.append(Result(name, name, "failed", None, package[2].strip(), details, True))
             cases += _package_cases(name, lines[start:at], paths)
             start = at + 1
     return cases
 
 
-def _cut_short(cases: list[TestCase], output: str) -> list[TestCase]:
+def _cut_short(cases: list[Result], output: str) -> list[Result]:
     """A panic ends its package's run. The tests after it are hidden, as by a bad build, not dropped."""
     crashed = (
         case
@@ -57,10 +63,10 @@ def _cut_short(cases: list[TestCase], output: str) -> list[TestCase]:
     )
     message = "A panic kept the package's remaining tests from running."
     packages = dict.fromkeys(case.id.partition("::")[0] for case in crashed)
-    return [TestCase(name, name, "failed", None, message, is_load_error=True) for name in packages]
+    return [Result(name, name, "failed", None, message, is_load_error=True) for name in packages]
 
 
-def _package_cases(package: str, lines: list[str], paths: ProjectPaths) -> Iterator[TestCase]:
+def _package_cases(package: str, lines: list[str], paths: ProjectPaths) -> Iterator[Result]:
     outcomes: dict[str, str] = {}
     printed: dict[str, list[str]] = defaultdict(list)
     current = ""
@@ -73,7 +79,7 @@ def _package_cases(package: str, lines: list[str], paths: ProjectPaths) -> Itera
             printed[current].append(line)
     for name, word in outcomes.items():
         details = "\n".join(printed[name]) if word == "FAIL" else ""
-        yield TestCase(f"{package}::{name}", name, _OUTCOMES[word], paths.go_test(package, name), "", details)
+        yield Result(f"{package}::{name}", name, _OUTCOMES[word], paths.go_test(package, name), "", details)
 
 
 def summaries(lines: list[str]) -> list[Summary]:
@@ -115,6 +121,41 @@ def _caches() -> list[Path]:
     return []
 
 
+def _prepare(watch: Watch) -> WatchedCommand:
+    profile = shlex.quote(f"-coverprofile={watch.scratch / _PROFILE}")
+    return WatchedCommand(f"{watch.command} -coverpkg=./... {profile}", {})
+
+
+def _read(watch: Watch) -> Observed:
+    profile = watch.scratch / _PROFILE
+    blocks = re.findall(_BLOCK, profile.read_text("utf-8")) if profile.exists() else []
+    if not blocks:
+        raise UnrecordableError("Go wrote no coverage. It writes none when a test panics or the build fails.")
+    files = _files_by_import_path(watch)
+    lines: dict[str, set[int]] = defaultdict(set)
+    called: dict[str, set[int]] = defaultdict(set)
+    for name, first, last, count in blocks:
+        if name in files and int(count):
+            lines[files[name]].update(range(int(first), int(last) + 1))
+            called[files[name]].add(int(first))
+    return Observed({"": Executed.of(lines, called)}, Executed(), frozenset(lines))
+
+
+def _files_by_import_path(watch: Watch) -> dict[str, str]:
+    @cache
+    def package(folder: str) -> str:
+        manifest = watch.invocation.root / folder / "go.mod"
+        text = searchable_text(read_bytes(manifest)) if manifest.is_file() else ""
+        if module := re.search(r'(?m)^\s*module\s+"?([^\s"]+)', text):
+            return module[1]
+        return folder and f"{package(posixpath.dirname(folder))}/{posixpath.basename(folder)}"
+
+    return {f"{package(posixpath.dirname(file))}/{posixpath.basename(file)}": file for file in watch.files}
+
+
+RECORDER = Recorder(_prepare, _read)
+
+
 RUNNER = Runner(
     name="go",
     command="go test|gotestsum",
@@ -129,6 +170,6 @@ RUNNER = Runner(
     hidden=_cut_short,
     ran_none=r"\[no (?:test files|tests to run)\]$|no packages to test",
     ran_some=r"^ok  \t(?!.*\[no tests to run\]$)|^Benchmark",
-    recorder=go_coverage.RECORDER,
+    recorder=RECORDER,
     caches=_caches,
 )

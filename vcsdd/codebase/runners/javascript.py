@@ -4,7 +4,7 @@ from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 FILE = r"(\S+\.[cm]?[jt]sx?)"
 
@@ -15,11 +15,11 @@ def titled_case(
     outcome: Literal["passed", "failed", "skipped"],
     details: str,
     paths: ProjectPaths,
-) -> TestCase:
+) -> Result:
     """A test, named by its file and titles. No title means the file itself, which did not load."""
     file = paths.file(written)
     place = file or written
-    return TestCase(
+    return Result(
         f"{place}::{title}" if title else place, title or place, outcome, file, "", details, not title
     )
 

@@ -13,7 +13,7 @@ from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
 _NO_COVERAGE = "--coverage=false"
@@ -21,7 +21,7 @@ _NO_COVERAGE = "--coverage=false"
 _JUNIT_SETTINGS = {"JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true", "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from jest's text output."""
     cases = []
     heading = rf" ?FAIL +(?:[\w@/:.-]+ +)??{FILE}(?: \([\d.]+ m?s\))?$"
@@ -32,9 +32,9 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
     return cases
 
 
-def read_json(output: str, paths: ProjectPaths) -> list[TestCase]:
+def read_json(output: str, paths: ProjectPaths) -> list[Result]:
     """Read test results from a JSON report that was printed among other output."""
-    cases: list[TestCase] = []
+    cases: list[Result] = []
     for line in output.split("\n"):
         start = line.find('{"num')
         if start >= 0 and '"testResults"' in line:
@@ -46,7 +46,7 @@ def read_json(output: str, paths: ProjectPaths) -> list[TestCase]:
     return cases
 
 
-def _suite_cases(suite: dict[str, Any], paths: ProjectPaths) -> Iterator[TestCase]:
+def _suite_cases(suite: dict[str, Any], paths: ProjectPaths) -> Iterator[Result]:
     tests = suite["assertionResults"]
     for test in tests:
         title = " > ".join([*test["ancestorTitles"], test["title"]])

@@ -7,7 +7,7 @@ from pathlib import Path
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 _DEEPEST_MODULE = 3
 # Surefire 2 otherwise cuts the code under test out of each stack trace.
@@ -23,7 +23,7 @@ def summaries(lines: list[str]) -> list[Summary]:
     return summary_lines(lines, rf"{_FAILURE}|\[INFO\] BUILD SUCCESS$", _FAILURE)
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """A module that does not compile writes no report, so one load error stands for all its tests."""
     if not any(
         re.match(r"\[ERROR\] (?:COMPILATION ERROR|Failed to .* Compilation failure)", line) for line in lines
@@ -31,17 +31,17 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
         return []
     errors = dict.fromkeys(line for line in lines if re.match(r"\[ERROR\] .*:\[\d+,\d+\] |  symbol: ", line))
     return [
-        TestCase("compilation", "compilation", "failed", None, "Compilation failure", "\n".join(errors), True)
+        Result("compilation", "compilation", "failed", None, "Compilation failure", "\n".join(errors), True)
     ]
 
 
-def _skipped_modules(cases: list[TestCase], output: str) -> list[TestCase]:
+def _skipped_modules(cases: list[Result], output: str) -> list[Result]:
     """Maven leaves out the modules that depend on one whose tests failed."""
     is_skipped = re.search(r"(?m)^\[INFO\] .* SKIPPED$", output)
     if not is_skipped or not any(case.outcome == "failed" for case in cases):
         return []
     message = "A failure kept the tests of later modules from running."
-    return [TestCase("later modules", "later modules", "failed", None, message, is_load_error=True)]
+    return [Result("later modules", "later modules", "failed", None, message, is_load_error=True)]
 
 
 def _report_folders(folder: Path) -> list[Path]:

@@ -11,7 +11,8 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.summaries import Summary
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.codebase.syntax import parse
+from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import read_bytes
 
@@ -53,7 +54,7 @@ def _reporting(starts: Sequence[Invocation], env: Mapping[str, str], scratch: Pa
     }
 
 
-def _collect(scratch: Path, paths: ProjectPaths) -> list[TestCase]:
+def _collect(scratch: Path, paths: ProjectPaths) -> list[Result]:
     if not (scratch / _RESULTS).exists():
         return []
     cases = []
@@ -68,7 +69,7 @@ def _collect(scratch: Path, paths: ProjectPaths) -> list[TestCase]:
         message, details = (test["message"], test["details"]) if outcome == "failed" else ("", "")
         test_id, name = (place, place) if test["isFile"] else (f"{place}::{title}", title)
         former_id = f"test::{test['titles'][-1]}"
-        cases.append(TestCase(test_id, name, outcome, file, message, details, is_whole, former_id=former_id))
+        cases.append(Result(test_id, name, outcome, file, message, details, is_whole, former_id=former_id))
     return cases
 
 
@@ -85,7 +86,6 @@ def _detect(folder: Folder) -> Detected | None:
 
 
 def _imports_runner(folder: Folder, file: str) -> bool:
-    from vcsdd.codebase.syntax import parse
 
     source = parse(file, searchable_text(read_bytes(folder.path / file)))
     return any(b"node:test" in source.data[part.start_byte : part.end_byte] for part in source.imports)

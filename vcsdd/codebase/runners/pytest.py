@@ -13,7 +13,7 @@ from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASSED": "passed",
@@ -32,7 +32,7 @@ _STARTED = rf"(?P<id>{_NODE}) "
 _HEADING = r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*|_\w.*) _+$"
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from pytest's output."""
     tracebacks: dict[str, deque[str]] = defaultdict(deque)
     for heading, body in sections(_before_passes(lines), _HEADING, r"={3,} .* ={3,}$|-+ Captured "):
@@ -48,10 +48,10 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
         waiting = tracebacks[owners.replace("::", ".") + bracket + parameters or written]
         details = waiting.popleft() if waiting and outcome == "failed" else ""
         test_id = (file or written) + node.removeprefix(written)
-        cases.append(TestCase(test_id, name or written, outcome, file, message, details, not test))
+        cases.append(Result(test_id, name or written, outcome, file, message, details, not test))
     if not any(case.outcome == "failed" for case in cases):
         cases += (
-            TestCase(name, name, "failed", details=body)
+            Result(name, name, "failed", details=body)
             for name, bodies in tracebacks.items()
             for body in bodies
             if re.search(r"(?m)^E  ", body)
@@ -86,11 +86,11 @@ def summaries(lines: list[str]) -> list[Summary]:
     return summary_lines(lines, shape, r"\b[1-9]\d* (?:subtests )?(?:failed|errors?)\b")
 
 
-def _unloaded_conftest(cases: list[TestCase], output: str) -> list[TestCase]:
+def _unloaded_conftest(cases: list[Result], output: str) -> list[Result]:
     """pytest stops before it can report anything when its first conftest.py does not load."""
     if cases or not re.search(r"(?m)^ImportError while loading conftest ", output):
         return []
-    return [TestCase("conftest.py", "conftest.py", "failed", None, "", output, is_load_error=True)]
+    return [Result("conftest.py", "conftest.py", "failed", None, "", output, is_load_error=True)]
 
 
 def _detect(folder: Folder) -> Detected | None:

@@ -13,7 +13,7 @@ from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 JUNIT = "{junit}"
 
@@ -63,7 +63,7 @@ class Setup:
 class Selection:
     """Tests from an earlier run, and whole files. A runner that cannot be so exact runs a few more."""
 
-    tests: Sequence[TestCase] = ()
+    tests: Sequence[Result] = ()
     files: Sequence[str] = ()
     stops_at_first_failure: bool = False
     # Coverage slows a run, and its threshold fails a run of only a few tests.
@@ -147,11 +147,11 @@ class Runner:
     choose: Callable[[Invocation, Selection], list[str]]
     summaries: Callable[[list[str]], list[Summary]]
     # The tests in the lines that it printed.
-    read: Callable[[list[str], ProjectPaths], list[TestCase]] = lambda lines, paths: []
+    read: Callable[[list[str], ProjectPaths], list[Result]] = lambda lines, paths: []
     # The tests in a JSON document that it printed, which may be one very long line.
-    read_json: Callable[[str, ProjectPaths], list[TestCase]] = lambda output, paths: []
+    read_json: Callable[[str, ProjectPaths], list[Result]] = lambda output, paths: []
     # Load errors that stand for the tests which never got to run, given the cases and the output.
-    hidden: Callable[[list[TestCase], str], list[TestCase]] = lambda cases, output: []
+    hidden: Callable[[list[Result], str], list[Result]] = lambda cases, output: []
     # Patterns for its words when it ran no test, and when it ran some.
     ran_none: str
     ran_some: str = r"\b[1-9]\d{0,9} passed\b"
@@ -160,7 +160,7 @@ class Runner:
     # The variables that make it name each test's file. It is given the environment and a scratch folder.
     reporting: Callable[[Sequence[Invocation], Mapping[str, str], Path], dict[str, str]] = lambda *_: {}
     # The tests that it then left in that scratch folder.
-    collect: Callable[[Path, ProjectPaths], list[TestCase]] = lambda scratch, paths: []
+    collect: Callable[[Path, ProjectPaths], list[Result]] = lambda scratch, paths: []
     # The folders in which it always leaves JUnit reports, given the folder in which it starts.
     report_folders: Callable[[Path], list[Path]] = lambda folder: []
     # What its toolchain must write outside the project, even when it is confined.

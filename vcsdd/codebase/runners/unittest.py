@@ -13,7 +13,8 @@ from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.codebase.syntax import parse
+from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import read_bytes
 
@@ -22,7 +23,7 @@ _MOST_FILES_READ = 20
 _UNLOADED = "unittest.loader."
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from unittest's output."""
     cases = []
     for test, body in sections(lines, rf"{_TEST}(?: \.\.\.(.*))?$", r"={70}$|-{70}$"):
@@ -40,13 +41,13 @@ def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
 
 def _case(
     name: str, where: str, outcome: Literal["passed", "failed", "skipped"], details: str, paths: ProjectPaths
-) -> TestCase:
+) -> Result:
     unloaded = where.startswith(_UNLOADED)
     # Python 3.11 added the test's name to its class.
     owner = name if unloaded else where.removesuffix(f".{name}")
     file, classes = paths.module(owner) or (None, [])
     test_id = (file or name) if unloaded else "::".join([file or owner, *classes, name])
-    return TestCase(test_id, name, outcome, file, "", details, unloaded and outcome == "failed")
+    return Result(test_id, name, outcome, file, "", details, unloaded and outcome == "failed")
 
 
 def summaries(lines: list[str]) -> list[Summary]:
@@ -76,7 +77,6 @@ def _detect(folder: Folder) -> Detected | None:
 
 
 def _is_for_unittest(folder: Folder, file: str) -> bool:
-    from vcsdd.codebase.syntax import parse
 
     source = parse(file, searchable_text(read_bytes(folder.path / file)))
     imports = b" ".join(source.data[part.start_byte : part.end_byte] for part in source.imports)

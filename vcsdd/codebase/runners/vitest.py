@@ -9,13 +9,13 @@ from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import JUNIT, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 
 _NO_COVERAGE = "--coverage.enabled=false"
 _LISTING = f"--reporter=default --reporter=junit --outputFile.junit={JUNIT}"
 
 
-def read(lines: list[str], paths: ProjectPaths) -> list[TestCase]:
+def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from vitest's text output."""
     cases, details = [], ""
     failures = sections(lines, rf" FAIL +(?:\|?[\w@/:.-]+\|? +)??{FILE}(?: > (.+)| \[ .* \])$", "⎯")

@@ -7,7 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from vcsdd.codebase.hollow_commands import cannot_fail
 from vcsdd.pipeline.errors import InputError, did_you_mean
+from vcsdd.pipeline.evidence import LIKENESS_DIGITS
+from vcsdd.pipeline.text import digest
 from vcsdd.workspace.config import category_name
 from vcsdd.workspace.files import read_yaml, shown
 from vcsdd.workspace.settings import Typed, validated
@@ -113,6 +116,18 @@ class Check(Typed):
             f"`{key}` is not a known key. {did_you_mean(key, Check.model_fields)}".strip()
             for key in self.model_extra or ()
         ]
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint of what it asks, without the words that only describe it."""
+        return digest(repr((self.type, self.command.split(), self.paths, self.glob, self.patterns)))[
+            :LIKENESS_DIGITS
+        ]
+
+    @property
+    def is_hollow(self) -> bool:
+        """Whether it is a command that cannot fail."""
+        return self.type == "command" and cannot_fail(self.command)
 
 
 class Acceptance(Typed):

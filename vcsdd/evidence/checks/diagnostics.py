@@ -12,8 +12,8 @@ from vcsdd.codebase.diagnostics.traces import from_test, from_trace, places_in
 from vcsdd.codebase.output import lines_of, settled, uncoloured, without_noise
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import cases_by_runner
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.evidence.checks.results import CheckResult
+from vcsdd.pipeline.evidence import Result
 
 __all__ = ["Diagnostic", "diagnose", "without_noise"]
 
@@ -72,7 +72,7 @@ def _from_evidence(result: CheckResult) -> Diagnostic:
     )
 
 
-def _failed_tests(result: CheckResult, text: str, paths: ProjectPaths) -> list[tuple[str, TestCase]]:
+def _failed_tests(result: CheckResult, text: str, paths: ProjectPaths) -> list[tuple[str, Result]]:
     """In a fixed order, since parallel runners finish in any: what did not load, then by id."""
     printed = cases_by_runner(text, paths)
     if failed := [case for case in result.tests if case.outcome == "failed"]:
@@ -94,7 +94,7 @@ def _failed_tests(result: CheckResult, text: str, paths: ProjectPaths) -> list[t
 
 
 def _from_tests(
-    failed: list[tuple[str, TestCase]], output: list[str], paths: ProjectPaths
+    failed: list[tuple[str, Result]], output: list[str], paths: ProjectPaths
 ) -> Iterator[Diagnostic]:
     names = [case.name for _, case in failed]
     for position, (tool, case) in enumerate(failed):

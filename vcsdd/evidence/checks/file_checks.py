@@ -53,7 +53,9 @@ def find_fault(check: Check, root: Path, timeout: float) -> Fault | None:
     faults = list(islice(_faults(check, files, root, time.monotonic() + timeout), MAX_PLACES + 1))
     if not faults:
         return None
-    lines = [line for line, _ in faults[:MAX_PLACES]] + ["... and more."] * (len(faults) > MAX_PLACES)
+    lines = [line for line, _ in faults[:MAX_PLACES]] + (
+        ["... and more."] if len(faults) > MAX_PLACES else []
+    )
     heading = "A required pattern is missing" if present else "A forbidden pattern is present"
     return "\n".join([f"{heading} ({count(len(files), 'file')} searched):", *lines]), tuple(
         place for _, place in faults[:MAX_PLACES]

@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.pipeline.errors import EXIT_REFUSED, InputError
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import SEVERITY_WORDS, Evidence, Severity
 from vcsdd.workspace.config import category_name
 from vcsdd.workspace.settings import Typed, validated
@@ -36,7 +36,7 @@ def report_to_json(report: VerifyReport) -> dict[str, Any]:
 
 
 def _public_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if name != "former_id"}
+    return {name: value for name, value in fields if name not in ("former_id", "check")}
 
 
 class _Lenient(Typed):
@@ -57,7 +57,7 @@ class _Entry(_Lenient):
     tags: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     category: str | None = None
-    tests: tuple[TestCase, ...] = ()
+    tests: tuple[Result, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     severity: Severity | None = None
     type: str = "command"

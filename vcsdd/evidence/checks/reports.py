@@ -6,11 +6,11 @@ from pathlib import Path
 
 from vcsdd.codebase.output import cleaned, settled
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.evidence.checks.report_json import parse_report
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.evidence.checks.sarif import results_from_sarif
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import parse_json, read_bytes, shown
 from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
@@ -64,7 +64,7 @@ def _from_json(data: object, origin: str, paths: ProjectPaths, secrets: Secrets)
     )
 
 
-def _from_tests(cases: tuple[TestCase, ...]) -> VerifyReport:
+def _from_tests(cases: tuple[Result, ...]) -> VerifyReport:
     """Each test is a check of its own, so that its finding closes when it passes."""
     results = tuple(
         CheckResult(

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vcsdd.codebase.test_results import TestCase
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence, Severity
+from vcsdd.pipeline.snapshot import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class CheckResult:
     tags: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     category: str | None = None
-    tests: tuple[TestCase, ...] = ()
+    tests: tuple[Result, ...] = ()
     # Known without reading the output, as for a pattern check or a SARIF result.
     evidence: tuple[Evidence, ...] = ()
     severity: Severity | None = None
@@ -35,6 +36,11 @@ class CheckResult:
         failed = [test for test in self.tests if test.outcome == "failed"]
         return bool(failed) and all(test.is_flaky for test in failed)
 
+    @property
+    def failure_severity(self) -> Severity:
+        """How much it matters if this check fails."""
+        return self.severity or (Severity.CRITICAL if self.required else Severity.LOW)
+
 
 @dataclass(frozen=True, slots=True)
 class VerifyReport:
@@ -43,6 +49,8 @@ class VerifyReport:
     spec_name: str
     results: tuple[CheckResult, ...]
     skipped: int = 0
+    # The files as they were when the checks began. A report from elsewhere does not say.
+    content: Snapshot | None = None
 
     @property
     def failures(self) -> list[CheckResult]:

@@ -7,21 +7,22 @@ from pathlib import Path
 
 from vcsdd.codebase.lost_exit_code import loses_exit_code
 from vcsdd.codebase.output import settled
+from vcsdd.codebase.project import Project
 from vcsdd.codebase.runners.runner import JUNIT
-from vcsdd.codebase.test_results import TestCase
 from vcsdd.codebase.test_runs import ran_no_test, run_command, stopped
 from vcsdd.evidence.checks.acceptance import Check
 from vcsdd.evidence.checks.reports import cleaned_results
 from vcsdd.evidence.checks.results import CheckResult
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import count, some
-from vcsdd.workspace.config import Config
+from vcsdd.workspace.folder import Workspace
 
 
-def run_check(check: Check, root: Path, config: Config, cancel: threading.Event) -> CheckResult | None:
+def run_check(check: Check, workspace: Workspace, cancel: threading.Event) -> CheckResult | None:
     """Run one check. The result is None if `cancel` was set before the check came to an end."""
     if cancel.is_set():
         return None
-    started = time.monotonic()
+    started, config = time.monotonic(), workspace.config
     timeout = check.timeout or config.verification.timeout_per_check
     blank = CheckResult(
         check.id,
@@ -34,23 +35,27 @@ def run_check(check: Check, root: Path, config: Config, cancel: threading.Event)
         type=check.type,
     )
     if check.type == "command":
-        result = _command(check.command, blank, root, timeout, config, cancel)
+        result = _command(check.command, blank, workspace, timeout, cancel)
     else:
-        result = _files(check, blank, root, timeout)
+        result = _files(check, blank, workspace.root, timeout)
     if result is None:
         return None
-    result = replace(result, passed=not result.error, duration_ms=round((time.monotonic() - started) * 1000))
+    result = replace(
+        result,
+        passed=not result.error,
+        duration_ms=result.duration_ms or round((time.monotonic() - started) * 1000),
+    )
     return cleaned_results((result,), config.secrets)[0]
 
 
 def _command(
-    command: str, blank: CheckResult, root: Path, timeout: float, config: Config, cancel: threading.Event
+    command: str, blank: CheckResult, workspace: Workspace, timeout: float, cancel: threading.Event
 ) -> CheckResult | None:
-    secrets = config.secrets
-    env = secrets.environment()
-    # Checks run side by side, so only the test command itself is credited with those reports.
-    reports = config.tests.reports if command.strip() in config.tests.commands else []
-    run = run_command(command, root, timeout, env, cancel=cancel, reports=reports)
+    secrets = workspace.config.secrets
+    if command.strip() in workspace.config.tests.commands:
+        run = Project.of(workspace).run_suite(command.strip(), timeout, cancel)
+    else:
+        run = run_command(command, workspace.root, timeout, secrets.environment(), cancel=cancel)
     finished = run.finished
     if finished.exit_code is None and not finished.timed_out:
         return None
@@ -66,10 +71,17 @@ def _command(
         error = f"Exited with {finished.exit_code}."
     if not error and JUNIT not in command and not finished.truncated and ran_no_test(finished.output):
         error = "No test ran: the test runner found none, or skipped them all."
-    return replace(blank, command=command, output=finished.output, error=error, tests=cases)
+    return replace(
+        blank,
+        command=command,
+        output=finished.output,
+        duration_ms=finished.duration_ms,
+        error=error,
+        tests=cases,
+    )
 
 
-def _failed_tests(cases: tuple[TestCase, ...]) -> str:
+def _failed_tests(cases: tuple[Result, ...]) -> str:
     names = sorted(case.name for case in cases if case.outcome == "failed")
     return f"{count(len(names), 'test')} failed: {some(names)}." if names else ""
 

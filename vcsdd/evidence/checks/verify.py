@@ -4,28 +4,26 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
+from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT, Selection
 from vcsdd.codebase.test_runs import drop_stale_bytecode
-from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.evidence.checks.running import run_check
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.features.ledger_file import LEDGER_FILE, read_ledger
+from vcsdd.evidence.links.links import links_of
+from vcsdd.features.feature import features_of
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, some
-from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import TestsConfig
 from vcsdd.workspace.files import shown
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 _ID = "project-tests"
 
@@ -50,7 +48,7 @@ def run_checks(
     if not checks:
         raise nothing_to_check(target)
     chosen = _tagged(checks, tags, path) if tags else checks
-    root, config = target.workspace.root, target.workspace.config
+    workspace, content = target.workspace, target.snapshot()
     _prepare(chosen, target)
     stop = threading.Event()
 
@@ -58,7 +56,7 @@ def run_checks(
         if check.type == "command" and not stop.is_set():
             label = f"the project's tests: {check.command}" if is_project_tests(check.id) else check.id
             logger.info("Running %s", label)
-        result = run_check(check, root, config, stop)
+        result = run_check(check, workspace, stop)
         if fail_fast and result and result.required and not result.passed:
             stop.set()
         return result
@@ -68,7 +66,7 @@ def run_checks(
         unrun = checks_of_unrun_tests(target, checks, list(filter(None, outcomes)))
         checks, outcomes = checks + unrun, outcomes + [run(check) for check in unrun]
     results = tuple(without_known_failures(target, list(filter(None, outcomes))))
-    return VerifyReport(target.name, results, len(checks) - len(results))
+    return VerifyReport(target.name, results, len(checks) - len(results), content)
 
 
 def nothing_to_check(target: Target) -> InputError:
@@ -140,9 +138,8 @@ def checks_of_unrun_tests(target: Target, checks: list[Check], results: Sequence
     suites = _suites_beside(checks, target.workspace)
     if not suites or (target.feature and target.feature.phase.before(Phase.RED)):
         return []
-    project = ProjectLinks(target.workspace)
-    reported = ReportedTests(project.tests, (case for result in results for case in result.tests))
-    citations = project.links(target, Spec.of(target), tests_only=True).own
+    reported = ReportedTests(target.project.tests, (case for result in results for case in result.tests))
+    citations = links_of(target, tests_only=True).own
     files = sorted(
         {
             cited.file
@@ -215,15 +212,16 @@ def is_project_tests(check_id: str) -> bool:
 
 def without_known_failures(target: Target, results: Sequence[CheckResult]) -> Iterator[CheckResult]:
     """Leave out the failed tests that are no business of this feature, as its gates do."""
-    from vcsdd.codebase.changing_ids import ChangingIds
 
     for result in results:
         failed = [case for case in result.tests if case.outcome == "failed"]
         if not (target.feature and failed and is_project_tests(result.id)):
             yield result
             continue
-        known = _known_failures(target)
-        known.update(ChangingIds(WrittenTests(target.workspace), result.tests).since(known).values())
+        known = failures_of_others(target)
+        known.update(
+            ChangingIds(ReportedTests(target.project.tests, result.tests), result.tests).since(known).values()
+        )
         excused = sorted(case.name for case in failed if case.id in known)
         left = sorted(case.name for case in failed if case.id not in known)
         # A run in which nothing passed shows nothing, whatever excuses its failures have.
@@ -239,17 +237,13 @@ def without_known_failures(target: Target, results: Sequence[CheckResult]) -> It
         )
 
 
-def _known_failures(target: Target) -> set[str]:
+def failures_of_others(target: Target) -> set[str]:
     """The tests that failed before the feature began, and those that another feature has yet to make pass."""
     workspace, ledger = target.workspace, target.require_feature().ledger
     own = ledger.expectations or ledger.baseline
     known = set(own.tolerated if own else ())
-    for name in set(workspace.feature_names()) - {target.name}:
-        # A feature with no ledger, or a damaged one, excuses nothing.
-        with suppress(InputError):
-            other = read_ledger(workspace.feature_folder(name) / LEDGER_FILE)
-            if other.expectations and not other.abandoned:
-                known.update(
-                    {*other.expectations.owed, *other.expectations.unloaded} - {*(own.passing if own else ())}
-                )
+    duties = {*(own.passing if own else ()), *ledger.evidence.own_cases}
+    for other in features_of(workspace).values():
+        if other.name != target.name and (theirs := other.ledger.expectations) and not other.ledger.abandoned:
+            known.update({*theirs.owed, *theirs.unloaded} - duties)
     return known

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcsdd.codebase.written_tests import WrittenTest, WrittenTests
-from vcsdd.evidence.links.links import ProjectLinks
-from vcsdd.evidence.trace import trace
+from vcsdd.evidence.runs import evidence_of
+from vcsdd.evidence.trace import trace_of
+from vcsdd.features.saving import changing
 from vcsdd.features.target import Target
 from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
-from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import AcceptedLink, Confirmation, LinksFile, parse_links, with_entry
 from vcsdd.workspace.transaction import now
 
@@ -35,26 +35,31 @@ def record_links(
             "A confirmation needs a reason.", "Say why the tests still hold, with --reason TEXT."
         )
     target.require_spec_folder()
-    codebase = ProjectLinks(target.workspace)
-    traced, spec = trace(target, codebase), Spec.of(target)
+    traced, spec = trace_of(target, evidence_of(target)), target.spec
     asked: list[AcceptedLink | Confirmation] = [
-        AcceptedLink(requirement=traced.chain(name.strip()).id, test=_full_id(test, target, codebase.tests))
+        AcceptedLink(
+            requirement=traced.standing(name.strip()).id, test=_full_id(test, target, target.project.tests)
+        )
         for name, test in accepted
     ]
     digests = {requirement.id: requirement.digest for requirement in spec.requirements}
-    for chain in (traced.chain(name.strip()) for name in confirmed):
-        if not (chain.tests or chain.checks or any(entry.requirement == chain.id for entry in asked)):
+    for standing in (traced.standing(name.strip()) for name in confirmed):
+        if not (
+            standing.tests or standing.checks or any(entry.requirement == standing.id for entry in asked)
+        ):
             fix = f"`vcsdd link {target.argument}` suggests tests to link."
-            raise InputError(f"{chain.id} has no test or check to confirm.", fix)
+            raise InputError(f"{standing.id} has no test or check to confirm.", fix)
         asked.append(
-            Confirmation(requirement=chain.id, digest=digests[chain.id], reason=one_line(reason), at=now())
+            Confirmation(
+                requirement=standing.id, digest=digests[standing.id], reason=one_line(reason), at=now()
+            )
         )
     return _write(target, asked)
 
 
 def _write(target: Target, asked: list[AcceptedLink | Confirmation]) -> Recorded:
     path, added = target.spec_dir / LINKS_FILE, LinksFile()
-    with target.workspace.transaction() as transaction:
+    with changing(target.workspace) as transaction:
         transaction.allow(target.spec_dir)
         known = parse_links(transaction.read(path) or b"", path)
         claims = {*map(_claim, known.links), *map(_claim, known.confirmations)}

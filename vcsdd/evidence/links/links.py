@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vcsdd.codebase.files import Roles
+from vcsdd.codebase.project import Project
 from vcsdd.codebase.sources import MAX_SOURCE_BYTES, is_code
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.links.ownership import Claimant, Ownership
 from vcsdd.evidence.links.stated import stated_links
+from vcsdd.features.feature import features_of
+from vcsdd.features.openspec import archived_into, is_change_to
 from vcsdd.features.target import Target
 from vcsdd.pipeline.default_paths import SPEC_HOMES
 from vcsdd.pipeline.errors import InputError, did_you_mean
@@ -21,9 +24,18 @@ from vcsdd.specs.links_file import load_links
 from vcsdd.specs.task_ids import TaskIdReader
 from vcsdd.workspace.encoding import source_text
 from vcsdd.workspace.files import read_bytes
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.memo import remembered
 
 logger = logging.getLogger(__name__)
+
+
+class BrokenLink(NamedTuple):
+    """An entry of links.yaml that links nothing, because its test or its requirement is gone."""
+
+    id: str
+    test: str
+    problem: str
 
 
 @dataclass(frozen=True)
@@ -38,21 +50,30 @@ class Links:
     stated: list[Citation] = field(default_factory=list)
 
 
+def links_of(target: Target, spec: Spec | None = None, tests_only: bool = False) -> Links:
+    """What the code cites, what was accepted, and what the spec's own records state.
+
+    `tests_only` passes over the source files that hold no test, which is quicker.
+    """
+    return project_links(target.workspace).links(target, spec or target.spec, tests_only)
+
+
+@remembered
+def project_links(workspace: Workspace) -> "ProjectLinks":
+    """The one reader of links that the steps of a command share."""
+    return ProjectLinks(workspace)
+
+
 class ProjectLinks:
-    """A project's files and specs, listed once. Share one to trace several features."""
+    """A project's files and specs, listed once."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.tests = WrittenTests(workspace)
+        self.tests = Project.of(workspace).tests
         self._bare_specs: dict[Path, Claimant] = {}
-        self._features: dict[str, dict[Path, Claimant]] = {}
 
     def links(self, target: Target, spec: Spec, tests_only: bool = False) -> Links:
-        """What the code cites, what was accepted, and what the spec's own records state.
-
-        `tests_only` passes over the source files that hold no test, which is quicker.
-        """
-        links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec, self.tests)
+        links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec)
         ownership = Ownership(ours, lambda: self._rivals(target))
         task_ids = TaskIdReader(spec)
         for file, is_test_file in self._files.items() if spec.requirements else ():
@@ -75,6 +96,11 @@ class ProjectLinks:
                     links.unknown.append(citation)
         accepted, broken = accepted_links(target, spec, self.tests)
         links.own.extend(accepted)
+        for archived in archived_into(target):
+            moved = self.links(archived, archived.spec, tests_only=True).own
+            links.own.extend(
+                cited for cited in moved if cited.in_tests and spec.find(cited.id) and cited not in links.own
+            )
         links.own.extend(self._of_a_fix(target, spec))
         stated = stated_links(target, spec, self.tests, links.own)
         return replace(links, own=_most_exact([*links.own, *stated]), broken=broken, stated=stated)
@@ -87,12 +113,12 @@ class ProjectLinks:
         ledger = target.feature.ledger if target.feature else None
         if ledger is None or ledger.begun_with != "fix" or len(spec.requirements) != 1:
             return []
-        new, proving = ledger.seen_tests.new, ledger.seen_tests.proving
+        relied_on = ledger.evidence.relied_on
         now = (
-            self.tests.follow(name, proving[name].likeness, proving)
-            if name in proving
+            self.tests.follow(name, relied_on[name], relied_on)
+            if name in relied_on
             else self.tests.find(name)
-            for name in new
+            for name in ledger.evidence.new_tests
         )
         return [Citation.of_test(spec.requirements[0].id, test) for test in now if test]
 
@@ -120,39 +146,33 @@ class ProjectLinks:
     def _rivals(self, target: Target) -> list[Claimant]:
         """The other features, and the spec folders that belong to none."""
         own = target.spec_dir.resolve()
-        features: dict[Path, Claimant] = {}
-        for name in self._feature_names:
-            if not (target.feature and name == target.name):
-                features |= self._feature(name)
+        features = self._features
         homes = {self._workspace.root / home for home in SPEC_HOMES}
         homes |= {own.parent} if own.parent.name.endswith(("specs", "features")) else set()
         for folder in sorted(path.resolve() for home in homes for path in home.glob("*/")):
             if folder != own and folder not in features and folder not in self._bare_specs:
                 bare = Target(self._workspace, folder.name, folder, None)
-                self._bare_specs[folder] = Claimant(bare, Spec.load(folder), self.tests)
+                self._bare_specs[folder] = Claimant(bare, Spec.load(folder))
         return [
             claimant
             for folder, claimant in (features | self._bare_specs).items()
             if claimant.name != target.name
             and not folder.is_relative_to(own)
             and not own.is_relative_to(folder)
+            # A change and the main spec that it is merged into mean the same requirement by one name.
+            and not (is_change_to(own, folder) or is_change_to(folder, own))
         ]
 
     @cached_property
-    def _feature_names(self) -> list[str]:
-        return self._workspace.feature_names()
-
-    def _feature(self, name: str) -> dict[Path, Claimant]:
-        """A feature's claimant by its spec folder, or nothing. Its ledger is read only once."""
-        if name not in self._features:
-            self._features[name] = {}
-            # Another feature's damaged state is no reason to refuse this one.
+    def _features(self) -> dict[Path, Claimant]:
+        """The features that are not abandoned, by their spec folders."""
+        claimants = {}
+        for feature in features_of(self._workspace).values():
             with suppress(InputError):
-                target = Target.of_feature(self._workspace, name)
-                if not target.require_feature().ledger.abandoned:
-                    claimant = Claimant(target, Spec.of(target), self.tests)
-                    self._features[name] = {target.spec_dir.resolve(): claimant}
-        return self._features[name]
+                if not feature.ledger.abandoned:
+                    target = Target.around(feature)
+                    claimants[target.spec_dir.resolve()] = Claimant(target, target.spec)
+        return claimants
 
 
 def _most_exact(citations: list[Citation]) -> list[Citation]:
@@ -163,14 +183,6 @@ def _most_exact(citations: list[Citation]) -> list[Citation]:
         for citation in citations
         if not (citation.is_whole_file and citation.test and (citation.id, citation.test) in exact)
     ]
-
-
-class BrokenLink(NamedTuple):
-    """An entry of links.yaml that links nothing, because its test or its requirement is gone."""
-
-    id: str
-    test: str
-    problem: str
 
 
 def accepted_links(

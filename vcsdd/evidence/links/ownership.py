@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
-from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
@@ -25,14 +24,12 @@ logger = logging.getLogger(__name__)
 class Claimant:
     """A spec, and the signs by which a citation is known to mean it."""
 
-    def __init__(self, target: Target, spec: Spec, written: WrittenTests) -> None:
+    def __init__(self, target: Target, spec: Spec) -> None:
         self.name = target.name
         # Spec Kit numbers its folders: 001-login is called login everywhere else.
         self.words = _words(_unnumbered(target.name))
         self._target = target
         self._spec = spec
-        self._written = written
-        self._gated = cache(self._gated_in)
 
     @cached_property
     def families(self) -> set[str]:
@@ -68,17 +65,10 @@ class Claimant:
             yield from (str(bead.get("artifactPath")) for bead in feature.state.beads)
 
     def wrote(self, citation: Citation) -> bool:
-        """Whether this feature's gates saw the test fail."""
-        return citation.test in self._gated(citation.file)
-
-    def _gated_in(self, file: str) -> set[str]:
-        from vcsdd.codebase.reported_tests import tests_on_record
-
-        if self._target.feature is None:
-            return set()
-        ledger = self._target.feature.ledger
-        case_ids = [*ledger.own_tests, *(ledger.expectations.owed if ledger.expectations else ())]
-        return tests_on_record(self._written, file, case_ids)
+        """Whether this feature's gates saw the test arrive."""
+        feature = self._target.feature
+        record = feature.ledger.evidence.tests.get(citation.test or "") if feature else None
+        return record is not None and record.is_new
 
 
 class Ownership:

@@ -13,7 +13,7 @@ from operator import itemgetter
 
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.written_tests import WrittenTests
-from vcsdd.evidence.links.links import BrokenLink, Links, ProjectLinks
+from vcsdd.evidence.links.links import BrokenLink, Links, links_of
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.text import some
@@ -74,11 +74,11 @@ class Suggestions:
 
 def suggest_links(target: Target) -> Suggestions:
     """Rank the project's tests for each requirement that no test is linked to by name."""
-    spec, codebase = Spec.of(target), ProjectLinks(target.workspace)
+    spec = target.spec
     if not spec.requirements:
         fix = "Give each an id, such as `### FR-01: Title`."
         raise InputError(f"Nothing to link: {shown(target.spec_dir)} defines no requirement.", fix)
-    links = codebase.links(target, spec)
+    links = links_of(target)
     by_file_alone = {citation for citation in links.stated if citation.is_whole_file}
     linked = {citation.id for citation in links.own if citation.in_tests and citation not in by_file_alone}
     wanting = [
@@ -86,8 +86,42 @@ def suggest_links(target: Target) -> Suggestions:
         for requirement in spec.requirements
         if requirement.id not in linked and not requirement.is_removed
     ]
-    unlinked = list(_Ranking(spec, links, codebase.tests).of(wanting)) if wanting else []
+    unlinked = list(_Ranking(spec, links, target.project.tests).of(wanting)) if wanting else []
     return Suggestions(target.name, target.argument, unlinked, links.broken)
+
+
+class WordIndex:
+    """Some named texts, each given as its terms."""
+
+    def __init__(self, texts: Mapping[str, Counter[str]]) -> None:
+        self._count = len(texts)
+        average = sum(terms.total() for terms in texts.values()) / max(1, len(texts)) or 1
+        self._strengths: dict[str, dict[str, float]] = {}
+        for name, terms in texts.items():
+            damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * terms.total() / average)
+            for term, times in terms.items():
+                self._strengths.setdefault(term, {})[name] = times / (times + damping)
+
+    def scores(self, wanted: Iterable[str]) -> dict[str, float]:
+        """Score each text that has any of these terms, as a share of the best score."""
+        scores: dict[str, float] = {}
+        for term in wanted:
+            rarity = self._rarity(term)
+            for name, strength in self._strengths.get(term, {}).items():
+                scores[name] = scores.get(name, 0) + rarity * strength
+        best = max(scores.values(), default=1)
+        return {name: score / best for name, score in scores.items()}
+
+    def shared(self, wanted: Iterable[str], name: str) -> list[str]:
+        """Those of the terms that one text has, the most telling first."""
+        found = [term for term in wanted if name in self._strengths.get(term, ())]
+        return sorted(found, key=lambda term: -self._rarity(term) * self._strengths[term][name])
+
+    def _rarity(self, term: str) -> float:
+        users = len(self._strengths.get(term, ()))
+        rarity = math.log(1 + (self._count - users + 0.5) / (users + 0.5))
+        # Pairs of characters overlap, so each character would count twice.
+        return rarity / 2 if _is_pair(term) else rarity
 
 
 class _Ranking:
@@ -221,40 +255,6 @@ class Wanted:
                 word = self._text[start:end]
             words.append(word)
         return list(dict.fromkeys(words))
-
-
-class WordIndex:
-    """Some named texts, each given as its terms."""
-
-    def __init__(self, texts: Mapping[str, Counter[str]]) -> None:
-        self._count = len(texts)
-        average = sum(terms.total() for terms in texts.values()) / max(1, len(texts)) or 1
-        self._strengths: dict[str, dict[str, float]] = {}
-        for name, terms in texts.items():
-            damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * terms.total() / average)
-            for term, times in terms.items():
-                self._strengths.setdefault(term, {})[name] = times / (times + damping)
-
-    def scores(self, wanted: Iterable[str]) -> dict[str, float]:
-        """Score each text that has any of these terms, as a share of the best score."""
-        scores: dict[str, float] = {}
-        for term in wanted:
-            rarity = self._rarity(term)
-            for name, strength in self._strengths.get(term, {}).items():
-                scores[name] = scores.get(name, 0) + rarity * strength
-        best = max(scores.values(), default=1)
-        return {name: score / best for name, score in scores.items()}
-
-    def shared(self, wanted: Iterable[str], name: str) -> list[str]:
-        """Those of the terms that one text has, the most telling first."""
-        found = [term for term in wanted if name in self._strengths.get(term, ())]
-        return sorted(found, key=lambda term: -self._rarity(term) * self._strengths[term][name])
-
-    def _rarity(self, term: str) -> float:
-        users = len(self._strengths.get(term, ()))
-        rarity = math.log(1 + (self._count - users + 0.5) / (users + 0.5))
-        # Pairs of characters overlap, so each character would count twice.
-        return rarity / 2 if _is_pair(term) else rarity
 
 
 def _is_pair(term: str) -> bool:

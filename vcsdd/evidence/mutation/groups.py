@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from vcsdd.codebase.mutants import Mutant
-from vcsdd.codebase.scratch.bench import Baseline
+from vcsdd.codebase.scratch.runner_in_copy import Baseline
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.observations import CodePlace, Observations, Probe
 from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, MutantOutcome, MutationVerdict, verdict_of

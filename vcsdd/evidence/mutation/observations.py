@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.mutants import Mutant
-from vcsdd.codebase.scratch.bench import Baseline, Response
+from vcsdd.codebase.scratch.runner_in_copy import Baseline, Response
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.mutation.chosen_code import Undoing
 from vcsdd.pipeline.mutation import MutantOutcome
@@ -55,10 +55,10 @@ class Observations:
         self._at_import = baseline.record.at_import
         self._watched_files = baseline.record.loaded
         self._callers: dict[CodePlace, set[str]] = defaultdict(set)
-        self._strangers: dict[CodePlace, set[str]] = defaultdict(set)
+        self._passed_without_calling: dict[CodePlace, set[str]] = defaultdict(set)
         self._functions: dict[str, set[str]] = {}
         # For each test that ran no project code: the modules that it imports and the names that it calls.
-        self._idle: dict[str, tuple[set[str], set[str]]] = {}
+        self._imports_and_calls: dict[str, tuple[set[str], set[str]]] = {}
         for test, executed in baseline.executed.items():
             functions = executed.functions(written.sources)
             self._functions[test] = {function.id for function in functions}
@@ -66,7 +66,7 @@ class Observations:
                 self._note_caller(CodePlace(function.file, function.definition.qualified_name), test)
             if executed.grain == "test" and not functions and (found := written.find(test)):
                 called = {call.name for call in found.source.calls if found.definition.holds(call)}
-                self._idle[test] = imported_names(found.file, found.source), called
+                self._imports_and_calls[test] = imported_names(found.file, found.source), called
 
     def add_mutant(self, mutant: Mutant, responses: Mapping[str, Response]) -> None:
         """Take in how the tests responded to a mutant."""
@@ -86,7 +86,7 @@ class Observations:
         passed = {test for test, response in responses.items() if response == "passed"}
         if probe.place.function:
             self._callers[probe.place] |= {test for test in passed if self._hides_call(test, probe.place)}
-            self._strangers[probe.place] |= passed - self._callers[probe.place]
+            self._passed_without_calling[probe.place] |= passed - self._callers[probe.place]
         elif passed and probe.place.path not in self.loaded:
             self.unloaded.add(probe.place.path)
 
@@ -94,7 +94,7 @@ class Observations:
         """Those of the tests that are not known to miss the mutant's function."""
         if mutant.path in self.unloaded:
             return set()
-        candidates = (self.tests & tests) - self._strangers[CodePlace.of(mutant)]
+        candidates = (self.tests & tests) - self._passed_without_calling[CodePlace.of(mutant)]
         # A recorder sees nothing of another language, or of a process that is started in a bare environment.
         if not mutant.function or mutant.path not in self._watched_files or _calls(self._at_import, mutant):
             return set(candidates)
@@ -170,6 +170,17 @@ class Observations:
             {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
         )
 
+    def places_met(self) -> dict[str, set[str]]:
+        """By test, the functions and files whose wrong versions it was run against."""
+        met: dict[str, set[str]] = defaultdict(set)
+        for mutant, responses in self.responses.items():
+            for test in responses:
+                met[test].add(f"{mutant.path}::{mutant.function}" if mutant.function else mutant.path)
+        for test in self.undoing_responses if self.undoing else ():
+            assert self.undoing is not None
+            met[test] |= self.undoing.functions & self._functions.get(test, self.undoing.functions)
+        return met
+
     def _responses_to_undoing(self, tests: Set[str]) -> set[Response]:
         return {response for test, response in self.undoing_responses.items() if test in tests}
 
@@ -203,7 +214,7 @@ class Observations:
         missing = (test for test in tests & self._executed.keys() if not _calls(self._executed[test], mutant))
         return {test for test in missing if self._hides_call(test, place)} | {
             test
-            for test, (imported, called) in self._idle.items()
+            for test, (imported, called) in self._imports_and_calls.items()
             if test in tests and module in imported and name in called
         }
 

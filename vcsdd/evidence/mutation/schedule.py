@@ -7,10 +7,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from threading import Event
 
-from vcsdd.codebase.mutants import Mutant
-from vcsdd.codebase.mutants.probes import UNLOADABLE, with_failing_function
-from vcsdd.codebase.scratch.bench import Bench, Response
+from vcsdd.codebase.mutants.records import Mutant
 from vcsdd.codebase.scratch.project_copy import Edits
+from vcsdd.codebase.scratch.runner_in_copy import Response, RunnerInCopy
+from vcsdd.codebase.syntax import language_of, parse
 from vcsdd.evidence.mutation.chosen_code import Undoing
 from vcsdd.evidence.mutation.groups import Candidates, Group
 from vcsdd.evidence.mutation.observations import CodePlace, Observations, Probe
@@ -18,6 +18,7 @@ from vcsdd.pipeline.text import one_line
 
 # A mutant may take this many times as long as the tests did without one, and a little more.
 _SLOWDOWN, _SLACK_SECONDS = 3, 2
+UNLOADABLE = b") this is no code in any language (\n"
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Run:
     subject: Mutant | Probe | Undoing
-    bench: Bench
+    runner: RunnerInCopy
     group: Group | None
     started: float
 
@@ -45,10 +46,10 @@ class Schedule:
         self._undoing = self.seen.undoing
         self._tried = 0
 
-    def run(self, benches: Sequence[Bench], stop: Event) -> None:
-        """Keep each bench busy until nothing is left to learn, or the time is up."""
-        idle = list(benches)
-        with ThreadPoolExecutor(len(benches)) as pool:
+    def run(self, runners: Sequence[RunnerInCopy], stop: Event) -> None:
+        """Keep each runner busy until nothing is left to learn, or the time is up."""
+        idle = list(runners)
+        with ThreadPoolExecutor(len(runners)) as pool:
             try:
                 while True:
                     while idle and time.monotonic() < self.deadline and (chosen := self._next()):
@@ -59,7 +60,7 @@ class Schedule:
                     for future in wait(self._running, 1, FIRST_COMPLETED).done:
                         finished = self._running.pop(future)
                         self._take_in(finished, future.result())
-                        idle.append(finished.bench)
+                        idle.append(finished.runner)
             finally:
                 stop.set()
 
@@ -77,7 +78,7 @@ class Schedule:
         edits, tests = self._edits_and_tests(run.subject)
         baseline = self.candidates.baseline
         deadline = min(self.deadline, run.started + _SLOWDOWN * baseline.seconds + _SLACK_SECONDS)
-        self._running[pool.submit(run.bench.try_edits, edits, tests, baseline, deadline)] = run
+        self._running[pool.submit(run.runner.try_edits, edits, tests, baseline, deadline)] = run
 
     def _edits_and_tests(self, subject: Mutant | Probe | Undoing) -> tuple[Edits, set[str]]:
         seen = self.seen
@@ -111,3 +112,19 @@ class Schedule:
         # Whether a mutant that the tests pass is a survivor may yet depend on a probe.
         word = "passed" if outcome in ("survived", "not_run") else outcome
         logger.info("%3d  %-7s  %s", self._tried, word, one_line(shown, 120))
+
+
+def with_failing_function(mutant: Mutant) -> bytes | None:
+    """The mutant's file with a function that fails whenever it is called, in place of the mutated one."""
+    source, language = parse(mutant.path, mutant.unmutated_text, is_test_file=False), language_of(mutant.path)
+    holders = (
+        function
+        for function in source.functions
+        if function.qualified_name == mutant.function and function.last_line == mutant.function_lines[-1]
+    )
+    body = next((function.body for function in holders), None)
+    if body is None or language is None:
+        return None
+    old = source.data[body.start_byte : body.end_byte]
+    new = language.behaviour.failing_body.encode().replace(b"{}", old)
+    return source.data[: body.start_byte] + new + source.data[body.end_byte :]

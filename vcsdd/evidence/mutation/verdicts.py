@@ -72,7 +72,10 @@ class Judge:
         if not group.tests:
             return TestsVerdict("unmeasured", without_tests)
         if group.tests.isdisjoint(self.seen.tests):
-            return TestsVerdict("unmeasured", self._why_none_passes(), tuple(sorted(group.tests)))
+            details = "" if self._is_out_of_time else self.candidates.baseline.problem
+            return TestsVerdict(
+                "unmeasured", self._why_none_passes(), tuple(sorted(group.tests)), details=details
+            )
         verdict, outcomes = group.verdict(), group.outcomes()
         tried = [next(iter(self._undoing), None), *map(self._mutants.get, group.mutants)]
         pairs = zip(tried, outcomes, strict=True)
@@ -98,10 +101,9 @@ class Judge:
         return tuple(TriedMutant(stub.location, stub.function, _STUB, "survived") for stub in stubs)
 
     def _why_none_passes(self) -> str:
-        baseline = self.candidates.baseline
         if self._is_out_of_time:
             return f"The tests did not finish within the budget. {_MORE_TIME}"
-        problem = f"None of the tests passes in a copy of the project. {baseline.problem}".strip()
+        problem = "None of the tests passes in a copy of the project."
         if self.left_out_of_copy:
             problem += f" The copy lacks what was too large: {some(self.left_out_of_copy)}."
         return f"{problem} {_MORE_ROOM}"

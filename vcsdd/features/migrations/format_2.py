@@ -1,139 +1,221 @@
-"""Store a large project's tables of files and tests compactly, and read them back exactly.
-
-A ledger holds several tables that are nearly alike, so each distinct row is stored once, and a table is a
-list of ranges of rows. Digests do not compress, so they are taken out of the text and stored as bytes.
-"""
+"""Regroup the records of formats 1 and 2 as format 3 holds them. No digest changes."""
 
 import base64
+import bz2
 import json
-import re
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from vcsdd.pipeline.content import TestFile
-from vcsdd.pipeline.ledger import Ledger
+from vcsdd.codebase.sources import MAX_SOURCE_BYTES
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import CheckOutcome, Result, Run
+from vcsdd.pipeline.ledger import FORMAT, finding_key
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.text import digest, some
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes, read_json, shown
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES
 
-# A table with no more rows than this stays as JSON that a person can read.
-MOST_PLAIN_ROWS = 200
-_DIGEST = re.compile(r"((?:[0-9a-f]{4}){2,})")
+# The files of a feature that its ledger has taken in.
+MERGED_FILES = ("base.json", "spec-base.json", "evidence/mutants.json")
+
+
 # JSON text never holds this character. It stands for two bytes of a digest.
 _GAP = "\0"
 
 
-@dataclass
-class _Rows:
-    """The distinct rows of one kind, column by column."""
-
-    names: list[str] = field(default_factory=list)
-    values: list[Any] = field(default_factory=list)
-    _numbers: dict[str, list[int]] = field(default_factory=dict)
-
-    def ranges_of(self, table: dict[str, Any] | list[str]) -> list[list[int]]:
-        """Add the table's new rows, and give the ranges of rows that make it up."""
-        ranges: list[list[int]] = []
-        for name, value in table.items() if isinstance(table, dict) else ((name, None) for name in table):
-            number = self._number_of(name, value)
-            if ranges and ranges[-1][1] == number:
-                ranges[-1][1] += 1
-            else:
-                ranges.append([number, number + 1])
-        return ranges
-
-    def _number_of(self, name: str, value: Any) -> int:
-        numbers = self._numbers.setdefault(name, [])
-        for number in numbers:
-            if self.values[number] == value:
-                return number
-        numbers.append(len(self.names))
-        self.names.append(name)
-        self.values.append(value)
-        return numbers[-1]
+Document = dict[str, Any]
 
 
-def packed(ledger: Ledger) -> Ledger:
-    """A copy to be saved, whose large tables have moved into `packed`."""
-    saved = ledger.model_copy()
-    saved.baseline, saved.expectations = copy(ledger.baseline), copy(ledger.expectations)
-    saved.rounds = [copy(judged) for judged in ledger.rounds]
-    for judged in saved.rounds:
-        judged.content = copy(judged.content)
-    rows = {kind: _Rows() for kind in ("source", "tests", "ids")}
-    ranges = {}
-    for label, kind, owner, attribute in _tables(saved):
-        table = getattr(owner, attribute)
-        # A file name that is not UTF-8 can be stored only here.
-        if len(table) > MOST_PLAIN_ROWS or not all(map(str.isprintable, table)):
-            ranges[label] = rows[kind].ranges_of(_as_json(table) if kind == "tests" else table)
-            setattr(owner, attribute, type(table)())
-    if ranges:
-        names = {kind: of_kind.names for kind, of_kind in rows.items()}
-        document = {
-            "ranges": ranges,
-            "names": names,
-            "source": rows["source"].values,
-            "tests": rows["tests"].values,
-        }
-        saved.packed = _compressed(json.dumps(document, separators=(",", ":")))
-    return saved
-
-
-def unpack(ledger: Ledger) -> None:
-    """Put the tables back in a ledger that was just read. Raises ValueError if they are damaged."""
+def regrouped(old: Document, path: Path) -> Document:
+    """The ledger at `path` in the present shape. What needs the project's files is left to `migrate`."""
     try:
-        document = json.loads(_expanded(ledger.packed))
-        values = {
-            "source": document["source"],
-            "tests": TypeAdapter(list[TestFile]).validate_python(document["tests"]),
-        }
-        places = {label: place for label, *place in _tables(ledger)}
-        for label, ranges in document["ranges"].items():
-            kind, owner, attribute = places[label]
-            table, names = getattr(owner, attribute), document["names"][kind]
-            for start, stop in ranges:
-                if kind == "ids":
-                    table.extend(names[start:stop])
-                else:
-                    table.update(zip(names[start:stop], values[kind][start:stop], strict=True))
-    except (OSError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise ValueError(error) from None
-    ledger.packed = ""
+        return _regrouped(old, path.parent)
+    except (OSError, LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"{shown(path)} is damaged: {error!r}.", "Restore it from git.") from None
 
 
-def _tables(ledger: Ledger) -> Iterator[tuple[str, Any, Any, str]]:
-    """Each table that grows with the project: its label, its kind of row, its owner and its attribute."""
-    for number, judged in enumerate(ledger.rounds):
-        if judged.content:
-            for attribute, kind in (("source", "source"), ("layout_free", "source"), ("tests", "tests")):
-                yield f"rounds.{number}.{attribute}", kind, judged.content, attribute
-    for name, expectations in (("baseline", ledger.baseline), ("expectations", ledger.expectations)):
-        if expectations:
-            yield f"{name}.files", "tests", expectations, "files"
-            for attribute in ("passing", "tolerated"):
-                yield f"{name}.{attribute}", "ids", expectations, attribute
+def _regrouped(ledger: Document, folder: Path) -> Document:
+    _unpack(ledger)
+    logs, seen = ledger.pop("logs", {}), ledger.pop("seen_tests", {})
+    ledger["has_unconverted"] = 1 in (ledger.pop("begun_in_format", 2), ledger["format"])
+    ledger["format"] = FORMAT
+    if adoption := ledger.get("adoption"):
+        adoption["content"] = {"spec": adoption.pop("spec")}
+    for judged in ledger.get("rounds", ()):
+        if judged.get("content"):
+            rename_old_digests(judged["content"].get("tests", {}))
+            judged["is_final"] = ledger["phase"] == Phase.COMPLETE
+    tests = _test_records(seen, ledger.pop("own_tests", []))
+    for expected in filter(None, (ledger.get("baseline"), ledger.get("expectations"))):
+        rename_old_digests(expected["files"])
+        expected["content"] = {"tests": expected.pop("files"), "code": expected.pop("source", "")}
+        expected["hidden"] = expected.pop("owed_names", [])
+        for test in expected.pop("hollow", ()):
+            tests[test]["is_rewritable"] = expected is ledger.get("expectations")
+    for tracked in ledger.get("findings", ()):
+        key = finding_key(tracked["origin"], tracked["finding"]["id"], tracked.get("edition", ""))
+        tracked["is_answered"] = key in seen.get("answered_findings", ())
+    for move in ledger.get("moves", ()):
+        if (move["source"], move["target"]) == (Phase.RED, Phase.GREEN):
+            move["excuses"] = _excuses(
+                _sealed(folder, f"evidence/sprint-{move.get('sprint')}-red-phase.log", logs)
+            )
+    ledger["reports"] = {
+        name: report
+        for name, report in ledger.get("reports", {}).items()
+        if not report.pop("written_by_vcsdd", False)
+    }
+    ledger["base"], ledger["reviewed_spec"] = (_snapshot(folder / name) for name in MERGED_FILES[:2])
+    mutants = _sealed(folder, MERGED_FILES[2], logs)
+    ledger["evidence"] = {
+        "measurement": _measurement(json.loads(mutants), tests) if mutants else None,
+        "tests": tests,
+    }
+    return ledger
 
 
-def _as_json(files: dict[str, TestFile]) -> dict[str, Any]:
-    values = TypeAdapter(list[TestFile]).dump_python(list(files.values()), exclude_defaults=True)
-    return dict(zip(files, values, strict=True))
+def rename_old_digests(files: Document) -> None:
+    """Give each test file's digests of format 1, where it still has them, their present key."""
+    for file in files.values():
+        if old := file.pop("in_format_1", None):
+            file["unconverted"] = {key: value for key, value in old.items() if key != "in_format_1"}
 
 
-def _compressed(text: str) -> str:
-    # On lists of names, bzip2 takes two fifths less room than zlib.
-    import bz2
+def stored_copies(folder: Path) -> Iterator[bytes]:
+    """The texts of the uncommitted files that a feature's bases hold."""
+    for name in MERGED_FILES[:2]:
+        with suppress(InputError, LookupError, TypeError, ValueError, AttributeError, zlib.error):
+            for stored in read_json(folder / name)["copies"].values():
+                yield zlib.decompressobj().decompress(base64.b64decode(stored), MAX_SOURCE_BYTES)
 
-    pieces = _DIGEST.split(text)
-    digests = bytes.fromhex("".join(pieces[1::2]))
-    pieces[1::2] = [_GAP * (len(digest) // 4) for digest in pieces[1::2]]
-    return base64.b64encode(bz2.compress("".join(pieces).encode() + b"\n" + digests)).decode()
+
+def runs_of(results: Document, content: Snapshot) -> list[Run]:
+    """The runs in an old `results.json`, which did not say what content gave them."""
+    return [
+        Run(
+            "",
+            content,
+            run["digests"],
+            [CheckOutcome(check["id"], check["passed"], check["required"]) for check in run["checks"]],
+            [
+                Result(
+                    test["id"],
+                    test["name"],
+                    test["outcome"],
+                    test["file"],
+                    is_load_error=test["is_load_error"],
+                    check=test["check"] or "",
+                )
+                for test in run["tests"]
+            ],
+            is_early=not run["digests"],
+        )
+        for run in results["runs"]
+    ]
+
+
+def _test_records(seen: Document, own_cases: list[str]) -> defaultdict[str, Document]:
+    tests: defaultdict[str, Document] = defaultdict(dict)
+    for test in seen.get("new", ()):
+        tests[test]["is_new"] = True
+    for key in ("red", "dropped"):
+        for test, value in seen.get(key, {}).items():
+            tests[test][key] = value
+    for test, proving in seen.get("proving", {}).items():
+        tests[test] |= proving
+    for case in own_cases:
+        tests[case.partition("[")[0]].setdefault("cases", []).append(case)
+    return tests
+
+
+def _measurement(old: Document, tests: defaultdict[str, Document]) -> Document:
+    names, mutants = list(old["tests"]), old["mutants"]
+    mutated = {mutant["location"].rpartition(":")[0] for mutant in mutants}
+    code = {file: found for file, found in old["files"].items() if file in mutated}
+    hollow = [
+        judged for judged in (old["uncited"], *old["requirements"].values()) if judged["verdict"] == "hollow"
+    ]
+    levels = dict.fromkeys(old["catchers"], "mutants") | {
+        at: "hollow" for judged in hollow for at in judged["tests"]
+    }
+    for at, level in levels.items():
+        tests[names[at]]["mutants"] = {"level": level, "digest": old["tests"][names[at]], "code": code}
+    accepting = (
+        [names[test] for judged in hollow if at in judged["survivors"] for test in judged["tests"]]
+        for at in range(len(mutants))
+    )
+    verdicts = {"": old["change"], **old["requirements"]}
+    return {
+        "inputs": old["inputs"],
+        "code": code,
+        "tally": Counter(mutant["outcome"] for mutant in mutants),
+        "survivors": [
+            {"mutant": mutant, "hollow": own}
+            for mutant, own in zip(mutants, accepting, strict=True)
+            if own or mutant["outcome"] == "survived"
+        ],
+        "unmeasured": {
+            name: judged["reason"] for name, judged in verdicts.items() if judged["verdict"] == "unmeasured"
+        },
+        "functions": old["functions"],
+    }
+
+
+def _sealed(folder: Path, name: str, logs: Document) -> str:
+    """The text of a file, if it is as vcsdd wrote it."""
+    data = read_bytes(folder / name) if name in logs and (folder / name).is_file() else b""
+    return searchable_text(data) if digest(data) == logs.get(name) else ""
+
+
+def _excuses(red_log: str) -> dict[str, str]:
+    head = [line.partition(": ") for line in takewhile(bool, red_log.split("\n"))]
+    excuses = {flag: reason for flag, _, reason in head if flag in ("no-new-tests", "dropped-tests")}
+    if "dropped-tests" in excuses:
+        excuses["dropped-tests"] += f" ({some([test for key, _, test in head if key == 'dropped'])})"
+    if red_log.startswith("new-feature-tests: FAIL"):
+        excuses.pop("no-new-tests", None)
+    return excuses
+
+
+def _snapshot(path: Path) -> Document | None:
+    if not path.exists():
+        return None
+    try:
+        base = read_json(path)
+        return {key: base[key] for key in ("commit", "authored", "uncommitted", "problem")}
+    except (InputError, LookupError, TypeError):
+        return {"problem": f"{shown(path)} is damaged. Restore it from git."}
+
+
+def _unpack(ledger: Document) -> None:
+    """Large tables were stored as ranges of rows that they shared, with the digests taken out of the text."""
+    if not (packed := ledger.pop("packed", "")):
+        return
+    tables = json.loads(_expanded(packed))
+    kinds = {"source": "source", "layout_free": "source", "tests": "tests", "files": "tests"}
+    for label, ranges in tables["ranges"].items():
+        owner, *number, part = label.split(".")
+        holder = ledger[owner][int(number[0])]["content"] if number else ledger[owner]
+        rows = [
+            at
+            for start, stop in ranges
+            for at in range(len(tables["names"][kinds.get(part, "ids")]))[start:stop]
+        ]
+        if kind := kinds.get(part):
+            holder[part] = {tables["names"][kind][at]: copy(tables[kind][at]) for at in rows}
+        else:
+            holder[part] = [tables["names"]["ids"][at] for at in rows]
 
 
 def _expanded(stored: str) -> str:
-    import bz2
 
     stream = bz2.BZ2Decompressor()
     text, _, digests = stream.decompress(base64.b64decode(stored), MAX_RECORD_BYTES).partition(b"\n")

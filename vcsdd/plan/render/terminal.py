@@ -5,6 +5,7 @@ from typing import Any
 from vcsdd.pipeline.text import one_line, visible
 from vcsdd.plan.verdict import Assessment, PlanDecision, PlanFault
 from vcsdd.plan.workflow import HOW_TO_LIFT, PlanRun
+from vcsdd.render.feedback import feedback_json, render_feedback
 from vcsdd.render.style import labelled, paint
 
 HEADLINES = {
@@ -46,8 +47,6 @@ def plan_json(run: PlanRun) -> dict[str, Any]:
         "feedback": None,
     }
     if run.promoted:
-        from vcsdd.render.feedback import feedback_json
-
         document["feedback"] = feedback_json(run.promoted)
     return document
 
@@ -72,8 +71,6 @@ def render_plan(run: PlanRun) -> str:
         place = f" See {run.escalation}." if run.escalation else ""
         blocks.append(paint(run.pause_message, "bold", "red") + visible(f"{place}\n{HOW_TO_LIFT}"))
     if run.promoted:
-        from vcsdd.render.feedback import render_feedback
-
         blocks.append(render_feedback(run.promoted))
     return "\n\n".join(filter(None, blocks))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from urllib.parse import quote
 
-from vcsdd.feedback.annotations import Annotated
+from vcsdd.feedback.annotations import AnnotatedFinding
 from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.text import count, one_line, plain, some, visible
 from vcsdd.render.ci.wording import grade, tally
@@ -18,7 +18,9 @@ _ROOM_FOR_OMISSION = 200
 _ACTIVE_WORD = re.compile(r"@\w|[#!]\d|://|www\.|\$\D")
 
 
-def comment(run: FeedbackRun, findings: Sequence[Annotated], max_bytes: int = MAX_COMMENT_BYTES) -> str:
+def comment(
+    run: FeedbackRun, findings: Sequence[AnnotatedFinding], max_bytes: int = MAX_COMMENT_BYTES
+) -> str:
     """The first line names the feature, so that a script can find the comment and update it."""
     opening, closing = _opening(run), _closing(run)
     room = max_bytes - _ROOM_FOR_OMISSION - sum(len(block.encode()) + 2 for block in (*opening, *closing))
@@ -58,7 +60,7 @@ def _opening(run: FeedbackRun) -> list[str]:
     return list(filter(None, blocks))
 
 
-def _finding(finding: Annotated) -> str:
+def _finding(finding: AnnotatedFinding) -> str:
     lines = [f"### {_prose(finding.id)} ({grade(finding)})", ""]
     for annotation in finding.annotations[:_MOST_LISTED]:
         places = some([_code(place.location) for place in (annotation.place, *annotation.related)])

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from vcsdd.feedback.annotations import Annotated
+from vcsdd.feedback.annotations import AnnotatedFinding
 from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.pipeline.text import count, one_line, visible
@@ -23,7 +23,7 @@ _IN_MESSAGE = str.maketrans(_MESSAGE_ESCAPES)
 _IN_PROPERTY = str.maketrans({**_MESSAGE_ESCAPES, ":": "%3A", ",": "%2C"})
 
 
-def workflow_log(run: FeedbackRun, findings: Sequence[Annotated]) -> str:
+def workflow_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> str:
     """GitHub drops annotations past its cap without a word, so those are printed as plain lines."""
     commands, beyond = [], []
     used: Counter[str] = Counter()

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vcsdd.feedback.annotations import Annotated
+from vcsdd.feedback.annotations import AnnotatedFinding
 from vcsdd.pipeline.text import one_line
 from vcsdd.render.ci.wording import by_urgency
 
 
-def code_quality(findings: Sequence[Annotated]) -> list[dict[str, Any]]:
+def code_quality(findings: Sequence[AnnotatedFinding]) -> list[dict[str, Any]]:
     """Build the report that GitLab shows in a merge request's Code Quality widget."""
     return [
         {

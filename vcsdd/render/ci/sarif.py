@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from vcsdd import __version__
-from vcsdd.feedback.annotations import Annotated, Annotation
+from vcsdd.feedback.annotations import AnnotatedFinding, Annotation
 from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.render.ci.wording import by_urgency, full_message
@@ -25,7 +25,7 @@ _HELP = (
 )
 
 
-def sarif_log(run: FeedbackRun, findings: Sequence[Annotated]) -> dict[str, Any]:
+def sarif_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> dict[str, Any]:
     """Build a SARIF log of the most urgent findings, for code scanning."""
     results = by_urgency(findings)[:MAX_RESULTS]
     rules = {rule: at for at, rule in enumerate(sorted({finding.rule for finding, _ in results}))}
@@ -49,7 +49,7 @@ def _rule(rule: str) -> dict[str, Any]:
     }
 
 
-def _result(finding: Annotated, annotation: Annotation, rule_index: int) -> dict[str, Any]:
+def _result(finding: AnnotatedFinding, annotation: Annotation, rule_index: int) -> dict[str, Any]:
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,

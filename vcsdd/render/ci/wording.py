@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from vcsdd.feedback.annotations import Annotated, Annotation
+from vcsdd.feedback.annotations import AnnotatedFinding, Annotation
 from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.feedback.records import NO_TEST_WAS_RUN
 from vcsdd.pipeline.text import count, some
@@ -24,12 +24,12 @@ def tally(run: FeedbackRun) -> str:
     return f"{count(len(run.findings), 'open finding')}: {split}."
 
 
-def grade(finding: Annotated) -> str:
+def grade(finding: AnnotatedFinding) -> str:
     """Label a finding with its severity and the phase that it goes to."""
     return finding.severity + (f", phase {finding.route}" if finding.route else "")
 
 
-def full_message(finding: Annotated, annotation: Annotation) -> str:
+def full_message(finding: AnnotatedFinding, annotation: Annotation) -> str:
     """A check's cause and fix cover all its failures, so they go with the first."""
     is_first = annotation is finding.annotations[0]
     facts = {
@@ -41,7 +41,7 @@ def full_message(finding: Annotated, annotation: Annotation) -> str:
     return "\n".join([annotation.message, *(f"{label}: {fact}" for label, fact in facts.items() if fact)])
 
 
-def by_urgency(findings: Sequence[Annotated]) -> list[tuple[Annotated, Annotation]]:
+def by_urgency(findings: Sequence[AnnotatedFinding]) -> list[tuple[AnnotatedFinding, Annotation]]:
     """Within a severity, findings take turns, so that one check's many failures cannot fill a cap."""
     turns = [(turn, finding, note) for finding in findings for turn, note in enumerate(finding.annotations)]
     turns.sort(key=lambda entry: (entry[1].severity.rank, entry[0]))

@@ -2,15 +2,31 @@
 
 import base64
 import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from vcsdd import __version__
 from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.limits import pause_message
-from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some, visible
-from vcsdd.referee.report import ProjectReport
-from vcsdd.render.report import chart, diagram, prose, summary
+from vcsdd.referee.report import PastRound, ProjectReport
+from vcsdd.render.report import diagram, summary
 from vcsdd.render.templating import environment
+
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,300})`(?!`)")
+_MARKDOWN = MarkdownIt("zero").enable(
+    ["backticks", "blockquote", "emphasis", "escape", "fence", "heading", "hr", "list", "newline", "table"]
+)
+_DIFF_LINES = {"+": "ins", "-": "del"}
+_HEIGHT = 120
+# More bars than this would not be legible on a phone, so the gate goes on in a further panel.
+_MOST_BARS = 20
+_TALLEST_STEP = 24
 
 
 def render_report(report: ProjectReport) -> str:
@@ -21,13 +37,13 @@ def render_report(report: ProjectReport) -> str:
         counted=count,
         one_line=one_line,
         some=some,
-        with_code=prose.with_code,
-        unbroken=prose.unbroken,
-        markdown=prose.markdown,
-        diff_lines=prose.diff_lines,
-        when=prose.when,
-        review_name=prose.review_name,
-        dollars=prose.dollars,
+        with_code=with_code,
+        unbroken=unbroken,
+        markdown=markdown,
+        diff_lines=diff_lines,
+        when=when,
+        review_name=review_name,
+        dollars=dollars,
     )
     templates.globals.update(
         severities=list(Severity),
@@ -35,7 +51,8 @@ def render_report(report: ProjectReport) -> str:
         pause_message=pause_message,
         summary=summary,
         diagram=diagram,
-        chart=chart,
+        chart_panels=panels,
+        tallest_bar=tallest,
     )
     style, script = (templates.get_template(name).render() for name in ("page.css", "page.js"))
     policy = (
@@ -48,3 +65,100 @@ def render_report(report: ProjectReport) -> str:
 
 def _allowed(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def with_code(text: str) -> Markup:
+    """The text, escaped, with what stands between backticks set as code."""
+    parts = enumerate(_CODE_SPAN.split(text.strip()))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
+
+
+def unbroken(text: str) -> Markup:
+    """Keeps a short id or option, such as FIND-001, from breaking at its hyphen."""
+    return Markup(" ").join(
+        Markup('<span class="whole">{}</span>').format(word) if "-" in word and len(word) <= 20 else word
+        for word in text.split(" ")
+    )
+
+
+def markdown(text: str) -> Markup:
+    """A Markdown document as HTML, without its links, images or own HTML."""
+    tokens = _MARKDOWN.parse(text.replace("\N{NO-BREAK SPACE}", " "))
+    for token in tokens:
+        # A quoted document's headings are no part of the page's outline.
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = "p"
+        token.attrs = {"class": "heading"} if token.type == "heading_open" else {}
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
+    """Pair each line of a diff, from the first hunk on, with the element that shows it."""
+    start = re.search(r"^@@", diff, re.MULTILINE)
+    for line in diff[start.start() if start else 0 :].replace("\r\n", "\n").rstrip("\n").split("\n"):
+        yield _DIFF_LINES.get(line[:1], "span"), line or " "
+
+
+def when(timestamp: str) -> str:
+    """A timestamp to the minute, or the text as it is if it is no UTC timestamp."""
+    return re.sub(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d):[\d.]+Z$", r"\1 \2 UTC", timestamp)
+
+
+def review_name(review: str) -> str:
+    """A round's short name, such as `sprint-2`."""
+    return re.sub(r"/output(?![^/#])", "", review.partition("/reviews/")[2] or review)
+
+
+def dollars(cost: float) -> str:
+    """A cost, with four decimals below one dollar."""
+    return f"${cost:.2f}" if cost >= 1 else f"${cost:.4f}"
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`top` is measured up from the axis."""
+
+    severity: Severity
+    findings: int
+    top: float
+    height: float
+
+
+@dataclass(frozen=True)
+class RoundBar:
+    number: int
+    round: PastRound
+    segments: list[Segment]
+
+
+@dataclass(frozen=True)
+class Panel:
+    kind: ReviewKind
+    bars: list[RoundBar]
+
+
+def panels(rounds: Sequence[PastRound]) -> list[Panel]:
+    """A bar for each round, gate by gate, all on one scale."""
+    step = min(_TALLEST_STEP, _HEIGHT / max([1, *(past.judged.finding_count for past in rounds)]))
+    found = []
+    for kind in ReviewKind:
+        at_gate = (past for past in rounds if past.judged.kind is kind)
+        bars = [RoundBar(number, past, _segments(past, step)) for number, past in enumerate(at_gate, 1)]
+        found += [Panel(kind, bars[at : at + _MOST_BARS]) for at in range(0, len(bars), _MOST_BARS)]
+    return found
+
+
+def _segments(past: PastRound, step: float) -> list[Segment]:
+    segments, total = [], 0
+    for severity in Severity:
+        if findings := past.judged.severities.get(severity, 0):
+            total += findings
+            segments.append(Segment(severity, findings, round(total * step, 1), round(findings * step, 1)))
+    return segments
+
+
+def tallest(drawn: Sequence[Panel]) -> int:
+    """The height of the tallest bar, in pixels."""
+    return round(
+        max([0, *(segment.top for panel in drawn for bar in panel.bars for segment in bar.segments)])
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from vcsdd.evidence.standings import Chain
+from vcsdd.evidence.standings import Standing
 from vcsdd.evidence.trace import Trace
 from vcsdd.pipeline.findings import Severity, Status, Verdict
 from vcsdd.pipeline.ledger import Hold, TrackedFinding
@@ -36,109 +36,112 @@ class SummaryPoint:
     text: str
 
 
-def grade_of(chain: Chain) -> Grade:
+def grade_of(standing: Standing) -> Grade:
     """A requirement's status on the page, which tells proved from passing, and hollow from untested."""
-    if chain.status == "verified":
-        return "proved" if chain.is_proved else "passing"
-    return "hollow" if (chain.status, chain.evidence) == ("untested", "hollow") else chain.status
+    if standing.status == "verified":
+        return "proved" if standing.is_proved else "passing"
+    return "hollow" if (standing.status, standing.evidence) == ("untested", "hollow") else standing.status
 
 
-def tally(standing: FeatureReport) -> dict[Grade, list[str]]:
+def tally(reported: FeatureReport) -> dict[Grade, list[str]]:
     """The requirements' ids, by grade."""
-    chains = standing.trace.requirements if standing.trace else []
-    return {grade: [chain.id for chain in chains if grade_of(chain) == grade] for grade in get_args(Grade)}
+    standings = reported.trace.requirements if reported.trace else []
+    return {
+        grade: [standing.id for standing in standings if grade_of(standing) == grade]
+        for grade in get_args(Grade)
+    }
 
 
-def worst_first(trace: Trace) -> list[Chain]:
+def worst_first(trace: Trace) -> list[Standing]:
     """The trace's requirements, with the failing ones first and the proved ones last."""
     order = [*_NOT_PROVED, "proved"]
-    return sorted(trace.requirements, key=lambda chain: order.index(grade_of(chain)))
+    return sorted(trace.requirements, key=lambda standing: order.index(grade_of(standing)))
 
 
-def open_findings(standing: FeatureReport) -> list[TrackedFinding]:
+def open_findings(reported: FeatureReport) -> list[TrackedFinding]:
     """The most severe first, then those for the earliest phase."""
-    findings = standing.status.feature.ledger.open_findings if standing.status else []
+    findings = reported.status.feature.ledger.open_findings if reported.status else []
     return sorted(
         findings, key=lambda tracked: (tracked.finding.severity.rank, (tracked.route or Phase.INIT).rank)
     )
 
 
-def open_critical(standings: list[FeatureReport]) -> int:
+def open_critical(features: list[FeatureReport]) -> int:
     """How many critical findings are open in these features."""
-    findings = (tracked.finding for standing in standings for tracked in open_findings(standing))
+    findings = (tracked.finding for reported in features for tracked in open_findings(reported))
     return sum(finding.severity is Severity.CRITICAL for finding in findings)
 
 
-def amended_for(standing: FeatureReport) -> dict[str, str]:
+def amended_for(reported: FeatureReport) -> dict[str, str]:
     """Map each amendment's key to the id of the finding that it answers. A check's key gains a suffix."""
-    findings = standing.status.feature.ledger.findings if standing.status else []
+    findings = reported.status.feature.ledger.findings if reported.status else []
     ids = {tracked.key: tracked.finding.id for tracked in findings}
-    keys = (amendment.key for run in standing.amendments for amendment in run.amendments)
+    keys = (amendment.key for run in reported.amendments for amendment in run.amendments)
     return {key: name for key in keys if (name := ids.get(key) or ids.get(key.rpartition("@")[0]))}
 
 
-def proved(standing: FeatureReport) -> list[SummaryPoint]:
+def proved(reported: FeatureReport) -> list[SummaryPoint]:
     """The points under "Proved": what tests, checks, proofs and current reviews vouch for."""
-    chains = [chain for chain in (standing.trace.requirements if standing.trace else []) if chain.is_proved]
+    standings = [
+        standing for standing in (reported.trace.requirements if reported.trace else []) if standing.is_proved
+    ]
     texts = [
         f"{how}: {_names(ids)}."
         for evidence, how in _PROVED_BY.items()
-        if (ids := [chain.id for chain in chains if chain.evidence == evidence])
+        if (ids := [standing.id for standing in standings if standing.evidence == evidence])
     ]
-    if passed := [check.id for check in standing.checks if check.passed]:
+    if passed := [check.id for check in reported.checks if check.passed]:
         texts.append(f"{count(len(passed), 'check')} passed when last run: {_names(passed)}.")
-    if proofs := [proof.id for proof in standing.proofs if proof.status == "proved"]:
+    if proofs := [proof.id for proof in reported.proofs if proof.status == "proved"]:
         texts.append(f"Proofs that hold: {_names(proofs)}.")
-    for approval in (gate.approval for gate in _gates(standing) if gate.approval.standing == "current"):
+    for approval in (gate.approval for gate in _gates(reported) if gate.approval.state == "current"):
         signed = approval.round.sign_off if approval.round else None
         signature = f" {signed.by} signed it." if signed else ""
         texts.append(f"The {approval.kind} review passed, and what it judged is unchanged.{signature}")
     return [SummaryPoint("good", text) for text in texts]
 
 
-def not_proved(standing: FeatureReport) -> list[SummaryPoint]:
+def not_proved(reported: FeatureReport) -> list[SummaryPoint]:
     """The points under "Not proved": what fails, is stale, is untested or is taken on trust."""
-    by_grade = tally(standing)
+    by_grade = tally(reported)
     points = [
         SummaryPoint(tone, f"{label}: {_names(by_grade[grade])}.")
         for grade, (tone, label) in _NOT_PROVED.items()
         if by_grade[grade]
     ]
-    chains = standing.trace.requirements if standing.trace else []
-    if excused := [chain.id for chain in chains if chain.waiver]:
+    standings = reported.trace.requirements if reported.trace else []
+    if excused := [standing.id for standing in standings if standing.waiver]:
         points.append(SummaryPoint("warning", f"Waived by a person: {_names(excused)}."))
-    if standing.trace is None:
+    if reported.trace is None:
         points.append(SummaryPoint("bad", "The trace could not be read."))
-    elif not standing.trace.requirements:
+    elif not reported.trace.requirements:
         points.append(SummaryPoint("warning", "The spec defines no requirement with an id."))
     if failed := [
-        check.id + " (optional)" * (not check.required) for check in standing.checks if not check.passed
+        check.id + ("" if check.required else " (optional)") for check in reported.checks if not check.passed
     ]:
         points.append(SummaryPoint("bad", f"{count(len(failed), 'check')} failed: {_names(failed)}."))
-    points += _unproved_obligations(standing)
-    for approval in (gate.approval for gate in _gates(standing)):
-        if approval.standing == "adopted":
+    points += _unproved_obligations(reported)
+    for approval in (gate.approval for gate in _gates(reported)):
+        if approval.state == "adopted":
             points.append(
                 SummaryPoint("plain", f"The {approval.kind} review predates vcsdd and is taken on trust.")
             )
         elif not approval.holds:
-            points.append(
-                SummaryPoint("bad" if approval.standing == "failed" else "warning", approval.problem)
-            )
-    findings = standing.status.feature.ledger.findings if standing.status else []
+            points.append(SummaryPoint("bad" if approval.state == "failed" else "warning", approval.problem))
+    findings = reported.status.feature.ledger.findings if reported.status else []
     if waived := [tracked.finding.id for tracked in findings if tracked.status is Status.WONT_FIX]:
         points.append(SummaryPoint("warning", f"Closed without a fix: {_names(waived)}."))
     return points
 
 
-def _unproved_obligations(standing: FeatureReport) -> Iterator[SummaryPoint]:
+def _unproved_obligations(reported: FeatureReport) -> Iterator[SummaryPoint]:
     kinds: dict[str, tuple[Tone, str]] = {
         "failed": ("bad", "Proofs that fail"),
         "stale": ("warning", "Proofs of code that has since changed"),
         "pending": ("plain", "Proofs that vcsdd has not run"),
     }
     for status, (tone, label) in kinds.items():
-        if ids := [proof.id for proof in standing.proofs if proof.status == status]:
+        if ids := [proof.id for proof in reported.proofs if proof.status == status]:
             yield SummaryPoint(tone, f"{label}: {_names(ids)}.")
 
 
@@ -167,9 +170,9 @@ def loop_verdict(status: FeatureStatus) -> SummaryPoint:
     return SummaryPoint("plain", "No review is failing" if ledger.rounds else "No review yet")
 
 
-def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[SummaryPoint]:
+def loop_reasons(reported: FeatureReport, status: FeatureStatus) -> Iterator[SummaryPoint]:
     """The evidence for the loop's verdict."""
-    ledger, findings = status.feature.ledger, open_findings(standing)
+    ledger, findings = status.feature.ledger, open_findings(reported)
     if ledger.abandoned:
         yield SummaryPoint(
             "warning", one_line(f"{ledger.abandoned.by} gave it up: {ledger.abandoned.reason}")
@@ -178,7 +181,7 @@ def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[Sum
         yield SummaryPoint("bad", one_line(ledger.pause.reason))
     for gate in _failing(status):
         yield _rounds_used(gate)
-        if names := standing.recurring.get(gate.approval.kind):
+        if names := reported.recurring.get(gate.approval.kind):
             yield SummaryPoint("warning", f"All {len(gate.failed)} rounds point to {_names(names)}.")
     if repeats := [tracked.finding for tracked in findings if tracked.key in status.repeats]:
         others = f" Likewise {_names([repeat.id for repeat in repeats[1:]])}." if repeats[1:] else ""
@@ -200,7 +203,7 @@ def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[Sum
             "plain", f"{count(len(ledger.rounds), 'round')}, of which {failed} failed. No finding is open."
         )
     last = ledger.latest(ReviewKind.IMPLEMENTATION)
-    if last and standing.is_complete and not status.problems:
+    if last and reported.is_complete and not status.problems:
         has_passed = last.verdict is Verdict.PASS
         outcome = "passed" if has_passed else "failed"
         yield SummaryPoint("good" if has_passed else "bad", f"The last implementation review {outcome}.")
@@ -212,7 +215,7 @@ def loop_reasons(standing: FeatureReport, status: FeatureStatus) -> Iterator[Sum
 def _rounds_used(gate: GateStatus) -> SummaryPoint:
     counts = [str(judged.finding_count) for judged in gate.failed]
     trend = "\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}".join(
-        ["…"] * (len(counts) > _MOST_ROUNDS) + counts[-_MOST_ROUNDS:]
+        (["…"] if len(counts) > _MOST_ROUNDS else []) + counts[-_MOST_ROUNDS:]
     )
     review = f"{gate.approval.kind.capitalize()} review"
     text = f"{review}: {gate.used} of {count(gate.limit, 'round')} used."
@@ -222,13 +225,13 @@ def _rounds_used(gate: GateStatus) -> SummaryPoint:
     return SummaryPoint(tone, f"{text} Findings went {trend}." if len(counts) > 1 else text)
 
 
-def _gates(standing: FeatureReport) -> list[GateStatus]:
-    return standing.status.gates if standing.status else []
+def _gates(reported: FeatureReport) -> list[GateStatus]:
+    return reported.status.gates if reported.status else []
 
 
 def _failing(status: FeatureStatus) -> list[GateStatus]:
     """The gate that holds the feature up comes last."""
-    failing = [gate for gate in status.gates if gate.approval.standing == "failed" and gate.failed]
+    failing = [gate for gate in status.gates if gate.approval.state == "failed" and gate.failed]
     rounds = status.feature.ledger.rounds
     return sorted(failing, key=lambda gate: rounds.index(gate.failed[-1]))
 

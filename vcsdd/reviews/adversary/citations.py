@@ -9,7 +9,7 @@ from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import count, visible
 from vcsdd.reviews.adversary.answer import QuotedPlace
 from vcsdd.reviews.adversary.subject import text_of
-from vcsdd.reviews.reading.evidence import evidence_of
+from vcsdd.reviews.reading.evidence import places_in
 from vcsdd.workspace.files import MAX_FILE_BYTES
 from vcsdd.workspace.secrets import Secrets, is_secrets_file, mask_secrets
 
@@ -21,7 +21,7 @@ _ELLIPSIS = re.compile(r"\.\.\.|…")
 def place_of(citation: QuotedPlace) -> Evidence | None:
     """Turn a reviewer's citation into the place that it names."""
     written = {"filePath": citation.file_path, "lineRange": citation.line_range, "snippet": citation.snippet}
-    places = evidence_of({"evidence": [written]}) if citation.file_path else ()
+    places = places_in({"evidence": [written]}) if citation.file_path else ()
     return places[0] if places else None
 
 

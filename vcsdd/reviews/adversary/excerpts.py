@@ -55,7 +55,9 @@ class Excerpts:
         pieces = []
         for _, run in groupby(enumerate(wanted), key=lambda pair: pair[1] - pair[0]):
             numbers = [number for _, number in run]
-            pieces += ["..."] * (numbers[0] > 1) + [numbered(lines[numbers[0] - 1 : numbers[-1]], numbers[0])]
+            pieces += (["..."] if numbers[0] > 1 else []) + [
+                numbered(lines[numbers[0] - 1 : numbers[-1]], numbers[0])
+            ]
         return "\n".join([*pieces, "..."] if wanted and wanted[-1] < len(lines) else pieces)
 
 

@@ -1,47 +1,55 @@
 """The request that waits for an answer, with a fingerprint of what it showed."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from vcsdd.features.feature import Feature
-from vcsdd.pipeline.content import Content
+from vcsdd.features.migrations.upgrade import request_in_present_format
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.files import read_json, shown
 from vcsdd.workspace.transaction import MAX_RECORD_BYTES, Transaction
 
 
 class Pending(BaseModel):
-    """`standing` counts the feature's moves and this gate's rounds: an answer is for that moment alone."""
+    """`moment` counts the feature's moves and this gate's rounds: an answer is for that moment alone."""
 
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
-    format: Literal[1, 2] = 2
+    format: Literal[3] = 3
+
     kind: ReviewKind
-    standing: tuple[int, int]
-    content: Content
+    moment: tuple[int, int]
+    content: Snapshot
     criteria: tuple[str, ...]
     not_shown: int
     # The files that the request shows, whole or in part.
     shown: tuple[str, ...] = ()
     # An earlier request, for other content, may be the one that a reviewer has read.
     replaces_another: bool = False
-    _id_in_format_1: str = ""
+    # The content's digests are still those of an earlier format.
+    has_unconverted: bool = False
+    # What an answer quotes, to show which content it judges.
+    id: str = ""
 
-    @property
-    def id(self) -> str:
-        """What an answer quotes, to show which content it judges. A commit in between does not change it."""
-        shown = self.model_copy(update={"content": replace(self.content, commit="", layout_free={})})
-        written = shown.model_dump_json(exclude={"replaces_another", "shown"})
-        return (self._id_in_format_1 or digest(written))[:12]
+    def model_post_init(self, _: object) -> None:
+        # A commit in between does not change the id.
+        asked = (
+            self.kind,
+            self.moment,
+            replace(self.content, commit="", layout_free={}),
+            self.criteria,
+            self.not_shown,
+        )
+        self.id = self.id or digest(repr(asked))[:12]
 
 
-def standing_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:
+def moment_of(feature: Feature, kind: ReviewKind) -> tuple[int, int]:
     """Count a feature's moves and rounds, so that a request made before a later one shows."""
     return len(feature.ledger.moves), len(feature.ledger.rounds_of(kind))
 
@@ -58,15 +66,11 @@ def read_pending(feature: Feature) -> Pending | None:
         return None
     record = read_json(path, MAX_RECORD_BYTES)
     try:
-        pending = Pending.model_validate(record)
-    except ValidationError:
+        return Pending.model_validate(request_in_present_format(record))
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(
             f"{shown(path)} is damaged.", "Write it again with `vcsdd review --request`."
         ) from None
-    if pending.format == 1 and isinstance(record, dict):
-        record.pop("replaces_another", None)
-        pending._id_in_format_1 = digest(json.dumps(record, separators=(",", ":"), ensure_ascii=False))
-    return pending
 
 
 def stage_pending(transaction: Transaction, feature: Feature, pending: Pending, page: str) -> None:

@@ -128,7 +128,7 @@ class Request:
     def prompt(self) -> str:
         asked, subject, hidden = self.asked, self.subject, self.subject.not_shown
         waived = [tracked for tracked in asked.last_round if tracked.status in _WAIVED]
-        more = [f"and {len(hidden) - _MOST_FILES_LISTED} more"] * (len(hidden) > _MOST_FILES_LISTED)
+        more = [f"and {len(hidden) - _MOST_FILES_LISTED} more"] if len(hidden) > _MOST_FILES_LISTED else []
         sections = {
             **{f"Around the change: {one_line(name)}": [text] for name, text in subject.excerpts.items()},
             **{f"What vcsdd knows: {title}": lines for title, lines in self.facts.items()},

@@ -16,7 +16,7 @@ from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.reviews.adversary.pending import Pending
 from vcsdd.reviews.adversary.ruling import ADVICE, UNVERIFIED, ReviewRuling, Ruled
 from vcsdd.reviews.reading.rounds import read_round
-from vcsdd.workspace.files import json_bytes
+from vcsdd.workspace.files import record_bytes
 from vcsdd.workspace.transaction import now
 
 _SHORTEST_DESCRIPTION = 20
@@ -76,7 +76,7 @@ def round_files(
         "reviewer.json": {**account, "said": ruling.review.overall_verdict, **review},
         **{f"findings/{finding.id}.json": _finding(finding, ruling.verdict) for finding in ruling.findings},
     }
-    return {f"{slot.folder}/{name}": json_bytes(document) for name, document in documents.items()}
+    return {f"{slot.folder}/{name}": record_bytes(document) for name, document in documents.items()}
 
 
 def as_read(slot: Slot, files: dict[str, bytes]) -> Round:

@@ -9,7 +9,7 @@ from vcsdd.pipeline.findings import Evidence, Finding, Severity
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.specs import ids
 from vcsdd.specs.folder import Requirement, Spec
-from vcsdd.workspace.project import Workspace
+from vcsdd.workspace.folder import Workspace
 
 # Tells these findings from a reviewer's in a later round: the rules check their own again.
 PREFIX = "Rules pass: "

@@ -11,10 +11,10 @@ from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax import parse
 from vcsdd.features.contract import Contract
 from vcsdd.features.feature import Feature
-from vcsdd.pipeline.content import Content
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.phases import ReviewKind
+from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.reviews.adversary.excerpts import (
     Excerpts,
     changed_passages,
@@ -67,7 +67,7 @@ class Material:
     kind: ReviewKind
     feature: Feature
     spec: Spec
-    content: Content
+    content: Snapshot
     contract: Contract | None
     # Since the feature's base or, for a spec review, since the last round.
     change: CodeChange
@@ -202,7 +202,9 @@ def _ranked(code: dict[str, str], material: Material, mentions: str) -> tuple[li
     new_tests = [
         name
         for name, now in content.tests.items()
-        if name in code and baseline and baseline.files.get(name) != now
+        if name in code
+        and baseline
+        and baseline.content.tests.get(name, now if baseline.content.folders else None) != now
     ]
     tests = [name for name in (*named, *new_tests) if name in content.tests]
     # Every feature may number its requirements from 1, so a cited id is the weakest sign.

@@ -10,7 +10,7 @@ from vcsdd.pipeline.findings import Finding, Severity, SpecAmendment, Status
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.pipeline.text import one_line
-from vcsdd.reviews.reading.evidence import evidence_of
+from vcsdd.reviews.reading.evidence import places_in
 from vcsdd.reviews.reading.words import FINDING, Aliases, Fields, route_of, severity_of, status_of, text_of
 from vcsdd.workspace.config import category_name
 
@@ -80,7 +80,7 @@ def finding_of(entry: Entry) -> Finding:
         category=_name(text_of(fields["category"][0])) if "category" in fields else None,
         dimension=_name(text_of(fields["dimension"][0])) if "dimension" in fields else None,
         declared_route=_declared_route(fields, notes),
-        evidence=evidence_of(fields),
+        evidence=places_in(fields),
         advice=text_of([*fields.get("advice", ()), resolution_advice]),
         requirements=_requirements(fields),
         amendment=_amendment(fields["amendment"][0], notes) if "amendment" in fields else None,

@@ -35,7 +35,7 @@ _NEXT_RUN = re.compile(r"(?:[,;]|\band\b) ?(?=L?\d)")
 _LINES = re.compile(r"(\d{1,9})(?:\s{0,3}(?:[-–—~]|\.\.|to)\s{0,3}L?(\d{1,9}))?")
 
 
-def evidence_of(fields: Fields) -> tuple[Evidence, ...]:
+def places_in(fields: Fields) -> tuple[Evidence, ...]:
     """Each place that a finding's fields cite, once, with the code that they quote from it."""
     places: list[Evidence] = []
     for value in fields.get("place", ()):

@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from vcsdd.reviews.reading.entries import Entry, entry_of
-from vcsdd.reviews.reading.leads import SEPARATORS, TAG, lead_of
 from vcsdd.reviews.reading.outline import Section, cells_of, label_of
+from vcsdd.reviews.reading.verdicts import SEPARATORS, TAG, lead_of
 from vcsdd.reviews.reading.words import (
     FINDING,
     Fields,

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,6 @@ from vcsdd.pipeline.findings import Round, Severity, Status, Verdict
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.text import some
 from vcsdd.reviews.reading.entries import Entry, check_count, entry_of, fields_of, finding_of
-from vcsdd.reviews.reading.joining import joined, mark_leftovers
 from vcsdd.reviews.reading.layout import RoundFiles, is_json, is_yaml
 from vcsdd.reviews.reading.outline import Section, parse_outline
 from vcsdd.reviews.reading.round_digest import RoundDigest
@@ -37,6 +38,8 @@ _KINDS = (
     (ReviewKind.IMPLEMENTATION, re.compile(r"impl")),
 )
 _KIND_IN_A_NAME = re.compile(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
+# A lesser account may be of an older finding with the same id, so it never closes or retitles one.
+_NEVER_BORROWED = frozenset({"title", "resolution", "status"})
 
 
 def read_named(root: Path, files: RoundFiles) -> Round:
@@ -272,3 +275,58 @@ def _holds_findings(written: Any) -> bool:
 
 def _stem(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
+
+
+def joined(accounts: Iterable[list[Entry]], mentions: list[Entry]) -> list[Entry]:
+    """Each account is one form of file, the fullest first, and later ones only fill its gaps.
+
+    An id that is twice in one account is two findings. A mention may be repeated.
+    """
+    entries: list[Entry] = []
+    known: dict[str, Entry] = {}
+    for account in (*accounts, *([mention] for mention in mentions)):
+        added: dict[str, Entry] = {}
+        for entry in account:
+            key = entry.id.upper()
+            if fuller := known.get(key):
+                for name in entry.fields.keys() - fuller.fields.keys() - _NEVER_BORROWED:
+                    fuller.fields[name] = entry.fields[name]
+            else:
+                entries.append(entry)
+                if key:
+                    added.setdefault(key, entry)
+        known.update(added)
+    _make_ids_unique(entries, set(known))
+    return entries
+
+
+def mark_leftovers(entries: list[Entry], judgement: StatedVerdict) -> list[str]:
+    """A verdict that is rewritten in place leaves old findings beside it. Returns notes for the round."""
+    named = {entry.id for entry in (*judgement.described, *judgement.mentioned)}
+    # Ids recur with other meanings, so only a verdict that lists its own findings can disown one.
+    unnamed = [entry for entry in entries if entry.id not in named] if named else []
+    for entry in unnamed:
+        if entry.id in judgement.settled:
+            entry.fields["status"] = [Status.FIXED]
+            entry.notes += ("the verdict reports it as resolved",)
+    return [f"the verdict does not list {some([entry.id for entry in unnamed])}"] if unnamed else []
+
+
+def _make_ids_unique(entries: list[Entry], taken: set[str]) -> None:
+    unused = (name for number in count(1) if (name := f"FIND-{number:03}") not in taken)
+    repeats: dict[str, int] = {}
+    for entry in entries:
+        key = entry.id.upper()
+        if key and key not in repeats:
+            repeats[key] = 1
+            continue
+        if key:
+            repeats[key] = next(
+                number for number in count(repeats[key] + 1) if f"{key}-{number}" not in taken
+            )
+            entry.notes += (f"another finding in this round is also called {entry.id}",)
+            entry.id = f"{entry.id}-{repeats[key]}"
+        else:
+            entry.notes += ("no id given; numbered by its position",)
+            entry.id = next(unused)
+        taken.add(entry.id.upper())

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from vcsdd.pipeline.findings import Status, Verdict
+from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.pipeline.text import one_line
 from vcsdd.reviews.reading.entries import MAX_FINDINGS, Entry, check_count, entry_of, fields_of
 from vcsdd.reviews.reading.words import (
@@ -20,6 +21,7 @@ from vcsdd.reviews.reading.words import (
     is_still_open,
     normalised_key,
     number_of,
+    severity_of,
     severity_of_group,
     status_of,
     text_of,
@@ -54,6 +56,16 @@ _BARE_ID = re.compile(r"[A-Za-z]{1,12}(?:-\w{1,20}){0,3}-\d{1,9}")
 _CRITERION = re.compile(r"\bCRIT-\d{1,9}\b")
 LONGEST_SUMMARY = 2000
 CONTRADICTION = "it contradicts itself"
+_LEAD = re.compile(
+    r"[\W_]{0,8}?(?:\d{1,3}[.)] [\W_]{0,4}?)?(?:\[(?P<tag>\w{1,15})\][\W_]{0,4})?"
+    r"(?:(?:(?i:(?:new )?finding)[\s:*`]{1,5})?"
+    r"(?=[\w-]{0,80}\d)(?P<id>(?:(?i:find)|[A-Z]{1,12}\d{0,4})(?:[-_][A-Za-z0-9]{1,20}){0,8})"
+    r"(?![\w-]|\.\.|\.\w|'s)"
+    r"|(?i:finding|issue) #?(?P<number>\d{1,6})\b)"
+)
+TAG = re.compile(r"[(\[（]([^()\[\]（）]{1,80})[)\]）]")
+SEPARATORS = " \t*:：—–-.]"
+_LIST_MARKER = re.compile(r"^(?:(?:\d{1,3}(?:[.)]|\.\d{1,3})|[-*+]) )?(?:\*\*)?")
 
 
 @dataclass
@@ -175,7 +187,6 @@ def _is_rated(item: dict[Any, Any] | str) -> bool:
 
 def item_entry(item: dict[Any, Any] | str, file: str) -> Entry:
     """A finding from one item of a list: an object, an id, a file's name or a sentence."""
-    from vcsdd.reviews.reading.leads import lead_of
 
     if isinstance(item, dict):
         return entry_of(fields_of(item) or {"description": [item]}, file)
@@ -252,7 +263,6 @@ def _reason(dimension: dict[Any, Any]) -> str:
 
 
 def _items(value: Any) -> Iterator[dict[Any, Any] | str]:
-    from vcsdd.reviews.reading.leads import lead_of
 
     if isinstance(value, list):
         for item in value:
@@ -282,3 +292,37 @@ def _earlier_findings(document: dict[Any, Any], file: str) -> Iterator[tuple[Ent
             words = text_of(entry.fields.get("status") or entry.fields.get("description"))
             status = Status.FIXED if says_resolved and isinstance(item, str) else status_of(words)
             yield entry, status or (Status.OPEN if is_still_open(words) else None)
+
+
+def lead_of(text: str) -> Fields:
+    """What a line such as `FIND-003 (high, spec_fidelity): title` says."""
+    fields: Fields = {}
+    if found := _LEAD.match(text):
+        fields["id"] = [found["id"] or f"FIND-{int(found['number']):03}"]
+        title, tags = text[found.end() :].removeprefix("`").strip(SEPARATORS), [found["tag"] or ""]
+    else:
+        title, tags = _LIST_MARKER.sub("", text), []
+    last_bracket = max(title.rfind("("), title.rfind("["), 0)
+    tags += (tag[1] for tag in (TAG.match(title), TAG.fullmatch(title, last_bracket)) if tag)
+    # Not any first word: "Low stock is ignored" is no finding of low severity.
+    word, _, rest = title.partition(" ")
+    if (word.isupper() or word.endswith((":", "**")) or rest.startswith(("- ", "—", "–"))) and severity_of(
+        word
+    ):
+        tags.append(word)
+        title = title.removeprefix(word) if "-" not in word else title
+    for tag in tags:
+        parts = [part.strip(" *`") for part in re.split("[,/|;]", tag)]
+        if severity := next(filter(severity_of, parts), None):
+            fields.setdefault("severity", [severity])
+            title = title.removeprefix(f"({tag})").removeprefix(f"[{tag}]")
+        if category := next((part for part in parts if part in CATEGORIES), None):
+            fields.setdefault("category", [category])
+        if dimension := next((name for name in DIMENSIONS if name in tag), None):
+            fields.setdefault("dimension", [dimension])
+    title = title.lstrip(SEPARATORS)
+    # A bold run that opened the line may close within the title.
+    title = title.replace("**", "", title.count("**") % 2)
+    if title and title.strip("()") not in DIMENSIONS:
+        fields["title"] = [title]
+    return fields

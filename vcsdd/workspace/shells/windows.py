@@ -3,13 +3,11 @@
 The shell is the `sh` of Git for Windows or, on a machine without one, the small one in `plain.py`.
 """
 
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ import win32api
 import win32con
 import win32job
 
-from vcsdd.workspace.shells import Running, Streams
+from vcsdd.workspace.shells import Running, Streams, sh_on_windows
 from vcsdd.workspace.shells.spelling import spelled_for_windows
 
 
@@ -66,13 +64,6 @@ def _end_with_vcsdd(job: Any, is_wanted: bool) -> None:
     win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
 
 
-@cache
 def _shell() -> tuple[str, ...]:
-    git = shutil.which("git")
-    # Git puts only its `cmd` folder on PATH. The `sh` in its `bin` brings `grep`, `tail` and the rest.
-    for folder in Path(git).resolve().parents[1:3] if git else ():
-        if (shell := folder / "bin" / "sh.exe").is_file():
-            return (str(shell),)
-    if on_path := shutil.which("sh.exe"):
-        return (on_path,)
-    return (sys.executable, "-I", "-S", str(Path(__file__).with_name("plain.py")))
+    found = sh_on_windows()
+    return (found,) if found else (sys.executable, "-I", "-S", str(Path(__file__).with_name("plain.py")))

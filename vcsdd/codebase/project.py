@@ -1,0 +1,97 @@
+"""What one command knows of the user's code."""
+
+import logging
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from vcsdd.codebase.files import listing
+from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.snapshots import take_snapshot
+from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.test_runs import (
+    CommandRun,
+    TestRun,
+    as_test_run,
+    drop_stale_bytecode,
+    joined_runs,
+    start_suite,
+)
+from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.memo import remembered
+
+logger = logging.getLogger(__name__)
+
+
+class Project:
+    """Each part is read when it is first asked for, and again after vcsdd has run or written anything."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    @staticmethod
+    @remembered
+    def of(workspace: Workspace) -> "Project":
+        """The one that all the steps of this command share."""
+        return Project(workspace)
+
+    @cached_property
+    def tests(self) -> WrittenTests:
+        return WrittenTests(self.workspace)
+
+    @property
+    def sources(self) -> ProjectSources:
+        return self.tests.sources
+
+    @cached_property
+    def code(self) -> Snapshot:
+        """The digests of the source and tests."""
+        return fingerprint_code(self.workspace)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """The newest commit, and what differs from it."""
+        return take_snapshot(self.workspace)
+
+    def run_suite(self, command: str, timeout: float, cancel: threading.Event | None = None) -> CommandRun:
+        """Run one of the project's test commands, unless this command has already run it on these files."""
+        workspace, code = self.workspace, self.code.code_digest()
+        if (key := (command, code, _stamp(workspace.root))) in workspace.suite_runs:
+            earlier: CommandRun = workspace.suite_runs[key]
+            return earlier
+        config = workspace.config
+        drop_stale_bytecode(workspace.root)
+        run = start_suite(
+            command,
+            workspace.root,
+            timeout,
+            config.secrets.environment(),
+            config.tests.reports,
+            cancel=cancel,
+        )
+        # The stamp is taken afresh, since tests leave files of their own.
+        if run.finished.exit_code is not None:
+            workspace.suite_runs[command, code, _stamp(workspace.root)] = run
+        return run
+
+    def run_tests(self) -> TestRun:
+        """Run every suite. The cases can be believed only when the result has no `problem`."""
+        config, files = self.workspace.config, (self.code.code_digest(), _stamp(self.workspace.root))
+        if any((command, *files) not in self.workspace.suite_runs for command in config.tests.commands):
+            logger.info("Running the tests: %s", config.tests.command_text)
+        runs = {
+            command: as_test_run(
+                self.run_suite(command, config.tests.timeout),
+                self.workspace.root,
+                config.tests.timeout,
+                config.secrets,
+            )
+            for command in config.tests.commands
+        }
+        return joined_runs(runs, config.secrets)
+
+
+def _stamp(root: Path) -> int:
+    return hash(tuple((name, file.st_size, file.st_mtime_ns) for name, file in listing(root).files.items()))

@@ -1,0 +1,88 @@
+"""The one rule for which edits to the tests are allowed once a gate has frozen them."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vcsdd.codebase.support_files import is_loaded_unasked, is_snapshot
+from vcsdd.features.feature import features_of
+from vcsdd.features.target import Target
+from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.ledger import Expectations
+from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.snapshot import TestFile, changed_files
+from vcsdd.pipeline.text import some
+
+Files = Mapping[str, TestFile]
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Adding a test is always allowed. This says what else is."""
+
+    # Hollow tests, each as `path::name` or as a whole file. The set-up beside them may be to blame.
+    rewritable: Collection[str] = ()
+    # Whether any test file may gain imports and helpers, as it may from phase 5 on.
+    may_add_helpers: bool = False
+    # The test files as the gates of the project's other features accepted them.
+    accepted_elsewhere: Sequence[Files] = ()
+
+
+class FrozenEdit(NamedTuple):
+    """An edit that is not allowed. `what` is `new`, `removed`, or what changed in the file."""
+
+    path: str
+    what: str
+
+
+def frozen_edits(then: Files, now: Files, allowance: Allowance) -> list[FrozenEdit]:
+    """The files whose tests were edited or removed, or could now come out otherwise."""
+    edits = []
+    with_hollow = {test.partition("::")[0] for test in allowance.rewritable}
+    for path in changed_files(then, now):
+        old, new = then.get(path), now.get(path)
+        is_accepted = any(files.get(path) == new for files in allowance.accepted_elsewhere)
+        may_grow = allowance.may_add_helpers or is_accepted or is_snapshot(path) or path in with_hollow
+        if old is None:
+            # Such a file can decide any test's outcome.
+            if then and is_loaded_unasked(path) and not may_grow:
+                edits.append(FrozenEdit(path, "new"))
+            continue
+        if path in with_hollow:
+            frozen = (
+                name for name in old.tests if {path, f"{path}::{name}"}.isdisjoint(allowance.rewritable)
+            )
+            old = replace(old, tests={name: old.tests[name] for name in frozen}, support=[])
+        if new is None:
+            edits += [] if TestFile().keeps(old) else [FrozenEdit(path, "removed")]
+        elif not (new.keeps(old) if may_grow else new.only_adds_tests_to(old)):
+            edits.append(FrozenEdit(path, some(new.lost_tests(old)) or "outside its tests"))
+    return edits
+
+
+def allowance_of(target: Target) -> Allowance:
+    """What a target's records allow. A bare spec folder has none, and allows only new tests."""
+    if target.feature is None:
+        return Allowance()
+    ledger, sprint = target.feature.ledger, target.feature.state.sprint
+    is_hardened = target.feature.phase in (Phase.HARDENING, Phase.CONVERGENCE) or any(
+        move.target is Phase.HARDENING and move.sprint == sprint for move in ledger.moves
+    )
+    others = [expected.content.tests for expected in expectations_of_others(target)]
+    return Allowance(ledger.evidence.rewritable_tests, is_hardened, others)
+
+
+def with_all_files(target: Target, expected: Expectations) -> Expectations:
+    """Stored expectations, with the row of every test file."""
+    return replace(expected, content=target.with_all_rows(expected.content, with_source=False))
+
+
+def expectations_of_others(target: Target) -> Iterator[Expectations]:
+    """What the last red or green gate of each other feature accepted."""
+    for name, feature in features_of(target.workspace).items():
+        stored = feature.ledger.expectations
+        if name != target.name and stored and stored.stage != "baseline" and not feature.ledger.abandoned:
+            with suppress(InputError):
+                other = Target.of_feature(target.workspace, name)
+                yield with_all_files(other, other.require_feature().ledger.expectations or stored)
