@@ -94,9 +94,13 @@ class Trace:
         raise InputError(f"{self.feature} has no requirement {requirement_id}.", hint)
 
 
-def trace_of(target: Target, records: EvidenceRecords) -> Trace:
-    """The trace that these records give. It reads, and runs nothing."""
-    spec, checks, links = target.spec, load_checks(target.spec_dir) or [], links_of(target)
+def trace_of(target: Target, records: EvidenceRecords, tests_only: bool = False) -> Trace:
+    """The trace that these records give. It runs nothing. `tests_only` leaves out what the source cites."""
+    spec, checks, links = (
+        target.spec,
+        load_checks(target.spec_dir) or [],
+        links_of(target, tests_only=tests_only),
+    )
     measurement = records.measurement if target.workspace.config.mutation.enabled else None
     standings = Standings(target, records)
     standings.add_citations(links.own)

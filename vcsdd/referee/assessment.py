@@ -82,7 +82,12 @@ class Assessment:
 
     @cached_property
     def trace(self) -> Trace:
-        """How each requirement stands."""
+        """How each requirement stands. No gate depends on what the source cites, so that is not read."""
+        return trace_of(self.target, self._records, tests_only=True)
+
+    @property
+    def whole_trace(self) -> Trace:
+        """The same, with the places in the source that cite each requirement."""
         return trace_of(self.target, self._records)
 
     @cached_property

@@ -52,7 +52,7 @@ class KnownFacts:
     """Reads the assessment and the code, and runs nothing."""
 
     def __init__(self, assessment: Assessment) -> None:
-        self.loaded, self.trace = assessment.loaded, assessment.trace
+        self.loaded, self.trace = assessment.loaded, assessment.whole_trace
 
     @cached_property
     def change(self) -> CodeChange:

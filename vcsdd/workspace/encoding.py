@@ -21,12 +21,20 @@ _EXACT_CODECS = {
 }
 
 
+# By the hash of a file's bytes, since one command may read thousands of files several times.
+_detected: dict[int, str] = {}
+
+
 def encoding_of(data: bytes) -> str:
     """The codec that reads a file's bytes, and writes its text back unchanged."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    name = found["encoding"] or "utf-8"
+    if (key := hash(data)) not in _detected:
+        found = chardet.detect(
+            data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+        )
+        _detected[key] = found["encoding"] or "utf-8"
+    name = _detected[key]
     big_endian, little_endian = _EXACT_CODECS.get(name, (name, name))
     return little_endian if data.startswith(b"\xff") else big_endian
 

@@ -70,18 +70,21 @@ def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
 def decode_file(data: bytes, path: Path | str) -> tuple[str, str]:
     """The exact text and its encoding, so that it can be written back."""
     encoding = encoding_of(data)
-    refusal = InputError(f"{shown(path)} is not text in an encoding that vcsdd knows.", "Save it as UTF-8.")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
-        raise refusal from None
+        raise _not_text(path) from None
     # A NUL after a line end is UTF-16 with no mark, as PowerShell's `>>` appends it to a UTF-8 file.
     if "\n\0" in text:
-        raise refusal
+        raise _not_text(path)
     if not encoding.startswith("utf"):
         advice = "If that is wrong, save it as UTF-8."
         logger.warning("%s was read as %s. %s", shown(path), _name_of(encoding), advice)
     return text, encoding
+
+
+def _not_text(path: Path | str) -> InputError:
+    return InputError(f"{shown(path)} is not text in an encoding that vcsdd knows.", "Save it as UTF-8.")
 
 
 def _name_of(encoding: str) -> str:
