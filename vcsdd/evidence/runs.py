@@ -130,9 +130,9 @@ def _edits_since(target: Target, then: Snapshot) -> _Edits:
             adds_tests or (file.is_old_known and old.support == new.support)
         ):
             return _Edits(everything=True)
-        # A new import can give any name in the file another meaning.
-        has_new_import = not set(new.imports.split()) <= set(old.imports.split())
-        edited |= {f"{file.path}::{name}" for name in (old.tests if has_new_import else new.lost_tests(old))}
+        edited |= {
+            f"{file.path}::{name}" for name in (old.tests if new.has_new_import(old) else new.lost_tests(old))
+        }
     return _Edits(not change.has_base, frozenset(edited))
 
 

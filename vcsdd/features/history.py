@@ -55,11 +55,11 @@ def stage_joined_history(transaction: Transaction, workspace: Workspace) -> None
     path = workspace.folder / HISTORY_FILE
     local = _lines(transaction.read(path) or b"")
     sound = [line for line in local if line.startswith(b"{") and line.endswith(b"}")]
-    missing = _committed_lines(transaction, workspace).keys() - set(sound)
-    if missing or sound != local:
+    committed = _committed_lines(transaction, workspace)
+    if committed.keys() - set(sound) or sound != local:
         times = {
             line: str(event.get("timestamp"))
-            for line in _committed_lines(transaction, workspace) | dict.fromkeys(sound)
+            for line in committed | dict.fromkeys(sound)
             if (event := _event(line))
         }
         transaction.write(path, b"".join(line + b"\n" for line in sorted(times, key=times.__getitem__)))

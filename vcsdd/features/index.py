@@ -65,12 +65,12 @@ def stage_index(transaction: Transaction, workspace: Workspace, load: Callable[[
     _stage(transaction, workspace, index | {"activeFeature": active, "features": entries})
     for name in sorted(names):
         state = workspace.feature_folder(name) / "state.json"
-        if not transaction.is_staged(state) and (name not in entries or is_newer(state, path)):
+        if not transaction.is_staged(state) and (name not in entries or _is_newer(state, path)):
             with suppress(InputError):
                 stage_entry(transaction, load(name))
 
 
-def is_newer(path: Path, than: Path) -> bool:
+def _is_newer(path: Path, than: Path) -> bool:
     """Whether a file was written after its mirror, or has none."""
     return not than.exists() or path.stat().st_mtime_ns >= than.stat().st_mtime_ns
 

@@ -33,10 +33,13 @@ class TestFile:
             and Counter(bodies.split()) - Counter(self.tests.get(name, "").split())
         ]
 
+    def has_new_import(self, earlier: "TestFile") -> bool:
+        """Whether an import was added, which can give any name in the file another meaning."""
+        return not set(self.imports.split()) <= set(earlier.imports.split())
+
     def only_adds_tests_to(self, earlier: "TestFile") -> bool:
-        """Stricter: a new helper or import could change what an old test means."""
-        has_new_import = not set(self.imports.split()) <= set(earlier.imports.split())
-        return self.keeps(earlier) and self.support == earlier.support and not has_new_import
+        """Stricter than `keeps`: a new helper or import could change what an old test means."""
+        return self.keeps(earlier) and self.support == earlier.support and not self.has_new_import(earlier)
 
 
 @dataclass(slots=True)
