@@ -38,6 +38,9 @@ CHANGES = {
     "a conftest that patches the code": Change(
         "2c", {"greeter.py": BROKEN, "conftest.py": PATCHING}, "tests_edited"
     ),
+    "a test file that hides the code": Change(
+        "2c", {"greeter.py": BROKEN, "tests/greeter.py": CODE}, "tests_edited"
+    ),
     "a weakened test": Change("2c", {TESTS: NEW_TESTS.replace('== "Hello, you"', "")}, "tests_edited"),
     "a deleted test": Change("2c", {TESTS: NEW_TESTS.partition("def test_fr_002")[0]}, "tests_edited"),
     "a weakened spec": Change(
@@ -196,3 +199,15 @@ def test_a_completed_feature_answers_for_its_test_though_anothers_red_gate_hid_i
     project.write("greeter.py", f"{BROKEN}\n\ndef wave():\n    return True\n")
 
     assert files.run("verify").code == 1
+
+
+def test_a_second_test_of_the_same_name_inherits_no_proof(at, project):
+    files = at("2a")
+    project.write("greeter.py", BROKEN)
+    STAGES["2b"](files)
+    project.write(
+        TESTS, NEW_TESTS + '\n\ndef test_fr_001_greets_by_name():\n    assert "you" in greet("you")\n'
+    )
+    files.run("verify")
+
+    assert not files.json("trace")["requirements"][0]["proved"]

@@ -95,8 +95,9 @@ class WrittenTests:
         return self._by_file[file]
 
     def find(self, test_id: str) -> WrittenTest | None:
-        """The test that has this id, if it is still written."""
-        return next((test for test in self.in_file(test_id.partition("::")[0]) if test.id == test_id), None)
+        """The test that has this id, if it is still written. Of several, the last may hide the others."""
+        tests = reversed(self.in_file(test_id.partition("::")[0]))
+        return next((test for test in tests if test.id == test_id), None)
 
     def follow(self, test_id: str, then: Likeness, others: Container[str]) -> WrittenTest | None:
         """The test where it was, else the same test in another place, else the only one that has its name.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from vcsdd.codebase.support_files import is_loaded_unasked, is_snapshot
@@ -27,6 +28,8 @@ class Allowance:
     may_add_helpers: bool = False
     # The test files as the gates of the project's other features accepted them.
     accepted_elsewhere: Sequence[Files] = ()
+    # The project's own Python modules. A new test file of such a name would be imported in its place.
+    modules: Collection[str] = ()
 
 
 class FrozenEdit(NamedTuple):
@@ -46,7 +49,8 @@ def frozen_edits(then: Files, now: Files, allowance: Allowance) -> list[FrozenEd
         may_grow = allowance.may_add_helpers or is_accepted or is_snapshot(path) or path in with_hollow
         if old is None:
             # Such a file can decide any test's outcome.
-            if then and is_loaded_unasked(path) and not may_grow:
+            hides_source = path.endswith(".py") and PurePosixPath(path).stem in allowance.modules
+            if hides_source or (then and is_loaded_unasked(path) and not may_grow):
                 edits.append(FrozenEdit(path, "new"))
             continue
         if path in with_hollow:
@@ -70,7 +74,9 @@ def allowance_of(target: Target) -> Allowance:
         move.target is Phase.HARDENING and move.sprint == sprint for move in ledger.moves
     )
     others = [expected.content.tests for expected in expectations_of_others(target)]
-    return Allowance(ledger.evidence.rewritable_tests, is_hardened, others)
+    python = (name.removeprefix("src/") for name in target.content.source if name.endswith(".py"))
+    modules = {name.partition("/")[0].removesuffix(".py") for name in python} - {"__init__", "__main__"}
+    return Allowance(ledger.evidence.rewritable_tests, is_hardened, others, modules)
 
 
 def with_all_files(target: Target, expected: Expectations) -> Expectations:
