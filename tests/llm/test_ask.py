@@ -154,6 +154,13 @@ def test_cost_is_known_only_for_a_model_that_nobody_can_host(server, model, cost
     assert asked(server, model=model).cost == cost
 
 
+def test_thinking_that_shows_only_in_the_total_costs_as_output(server):
+    server.reply(GOOD, usage={"prompt_tokens": 1000, "completion_tokens": 200, "total_tokens": 4200})
+    server.reply(GOOD, usage={"prompt_tokens": 1000, "completion_tokens": 3200})
+    hidden, counted = (asked(server, model="gpt-4o-mini").cost for _ in range(2))
+    assert hidden == counted > 0
+
+
 def test_cost_is_unknown_without_usage(server):
     server.reply(GOOD, usage=None)
     assert asked(server, model="gpt-4o-mini").cost is None

@@ -149,6 +149,8 @@ class ServerModel:
         sent, received = amount(_at(usage, "prompt_tokens")), amount(_at(usage, "completion_tokens"))
         if not sent or received is None:
             return None
+        # Gemini bills its thinking as output, but counts it only in the total.
+        received = max(received, (amount(_at(usage, "total_tokens")) or 0) - sent)
         cached = amount(_at(usage, "prompt_tokens_details", "cached_tokens")) or 0
         return price(self.name, self.base_url, int(sent), int(received), int(cached))
 
