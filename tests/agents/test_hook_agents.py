@@ -103,3 +103,30 @@ def test_copilot_gets_a_flat_answer_and_never_an_exit_code_that_denies(project):
     unusable = send(tool_event(project, "Edit", surprise=1) | COPILOT)
     assert (unusable.code, unusable.stdout) == (0, "")
     assert "cannot use the event" in unusable.stderr
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "cause"),
+    [
+        ("create_file", {"filePath": "src/new.py", "content": "x"}, "src/new.py is"),
+        ("create_file", {"filePath": "tests/test_new.py", "content": "x"}, None),
+        ("replace_string_in_file", {"filePath": f"{FEATURE}/ledger.json", "newString": "x"}, "own records"),
+        ("replace_string_in_file", {"filePath": "specs/a/links.yaml", "newString": "confirmed:"}, "person"),
+        ("insert_edit_into_file", {"filePath": "specs/a/links.yaml", "code": "confirmed:"}, "person"),
+        ("edit_notebook_file", {"filePath": "src/a.ipynb", "newCode": "x"}, "src/a.ipynb is"),
+        (
+            "multi_replace_string_in_file",
+            {"replacements": [{"filePath": "README.md"}, {}, {"filePath": "src/cart.py", "newString": "x"}]},
+            "src/cart.py is",
+        ),
+        ("editFiles", {"files": ["README.md", "src/cart.py"]}, "src/cart.py is"),
+        ("apply_patch", {"input": patch("*** Delete File: src/cart.py")}, "src/cart.py is"),
+        ("run_in_terminal", {"command": "vcsdd approve --reason ok"}, "person's decision"),
+        ("run_in_terminal", {"command": "vcsdd status"}, None),
+        ("create_and_run_task", {"task": {"command": "vcsdd", "args": ["approve"]}}, "person's decision"),
+        ("read_file", {"filePath": "src/cart.py"}, None),
+    ],
+)
+def test_copilot_in_vs_code_is_judged_under_its_own_tool_names(project, tool, given, cause):
+    reason = refusal(tool_event(project, tool, **given) | COPILOT | {"transcript_path": "t.json"})
+    assert cause in reason if cause else reason is None

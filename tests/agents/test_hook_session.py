@@ -91,6 +91,8 @@ def test_gemini_and_copilot_are_answered_in_their_own_words(failed):
     gemini = copilot | {"transcript_path": "t.json"}
     assert "FIND-001" in send(copilot | {"hook_event_name": "SessionStart"}).json["additionalContext"]
     assert list(send(gemini | {"hook_event_name": "SessionStart"}).json) == ["hookSpecificOutput"]
-    assert send(copilot | {"hook_event_name": "Stop"}).json["decision"] == "block"
+    stop = send(copilot | {"hook_event_name": "Stop"}).json
+    assert stop["decision"] == stop["hookSpecificOutput"]["decision"] == "block"
+    assert "FIND-001" in stop["hookSpecificOutput"]["reason"]
     assert send(gemini | {"hook_event_name": "AfterAgent"}).json["decision"] == "deny"
     assert send(gemini | {"hook_event_name": "AfterAgent", "stop_hook_active": True}).stdout == ""

@@ -132,6 +132,18 @@ def test_a_shared_prompt_goes_with_the_last_agent_that_reads_it(project):
     assert list(project.root.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("tool", "file"), [("copilot", ".github/mcp.json"), ("gemini", ".gemini/settings.json")]
+)
+def test_an_mcp_entry_with_no_timeout_gains_one(project, tool, file):
+    install(project, tool)
+    settings = project.read_json(file)
+    del settings["mcpServers"]["vcsdd"]["timeout"]
+    project.write(file, settings)
+    install(project, tool)
+    assert project.read_json(file)["mcpServers"]["vcsdd"]["timeout"] == 30 * 60 * 1000
+
+
 def test_an_earlier_versions_hook_is_upgraded(project):
     handlers = [{"type": "command", "command": "vcsdd-hook", "timeout": 30}]
     earlier = {"matcher": "Write|Edit|MultiEdit|NotebookEdit|Bash", "hooks": handlers}

@@ -43,7 +43,7 @@ class _Codex(ClaudeCode):
 
 
 class _Copilot(ClaudeCode):
-    """Its CLI reads the fields at the top. VS Code sends the same events, and reads Claude Code's form."""
+    """Its CLI reads the fields at the top. VS Code sends the same events, and reads `hookSpecificOutput`."""
 
     # Copilot denies the call on any other exit code.
     failure_code = 0
@@ -51,6 +51,10 @@ class _Copilot(ClaudeCode):
 
     def context(self, text: str) -> HookReply:
         return {"additionalContext": text, **super().context(text)}
+
+    def send_back(self, reason: str) -> HookReply:
+        fields = super().send_back(reason)
+        return {**fields, "hookSpecificOutput": {"hookEventName": "Stop", **fields}}
 
     def _refusal(self, decision: str, reason: str) -> HookReply:
         fields = {"permissionDecision": decision, "permissionDecisionReason": reason}

@@ -10,17 +10,24 @@ import os
 import sys
 
 from vcsdd.agents.dialects import ClaudeCode, HookReply, dialect_of
-from vcsdd.agents.guard import Objection, judge_write
+from vcsdd.agents.guard import Objection, gravest, judge_write
 from vcsdd.agents.host_paths import place_of
 
 MAX_EVENT_BYTES = 64 * 2**20
-_SHELL_TOOLS = ("Bash", "PowerShell", "Monitor", "Shell", "run_shell_command")
+_SHELL_TOOLS = (
+    *("Bash", "PowerShell", "Monitor", "Shell", "run_shell_command"),
+    *("run_in_terminal", "send_to_terminal", "create_and_run_task"),
+)
 _WRITING_TOOLS = (
     *("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete"),
     *("apply_patch", "write_file", "replace"),
+    *("create_file", "insert_edit_into_file", "replace_string_in_file", "multi_replace_string_in_file"),
+    *("edit_notebook_file", "edit_files", "editFiles"),
 )
-_PATH_KEYS = ("file_path", "notebook_path", "path")
-_TEXT_KEYS = ("content", "contents", "new_string", "file_text", "new_str")
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath")
+# A tool that changes several files lists their edits, or only their names.
+_LIST_KEYS = ("replacements", "files")
+_TEXT_KEYS = ("content", "contents", "new_string", "file_text", "new_str", "newString", "code")
 _PATCH_KEYS = ("command", "input", "patch")
 _FOLDER_KEYS = ("working_directory", "dir_path", "workdir")
 _USAGE = """usage: vcsdd-hook < EVENT.json
@@ -84,7 +91,7 @@ def _answer(event: dict[str, object], dialect: ClaudeCode) -> HookReply:
 def _judge_command(
     tool: str, arguments: dict[str, object], folder: str, dialect: ClaudeCode
 ) -> Objection | None:
-    script = _text_under(("command",), arguments)
+    script = _script_of(arguments)
     if script is None:
         # Monitor may watch a socket instead of running a command.
         if tool == "Monitor":
@@ -96,16 +103,35 @@ def _judge_command(
     return judge_script(script, place_of(folder, _text_under(_FOLDER_KEYS, arguments) or ""), is_powershell)
 
 
+def _script_of(arguments: dict[str, object]) -> str | None:
+    """The command line of a shell tool, or of a task that VS Code is to create and run."""
+    task = arguments.get("task")
+    if not isinstance(task, dict):
+        return _text_under(("command",), arguments)
+    words = task.get("args")
+    return " ".join(map(str, [task.get("command", ""), *(words if isinstance(words, list) else ())]))
+
+
 def _judge_edit(tool: str, arguments: dict[str, object], folder: str) -> Objection | None:
     if (path := _text_under(_PATH_KEYS, arguments)) is not None:
         # Copilot reports each use of its editor tool as an edit, even one that only reads.
         is_reading = arguments.get("command") == "view"
         return None if is_reading else judge_write(place_of(folder, path), _new_text(arguments))
+    for key in _LIST_KEYS:
+        if isinstance(edits := arguments.get(key), list):
+            return gravest([_judge_listed(edit, folder) for edit in edits])
     if (patch := _text_under(_PATCH_KEYS, arguments)) is None:
         raise ValueError(f"{tool} has neither `tool_input.file_path` nor a patch")
     from vcsdd.agents.patches import judge_patch
 
     return judge_patch(patch, folder)
+
+
+def _judge_listed(edit: object, folder: str) -> Objection | None:
+    if isinstance(edit, str):
+        return judge_write(place_of(folder, edit))
+    path = _text_under(_PATH_KEYS, edit) if isinstance(edit, dict) else None
+    return None if path is None else judge_write(place_of(folder, path), _new_text(edit))
 
 
 def _text_under(keys: tuple[str, ...], arguments: dict[str, object]) -> str | None:

@@ -8,6 +8,9 @@ from typing import Any
 SettingsEntry = dict[str, Any]
 
 _HOOK_SECONDS = 30
+# Agents give up on an MCP call after one to ten minutes, and `advance` runs the whole test suite.
+_MCP_SECONDS = 1800
+_FORMERLY_NO_TIMEOUT = {f', "timeout": {_MCP_SECONDS * 1000}': ""}
 # Codex starts a hook in the session's folder, and has no variable for the project's.
 _CODEX_PROJECT = '"$(until [ -f .codex/hooks.json ] || [ "$PWD" = / ]; do cd ..; done; pwd)"/'
 
@@ -81,8 +84,7 @@ AGENTS = {
         hook_entry=_group(_HOOK_SECONDS),
         hook_anchor="" if os.name == "nt" else _CODEX_PROJECT,
         mcp_file=".codex/config.toml",
-        # The default is 60 seconds, and `advance` runs the whole test suite.
-        mcp_settings={"tool_timeout_sec": 1800},
+        mcp_settings={"tool_timeout_sec": _MCP_SECONDS},
         prompt_file=".agents/skills/vcsdd/SKILL.md",
         adversary_file=".codex/agents/vcsdd-adversary.toml",
         last_step="Trust the project there, and then the hooks, under /hooks.",
@@ -94,11 +96,12 @@ AGENTS = {
         hook_entry=_copilot_entry,
         required_settings={"version": 1},
         mcp_file=".github/mcp.json",
-        mcp_settings={"type": "local", "tools": ["*"]},
+        mcp_settings={"type": "local", "tools": ["*"], "timeout": _MCP_SECONDS * 1000},
         prompt_file=".github/skills/vcsdd/SKILL.md",
         adversary_file=".github/agents/vcsdd-adversary.agent.md",
         reads_only_repository_top=True,
         last_step="Trust the folder there.",
+        formerly=_FORMERLY_NO_TIMEOUT,
     ),
     "cursor": CodingAgent(
         title="Cursor",
@@ -124,8 +127,10 @@ AGENTS = {
         hook_entry=_group(_HOOK_SECONDS * 1000),
         allows_comments=True,
         mcp_file=".gemini/settings.json",
+        mcp_settings={"timeout": _MCP_SECONDS * 1000},
         prompt_file=".agents/skills/vcsdd/SKILL.md",
         adversary_file=".gemini/agents/vcsdd-adversary.md",
         last_step="Trust the folder there.",
+        formerly=_FORMERLY_NO_TIMEOUT,
     ),
 }
