@@ -90,7 +90,7 @@ class CitationReader:
         # Most lines have no number after such a word, and are passed over quickly.
         stems = {word for prefix, _ in parts for word in re.findall(r"[^\W_]+", prefix.lower())[-1:]}
         stems |= {"fr", "req", *([ids.KEYWORD] if any(" " in prefix for prefix, _ in parts) else [])}
-        self._likely = re.compile("" if self._has_names else rf"(?:{'|'.join(stems)})s?[-_*:： ]{{0,4}}\d")
+        self._likely = re.compile("" if self._has_names else rf"(?:{'|'.join(stems)})s?[-_*:：# ]{{0,4}}\d")
 
     def undefined_in(self, text: str) -> list[str]:
         found = []
@@ -100,7 +100,7 @@ class CitationReader:
             is_variable = written[1].isalpha() and written[1].islower()
             if prefix and not is_variable and not self._spec.cited_in(written[0]):
                 found.append(prefix + written[2])
-        return list(dict.fromkeys(found))
+        return [name for name in dict.fromkeys(found) if not self._spec.describes_defect(name)]
 
     def undefined_in_finding(self, finding: Finding) -> list[str]:
         """The ids that a finding cites and the spec lacks, but for any that the finding proposes to add."""

@@ -144,6 +144,13 @@ def walk(blocks: list[Block]) -> list[Block]:
     return [found for block in blocks for found in (block, *walk(block.children))]
 
 
+def item_numbers(document: Document, lines: list[int]) -> list[int]:
+    """The numbers of the items on these lines: as written, or by position where any lacks one or repeats."""
+    written = [re.match(r"\s*(\d{0,9})", document.lines[line]) for line in lines]
+    numbers = [int(found[1]) for found in written if found and found[1]]
+    return numbers if len(set(numbers)) == len(lines) else list(range(1, len(lines) + 1))
+
+
 def cell_spans(row: str) -> list[tuple[int, int]]:
     """Where each cell of a table row starts and ends, without its padding."""
     edges = [-1, *(pipe.start() for pipe in re.finditer(r"(?<!\\)\|", row)), len(row)]

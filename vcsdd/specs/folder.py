@@ -71,8 +71,8 @@ class Requirement:
 
     @property
     def is_success_criterion(self) -> bool:
-        """Whether it is a success or acceptance criterion, such as SC-001."""
-        return obligation.is_success_criterion(self.id)
+        """Whether it is a criterion such as SC-001, which restates requirements. A story's are all it has."""
+        return obligation.is_success_criterion(self.id) and not self._definition.is_clause
 
     @property
     def is_removed(self) -> bool:
@@ -114,7 +114,13 @@ class Spec:
 
     @cached_property
     def files(self) -> list[Path]:
-        return [self._only] if self._only else layout.spec_files(self.directory)
+        if self._only:
+            return [self._only]
+        files = layout.spec_files(self.directory)
+        # BMAD keeps all its stories in one folder, and the others are no part of this one's spec.
+        if self._story in files:
+            return [path for path in files if path == self._story or not layout.is_markdown(path)]
+        return files
 
     @cached_property
     def requirements_file(self) -> Path | None:
@@ -146,11 +152,15 @@ class Spec:
         in_main: set[str] = set()
         for path in self._defining_files:
             outline, is_main = self._outline(path), layout.is_main(path)
+            if outline.story_end is not None and len(self._defining_files) > 1:
+                continue  # Each story counts from AC1, so one defines criteria only where it stands alone.
             if is_main:
                 in_main.update(outline.by_key)
             renamed = [new for _, new in openspec.renames(outline) if key_of(new) not in outline.by_key]
             for definition in sorted([*outline.definitions, *renamed], key=attrgetter("first")):
-                if not self._is_proof(path, definition) and (is_main or key_of(definition) not in in_main):
+                # Beside a requirements.md with a Requirement 2, a bugfix's 2.1 would take a criterion's id.
+                key = key_of(definition).partition(".")[0] if definition.is_clause else key_of(definition)
+                if not self._is_proof(path, definition) and (is_main or key not in in_main):
                     found.append(_requirement(path, outline, definition))
         return found
 
@@ -175,6 +185,10 @@ class Spec:
             for requirement in self._by_key.get(wanted.rpartition(".")[0], [])
             if criterion_of(requirement._outline, requirement._definition, wanted.rpartition(".")[2])
         ]
+
+    def describes_defect(self, requirement_id: str) -> bool:
+        """Whether the id is that of a clause in which a bugfix says what is wrong now."""
+        return any(requirement_id in self._outline(path).defects for path in self._defining_files)
 
     def section_digest(self, file: Path, section: str) -> str | None:
         """The digest of a requirement, a criterion or a heading's section, or None if the file has none."""
@@ -222,6 +236,10 @@ class Spec:
 
     def file_digest(self, path: Path, text: str) -> str:
         """The digest that `fingerprint` gives one of the files when it has this text."""
+        if path == self._story and (outline := outline_of(text, path)).story_end is not None:
+            # The rest of a story is written as the work goes on.
+            asked = outline.document.between(outline.document.front_matter.count("\n"), outline.story_end)
+            return wording_digest(path.name, without_progress(asked, holds_tasks=True))
         return wording_digest(path.name, without_progress(text, layout.holds_tasks(self._name(path))))
 
     def binding_digests(self) -> dict[str, str]:
@@ -229,7 +247,7 @@ class Spec:
         digests = self.fingerprint()
         for name in digests:
             path = self.directory / name
-            if layout.is_markdown(path) and not layout.holds_tasks(Path(name)):
+            if layout.is_markdown(path) and not layout.holds_tasks(Path(name)) and path != self._story:
                 own = [found.digest for found in self.requirements if found.file == path]
                 with suppress(InputError):
                     digests[name] = digest(
@@ -263,9 +281,16 @@ class Spec:
         return None
 
     @cached_property
+    def _story(self) -> Path | None:
+        """The file that was named, if it is a story."""
+        named = self._only or self._defined_in
+        is_readable = named is not None and layout.is_markdown(named) and named.is_file()
+        return named if named and is_readable and self._outline(named).story_end is not None else None
+
+    @cached_property
     def _defining_files(self) -> list[Path]:
-        if self._only:
-            return self.files
+        if alone := self._only or self._story:
+            return [alone]
         files = [path for path in self.files if layout.may_define(self._name(path))]
         if self._defined_in in files:
             return [self._defined_in]

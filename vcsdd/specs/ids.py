@@ -14,6 +14,9 @@ STORY = (
     "(?i:user story|historia de usuario|história d[eo] usuário|récit utilisateur|пользовательская история"
     "|ユーザー? ?ストーリー?|用户故事|用戶故事|使用者故事|(?:사용자|유저) ?스토리)"
 )
+# The title of a BMAD story, such as "Story 1.2: Order fees".
+STORY_TITLE = re.compile(r"(?i)\W*(?:story|故事|historia|história)[ -]?[\w.-]{0,12}\d")
+CRITERIA = re.compile(r"(?i)accept|criteri|crit[èé]r|kriteri|критери|受け?入|基準|验收|驗收|기준")
 _UPPER = "A-ZÀ-ÖØ-ÞΑ-ΩЀ-Я"
 _CODE = (
     rf"(?:[{_UPPER}]{{1,12}}(?:[-_][{_UPPER}\d]{{1,16}}){{0,4}}[-_][{_UPPER}]{{0,6}}|[{_UPPER}]{{2,4}}|R"

@@ -15,9 +15,11 @@ _LONGEST_RANGE = 200
 # "Requirement 2, 3" cites two, and "Requirement 1, 20 users" cites one.
 _JOINT = r" ?(?:, and|[,，、&–-]|and) ?"
 _NUMBER_LIST = (
-    rf"\d{{1,4}}(?:[._]\d{{1,3}})?(?!\d)(?:{_JOINT}\d{{1,4}}\.\d{{1,3}}|、 ?\d{{1,4}}(?!\d)"
+    rf"\d{{1,4}}(?:[._]\d{{1,3}}){{0,2}}(?!\d)(?:{_JOINT}\d{{1,4}}(?:\.\d{{1,3}}){{1,2}}|、 ?\d{{1,4}}(?!\d)"
     r"| ?(?:, and|[,，&]|and) ?[1-9]\d{0,3}(?![^\W_]|%)(?(plural)|(?! (?!and \d)[^\W_]))){0,200}"
 )
+# A story's criteria, as BMAD cites them: "AC: 1, 3-5" or "AC #2".
+_CRITERIA_LIST = re.compile(r"\bACs?[:： #]{1,3}(\d{1,3}(?: ?[,&–-] ?#?\d{1,3}){0,50})(?![\w%]|\.\d)")
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 
@@ -63,6 +65,8 @@ class Mentions:
 
     def found_in(self, text: str) -> list[int]:
         found = list(self._coded(text)) if self._codes else []
+        if "c" in self._endings:
+            found += self._criteria(text)
         if self._numbered:
             found += (index for _, listed in self._numbered.findall(text) for index in self.numbered(listed))
         if self._names:
@@ -72,10 +76,18 @@ class Mentions:
 
     def numbered(self, listed: str) -> Iterator[int]:
         """Kiro's `1.1, 2.3`: a criterion stands for its requirement."""
-        for whole, criterion in re.findall(r"(\d+)(?:[._](\d+))?", listed):
-            index = self._numbers.get(f"{whole}.{criterion}", self._numbers.get(whole))
-            if index is not None:
-                yield index
+        for number in re.findall(r"\d+(?:\.\d+){0,2}", listed.replace("_", ".")):
+            while number and number not in self._numbers:
+                number = number.rpartition(".")[0]
+            if number:
+                yield self._numbers[number]
+
+    def _criteria(self, text: str) -> Iterator[int]:
+        for listed in _CRITERIA_LIST.findall(text):
+            for first, last in re.findall(r"(\d+)(?: ?[-–] ?#?(\d+))?", listed):
+                numbers = range(int(first), int(last or first) + 1)
+                found = (self._codes.get(("ac", str(number))) for number in numbers)
+                yield from (index for index in found if index is not None)
 
     def _coded(self, text: str) -> Iterator[int]:
         previous, previous_end = -1, 0

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.specs import ids
+from vcsdd.specs import clauses, ids, layout
 from vcsdd.specs.document import LIST_MARKER, Block, Document, cell_spans, cells
 from vcsdd.specs.obligation import is_success_criterion
 
@@ -49,6 +49,8 @@ class SpecItem:
     referring: Block | None = None
     # The titles of the headings over it, outermost first, without the file's own title.
     headings: tuple[str, ...] = ()
+    # Its id comes from its place in a bugfix or a story, and need not be written there.
+    is_clause: bool = False
     parent: "SpecItem | None" = None
     nested: list["SpecItem"] = field(default_factory=list)
 
@@ -59,6 +61,17 @@ class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
         found = _without_technologies(list(_candidates(document, ids.heading_opening)))
+        # For a story, the line at which its tasks, notes and records begin.
+        self.story_end: int | None = None
+        # The ids of a bugfix's account of the defect, which may be cited but ask for nothing.
+        self.defects: list[str] = []
+        if not layout.is_main(document.path) and (heading := clauses.criteria_heading(document)):
+            self.story_end = end = clauses.story_end(document, heading)
+            criteria = [_clause(document, clause) for clause in clauses.story_criteria(document, heading)]
+            found = _merged(criteria, [definition for definition in found if definition.first < end])
+        elif clauses.is_bugfix(document) and not (found and layout.is_main(document.path)):
+            asked, self.defects = clauses.bugfix_clauses(document)
+            found = _merged(found, [_clause(document, clause) for clause in asked])
         if not found:
             numbered = _candidates(document, ids.any_numbered_opening)
             found = [
@@ -141,6 +154,25 @@ def _heading(document: Document, block: Block, opening: ids.Opening) -> SpecItem
     title = opening.id if opening.scheme == "named" else ids.title_after(block.title, opening)
     last = document.section_end(block)
     return SpecItem(opening.id, opening.scheme, "heading", block.first, last, block, title=title)
+
+
+def _clause(document: Document, clause: clauses.Clause) -> SpecItem:
+    form, block, first, _, text = clause.place
+    found = SpecItem(clause.id, clause.scheme, form, first, clause.last, block, is_clause=True)
+    if form == "heading":
+        found.title = text[clause.words :]
+    else:
+        own = item_words(document, block) if form == "item" else None
+        end = own[1] if own else _end_of(document, min(block.last, clause.last))
+        found.words = (clause.words, max(clause.words, end))
+    return found
+
+
+def _merged(preferred: list[SpecItem], others: list[SpecItem]) -> list[SpecItem]:
+    """In the order of the file. Where both begin on one line, the preferred one stands."""
+    taken = {definition.first for definition in preferred}
+    kept = (definition for definition in others if definition.first not in taken)
+    return sorted([*preferred, *kept], key=lambda definition: definition.first)
 
 
 def _items(document: Document, block: Block) -> Iterator[SpecItem]:

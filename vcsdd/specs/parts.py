@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs import ids
-from vcsdd.specs.document import Block, Document, walk
+from vcsdd.specs.document import Block, Document, item_numbers, walk
 from vcsdd.specs.outline import Outline, SpecItem, is_numbered
 
 OWN_TEXT = ""
@@ -19,7 +19,6 @@ LABEL = re.compile(
 )
 # Under these labels stands the requirement itself.
 _STATEMENT_LABELS = ("ears", "description", "requirement", "statement")
-_CRITERIA = re.compile(r"(?i)accept|criteri|crit[èé]r|kriteri|критери|受け?入|基準|验收|驗收|기준")
 
 
 @dataclass(slots=True)
@@ -129,7 +128,7 @@ def criteria_lists(outline: Outline, definition: SpecItem) -> list[Block]:
         if block.kind in ("heading", "paragraph"):
             lead = block.title or document.lines[block.last - 1].strip()
             if block.kind == "heading" or LABEL.match(lead):
-                is_criteria = not lead.startswith("Scenario") and bool(_CRITERIA.search(lead[:60]))
+                is_criteria = not lead.startswith("Scenario") and bool(ids.CRITERIA.search(lead[:60]))
         elif block.kind == "list" and (
             is_criteria or (definition.scheme == "numbered" and is_numbered(document, block))
         ):
@@ -138,12 +137,9 @@ def criteria_lists(outline: Outline, definition: SpecItem) -> list[Block]:
 
 
 def numbered_criteria(outline: Outline, definition: SpecItem) -> dict[int, Block]:
-    """Criteria by the number that tasks cite: as written, or by position where the numbers repeat."""
+    """Criteria by the number that tasks cite."""
     items = [item for block in criteria_lists(outline, definition) for item in block.children]
-    written = [re.match(r"\s*(\d{0,9})", outline.document.lines[item.first]) for item in items]
-    numbers = [int(found[1]) for found in written if found and found[1]]
-    if len(set(numbers)) != len(items):
-        numbers = list(range(1, len(items) + 1))
+    numbers = item_numbers(outline.document, [item.first for item in items])
     return dict(zip(numbers, items, strict=True))
 
 

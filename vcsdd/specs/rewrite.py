@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from vcsdd.pipeline.errors import InputError
+from vcsdd.specs.clauses import without_number
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import LIST_MARKER, Document
 from vcsdd.specs.outline import Outline, SpecItem
@@ -43,6 +44,7 @@ def modification(outline: Outline, target: SpecItem, content: AmendmentContent) 
         problem = f"The content defines {content.id}, not {target.id}."
         raise InputError(problem, "Remove the one and add the other.")
     words = content.words if restates else content.text
+    words = without_number(words, target.id) if target.is_clause else words
     if not words:
         raise _no_text(target)
     if target.form == "row":

@@ -5,6 +5,7 @@ import re
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs import ids, openspec
 from vcsdd.specs.append import next_marker
+from vcsdd.specs.clauses import without_number
 from vcsdd.specs.content import AmendmentContent, as_cell, as_row, at_level, hanging
 from vcsdd.specs.document import Document, cell_spans
 from vcsdd.specs.outline import Outline, SpecItem
@@ -139,11 +140,15 @@ def _line(document: Document, sibling: SpecItem, name: str, content: AmendmentCo
         sibling.id
     )
     before = re.sub(r"<a .*</a> *|[☀-➿🌀-🫿]\ufe0f? *", "", re.sub(r"^\[[xX~-]\]", "[ ]", before))
-    if not _PLAIN_AFTER_ID.fullmatch(after) or (before + after).count("**") % 2 or not after.strip():
+    words = content.words if content.id else content.text
+    if sibling.is_clause and not after:
+        # Only the number is written, if even that is.
+        before = before.replace(ids.split_number(sibling.id)[1], ids.split_number(name)[1])
+        name, words = "", without_number(words, name)
+    elif not _PLAIN_AFTER_ID.fullmatch(after) or (before + after).count("**") % 2 or not after.strip():
         # The sibling's own tags and title are not part of the style.
         after = before[len(before.rstrip("*_`[")) :][::-1].replace("[", "]") + ": "
-    after += "" if after[-1] in " ：" else " "
-    words = content.words if content.id else content.text
+    after += "" if after[-1:] in " ：" else " "
     if sibling.form == "line":
         words = re.sub(r"\n\s*\n", "\n", words)
     return marker + hanging(before + name + after + words, len(marker.expandtabs(4)))
