@@ -47,7 +47,7 @@ def test_verdict(reviews, written, verdict):
         CLEAN | {"category": " Test Coverage ", "severity": "MAJOR"},
         CLEAN | {"evidence": [{"file": "src\\cart.py", "line": "12"}]},
         CLEAN | {"evidence": {"path": "src/cart.py", "lines": "12-41"}},
-        CLEAN | {"evidence": "See src/cart.py:12-20 for the sum."},
+        CLEAN | {"evidence": "src/cart.py:12-20"},
         {key.replace("description", "whatIsWrong"): value for key, value in CLEAN.items()},
         {key: value for key, value in CLEAN.items() if key != "findingId"},
         {"finding": CLEAN},

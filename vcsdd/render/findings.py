@@ -1,5 +1,6 @@
 """Review rounds with their routes, for a terminal or as JSON."""
 
+from textwrap import indent
 from typing import Any
 
 from vcsdd.pipeline.findings import Finding, Status, Verdict
@@ -42,14 +43,19 @@ def _finding_json(finding: Finding, route: Route) -> dict[str, Any]:
         "description": finding.description,
         "advice": finding.advice,
         "locations": [place.location for place in finding.evidence],
+        "quotes": [
+            {"location": place.location, "snippet": place.snippet}
+            for place in finding.evidence
+            if place.snippet
+        ],
         "file": finding.file,
         "notes": finding.notes,
     }
 
 
 def render_findings(listing: RoundListing) -> str:
-    """Show each listed round with its findings and their routes."""
-    blocks = [_round(routed, listing.absent) for routed in listing.rounds]
+    """Show each listed round with its findings and their routes. A round by itself is shown in full."""
+    blocks = [_round(routed, listing.absent, in_full=len(listing.rounds) == 1) for routed in listing.rounds]
     others = f"--all-rounds shows {count(listing.unlisted, 'other round')}."
     if listing.unlisted and blocks:
         blocks.append(paint(f"This is the round that counts at phase {listing.phase}. {others}", "dim"))
@@ -58,7 +64,7 @@ def render_findings(listing: RoundListing) -> str:
     return "\n\n".join(blocks) or f"{listing.feature} has no review yet."
 
 
-def _round(routed: RoutedRound, absent: frozenset[str]) -> str:
+def _round(routed: RoutedRound, absent: frozenset[str], in_full: bool) -> str:
     round_, route = routed.round, routed.route
     about = f"({round_.kind} review, {count(len(routed.findings), 'finding')})"
     lines = [f"{paint_level(round_.verdict, round_.verdict)} {paint(round_.review, 'bold')} {about}"]
@@ -66,7 +72,7 @@ def _round(routed: RoutedRound, absent: frozenset[str]) -> str:
     if round_.summary and not routed.findings and round_.verdict is not Verdict.PASS:
         lines.append(labelled("Summary", one_line(round_.summary, _LONGEST_TEXT)))
     for finding, own_route in sorted(routed.findings, key=_urgency):
-        lines += ("", *_finding(finding, own_route, absent))
+        lines += ("", *_finding(finding, own_route, absent, in_full))
     where = f"Routes to {route.phase} ({route.phase.label})" if route.phase else "No route"
     lines += [""] if routed.findings else []
     return "\n".join([*lines, f"  {paint(where, 'bold')}: {route.why}."])
@@ -77,16 +83,21 @@ def _urgency(routed: tuple[Finding, Route]) -> tuple[bool, int, int]:
     return not finding.is_open, route.phase.rank if route.phase else 0, finding.severity.rank
 
 
-def _finding(finding: Finding, route: Route, absent: frozenset[str]) -> list[str]:
+def _finding(finding: Finding, route: Route, absent: frozenset[str], in_full: bool) -> list[str]:
     parts = [paint(finding.id, "bold"), paint_level(finding.severity, finding.severity)]
     parts += [visible(finding.category)] if finding.category else []
     parts += [paint(f"-> {route.phase}", "cyan")] if route.phase else []
     parts += [] if finding.is_open else [paint(f"[{finding.status}]", "green")]
-    lines = ["  " + "  ".join(parts), "    " + visible(one_line(finding.description, _LONGEST_TEXT))]
+    words = finding.description if in_full else one_line(finding.description, _LONGEST_TEXT)
+    lines = ["  " + "  ".join(parts), indent(visible(words), "    ")]
     if finding.evidence:
         places = [
             place.location + (" (not found)" if place.path in absent else "") for place in finding.evidence
         ]
-        lines.append(labelled("Where", some(places, _MOST_PLACES), 4))
+        lines.append(labelled("Where", some(places, len(places) if in_full else _MOST_PLACES), 4))
+    if in_full:
+        quoted = (place for place in finding.evidence if place.snippet not in words)
+        lines += (labelled("Quote", f"{place.location}\n{place.snippet}", 4) for place in quoted)
+        lines += [labelled("Fix", finding.advice, 4)] if finding.advice else []
     lines += [labelled("Why", route.why, 4)] if route.phase else []
     return lines + [labelled("Note", note, 4) for note in finding.notes]

@@ -1,6 +1,7 @@
 """Turn what a file says about a finding into the one Finding record."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,8 +11,17 @@ from vcsdd.pipeline.findings import Finding, Severity, SpecAmendment, Status
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.pipeline.text import one_line
-from vcsdd.reviews.reading.evidence import places_in
-from vcsdd.reviews.reading.words import FINDING, Aliases, Fields, route_of, severity_of, status_of, text_of
+from vcsdd.reviews.reading.evidence import places_in, remarks_in
+from vcsdd.reviews.reading.words import (
+    FINDING,
+    Aliases,
+    Fields,
+    normalised_key,
+    route_of,
+    severity_of,
+    status_of,
+    text_of,
+)
 from vcsdd.workspace.config import category_name
 
 MAX_FINDINGS = 50_000
@@ -20,6 +30,7 @@ MAX_ID_LENGTH = 100
 _AMENDMENT = Aliases(file="targetfile file", section="section", action="action", content="content")
 _RESOLUTION = Aliases(status="status state", advice="recommendation suggestion suggestedfix fix description")
 _REQUIREMENT_ID = re.compile(r"(?<![\w-])[A-Z]{2,8}(?:-[A-Z0-9]{1,12}){0,4}-?\d{1,6}[a-z]?(?![\w-])")
+_CITING_FIELDS = {"place": "Location", "target": "Target", "reference": "Reference", "evidence": "Evidence"}
 _NAME_END = re.compile(r"[,;(（/|\n]| [-—–] ")
 
 
@@ -54,13 +65,20 @@ def fields_of(written: dict[Any, Any]) -> Fields:
     ):
         inner["resolution"] = [*fields.get("resolution", ()), *inner.get("resolution", ())]
         return inner
-    if fields and "description" not in fields:
-        unknown = (value for key, value in written.items() if not FINDING.field(str(key)))
+    fields = with_other_keys(written) if fields else {}
+    if "description" not in fields:
+        unknown = (value for _, value in fields.get("other", ()))
         if prose := [
             value for value in unknown if isinstance(value, str) and len(value.split(maxsplit=3)) > 3
         ]:
             fields["description"] = prose
     return fields
+
+
+def with_other_keys(written: dict[Any, Any]) -> Fields:
+    """The known fields, and under "other" each key that is not known, with its value."""
+    other = [(key, value) for key, value in written.items() if not FINDING.field(str(key))]
+    return FINDING.pick(written) | ({"other": other} if other else {})
 
 
 def entry_of(fields: Fields, file: str, default_id: str = "") -> Entry:
@@ -92,12 +110,28 @@ def finding_of(entry: Entry) -> Finding:
 
 
 def _description(entry: Entry, notes: list[str]) -> str:
-    parts = map(text_of, (*entry.fields.get("title", ()), *entry.fields.get("description", ())))
-    if description := "\n\n".join(dict.fromkeys(filter(None, parts))):
-        return description
-    notes.append("no description given")
-    named = f"{entry.id} is named in {entry.file}, with no details. {text_of(entry.fields.get('context'))}"
-    return text_of(entry.fields.get("evidence")) or named.strip()
+    """Its title and its own words, and then whatever else it holds that a Finding has no field for."""
+    fields = entry.fields
+    parts = map(text_of, (*fields.get("title", ()), *fields.get("description", ())))
+    words = "\n\n".join(dict.fromkeys(filter(None, parts)))
+    if not words:
+        notes.append("no description given")
+        named = f"{entry.id} is named in {entry.file}, with no details. {text_of(fields.get('context'))}"
+        words = text_of(fields.get("evidence")) or named.strip()
+    further = (f"{label}: {text}" for label, text in _further(fields) if text not in words)
+    return "\n\n".join([words, *further])
+
+
+def _further(fields: Fields) -> Iterator[tuple[str, str]]:
+    for name, label in _CITING_FIELDS.items():
+        if name in fields:
+            # Paths under `reference` are not taken as places.
+            said = [text_of(fields[name])] if name == "reference" else remarks_in(fields[name])
+            yield from ((label, remark) for remark in said)
+    for key, value in fields.get("other", ()):
+        # A table's `#` column only counts its rows.
+        if normalised_key(str(key)):
+            yield text_of(key), text_of(value)
 
 
 def _severity(fields: Fields, notes: list[str]) -> Severity:

@@ -16,6 +16,7 @@ _PLACE = Aliases(
     lines="linerange lines line range linenumber linenumbers startline linestart",
     last_line="endline lineend",
     snippet="snippet excerpt quote code",
+    kind="type",
 )
 # Without a folder or a line, only these tell `cart.py` from `cart.total`.
 _EXTENSIONS = frozenset(
@@ -55,6 +56,26 @@ def places_in(fields: Fields) -> tuple[Evidence, ...]:
     return tuple(islice(by_location.values(), MAX_PLACES))
 
 
+def remarks_in(value: Any) -> Iterator[str]:
+    """What evidence says besides the places and the quotations that `places_in` takes from it."""
+    if isinstance(value, list):
+        for part in value[:MAX_PLACES]:
+            yield from remarks_in(part)
+        yield text_of(value[MAX_PLACES:])
+    elif isinstance(value, dict):
+        has_place = any(_places(value))
+        for key, part in value.items():
+            if not (has_place and _PLACE.field(str(key))):
+                yield from (f"{text_of(key)}: {remark}" for remark in remarks_in(part) if remark)
+    else:
+        text = rest = text_of(value)
+        for place in _places(text):
+            rest = rest.replace(place.snippet, "", 1)
+        rest = _MENTION.sub(lambda found: "" if _is_file(found) else found[0], rest)
+        if any(map(str.isalnum, rest)):
+            yield text
+
+
 def _places(value: Any, lines: Any = None) -> Iterator[Evidence]:
     if isinstance(value, str):
         yield from islice(_mentioned(value, lines), MAX_PLACES)
@@ -69,7 +90,7 @@ def _places(value: Any, lines: Any = None) -> Iterator[Evidence]:
             parts = (part for key, part in value.items() if _PLACE.field(str(key)) != "snippet")
             places = [place for part in parts for place in _places(part, fields.get("lines", [None])[0])]
         if places and "snippet" in fields:
-            places[0] = replace(places[0], snippet=text_of(fields["snippet"][0]))
+            places[0] = replace(places[0], snippet=text_of(fields["snippet"]))
         yield from places
 
 
@@ -85,16 +106,20 @@ def _stated(fields: Fields) -> list[Evidence]:
 
 def _mentioned(text: str, lines: Any) -> Iterator[Evidence]:
     for found in _MENTION.finditer(text):
-        path = found["path"].replace("\\", "/")
-        is_file = found["extension"].lower() in _EXTENSIONS or found["lines"] or path == text.strip()
-        if is_file and not path.startswith("//"):
-            first, *others = _runs(path, found["lines"] or lines)
+        if _is_file(found):
+            first, *others = _runs(found["path"].replace("\\", "/"), found["lines"] or lines)
             yield (
                 replace(first, snippet=(found["span"] or found["block"] or "").rstrip())
                 if first.start_line
                 else first
             )
             yield from others
+
+
+def _is_file(mention: re.Match[str]) -> bool:
+    path = mention["path"].replace("\\", "/")
+    is_marked = mention["extension"].lower() in _EXTENSIONS or bool(mention["lines"])
+    return (is_marked or path == mention.string.strip()) and not path.startswith("//")
 
 
 def _runs(path: str, lines: Any) -> list[Evidence]:

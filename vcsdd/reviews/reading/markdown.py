@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from vcsdd.reviews.reading.entries import Entry, entry_of
+from vcsdd.reviews.reading.entries import Entry, entry_of, with_other_keys
 from vcsdd.reviews.reading.outline import Section, cells_of, label_of
 from vcsdd.reviews.reading.verdicts import SEPARATORS, TAG, lead_of
 from vcsdd.reviews.reading.words import (
@@ -59,7 +59,7 @@ def single_finding(front_matter: dict[Any, Any], document: Section, file: str, s
     lead = lead_of(title.heading) if title else {}
     if title and "id" in lead and not is_finding_id(lead["id"][0]) and lead["id"] != [stem]:
         lead = {"title": [title.heading]}
-    return entry_of({**_fields(lead, document, title), **FINDING.pick(front_matter)}, file, stem)
+    return entry_of({**_fields(lead, document, title), **with_other_keys(front_matter)}, file, stem)
 
 
 class Listed(NamedTuple):
@@ -274,7 +274,7 @@ def _table_rows(section: Section) -> Iterator[Fields]:
         if not (header and cells):
             header = cells
         elif not any(map(is_closed, cells[1:])) and not any(map(_is_ticked_off, header, cells)):
-            columns = FINDING.pick(dict(zip(header, cells, strict=False)))
+            columns = with_other_keys(dict(zip(header, cells, strict=False)))
             lead = lead_of(columns.pop("id", cells)[0])
             yield {**columns, **lead} if "id" in lead else columns
 

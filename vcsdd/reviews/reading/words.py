@@ -90,7 +90,8 @@ FINDING = Aliases(
     resolution="resolution resolutionapplied",
     status="status resolutionstatus 状態",
     # Says which review this is, and nothing about the finding.
-    letterhead="beadid bead feature sprint iteration phase reviewer date timestamp",
+    letterhead="beadid bead feature sprint sprintnumber iteration phase reviewer date timestamp schema "
+    + combined("created updated resolved", "at"),
 )
 
 _SEVERITIES = {
