@@ -140,3 +140,78 @@ def test_quoted_code_outlives_a_bare_location_for_the_same_lines(reviews):
     reviews.project.run("report", "cart", "-o", "report.html")
     page = reviews.project.read("report.html")
     assert "total -= discount" in page and "cart.py:20-22" in page
+
+
+STORY = """# Story 3.1: Coupons
+
+Status: Approved
+
+## Acceptance Criteria
+
+1. A coupon is used once.
+
+## Tasks / Subtasks
+
+- [ ] Task 1: Store each use (AC: 1)
+
+### Review Findings
+
+- [{mark}] [Review][Decision] May two coupons be combined?
+- [{mark}] [Review][Patch] A use is stored after the payment [shop/coupon.py:14-16]
+  So a second tab can spend it again.
+- [x] [Review][Patch] The code is case-sensitive [`shop/coupon.py:3`]
+- [x] [Review][Defer] Codes never expire — deferred, pre-existing
+
+### Review Follow-ups (AI)
+
+- [{mark}] [AI-Review][Low] The log omits the code
+
+```
+- [ ] [Review][Patch] <Title>
+```
+"""
+
+
+def test_a_storys_review_boxes_are_its_findings_and_an_open_one_fails_it(reviews):
+    round_ = named(reviews, "3-1-coupons.md", STORY.format(mark=" "))
+
+    found = round_["findings"]
+    assert (round_["verdict"], round_["route_to"]) == ("FAIL", "1a")
+    assert [each["status"] for each in found] == ["open", "open", "fixed", "wont-fix", "open"]
+    assert (found[1]["route_to"], found[1]["locations"]) == ("2b", ["shop/coupon.py:14"])
+    assert found[1]["description"].endswith("So a second tab can spend it again.")
+    assert (found[4]["severity"], found[4]["description"]) == ("low", "The log omits the code")
+
+
+def test_neither_ticked_boxes_nor_a_storys_own_status_is_a_pass(reviews):
+    round_ = named(reviews, "3-1-coupons.md", STORY.format(mark="x"))
+    assert (round_["verdict"], open_severities(round_)) == ("UNKNOWN", [])
+
+
+ANALYSIS = """{title}
+
+| ID | Category | Severity | Location(s) | Summary | Recommendation |
+|---|---|---|---|---|---|
+| D1 | Duplication | HIGH | {place} | Two requirements give the total. | Merge them. |
+"""
+
+
+@pytest.mark.parametrize(
+    ("title", "place", "kind", "route"),
+    [
+        ("## Specification Analysis Report", "REQ-001, T004", "spec", "1a"),
+        ("# Findings", "spec.md:L12-14, plan.md", "spec", "1a"),
+        ("# Findings", "spec.md:12, cart.py:3", "implementation", "2c"),
+    ],
+)
+def test_an_analysis_of_the_spec_is_a_spec_review_wherever_it_lies(reviews, title, place, kind, route):
+    reviews.project.write("analysis.md", ANALYSIS.format(title=title, place=place))
+    (round_,) = reviews.rounds("--review", "analysis.md")
+    assert (round_["kind"], round_["verdict"], round_["route_to"]) == (kind, "FAIL", route)
+
+
+def test_an_analysis_is_routed_alike_for_a_spec_with_no_feature(project):
+    project.write("specs/001-cart/spec.md", "- **FR-001**: The cart MUST add up.\n")
+    project.write("analysis.md", ANALYSIS.format(title="# Specification Analysis", place="spec.md FR-001"))
+    outcome = project.run("feedback", "specs/001-cart", "--review", "analysis.md", "--dry-run", "-f", "json")
+    assert [change["target_file"] for change in outcome.json["amendments"]] == ["spec.md"]

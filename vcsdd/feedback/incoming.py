@@ -10,7 +10,7 @@ from vcsdd.evidence.wordings import Wordings
 from vcsdd.features.target import Target
 from vcsdd.pipeline.findings import Evidence, Finding, Round, Severity, Source, Status, Verdict
 from vcsdd.pipeline.ledger import Ledger, TrackedFinding
-from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.routing import Router
 from vcsdd.pipeline.text import some
 from vcsdd.referee.assessment import assess
@@ -31,8 +31,8 @@ class PromotedFindings(NamedTuple):
     findings: tuple[Finding, ...]
     supersedes: bool = False
 
-    def as_tracked(self, router: Router) -> list[TrackedFinding]:
-        routed = ((finding, router.route(finding)) for finding in self.findings)
+    def as_tracked(self, router: Router, kind: ReviewKind | None = None) -> list[TrackedFinding]:
+        routed = ((finding, router.route(finding, kind)) for finding in self.findings)
         return [
             TrackedFinding(self.source, self.origin, finding, route.phase, route.why)
             for finding, route in routed
@@ -81,7 +81,8 @@ class IncomingFindings(NamedTuple):
         if self.review and self.review.verdict is Verdict.FAIL:
             review = PromotedFindings(Source.REVIEW, self.review.review, findings_to_route(self.review))
             findings += (
-                replace(tracked, edition=self.review.digest) for tracked in review.as_tracked(router)
+                replace(tracked, edition=self.review.digest)
+                for tracked in review.as_tracked(router, self.review.kind)
             )
         return [tracked for tracked in findings if tracked.finding.is_open]
 

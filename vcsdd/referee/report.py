@@ -23,6 +23,7 @@ from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofStatus, obligations
 from vcsdd.referee.status import FeatureStatus, feature_status
+from vcsdd.reviews.reading.layout import REVIEWER_FILE
 from vcsdd.specs.amend import amendment_log
 from vcsdd.specs.log import AmendmentRun
 from vcsdd.workspace.files import inside, read_json, read_text
@@ -42,6 +43,7 @@ class PastRound:
     judged: JudgedRound
     summary: str
     findings: Sequence[Finding]
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class FeatureReport:
     failed_tests: dict[str, list[str]] = field(default_factory=dict)
     proofs: list[ProofStatus] = field(default_factory=list)
     rounds: list[PastRound] = field(default_factory=list)
+    # The rounds on disk that the ledger has not taken in, such as one whose verdict cannot be told.
+    uncounted: list[Round] = field(default_factory=list)
     # By gate, the requirements and files that every failed round since the last PASS has named.
     recurring: dict[ReviewKind, list[str]] = field(default_factory=dict)
     # Today's lines, numbered, at each place that an open finding cites without quoting it.
@@ -195,6 +199,8 @@ class _Reader:
         page.status = feature_status(loaded.target, loaded)
         page.proofs = obligations(loaded)
         page.rounds = _past_rounds(page.status.feature, loaded.rounds)
+        counted = {(past.judged.review, past.judged.digest) for past in page.rounds}
+        page.uncounted = [found for found in loaded.rounds if (found.review, found.digest) not in counted]
         page.recurring = {
             gate.approval.kind: _recurring(
                 [past for past in page.rounds if past.judged in gate.failed],
@@ -260,7 +266,7 @@ def _past_rounds(feature: Feature, on_disk: Sequence[Round]) -> list[PastRound]:
     for finding in feature.ledger.findings:
         tracked.setdefault((finding.origin, finding.edition), []).append(finding.finding)
     return [
-        PastRound(judged, found.summary, found.findings)
+        PastRound(judged, found.summary, found.findings, found.notes)
         if (found := read.get((judged.review, judged.digest)))
         else PastRound(judged, "", tracked.get((judged.review, judged.digest), []))
         for judged in feature.ledger.rounds
@@ -295,7 +301,7 @@ def model_use(target: Target, rounds: Sequence[JudgedRound]) -> list[ModelUse]:
 
 def _reviews(target: Target, rounds: Sequence[JudgedRound]) -> Iterator[tuple[str, object]]:
     for judged in rounds:
-        account = target.workspace.root / judged.review / "reviewer.json"
+        account = target.workspace.root / judged.review / REVIEWER_FILE
         if judged.written_by_vcsdd and account.is_file():
             yield f"{judged.kind} review", read_json(account)
 

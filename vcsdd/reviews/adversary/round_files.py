@@ -15,6 +15,7 @@ from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
 from vcsdd.reviews.adversary.pending import Pending
 from vcsdd.reviews.adversary.ruling import ADVICE, UNVERIFIED, ReviewRuling, Ruled
+from vcsdd.reviews.reading.layout import REVIEWER_FILE
 from vcsdd.reviews.reading.rounds import read_round
 from vcsdd.workspace.files import record_bytes
 from vcsdd.workspace.transaction import now
@@ -73,7 +74,7 @@ def round_files(
     review = ruling.review.model_dump(by_alias=True, include={"summary", "previous_findings", "criteria"})
     documents = {
         "verdict.json": _verdict(slot, feature, ruling, contract, pending),
-        "reviewer.json": {**account, "said": ruling.review.overall_verdict, **review},
+        REVIEWER_FILE: {**account, "said": ruling.review.overall_verdict, **review},
         **{f"findings/{finding.id}.json": _finding(finding, ruling.verdict) for finding in ruling.findings},
     }
     return {f"{slot.folder}/{name}": record_bytes(document) for name, document in documents.items()}

@@ -8,7 +8,7 @@ from pathlib import Path
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import SEVERITY_WORDS
 from vcsdd.pipeline.routing import DIMENSIONS
-from vcsdd.pipeline.text import visible
+from vcsdd.pipeline.text import some, visible
 from vcsdd.workspace.files import inside, relative_path, shown
 
 MAX_FILES = 200_000
@@ -44,6 +44,8 @@ _FINDING = re.compile(r"find(?:ing)?[-_]?\d|find(?:ing)?[-_].*\d")
 _NOT_A_FINDING = re.compile(r"(?:readme|index|summary|notes|manifest)$|.*[-_.]resolution$")
 _NOT_A_ROUND = re.compile(r"(?:inputs?|notes|second[-_ ]?opinions?)(?![a-z])")
 _LEFTOVER = re.compile(r".*(?:~|\.(?:bak|orig|rej|tmp|swp|log|png|jpe?g|gif|pdf|diff|patch))")
+# vcsdd's own record of who reviewed, which holds no findings.
+REVIEWER_FILE = "reviewer.json"
 _SUFFIXES = ("json", "md", "markdown")
 
 
@@ -64,6 +66,11 @@ class RoundFiles:
     is_guessed: bool = False
     # Files such as night-mode-verdict.md, where no file is plainly the verdict.
     topical: list[str] = field(default_factory=list)
+
+    @property
+    def all(self) -> list[str]:
+        """Every file that it holds."""
+        return [*self.verdicts, *self.topical, *self.lists, *self.singles]
 
     @property
     def review(self) -> str:
@@ -120,9 +127,35 @@ def find_rounds(root: Path, folder: Path, nested: bool = True) -> list[RoundFile
             kept.notes += joined.notes
             kept.topical += joined.topical
             rounds.pop((joined.folder, suffix), None)
-    return [
-        files for files in rounds.values() if files.verdicts or files.lists or files.singles or files.topical
-    ]
+    found = [files for files in rounds.values() if files.all]
+    _note_the_rest(found, scan.listed)
+    return found
+
+
+def not_taken_in(files: list[str]) -> str:
+    """The note on a round that names files which it does not hold."""
+    return f"not taken in: {some([visible(Path(file).name) for file in files])}"
+
+
+def _note_the_rest(rounds: list[RoundFiles], listed: list[str]) -> None:
+    """Tell each round under reviews/ of whatever lies in its folder and belongs to no round."""
+    own = {
+        (files.folder, files.suffix): files
+        for files in rounds
+        if not files.shares_folder and "/reviews/" in f"/{files.folder}"
+    }
+    # The plain round of a folder, or else its first, answers for files that name no iteration.
+    first = {files.folder: files for files in sorted(own.values(), key=lambda files: -(files.suffix or 0))}
+    rest: dict[str, tuple[RoundFiles, list[str]]] = {}
+    held = {file for files in rounds for file in files.all}
+    for file in listed:
+        folder, _, name = file.rpartition("/")
+        if file not in held and name != REVIEWER_FILE and not _LEFTOVER.fullmatch(name.lower()):
+            suffix = _split_iteration(Path(name.lower()).stem)[1]
+            if files := own.get((folder, suffix)) or first.get(folder) or first.get(f"{folder}/output"):
+                rest.setdefault(files.review, (files, []))[1].append(file)
+    for files, names in rest.values():
+        files.notes.append(not_taken_in(names))
 
 
 def is_json(file: str) -> bool:
@@ -138,6 +171,8 @@ def is_yaml(file: str) -> bool:
 class _Scan:
     def __init__(self, root: Path, top: Path, nested: bool) -> None:
         self.rounds: dict[tuple[str, int | None], RoundFiles] = {}
+        # The files that were met, and the folders that were passed over.
+        self.listed: list[str] = []
         self._root = root
         self._top = top
         self._nested = nested
@@ -153,6 +188,7 @@ class _Scan:
         for entry in entries:
             path = f"{folder}/{entry.name}"
             if not entry.is_dir():
+                self.listed.append(path)
                 self._take_file(folder, entry)
                 continue
             name, suffix = _split_iteration(entry.name.lower())
@@ -162,6 +198,8 @@ class _Scan:
                 continue  # Such as `latest`: its round is read under its own name.
             elif entry.name.lower() == "output" or (self._nested and not _NOT_A_ROUND.match(name)):
                 self.visit(path, depth + 1)
+            elif _NOT_A_ROUND.match(name) and not name.startswith("input"):
+                self.listed.append(path)
 
     def take_stand_ins(self) -> None:
         """Passing over sprint-2/review.md would let sprint 1's verdict count in its place."""
@@ -237,6 +275,8 @@ class _Scan:
                 files.lists.append(self._readable(folder, entry))
             elif not _NOT_A_FINDING.match(stem):
                 files.singles.append(self._readable(folder, entry))
+            else:
+                self.listed.append(f"{files.folder}/{entry.name}")
 
     def _refuse_other_formats(self, folder: str, entries: list[os.DirEntry[str]]) -> None:
         """Passing over a verdict.yaml would let an older round count in its place."""

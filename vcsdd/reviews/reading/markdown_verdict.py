@@ -9,6 +9,7 @@ from vcsdd.pipeline.routing import DIMENSIONS
 from vcsdd.pipeline.text import one_line
 from vcsdd.reviews.reading.markdown import applied_ids, is_finding_id, listed_findings, still_open
 from vcsdd.reviews.reading.outline import Section, cells_of, label_of
+from vcsdd.reviews.reading.story import review_boxes
 from vcsdd.reviews.reading.verdicts import (
     LONGEST_SUMMARY,
     RULINGS,
@@ -25,6 +26,7 @@ from vcsdd.reviews.reading.words import (
     number_of,
     verdict_of,
 )
+from vcsdd.specs.ids import STORY_TITLE
 
 _NUMBER_OR_ASIDE = re.compile(r"^[\d. ]+|\(.*")
 _CAPITAL_ENDING = re.compile(r"[—–:(-]\W{0,5}([A-Z]{4,9}(?: [A-Z]{4,9})?|NOT [A-Z]{4,9})\W{0,4}$")
@@ -46,6 +48,7 @@ _ONLY_FAIL = re.compile(r"[\W_]*FAIL(?:ED)?[\W_]*")
 _GOES_ON_AS_PROSE = re.compile(r"[\W_]*(?:[Ff]ail|[Rr]eject)(?:ed)?[- ]\w")
 _QUOTED_CODE = re.compile(r"`[^`]*[:=][^`]*`")
 _NUMBERED = re.compile(r"(?<![a-z])(?:(sprint)|iter(?:ation)?|round|attempt)[-_ :*#]{0,5}(\d{1,6})", re.I)
+_SPEC_ANALYSIS = re.compile(r"(?i)\W*(?:spec(?:ification|.?kit)?|cross.artifact) (?:\w+ )?analy[sz]")
 _RECAP = re.compile(r"recap|background|last (?:round|review|time)", re.IGNORECASE)
 
 
@@ -63,7 +66,8 @@ def markdown_judgement(
     """The verdict and the findings that a Markdown file states. Its front matter speaks first."""
     judgement = json_judgement(front_matter, file)
     sections, rows, stray_rows = listed_findings(document, file, is_findings_file)
-    judgement.described += sections
+    boxes = list(review_boxes(document, file))
+    judgement.described += [*sections, *boxes]
     described = {entry.id for entry in sections}
     is_plain_list = is_findings_file and not sections
     for row in rows:
@@ -73,11 +77,19 @@ def markdown_judgement(
     judgement.unsettled += still_open(document, file)
     judgement.applied = set(applied_ids(document))
     judgement.forbids_inference |= any(map(_recommends_a_pass, document.walk()))
+    titles = [section.heading for section in document.walk() if 0 < section.level < 3]
+    judgement.is_titled_analysis = any(map(_SPEC_ANALYSIS.match, titles))
     stated = list(_statements(document))
+    if any(map(STORY_TITLE.match, titles[:1])) and any(title.startswith("Tasks") for title in titles):
+        # A story's own "Status: Approved" means that work on it may begin.
+        stated = [statement for statement in stated if statement[:2] != ("outcome", 1)]
     about = {name: value for name, depth, value in reversed(stated) if depth == 1}
     if not judgement.is_unclear:
         judgement.verdict = judgement.verdict or _ruling(stated)
         _check_agreement(judgement, stated)
+    if not (judgement.verdict or judgement.is_unclear) and any("status" not in box.fields for box in boxes):
+        judgement.verdict = Verdict.FAIL
+        judgement.notes.append("taken as FAIL, since review items are not ticked")
     if judgement.verdict is Verdict.PASS and (line := dissenting_line(document, file)):
         judgement.contradict(f'it says PASS, and also "{one_line(line, 80)}"')
     judgement.sprint = judgement.sprint or number_of(about.get("sprint"))

@@ -1,23 +1,26 @@
 """Read one round's files into a Round."""
 
+import itertools
 import json
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Round, Severity, Status, Verdict
 from vcsdd.pipeline.phases import ReviewKind
-from vcsdd.pipeline.text import some
+from vcsdd.pipeline.text import count, some
 from vcsdd.reviews.reading.entries import Entry, check_count, entry_of, fields_of, finding_of
-from vcsdd.reviews.reading.layout import RoundFiles, is_json, is_yaml
+from vcsdd.reviews.reading.layout import RoundFiles, is_json, is_yaml, not_taken_in
 from vcsdd.reviews.reading.outline import Section, parse_outline
 from vcsdd.reviews.reading.round_digest import RoundDigest
 from vcsdd.reviews.reading.verdicts import (
+    CONTRADICTION,
     StatedVerdict,
     check_repeated_keys,
     finding_items,
@@ -38,13 +41,22 @@ _KINDS = (
     (ReviewKind.IMPLEMENTATION, re.compile(r"impl")),
 )
 _KIND_IN_A_NAME = re.compile(r"(?<![a-z])(?:spec|contract|convergence|phase[-_ ]?(?:1c|6))(?![a-z])")
+_SPEC_KIT_FILES = ("spec.md", "plan.md", "tasks.md")
 # A lesser account may be of an older finding with the same id, so it never closes or retitles one.
 _NEVER_BORROWED = frozenset({"title", "resolution", "status"})
 
 
-def read_named(root: Path, files: RoundFiles) -> Round:
-    """A round that the user named. With no verdict, an open critical or high finding makes it a FAIL."""
+def read_named(root: Path, files: RoundFiles, file: str | None = None) -> Round:
+    """A round that the user named, perhaps by one `file`.
+
+    With no verdict, an open critical or high finding makes it a FAIL.
+    """
     round_, judgement = _read_with_topical(root, files, is_named=True)
+    if file and file == judgement.overruled:
+        failed = _read(root, replace(files, verdicts=[file]), is_named=True)[0]
+        return replace(failed, review=file, kind=round_.kind)
+    if _is_spec_analysis(round_, judgement):
+        round_ = replace(round_, kind=ReviewKind.SPEC)
     if round_.verdict is not Verdict.UNKNOWN or judgement.forbids_inference:
         return round_
     serious = [
@@ -68,6 +80,15 @@ def read_unless_paperwork(root: Path, files: RoundFiles) -> Round | None:
     )
 
 
+def _is_spec_analysis(round_: Round, judgement: StatedVerdict) -> bool:
+    """Spec Kit's analysis is saved anywhere, so its title tells it, or else the files that it faults."""
+    if round_.review.startswith(".vcsdd/") or judgement.review_type:
+        return False
+    cited = {Path(place.path).name for finding in round_.findings for place in finding.evidence}
+    is_on_spec = all(name.endswith(".md") for name in cited) and not cited.isdisjoint(_SPEC_KIT_FILES)
+    return judgement.is_titled_analysis or (is_on_spec and round_.verdict is not Verdict.PASS)
+
+
 def states_verdict(root: Path, files: RoundFiles) -> bool:
     """Whether the files say PASS or FAIL themselves."""
     return _read_with_topical(root, files)[0].verdict is not Verdict.UNKNOWN
@@ -88,7 +109,7 @@ def _read_with_topical(root: Path, files: RoundFiles, is_named: bool = False) ->
     )
     is_opposed = whole_judgement.is_unclear or whole_judgement.verdict not in (judgement.verdict, None)
     if judgement.verdict and not is_opposed:
-        return round_, judgement
+        return replace(round_, notes=(*round_.notes, not_taken_in(files.topical))), judgement
     kind = whole.kind
     if files.folder.lower().endswith("/reviews") and not whole_judgement.review_type:
         # No folder tells the kind, and a PASS for the spec must not open gate 3.
@@ -111,6 +132,10 @@ def _read(root: Path, files: RoundFiles, is_named: bool) -> tuple[Round, StatedV
         [*singles, *(holder.described for holder in holders)],
         [row for verdict in holders for row in verdict.mentioned],
     )
+    if judgement.overruled:
+        entries = _without_overruled(entries, judgement, files.verdicts[0])
+    else:
+        judgement.notes += _left_in_other_verdicts(files, verdicts, entries)
     may_fail = is_named and judgement.verdict is None
     if judgement.verdict is Verdict.FAIL or may_fail:
         unsettled = [entry for holder in holders for entry in holder.unsettled]
@@ -143,6 +168,28 @@ def _read(root: Path, files: RoundFiles, is_named: bool) -> tuple[Round, StatedV
     return round_, judgement
 
 
+def _without_overruled(entries: list[Entry], passed: StatedVerdict, own_file: str) -> list[Entry]:
+    """Beside a FAIL, the findings that a PASS does not name are the FAIL's."""
+    named = {entry.id.upper() for entry in (*passed.described, *passed.mentioned)}
+    own = [entry for entry in entries if entry.id.upper() in named or entry.file == own_file]
+    if left := len(entries) - len(own):
+        passed.notes.append(
+            f"not taken in: the {count(left, 'finding')} of that FAIL. "
+            f"See `vcsdd findings --review {shlex.quote(passed.overruled or '')}`"
+        )
+    return own
+
+
+def _left_in_other_verdicts(
+    files: RoundFiles, verdicts: list[StatedVerdict], entries: list[Entry]
+) -> Iterator[str]:
+    """A note for each lesser verdict file that describes findings which the round lacks."""
+    taken = {entry.id.upper() for entry in entries}
+    for file, other in zip(files.verdicts[1:], verdicts[1:], strict=True):
+        if left := [entry.id for entry in other.described if entry.id and entry.id.upper() not in taken]:
+            yield f"not taken in from {Path(file).name}: {some(left)}"
+
+
 def _kind(name: str) -> ReviewKind | None:
     return next((kind for kind, pattern in _KINDS if pattern.match(name)), None)
 
@@ -157,12 +204,16 @@ def _deciding(files: RoundFiles, verdicts: list[StatedVerdict], lists: list[Stat
         return _together(files, verdicts)
     best, name = verdicts[0], Path(files.verdicts[0]).name
     for file, other in zip(files.verdicts[1:], verdicts[1:], strict=True):
-        if other.verdict and other.verdict is not best.verdict:
+        is_overruled = (best.verdict, other.verdict) == (Verdict.PASS, Verdict.FAIL)
+        if is_overruled and (other.iteration or 0) > (best.iteration or inf):
+            best.contradict(f"{name} says PASS, and {Path(file).name} says FAIL of a later iteration")
+        elif other.verdict and other.verdict is not best.verdict:
             best.notes.append(f"{Path(file).name} says {other.verdict}, but {name} decides")
+            best.overruled = best.overruled or (file if is_overruled else None)
         elif not (best.described or files.lists or files.singles):
             best.described, best.summary = other.described, best.summary or other.summary
             best.doubtful += other.mentioned + other.doubtful
-    if best.verdict is None:
+    if best.verdict is None and not any(note.startswith(CONTRADICTION) for note in best.notes):
         best.notes.append(f"{name} gives no overall verdict of PASS or FAIL")
     elif best.verdict is Verdict.PASS and not all(entry.id for entry in best.mentioned):
         best.mentioned = [entry for entry in best.mentioned if entry.id]
@@ -313,7 +364,7 @@ def mark_leftovers(entries: list[Entry], judgement: StatedVerdict) -> list[str]:
 
 
 def _make_ids_unique(entries: list[Entry], taken: set[str]) -> None:
-    unused = (name for number in count(1) if (name := f"FIND-{number:03}") not in taken)
+    unused = (name for number in itertools.count(1) if (name := f"FIND-{number:03}") not in taken)
     repeats: dict[str, int] = {}
     for entry in entries:
         key = entry.id.upper()
@@ -322,7 +373,7 @@ def _make_ids_unique(entries: list[Entry], taken: set[str]) -> None:
             continue
         if key:
             repeats[key] = next(
-                number for number in count(repeats[key] + 1) if f"{key}-{number}" not in taken
+                number for number in itertools.count(repeats[key] + 1) if f"{key}-{number}" not in taken
             )
             entry.notes += (f"another finding in this round is also called {entry.id}",)
             entry.id = f"{entry.id}-{repeats[key]}"

@@ -46,7 +46,7 @@ def read_round(root: Path, path: Path) -> Round:
     named = re.fullmatch(r"(.*)#iter-(\d{1,6})", str(path), re.DOTALL)
     place = _existing(root, Path(named[1]) if named else path)
     if place.is_file():
-        return read_named(root, _round_holding(root, place))
+        return read_named(root, _round_holding(root, place), place.relative_to(root).as_posix())
     candidates = _rounds_at(root, place)
     chosen = [files for files in candidates if files.suffix == (int(named[2]) if named else None)]
     if not chosen and not named:
@@ -64,7 +64,7 @@ def _round_holding(root: Path, place: Path) -> RoundFiles:
     file = place.relative_to(root).as_posix()
     alone = RoundFiles(file, None, verdicts=[file])
     for files in () if is_yaml(file) else _rounds_at(root, place):
-        if file in (*files.verdicts, *files.topical, *files.lists, *files.singles):
+        if file in files.all:
             # Elsewhere in a project, unrelated reviews may lie side by side.
             if files.lists or files.singles or file.startswith(".vcsdd/"):
                 return files

@@ -93,6 +93,9 @@ class StatedVerdict:
     # The ids that its own record of fixes closes, and whether that record closes the whole review.
     applied: set[str] = field(default_factory=set)
     is_resolved: bool = False
+    is_titled_analysis: bool = False
+    # The file beside this PASS that says FAIL.
+    overruled: str | None = None
 
     def contradict(self, how: str) -> None:
         """Withdraw the verdict of a review that says both PASS and FAIL."""
