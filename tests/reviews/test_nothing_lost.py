@@ -38,6 +38,10 @@ def test_each_part_of_a_finding_reaches_the_listing_the_order_and_the_report(rev
     assert "apply(coupon) twice" in report(reviews)
 
 
+def test_a_short_value_is_kept_though_the_description_happens_to_hold_it(reviews):
+    assert reviews.finding(FILE, FINDING | {"area": "total"})["description"].endswith("\n\narea: total")
+
+
 def test_a_secret_under_an_unknown_key_is_masked(reviews, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", "hunter2hunter2")
     found = reviews.finding(FILE, FINDING | {"reproduction": "Log in with hunter2hunter2"})

@@ -156,12 +156,8 @@ class Draft:
                 problem = f"The next criterion of {parent.id} is {number}.{following}."
                 raise InputError(problem, "Criteria are appended, never renumbered.")
             return self._checked(to_list(outline.document, lists[-1], content.text), parent, parent.id)
-        if (
-            number
-            and ids.split_number(section)[1] == section
-            and any(d.is_clause for d in outline.definitions)
-        ):
-            section = f"Requirement {section}"
+        if number.isdecimal() and any(definition.is_clause for definition in outline.definitions):
+            section = f"Requirement {number}.{position}"
         if not _names_requirement(outline, section):
             raise not_found(outline, section)
         opening = ids.heading_opening(section)

@@ -117,9 +117,10 @@ class Spec:
         if self._only:
             return [self._only]
         files = layout.spec_files(self.directory)
-        # BMAD keeps all its stories in one folder, and the others are no part of this one's spec.
         if self._story in files:
-            return [path for path in files if path == self._story or not layout.is_markdown(path)]
+            return [
+                path for path in files if path == self._story or layout.serves_any_story(self._name(path))
+            ]
         return files
 
     @cached_property
@@ -152,15 +153,13 @@ class Spec:
         in_main: set[str] = set()
         for path in self._defining_files:
             outline, is_main = self._outline(path), layout.is_main(path)
-            if outline.story_end is not None and len(self._defining_files) > 1:
-                continue  # Each story counts from AC1, so one defines criteria only where it stands alone.
             if is_main:
                 in_main.update(outline.by_key)
             renamed = [new for _, new in openspec.renames(outline) if key_of(new) not in outline.by_key]
             for definition in sorted([*outline.definitions, *renamed], key=attrgetter("first")):
-                # Beside a requirements.md with a Requirement 2, a bugfix's 2.1 would take a criterion's id.
-                key = key_of(definition).partition(".")[0] if definition.is_clause else key_of(definition)
-                if not self._is_proof(path, definition) and (is_main or key not in in_main):
+                if definition.is_clause and self._would_collide(outline, definition, in_main):
+                    continue
+                if not self._is_proof(path, definition) and (is_main or key_of(definition) not in in_main):
                     found.append(_requirement(path, outline, definition))
         return found
 
@@ -262,6 +261,12 @@ class Spec:
         if path not in self._outlines:
             self._outlines[path] = outline_of(decode(read_bytes(path, MAX_SPEC_BYTES), path), path)
         return self._outlines[path]
+
+    def _would_collide(self, outline: Outline, clause: SpecItem, in_main: set[str]) -> bool:
+        """Every story counts from AC1, and a bugfix's 2.1 is also a criterion of any Requirement 2."""
+        if outline.story_end is not None:
+            return len(self._defining_files) > 1
+        return key_of(clause).partition(".")[0] in in_main
 
     def _is_proof(self, path: Path, definition: SpecItem) -> bool:
         """PROP-001 is a proof obligation in VCSDD's files or under a heading on proofs, and else an id."""

@@ -98,6 +98,11 @@ def holds_tasks(name: Path) -> bool:
     return is_markdown(name) and _matches(_TASKS, name)
 
 
+def serves_any_story(name: Path) -> bool:
+    """BMAD keeps all its stories and their notes in one folder. They share only checks and a design."""
+    return not is_markdown(name) or (is_architecture(name) and not name.name[0].isdigit())
+
+
 def may_define(name: Path) -> bool:
     """Designs, task lists and notes only cite. BMAD's epics hold the requirements where no PRD does."""
     if name.stem.lower().startswith("epic"):

@@ -118,20 +118,23 @@ def _description(entry: Entry, notes: list[str]) -> str:
         notes.append("no description given")
         named = f"{entry.id} is named in {entry.file}, with no details. {text_of(fields.get('context'))}"
         words = text_of(fields.get("evidence")) or named.strip()
-    further = (f"{label}: {text}" for label, text in _further(fields) if text not in words)
-    return "\n\n".join([words, *further])
+    return "\n\n".join([words, *_further(fields, words)])
 
 
-def _further(fields: Fields) -> Iterator[tuple[str, str]]:
+def _further(fields: Fields, words: str) -> Iterator[str]:
     for name, label in _CITING_FIELDS.items():
         if name in fields:
             # Paths under `reference` are not taken as places.
             said = [text_of(fields[name])] if name == "reference" else remarks_in(fields[name])
-            yield from ((label, remark) for remark in said)
+            yield from (f"{label}: {remark}" for remark in said if remark not in words)
     for key, value in fields.get("other", ()):
         # A table's `#` column only counts its rows.
-        if normalised_key(str(key)):
-            yield text_of(key), text_of(value)
+        if (
+            normalised_key(str(key))
+            and value not in fields.get("description", ())
+            and (text := text_of(value))
+        ):
+            yield f"{text_of(key)}: {text}"
 
 
 def _severity(fields: Fields, notes: list[str]) -> Severity:
