@@ -78,6 +78,7 @@ PROJECTS = {
         "node --test", 'const { describe, test } = require("node:test");', 'require("assert").equal(1, 2)'
     )
     | {"pyproject.toml": "[tool.ruff]"},
+    "mocha": javascript("mocha --reporter dot", "const test = it;", 'require("assert").equal(1, 2)'),
     "go": {
         "go.mod": "module example.com/shop\ngo 1.20\n",
         "cart.go": "package shop\nfunc First(a []int) int { return a[0] }\n",
@@ -134,6 +135,30 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     assert (invocation.runner.name, rerun.problem) == (runner, "")
     ran = {case.id for case in rerun.cases if case.outcome != "skipped"}
     assert {name for name in ran if runner != "node:test" or "passes" not in name} == {failed["asserts"].id}
+
+
+@pytest.mark.parametrize("script", ["mocha", "NODE_OPTIONS=--no-warnings mocha --expose-gc"])
+def test_mocha_lists_the_tests_behind_a_broken_file_or_hook(tmp_path, script):
+    files = {
+        "package.json": package(script),
+        "test/a.js": 'describe("open", () => { it("lost", () => {}); require("../absent.js"); });',
+        "test/b.js": """let tries = 0;
+describe("hook", () => { beforeEach(() => { null.x; }); it("one", () => {}); it("two", () => {}); });
+it("slow", (done) => {}).timeout(1);
+it("retried", function () { this.retries(1); if (!tries++) throw new Error(); });
+it("later");
+""",
+    }
+    run = run_tests(set_up(tmp_path, files), tmp_path, 120)
+
+    cases = {case.id.removeprefix("test/b.js::"): case for case in run.cases}
+    assert {name: case.outcome for name, case in cases.items()} == {
+        **dict.fromkeys(["test/a.js", "hook > one", "hook > two", "slow"], "failed"),
+        "retried": "passed",
+        "later": "skipped",
+    }
+    assert (run.problem, cases["test/a.js"].is_load_error, cases["retried"].is_flaky) == ("", True, True)
+    assert how_it_failed(cases["slow"], ProjectPaths(tmp_path), bool) == "timeout"
 
 
 def test_a_maven_test_that_does_not_compile_is_a_load_error_and_old_reports_do_not_count(tmp_path):

@@ -238,9 +238,10 @@ NODE = javascript("node --test", f'import test from "node:test"; {IMPORT}')
 VITEST = javascript("vitest run --coverage", f'import {{ test }} from "vitest"; {IMPORT}')
 REQUIRE = 'const { shipping, tax } = require("../src/shop.js");'
 JEST = javascript("jest", REQUIRE, "module.exports = { shipping, tax };", "js")
+MOCHA = javascript("nyc --check-coverage mocha", f"const test = it; {IMPORT}")
 
 
-@pytest.mark.parametrize("files", [NODE, VITEST, JEST], ids=["node", "vitest", "jest"])
+@pytest.mark.parametrize("files", [NODE, VITEST, JEST, MOCHA], ids=["node", "vitest", "jest", "mocha"])
 def test_javascript_tests_are_told_apart_by_their_runners_own_coverage(project, files):
     record, written = recorded(project, "npm test", files)
     assert called(record, written) == {"ships": ["shipping"], "taxes": ["tax"]}
@@ -250,6 +251,30 @@ def test_javascript_tests_are_told_apart_by_their_runners_own_coverage(project, 
     assert 2 in record.at_import.lines[source]
     assert record.grain == "test"
     assert set(os.listdir(project.root)) <= {"package.json", "src", "test", "node_modules", ".git", ".vcsdd"}
+
+
+def test_mocha_credits_a_test_with_its_hooks_and_the_processes_that_it_starts(project):
+    tests = """
+describe("with a hook", () => {
+  before(() => shipping(1));
+  it("first", () => {});
+  it("second", () => {});
+});
+const { execFileSync } = require("child_process");
+it("starts", () => { execFileSync("node", ["-e", 'require("./src/shop.js").tax(1)']); });
+it("idles", () => {});
+"""
+    files = JEST | {"test/shop.test.js": REQUIRE + tests}
+    record, written = recorded(project, "npx mocha --timeout 60000", files, narrowing=0)
+    ran = {test.rpartition("::")[2]: executed for test, executed in record.by_test.items()}
+    assert {
+        test: [found.definition.name for found in ran[test].functions(written.sources)] for test in ran
+    } == {
+        "with a hook > first": ["shipping"],
+        "with a hook > second": ["shipping"],
+        "starts": ["tax"],
+        "idles": [],
+    }
 
 
 def test_with_no_time_to_tell_tests_apart_the_record_says_so_and_credits_no_requirement_with_anothers(

@@ -57,6 +57,16 @@ PROJECTS = {
             'test("FR-002 delivery", () => { assert.ok(delivery() !== null); });\n',
         },
     ),
+    "mocha": (
+        None,
+        {"package.json": '{"scripts": {"lint": "false", "test": "npm run lint && mocha *.test.js"}}'},
+        {
+            "shop.js": COMMON_JS,
+            "shop.test.js": REQUIRE + 'const assert = require("node:assert");\n'
+            'it("FR-001 cost", () => { assert.equal(cost(30), 25); });\n'
+            'it("FR-002 delivery", () => { assert.ok(delivery() !== null); });\n',
+        },
+    ),
     "go": (
         "go test -v ./...",
         {"go.mod": "module example.com/shop\n\ngo 1.20\n", "shop.go": "package shop\n"},

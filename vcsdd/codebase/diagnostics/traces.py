@@ -91,7 +91,9 @@ def _kind(message: str) -> DiagnosticKind:
         return "syntax"
     if re.search(r"ImportError$", name):
         return "import"
-    if re.match(r"(?i)(?:\w+: )*(?:thrown: \")?(?:test timed out|exceeded timeout|timeout [(>])", message):
+    if re.match(
+        r"(?i)(?:\w+: )*(?:thrown: \")?(?:test timed out|exceeded timeout|timeout (?:[(>]|of \d))", message
+    ):
         return "timeout"
     is_assertion = re.search(_ASSERTION, name[:40] if name == message else name) or re.match(
         r"Failed: |Error: expect\(", message

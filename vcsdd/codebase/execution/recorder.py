@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from vcsdd.codebase.paths import ProjectPaths
+
 if TYPE_CHECKING:
     from vcsdd.codebase.execution.record import Executed
     from vcsdd.codebase.runners.runner import Invocation, Selection
@@ -37,6 +39,11 @@ class Watch:
     def file_at(self, path: str) -> str | None:
         """The watched file that an absolute path leads to."""
         return self._by_real_path.get(os.path.realpath(path))
+
+    @cached_property
+    def paths(self) -> ProjectPaths:
+        """Resolves the paths of test files as the run's cases do."""
+        return ProjectPaths(self.invocation.root)
 
     @cached_property
     def _by_real_path(self) -> dict[str, str]:

@@ -5,13 +5,14 @@
 
 from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import cargo, go, jest, maven, node, pytest, unittest, vitest
+from vcsdd.codebase.runners import cargo, go, jest, maven, mocha, node, pytest, unittest, vitest
 from vcsdd.codebase.runners.runner import Runner
 from vcsdd.pipeline.evidence import Result
 
 # Of two runners for one language, the first that is detected is the project's.
 RUNNERS: dict[str, Runner] = {
-    module.RUNNER.name: module.RUNNER for module in (vitest, jest, node, go, cargo, maven, unittest, pytest)
+    module.RUNNER.name: module.RUNNER
+    for module in (vitest, jest, mocha, node, go, cargo, maven, unittest, pytest)
 }
 
 

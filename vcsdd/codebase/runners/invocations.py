@@ -13,6 +13,11 @@ from vcsdd.codebase.runners.words import steps_of, unquoted
 _DEEPEST_SCRIPT = 5
 # These steps may name a runner without starting it.
 _MENTIONS = re.compile(r"(?:echo|printf|which|command|cat|grep|rm|cp|mv|mkdir|ls)\b|.* (?:install|add) ")
+# The tests need nothing that these make, and a mutant that one of them refused would never be tested.
+_LINTS = re.compile(
+    r"(?:(?:npx|npm|pnpm|yarn)(?: run| exec| -\S+)* )?"
+    r"(?:lint(?::\S+)?|eslint|jshint|tslint|oxlint|(?:semi)?standard|xo|prettier|biome|ruff|flake8)(?: |$)"
+)
 # A word after one of these is a package to provide, as in `uv run --with pytest pytest`.
 _PACKAGE_OPTIONS = ("--with", "--from", "--package", "--group", "--extra")
 
@@ -42,7 +47,7 @@ def _invocations(
         elif not _MENTIONS.match(" ".join(words)):
             found += _started_by(words, root, folder, preparation)
         yield from found
-        if not found:
+        if not found and not _LINTS.match(" ".join(words)):
             preparation += (" ".join(words),)
 
 

@@ -1,5 +1,7 @@
-"""What the output of vitest and jest has in common."""
+"""What the results of the JavaScript runners have in common."""
 
+import json
+from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
@@ -22,6 +24,26 @@ def titled_case(
     return Result(
         f"{place}::{title}" if title else place, title or place, outcome, file, "", details, not title
     )
+
+
+def recorded_cases(journal: Path, paths: ProjectPaths) -> list[Result]:
+    """The tests that vcsdd's own reporter wrote to this file, one to a line."""
+    if not journal.exists():
+        return []
+    cases = []
+    # A run that was killed may have left its last line unfinished.
+    for line in journal.read_text("utf-8").split("\n")[:-1]:
+        test = json.loads(line)
+        outcome, is_whole = test["outcome"], test["isFile"] or test["isGroup"]
+        if is_whole and (outcome != "failed" or test.get("failedInSubtest")):
+            continue
+        file = paths.file(test["file"])
+        place, title = file or test["file"], " > ".join(test["titles"])
+        message, details = (test["message"], test["details"]) if outcome == "failed" else ("", "")
+        test_id, name = (place, place) if test["isFile"] else (f"{place}::{title}", title)
+        is_flaky, former_id = test.get("isFlaky", False), test.get("formerId", "")
+        cases.append(Result(test_id, name, outcome, file, message, details, is_whole, is_flaky, former_id))
+    return cases
 
 
 def counts(lines: list[str], shape: str, opening: str) -> list[Summary]:

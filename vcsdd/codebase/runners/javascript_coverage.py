@@ -7,11 +7,12 @@ import json
 import math
 import os
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from vcsdd.codebase.execution.record import Executed
@@ -80,15 +81,56 @@ def _span(location: dict[str, Any]) -> tuple[_Position, _Position]:
 
 def read_v8(watch: Watch) -> Observed:
     """What each Node process left in the folder that NODE_V8_COVERAGE names."""
-    reports = [report for path in sorted(folder_for(watch).glob("*.json")) if (report := _document(path))]
+    reports = _reports_in(folder_for(watch))
     if not reports:
         raise UnrecordableError("Node wrote no coverage.")
+    return _tallied(reports, watch, {}).observed()
+
+
+def read_v8_by_test(watch: Watch) -> Observed:
+    """The same for a run with a folder for each stretch, in which a report names the tests that own it."""
+    folders = sorted(folder_for(watch).glob("*"))
+    if not folders:
+        raise UnrecordableError("Node wrote no coverage.")
+    scripts: dict[str, _Script] = {}
+    parts: dict[str, list[Executed]] = defaultdict(list)
+    at_import: list[Executed] = []
+    for reports in map(_reports_in, folders):
+        seen = _tallied(reports, watch, scripts).observed()
+        owners = [owner for report in reports for owner in report.get("owners", ())]
+        at_import += [seen.at_import] if owners else [seen.at_import, seen.by_case[""]]
+        for path, title in owners:
+            parts[f"{watch.paths.file(path) or path}::{title}"].append(seen.by_case[""])
+    by_case = {case: Executed.joined(own) for case, own in parts.items()}
+    loaded = frozenset(file for part in (*at_import, *by_case.values()) for file in part.lines)
+    return Observed(by_case, Executed.joined(at_import), loaded)
+
+
+class _Script(NamedTuple):
+    """A file as V8 saw it: its length, where its lines start, and where each has its first mark."""
+
+    length: int
+    line_starts: list[int]
+    openings: list[tuple[int, int]]
+
+
+def _reports_in(folder: Path) -> list[dict[str, Any]]:
+    return [report for path in sorted(folder.glob("*.json")) if (report := _document(path))]
+
+
+def _tallied(reports: list[dict[str, Any]], watch: Watch, scripts: dict[str, _Script]) -> _Tally:
+    """`scripts` keeps the files that were seen to load, since a later report has only their functions."""
     tally = _Tally()
-    for script in (script for report in reports for script in report["result"]):
-        url = script["url"]
+    for covered in (covered for report in reports for covered in report["result"]):
+        url = covered["url"]
         if url.startswith("file://") and (file := watch.file_at(_path_of(url))):
-            _add_ranges(tally, file, _text_that_ran(watch.invocation.root / file, script), script)
-    return tally.observed()
+            if file not in scripts:
+                text = _text_that_ran(watch.invocation.root / file, covered)
+                starts = [0, *(end.end() for end in re.finditer("\n", text))]
+                length = covered["functions"][0]["ranges"][0]["endOffset"]
+                scripts[file] = _Script(length, starts, list(_line_openings(text)))
+            _add_ranges(tally, file, scripts[file], covered["functions"])
+    return tally
 
 
 def _text_that_ran(path: Path, script: dict[str, Any]) -> str:
@@ -103,19 +145,20 @@ def _text_that_ran(path: Path, script: dict[str, Any]) -> str:
     raise UnrecordableError(f"A loader rewrites {path.name}, so Node's coverage does not fit its lines.")
 
 
-def _add_ranges(tally: _Tally, file: str, text: str, script: dict[str, Any]) -> None:
+def _add_ranges(tally: _Tally, file: str, script: _Script, functions: list[dict[str, Any]]) -> None:
     not_run, at_top, in_function = b"\0", b"\1", b"\2"
-    painted = bytearray(len(text))
+    painted = bytearray(script.length)
     # Ranges nest, and come outermost first.
-    for index, function in enumerate(script["functions"]):
-        for block in function["ranges"]:
-            start, end = block["startOffset"], min(block["endOffset"], len(text))
-            paint = not_run if not block["count"] else in_function if index else at_top
-            painted[start:end] = paint * (end - start)
+    for index, function in enumerate(functions):
         whole = function["ranges"][0]
-        if index and whole["count"]:
-            tally.add_call(file, text.count("\n", 0, whole["startOffset"]) + 1)
-    for line, offset in _line_openings(text):
+        is_top = not index and not function["functionName"] and whole["endOffset"] >= script.length
+        for block in function["ranges"]:
+            start, end = block["startOffset"], min(block["endOffset"], script.length)
+            paint = not_run if not block["count"] else at_top if is_top else in_function
+            painted[start:end] = paint * (end - start)
+        if not is_top and whole["count"]:
+            tally.add_call(file, bisect_right(script.line_starts, whole["startOffset"]))
+    for line, offset in script.openings:
         if paint := bytes(painted[offset : offset + 1]).strip(not_run):
             (tally.at_top if paint == at_top else tally.in_functions)[file].add(line)
 

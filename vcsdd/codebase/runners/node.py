@@ -1,6 +1,5 @@
 """`node --test`. None of its own reporters names a test's file, so vcsdd adds one that does."""
 
-import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
+from vcsdd.codebase.runners.javascript import recorded_cases
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.syntax import parse
@@ -55,22 +55,7 @@ def _reporting(starts: Sequence[Invocation], env: Mapping[str, str], scratch: Pa
 
 
 def _collect(scratch: Path, paths: ProjectPaths) -> list[Result]:
-    if not (scratch / _RESULTS).exists():
-        return []
-    cases = []
-    # A run that was killed may have left its last line unfinished.
-    for line in (scratch / _RESULTS).read_text("utf-8").split("\n")[:-1]:
-        test = json.loads(line)
-        outcome, is_whole = test["outcome"], test["isFile"] or test["isGroup"]
-        if is_whole and (outcome != "failed" or test["failedInSubtest"]):
-            continue
-        file = paths.file(test["file"])
-        place, title = file or test["file"], " > ".join(test["titles"])
-        message, details = (test["message"], test["details"]) if outcome == "failed" else ("", "")
-        test_id, name = (place, place) if test["isFile"] else (f"{place}::{title}", title)
-        former_id = f"test::{test['titles'][-1]}"
-        cases.append(Result(test_id, name, outcome, file, message, details, is_whole, former_id=former_id))
-    return cases
+    return recorded_cases(scratch / _RESULTS, paths)
 
 
 def _detect(folder: Folder) -> Detected | None:
@@ -121,6 +106,7 @@ RUNNER = Runner(
     setup=node_packages.setup,
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
+    without_coverage=node_packages.without_coverage,
     summaries=summaries,
     ran_none="^[#ℹ] pass 0$",
     ran_some="^[#ℹ] pass [1-9]",

@@ -19,6 +19,7 @@ MANIFESTS = ("package.json",)
 INSTALL_ADVICE = "add it to package.json, and install it"
 _LOCK_FILES = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "npm": "package-lock.json"}
 _EXECUTORS = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run"}
+_STARTERS = ("node", "tsx", "npx", "env", "cross-env", *_LOCK_FILES)
 _FOLDER_OPTIONS = ("--prefix", "--dir", "--cwd", "-C")
 
 
@@ -57,7 +58,7 @@ def detect_tool(folder: Folder, tool: str, subcommand: str, listing: str) -> Det
     if steps and tool in steps[-1]:
         # The script's own settings matter, unless it has none or never ends.
         is_plain = len(steps) == 1 and set(steps[0]) <= {tool, "run", "--run"}
-        if is_plain or any(re.match("(?:--)?watch", word) for word in steps[-1]):
+        if is_plain or not listing or any(re.match("(?:--)?watch", word) for word in steps[-1]):
             return Detected(direct)
         return Detected(f"{manager} test {'-- ' * (manager == 'npm')}{listing}")
     script = script_for_tests(folder)
@@ -66,7 +67,8 @@ def detect_tool(folder: Folder, tool: str, subcommand: str, listing: str) -> Det
     installed = _table(folder.path, "dependencies") | _table(folder.path, "devDependencies")
     if tool in installed or folder.matching(rf"^{tool}\.config\."):
         # With several installed, the one that the script runs is the project's.
-        is_other = any(name in script.split() for name in (*installed, "--test") if name.endswith("est"))
+        others = (name for name in (*installed, "--test") if name.endswith(("est", "mocha", "karma")))
+        is_other = any(name in script.split() for name in others)
         return None if is_other else Detected(direct)
     return None
 
@@ -107,6 +109,16 @@ def script_behind(words: list[str], folder: Path) -> str:
         " ".join([scripts[name], *passed_on]),
     ]
     return " && ".join(filter(None, steps))
+
+
+def without_coverage(launcher: tuple[str, ...]) -> tuple[str, ...]:
+    """The launcher without nyc or c8 and their options, unless those load something that the tests need."""
+    wrapper = next((at for at, word in enumerate(launcher) if word in ("nyc", "c8")), None)
+    if wrapper is None or any(re.match("--require|-i$", word) for word in launcher[wrapper:]):
+        return launcher
+    wrapped = range(wrapper + 1, len(launcher))
+    program = next((at for at in wrapped if launcher[at] in _STARTERS), len(launcher) - 1)
+    return launcher[:wrapper] + launcher[program:]
 
 
 def literal(text: str) -> str:

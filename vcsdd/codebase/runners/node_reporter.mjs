@@ -21,6 +21,7 @@ async function* recorded(events) {
         outcome: data.skip || data.todo ? "skipped" : error ? "failed" : "passed",
         isFile,
         isGroup: data.details?.type === "suite",
+        formerId: `test::${data.name}`,
         failedInSubtest: error?.failureType === "subtestsFailed",
         message: String(cause?.message ?? cause ?? ""),
         details: String((isFile && printed.get(data.file)) || (cause?.stack ?? cause ?? "")),

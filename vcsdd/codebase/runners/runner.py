@@ -98,7 +98,10 @@ class Invocation:
         """A command that runs only the selection and lists each test. It works in any copy of the project."""
         if not selection.tests and not selection.files:
             raise ValueError("Choose at least one test or file.")
-        words = [*self.launcher, *self.runner.choose(self, selection)]
+        launcher = (
+            self.runner.without_coverage(self.launcher) if selection.silences_coverage else self.launcher
+        )
+        words = [*launcher, *self.runner.choose(self, selection)]
         return " && ".join([*self.preparation, " ".join(words)])
 
     def holds(self, file: str) -> bool:
@@ -145,6 +148,8 @@ class Runner:
     install_advice: str
     # The arguments that run a selection, in place of the invocation's own.
     choose: Callable[[Invocation, Selection], list[str]]
+    # A launcher less the coverage tool that it wraps around the runner.
+    without_coverage: Callable[[tuple[str, ...]], tuple[str, ...]] = tuple
     summaries: Callable[[list[str]], list[Summary]]
     # The tests in the lines that it printed.
     read: Callable[[list[str], ProjectPaths], list[Result]] = lambda lines, paths: []
