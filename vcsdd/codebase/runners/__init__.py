@@ -7,6 +7,7 @@ from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import cargo, go, jest, maven, mocha, node, pytest, unittest, vitest
 from vcsdd.codebase.runners.runner import Runner
+from vcsdd.codebase.runners.settings import settings_in
 from vcsdd.pipeline.evidence import Result
 
 # Of two runners for one language, the first that is detected is the project's.
@@ -24,6 +25,17 @@ def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[Result]]
             return {name: cases}
     lines = lines_of(text)
     return {name: cases for name, runner in RUNNERS.items() if (cases := runner.read(lines, paths))}
+
+
+def runner_settings(path: str, text: str) -> str | None:
+    """The part of a project's file that configures a test runner, in a form that ignores layout and comments.
+
+    It is empty for a shared manifest with no such part, and None for a file that no runner reads.
+    """
+    parts = [settings_in(runner.settings, path, text) for runner in RUNNERS.values()]
+    if all(part is None for part in parts):
+        return None
+    return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
 def install_advice(file: str) -> str:

@@ -11,6 +11,7 @@ from typing import Literal
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.settings import document, values_at, whole
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
 from vcsdd.pipeline.evidence import Result
 
@@ -119,6 +120,18 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, "--", "--exact", *map(shlex.quote, names)]
 
 
+def _test_settings(path: str, text: str) -> object:
+    manifest = document(path, text)
+    found = values_at(manifest, "test", "package.autotests", "profile.test")
+    for kind in ("lib", "bin", "example", "bench"):
+        targets = manifest.get(kind, [])
+        for target in targets if isinstance(targets, list) else [targets]:
+            # A benchmark's own harness says nothing of the tests.
+            if switches := values_at(target, "test", "doctest", *(() if kind == "bench" else ("harness",))):
+                found[f"{kind} {target.get('name', '')}"] = switches
+    return found
+
+
 def _caches() -> list[Path]:
     """The programs in cargo's home are no cache, so they stay out of reach."""
     parts = ("registry", "git", ".package-cache", ".package-cache-mutate", ".global-cache")
@@ -132,6 +145,7 @@ RUNNER = Runner(
     manifests=("Cargo.toml",),
     detect=_detect,
     setup=lambda folder: Setup("rust", "cargo", "cargo fetch", folder.name),
+    settings={r"Cargo\.toml": _test_settings, r"\.config/nextest\.toml": whole},
     install_advice="add its crate with `cargo add`",
     choose=_choose,
     summaries=summaries,

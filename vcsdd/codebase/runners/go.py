@@ -163,6 +163,7 @@ RUNNER = Runner(
     manifests=("go.mod",),
     detect=lambda folder: Detected("go test -v ./...") if "go.mod" in folder.files else None,
     setup=lambda folder: Setup("go", "go", "go mod download", folder.name),
+    settings={},
     install_advice="run `go get` for it, then `go mod tidy`",
     choose=_choose,
     summaries=summaries,

@@ -12,6 +12,7 @@ from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.settings import whole
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.pipeline.evidence import Result
 
@@ -87,6 +88,7 @@ RUNNER = Runner(
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,
+    settings={r"jest\.config(?:\.[\w-]+)+": whole, **node_packages.settings("jest")},
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
     summaries=summaries,

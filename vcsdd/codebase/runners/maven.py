@@ -12,6 +12,9 @@ from vcsdd.pipeline.evidence import Result
 _DEEPEST_MODULE = 3
 # Surefire 2 otherwise cuts the code under test out of each stack trace.
 _WHOLE_TRACES = "-DtrimStackTrace=false"
+_TEST_PROPERTY = (
+    r"skip(?:Tests|ITs)|test|groups|excludedGroups|(?:maven\.test|surefire|failsafe)\.(?!.*version).*"
+)
 _FAILURE = (
     r"\[ERROR\] (?:Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$"
     r"|Failed to execute goal |\[Help \d+\] http|  mvn <\w+> -rf )|\[INFO\] BUILD FAILURE$"
@@ -85,6 +88,24 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return options + ["-Djacoco.skip=true"] * selection.silences_coverage
 
 
+def _surefire_settings(path: str, text: str) -> object:
+    """How the test plugins are configured, which properties can do as well. Their versions are left out."""
+    from xml.etree.ElementTree import canonicalize, tostring
+
+    from defusedxml.ElementTree import fromstring
+
+    project = fromstring(text)
+    parts = [
+        part
+        for plugin in project.iterfind(".//{*}plugin")
+        if re.search("surefire|failsafe", plugin.findtext("{*}artifactId", ""))
+        for part in (*plugin.iterfind("{*}configuration"), *plugin.iterfind("{*}executions"))
+    ]
+    properties = project.iterfind(".//{*}properties/*")
+    parts += (part for part in properties if re.fullmatch(_TEST_PROPERTY, part.tag.rpartition("}")[2]))
+    return [canonicalize(tostring(part, "unicode").strip(), strip_text=True) for part in parts]
+
+
 def _caches() -> list[Path]:
     return [home_of("MAVEN_USER_HOME", ".m2") / "repository"]
 
@@ -96,6 +117,7 @@ RUNNER = Runner(
     manifests=("pom.xml",),
     detect=_detect,
     setup=lambda folder: Setup("java", "maven", "", folder.name),
+    settings={r"pom\.xml": _surefire_settings},
     install_advice="add its artifact to pom.xml",
     choose=_choose,
     summaries=summaries,

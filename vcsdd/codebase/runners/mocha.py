@@ -13,6 +13,7 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import recorded_cases
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
+from vcsdd.codebase.runners.settings import whole
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
 from vcsdd.pipeline.evidence import Result
@@ -80,6 +81,7 @@ RUNNER = Runner(
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,
+    settings={r"\.mocharc\.\w+": whole, **node_packages.settings("mocha")},
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
     without_coverage=node_packages.without_coverage,

@@ -10,6 +10,7 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import recorded_cases
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
+from vcsdd.codebase.runners.settings import picking
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.evidence import Result
@@ -104,6 +105,11 @@ RUNNER = Runner(
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,
+    settings={
+        r"node\.config\.json": picking("test", "testRunner"),
+        r"bunfig\.toml": picking("test"),
+        **node_packages.settings(),
+    },
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
     without_coverage=node_packages.without_coverage,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.codebase.runners.runner import Detected, Folder, Selection, Setup
+from vcsdd.codebase.runners.settings import SettingsReader, document, values_at
 from vcsdd.codebase.runners.words import steps_of, unquoted
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import read_json
@@ -109,6 +110,23 @@ def script_behind(words: list[str], folder: Path) -> str:
         " ".join([scripts[name], *passed_on]),
     ]
     return " && ".join(filter(None, steps))
+
+
+def settings(*tables: str) -> dict[str, SettingsReader]:
+    """The reader of a runner's own tables in package.json, and of the scripts that `npm test` runs."""
+
+    def read(path: str, text: str) -> object:
+        package = document(path, text)
+        scripts, names = package.get("scripts") or {}, ["pretest", "test"]
+        for name in names:
+            named = (
+                word for words in steps_of(scripts.get(name, "")) for word in words[1:] if word in scripts
+            )
+            names += [other for word in named for other in (f"pre{word}", word) if other not in names]
+        run = {f"scripts.{name}": scripts[name].split() for name in names if name in scripts}
+        return values_at(package, *tables) | run
+
+    return {r"package\.json": read}
 
 
 def without_coverage(launcher: tuple[str, ...]) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection, home_of
 from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.settings import document, picking, values_at, whole
 from vcsdd.codebase.runners.summaries import Summary, summary_lines
 from vcsdd.pipeline.evidence import Result
 
@@ -121,6 +122,13 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, *stop, f"--junitxml={JUNIT}", *map(shlex.quote, dict.fromkeys(nodes))]
 
 
+def _settings_in_sections(path: str, text: str) -> object:
+    tables = document(path, text)
+    return values_at(tables, "pytest", "tool:pytest") | values_at(
+        tables.get("options.entry_points"), "pytest11"
+    )
+
+
 def _caches() -> list[Path]:
     """`uv run` does not start without its cache."""
     return [home_of("XDG_CACHE_HOME", ".cache") / "uv", home_of("UV_CACHE_DIR", ".cache/uv")]
@@ -133,6 +141,13 @@ RUNNER = Runner(
     manifests=python_packages.MANIFESTS,
     detect=_detect,
     setup=lambda folder: python_packages.setup(folder, "pytest"),
+    settings={
+        r"\.?pytest\.(?:ini|toml)": whole,
+        r"pyproject\.toml": picking(
+            "tool.pytest", "project.entry-points.pytest11", "tool.poetry.plugins.pytest11"
+        ),
+        r"setup\.cfg|tox\.ini": _settings_in_sections,
+    },
     install_advice=python_packages.INSTALL_ADVICE,
     choose=_choose,
     summaries=summaries,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.settings import SettingsReader
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
 from vcsdd.pipeline.evidence import Result
@@ -144,6 +145,8 @@ class Runner:
     manifests: tuple[str, ...]
     detect: Callable[[Folder], Detected | None]
     setup: Callable[[Folder], Setup]
+    # Patterns for the files that say which tests it runs and how it judges them, each with its reader.
+    settings: Mapping[str, SettingsReader]
     # How to add a missing dependency, as the end of a sentence.
     install_advice: str
     # The arguments that run a selection, in place of the invocation's own.

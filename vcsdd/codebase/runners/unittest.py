@@ -104,6 +104,7 @@ RUNNER = Runner(
     manifests=python_packages.MANIFESTS,
     detect=_detect,
     setup=python_packages.setup,
+    settings={},
     install_advice=python_packages.INSTALL_ADVICE,
     choose=_choose,
     summaries=summaries,

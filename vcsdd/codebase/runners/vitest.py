@@ -1,6 +1,7 @@
 """vitest: the failures that it prints. Every test is in its JUnit report."""
 
 import shlex
+from typing import TYPE_CHECKING
 
 from vcsdd.codebase.execution.recorder import Recorder, UnrecordableError, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
@@ -8,10 +9,19 @@ from vcsdd.codebase.runners import javascript_coverage, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import JUNIT, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
+from vcsdd.codebase.runners.settings import whole
 from vcsdd.codebase.runners.summaries import Summary
+from vcsdd.codebase.syntax import nodes, parse
+from vcsdd.codebase.syntax.canonical import canonical_form
+from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.pipeline.evidence import Result
 
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
 _NO_COVERAGE = "--coverage.enabled=false"
+_DECLARATIONS = ("variable_declarator", "function_declaration")
+_NAMES = ("identifier", "shorthand_property_identifier")
 _LISTING = f"--reporter=default --reporter=junit --outputFile.junit={JUNIT}"
 
 
@@ -69,6 +79,29 @@ def _with_coverage(watch: Watch) -> WatchedCommand:
     return WatchedCommand(watch.command.replace(_NO_COVERAGE, options), {})
 
 
+def _test_block(path: str, text: str) -> object:
+    """The `test` entry of Vite's settings, with the file's own declarations that it uses."""
+    source = parse(path, text, is_test_file=False)
+    if not isinstance(source, ParsedSource) or source.has_errors:
+        return source.digest()
+    everything = list(nodes.descendants(source.root))
+    declared = {nodes.name_of(node): node for node in everything if node.type in _DECLARATIONS}
+    parts = list(filter(_is_test_entry, everything))
+    for part in parts:
+        names = (nodes.text(node) for node in nodes.descendants(part) if node.type in _NAMES)
+        parts += [
+            found for name in dict.fromkeys(names) if (found := declared.get(name)) and found not in parts
+        ]
+    return canonical_form(parts, source.language)
+
+
+def _is_test_entry(node: "Node") -> bool:
+    """A bundler's rule has a `test` too, which is a pattern."""
+    if node.type != "pair":
+        return node.type == "shorthand_property_identifier" and nodes.text(node) == "test"
+    return nodes.text(node.children[0]).strip("'\"") == "test" and node.children[-1].type != "regex"
+
+
 RUNNER = Runner(
     name="vitest",
     command="vitest",
@@ -76,6 +109,11 @@ RUNNER = Runner(
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,
+    settings={
+        r"vitest\.(?:config|workspace|projects)(?:\.[\w-]+)+": whole,
+        r"vite\.config\.[cm]?[jt]s": _test_block,
+        **node_packages.settings(),
+    },
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
     summaries=summaries,
