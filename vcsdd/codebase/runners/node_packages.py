@@ -119,9 +119,8 @@ def settings(*tables: str) -> dict[str, SettingsReader]:
         package = document(path, text)
         scripts, names = package.get("scripts") or {}, ["pretest", "test"]
         for name in names:
-            named = (
-                word for words in steps_of(scripts.get(name, "")) for word in words[1:] if word in scripts
-            )
+            steps = steps_of(scripts.get(name, ""))
+            named = (word for words in steps for word in words[1:] if word in scripts)
             names += [other for word in named for other in (f"pre{word}", word) if other not in names]
         run = {f"scripts.{name}": scripts[name].split() for name in names if name in scripts}
         return values_at(package, *tables) | run

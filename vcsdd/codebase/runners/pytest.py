@@ -124,9 +124,8 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
 
 def _settings_in_sections(path: str, text: str) -> object:
     tables = document(path, text)
-    return values_at(tables, "pytest", "tool:pytest") | values_at(
-        tables.get("options.entry_points"), "pytest11"
-    )
+    plugins = values_at(tables.get("options.entry_points"), "pytest11")
+    return values_at(tables, "pytest", "tool:pytest") | plugins
 
 
 def _caches() -> list[Path]:

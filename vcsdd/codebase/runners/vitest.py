@@ -13,6 +13,7 @@ from vcsdd.codebase.runners.settings import whole
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.syntax import nodes, parse
 from vcsdd.codebase.syntax.canonical import canonical_form
+from vcsdd.codebase.syntax.expressions import descendants
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.pipeline.evidence import Result
 
@@ -84,14 +85,12 @@ def _test_block(path: str, text: str) -> object:
     source = parse(path, text, is_test_file=False)
     if not isinstance(source, ParsedSource) or source.has_errors:
         return source.digest()
-    everything = list(nodes.descendants(source.root))
+    everything = list(descendants(source.root))
     declared = {nodes.name_of(node): node for node in everything if node.type in _DECLARATIONS}
     parts = list(filter(_is_test_entry, everything))
     for part in parts:
-        names = (nodes.text(node) for node in nodes.descendants(part) if node.type in _NAMES)
-        parts += [
-            found for name in dict.fromkeys(names) if (found := declared.get(name)) and found not in parts
-        ]
+        names = dict.fromkeys(nodes.text(node) for node in descendants(part) if node.type in _NAMES)
+        parts += [declared[name] for name in names if name in declared and declared[name] not in parts]
     return canonical_form(parts, source.language)
 
 
