@@ -37,7 +37,7 @@ $(WINDOWS)/.ready: tests/windows/set_up.sh pyproject.toml requirements-dev.txt |
 test-oldest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) build/oldest
 	$(BIN)/uv pip install --quiet --python build/oldest --resolution lowest-direct -e ".[mcp,voice]"
-	$(BIN)/uv pip install --quiet --python build/oldest build hatchling hypothesis pytest pytest-xdist uv
+	$(BIN)/uv pip install --quiet --python build/oldest build django hatchling hypothesis pytest pytest-xdist uv
 	build/oldest/bin/pytest -q -n auto -k "not are_current"
 
 lint: $(READY)

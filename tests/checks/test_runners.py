@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -42,7 +44,7 @@ PYTHON = {
     "tests/test_cart.py": """import unittest
 import cart
 class CartTest(unittest.TestCase):
-    def test_passes(self): pass
+    def test_passes(self): print("unfinished", end="")
     def test_asserts(self): self.assertEqual(1, 2)
     def test_crashes(self): cart.first([])
 """,
@@ -94,14 +96,23 @@ func TestCrashes(t *testing.T) { First(nil) }
         "src/lib.rs": """pub fn first(a: &[i32]) -> i32 { a[0] }
 #[cfg(test)]
 mod tests {
-    #[test] fn passes() {}
-    #[test] fn asserts() { assert_eq!(1, 2); }
+    #[test] fn passes() { print!("unfinished"); }
+    #[test] fn asserts() { println!("ok"); assert_eq!(1, 2); }
     #[test] fn crashes() { super::first(&[]); }
 }
 """,
     },
     "Maven": MAVEN,
 }
+# Other ways to run the same projects. Each must give the same tests, ids and kinds of failure.
+OTHER_COMMANDS = [
+    ("go", "go test -json ./..."),
+    ("cargo", "cargo test -- --nocapture --test-threads=1"),
+    ("cargo", "cargo test -- --nocapture"),
+    ("cargo", "cargo nextest run --no-fail-fast --retries 1"),
+    ("cargo", "cargo nextest run --no-fail-fast --no-capture"),
+    ("pytest", "python -m pytest -v -s"),
+]
 
 
 def set_up(root, files):
@@ -135,6 +146,48 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     assert (invocation.runner.name, rerun.problem) == (runner, "")
     ran = {case.id for case in rerun.cases if case.outcome != "skipped"}
     assert {name for name in ran if runner != "node:test" or "passes" not in name} == {failed["asserts"].id}
+
+
+@pytest.mark.parametrize(("runner", "command"), OTHER_COMMANDS)
+def test_another_form_of_output_gives_the_same_tests(tmp_path, runner, command):
+    if "nextest" in command:
+        require_program("cargo-nextest")
+    usual = run_tests(set_up(tmp_path, PROJECTS[runner]), tmp_path, 120)
+
+    run = run_tests(command, tmp_path, 120)
+
+    def described(cases):
+        paths = ProjectPaths(tmp_path)
+        failed = (case for case in cases if case.outcome == "failed")
+        kinds = {case.id: how_it_failed(case, paths, lambda file: "test" in file) for case in failed}
+        return {case.id: (case.file, kinds.get(case.id, case.outcome)) for case in cases}
+
+    assert (run.problem, described(run.cases)) == ("", described(usual.cases))
+    (invocation,) = recognise(command, tmp_path)
+    (chosen,) = (case for case in run.cases if case.name.lower().endswith("asserts"))
+    rerun = run_suite(invocation.command_for(Selection([chosen])), tmp_path, 120, os.environ)
+    assert [case.id for case in rerun.cases if case.outcome != "skipped"] == [chosen.id]
+
+
+def test_a_django_site_below_the_top_is_run_by_its_manage_py(tmp_path):
+    pytest.importorskip("django")
+    tests = "from django.test import TestCase\nclass Cart(TestCase):\n    def test_a(self): pass\n"
+    lay_out({"requirements.txt": "django", "web/shop/__init__.py": "", "web/shop/tests.py": tests}, tmp_path)
+    lay_out({"web/blog/__init__.py": "", "web/blog/tests.py": tests}, tmp_path)
+    subprocess.run([sys.executable, "-m", "django", "startproject", "config", tmp_path / "web"], check=True)
+    command = propose_test_command(tmp_path)
+
+    run = run_tests(command, tmp_path, 120)
+
+    assert command == "cd web && python manage.py test -v 2 --noinput"
+    assert [case.id for case in run.cases] == [
+        f"web/{app}/tests.py::Cart::test_a" for app in ("blog", "shop")
+    ]
+    chosen = recognise(command, tmp_path)[0].command_for(Selection(run.cases[1:]))
+    assert run_suite(chosen, tmp_path, 120, os.environ).cases == run.cases[1:]
+    assert setups_for(command, tmp_path) == [
+        Setup("python", "pip", "python -m pip install -r requirements.txt", "")
+    ]
 
 
 @pytest.mark.parametrize("script", ["mocha", "NODE_OPTIONS=--no-warnings mocha --expose-gc"])

@@ -143,7 +143,9 @@ def _case(element: Element, suite: Element, paths: ProjectPaths) -> Result:
         message in _LOAD_ERRORS or any(words in name for words in _LOAD_ERRORS[2:])
     )
     test_id, file = _identity(owner, name, suite, paths)
-    former_id = ""
+    # Older records know a test under its class, where the path of its module has a space or the like.
+    is_odd_module = file and file.endswith(".py") and file != owner and re.search(r"[^\w.-]", owner)
+    former_id = f"{owner}::{name}" if is_odd_module else ""
     if not file:
         written = element.get("file") or suite.get("file") or suite.get("name", "")
         file = _named_file(written, paths) or _class_file(owner, paths)

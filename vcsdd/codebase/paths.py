@@ -79,7 +79,9 @@ class ProjectPaths:
     def _module(self, dotted: str) -> tuple[str, list[str]] | None:
         """The file of `tests.test_cart.CartTest`, and the classes that follow the module."""
         parts = dotted.split(".")
-        if len(parts) > _DEEPEST_MODULE or not re.fullmatch(r"[\w.-]+", dotted):
+        # A name with a space is more often a test's title, which is not worth a look at the disk.
+        is_name = re.fullmatch(r"[\w.-]+", dotted) or any(f"{part}.py" in self._by_name for part in parts)
+        if len(parts) > _DEEPEST_MODULE or not is_name:
             return None
         for find in (self._existing, self._ending_alike):
             for length in range(len(parts), 0, -1):
@@ -90,10 +92,29 @@ class ProjectPaths:
     def go_test(self, package: str, test: str) -> str | None:
         return self._go_tests(package).get(test.partition("/")[0])
 
+    def go_package(self, file: str) -> str:
+        """The import path of the package that holds a Go file."""
+        top = max((top for top in self._go_modules if file.startswith(top)), key=len, default="")
+        return posixpath.dirname(f"{self._go_modules.get(top, '')}/{file.removeprefix(top)}")
+
+    @cached_property
+    def _go_modules(self) -> dict[str, str]:
+        """Each Go module's folder, as a prefix, with its import path."""
+        return {
+            manifest.removesuffix("go.mod"): name[1].decode(errors="replace")
+            for manifest in self._by_name.get("go.mod", ())
+            if (name := re.search(rb'(?m)^\s*module\s+"?([^\s"]+)', read_bytes(self.root / manifest)))
+        }
+
     def _read_go_tests(self, package: str) -> dict[str, str]:
         parts = package.split("/")[-_DEEPEST_MODULE:]
-        for start in range(len(parts) + 1):
-            folder = inside(self.root, "/".join(parts[start:]))
+        declared = [
+            top + f"{package}/".removeprefix(f"{module}/")
+            for top, module in self._go_modules.items()
+            if f"{package}/".startswith(f"{module}/")
+        ]
+        for name in [*declared, *("/".join(parts[start:]) for start in range(len(parts) + 1))]:
+            folder = inside(self.root, name)
             files = sorted(folder.glob("*_test.go")) if folder and os.path.isdir(folder) else []
             if files:
                 return {

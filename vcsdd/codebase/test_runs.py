@@ -14,7 +14,7 @@ from vcsdd.codebase.junit_files import REPORT_NAME, ReportFolders, fill_placehol
 from vcsdd.codebase.lost_exit_code import loses_exit_code, read_printed, recording_exit_codes
 from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import RUNNERS, cases_by_runner
+from vcsdd.codebase.runners import RUNNERS, cases_by_runner, miscounted
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT, Invocation
 from vcsdd.pipeline.errors import InputError
@@ -50,6 +50,8 @@ class CommandRun:
     hidden_failure: str = ""
     # Whether the cases come from a report, which lists every test.
     has_report: bool = False
+    # How a runner's own count differs from the tests that were read from its output.
+    miscount: str = ""
 
 
 def joined_runs(runs: Mapping[str, TestRun], secrets: Secrets) -> TestRun:
@@ -144,9 +146,10 @@ def run_command(
         )
         for report in {str(scratch / REPORT_NAME), (scratch / REPORT_NAME).as_posix()}:
             finished = finished._replace(output=finished.output.replace(report, JUNIT))
-        run = _from_output(
-            command, finished, paths, recorded.read_text().split() if recorded.exists() else []
-        )
+        for runner in RUNNERS.values():
+            finished = finished._replace(output=runner.as_text(finished.output))
+        exit_codes = recorded.read_text().split() if recorded.exists() else []
+        run = _from_output(command, invocations, finished, paths, exit_codes)
         try:
             return _with_reports(run, command, invocations, scratch, folders.fresh_reports(), paths)
         except InputError as error:
@@ -196,16 +199,23 @@ def _says_none_ran(output: str) -> bool:
     return any(re.search(runner.ran_none, text, re.M) for runner in RUNNERS.values())
 
 
-def _from_output(command: str, finished: Finished, paths: ProjectPaths, exit_codes: list[str]) -> CommandRun:
+def _from_output(
+    command: str,
+    invocations: list[Invocation],
+    finished: Finished,
+    paths: ProjectPaths,
+    exit_codes: list[str],
+) -> CommandRun:
     listed = cases_by_runner(finished.output, paths)
+    miscount = miscounted(finished.output, listed, {invocation.runner.name for invocation in invocations})
     if finished.exit_code != 0:
-        return CommandRun(finished, [case for cases in listed.values() for case in cases])
+        return CommandRun(finished, [case for cases in listed.values() for case in cases], miscount=miscount)
     printed = read_printed(command, finished.output, listed, JUNIT in command, exit_codes)
     failure = (
         printed.failed_summary
         and f"The command exited with 0, but its tests failed: {printed.failed_summary}"
     )
-    return CommandRun(finished, printed.cases, hidden_failure=failure)
+    return CommandRun(finished, printed.cases, hidden_failure=failure, miscount=miscount)
 
 
 def stopped(finished: Finished, timeout: float) -> str:
@@ -231,12 +241,13 @@ def _unexplained(run: CommandRun) -> str:
     passes_unlisted = "passed" not in outcomes and re.search(
         r"\b[1-9]\d{0,9} passed\b|(?m:^ok  \t)", finished.output
     )
+    advice = (
+        f"Make it verbose, have it write a {JUNIT} report, "
+        "or name its folder of JUnit reports in tests.reports."
+    )
     if not cases or (passes_unlisted and "skipped" not in outcomes):
-        return (
-            f"The command does not list each test. Make it verbose, have it write a {JUNIT} report, "
-            "or name its folder of JUnit reports in tests.reports."
-        )
-    return ""
+        return f"The command does not list each test. {advice}"
+    return run.miscount and f"The command does not list each test: {run.miscount} {advice}"
 
 
 def _last_words(finished: Finished) -> str:

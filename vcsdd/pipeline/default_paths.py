@@ -14,6 +14,8 @@ TEST_PATHS = (
     "**/test/**",
     "**/__tests__/**",
     "**/test_*.py",
+    "**/tests.py",
+    "**/tests_*.py",
     "**/conftest.py",
     "**/*_test.*",
     "**/*_spec.rb",

@@ -3,9 +3,11 @@
 `detection` proposes a project's test command, and `invocations` recognises the runner behind a command.
 """
 
+from collections.abc import Collection, Mapping
+
 from vcsdd.codebase.output import lines_of, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import cargo, go, jest, maven, mocha, node, pytest, unittest, vitest
+from vcsdd.codebase.runners import cargo, go, jest, maven, mocha, nextest, node, pytest, unittest, vitest
 from vcsdd.codebase.runners.runner import Runner
 from vcsdd.codebase.runners.settings import settings_in
 from vcsdd.pipeline.evidence import Result
@@ -13,7 +15,7 @@ from vcsdd.pipeline.evidence import Result
 # Of two runners for one language, the first that is detected is the project's.
 RUNNERS: dict[str, Runner] = {
     module.RUNNER.name: module.RUNNER
-    for module in (vitest, jest, mocha, node, go, cargo, maven, unittest, pytest)
+    for module in (vitest, jest, mocha, node, go, cargo, nextest, maven, unittest, pytest)
 }
 
 
@@ -25,6 +27,15 @@ def cases_by_runner(output: str, paths: ProjectPaths) -> dict[str, list[Result]]
             return {name: cases}
     lines = lines_of(text)
     return {name: cases for name, runner in RUNNERS.items() if (cases := runner.read(lines, paths))}
+
+
+def miscounted(output: str, listed: Mapping[str, list[Result]], started: Collection[str]) -> str:
+    """Says so if a runner that was started, or whose tests are listed, counted other tests than were read."""
+    lines = lines_of(uncoloured(output))
+    for name, runner in RUNNERS.items():
+        if (name in listed or name in started) and (said := runner.miscount(lines, listed.get(name, []))):
+            return f"{name} {said}"
+    return ""
 
 
 def runner_settings(path: str, text: str) -> str | None:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Literal
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.sections import sections
-from vcsdd.codebase.runners.settings import document, values_at, whole
-from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
+from vcsdd.codebase.runners.settings import document, values_at
+from vcsdd.codebase.runners.summaries import Summary, miscount, summaries_of_parts
 from vcsdd.pipeline.evidence import Result
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
@@ -22,11 +23,16 @@ _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
 }
 _BINARY = r" +(?:Running (?:unittests )?(\S+) \(.*[/\\](\w+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$"
 _TEST = r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAILED|ignored)\b"
+# Under `--nocapture`, a test's output may come before these words and after them.
+_STARTED = r"test ([\w:]+)(?: - should panic)? \.\.\."
+_RUNNING = r"running (\d+) tests?$"
 _UNBUILT = r"error: could not compile `([^`]+)`"
+NEXTEST_START = r" +Starting \d+ tests? across "
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from the output of `cargo test`."""
+    lines = _outside_nextest(lines)
     cases: list[Result] = []
     taken: set[str] = set()
     start, binary, source = 0, "", ""
@@ -34,10 +40,8 @@ def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
         if found := re.match(_BINARY, line):
             binary = found[2] or found[3]
             source = _source(found[1], binary, taken, paths) if found[1] else ""
-            # Two crates of a workspace may each have a tests/api.rs.
-            if found[1] and source != found[1] and found[1].startswith("tests"):
-                binary = source.removesuffix(".rs")
-        elif re.match(r"running \d+ tests?$", line):
+            binary = binary_name(binary, found[1] or "", source)
+        elif re.match(_RUNNING, line):
             start = at
         elif line.startswith("test result: "):
             cases += _binary_cases(binary, source, lines[start:at], paths)
@@ -62,20 +66,57 @@ def _source(written: str, binary: str, taken: set[str], paths: ProjectPaths) -> 
     return source
 
 
+def binary_name(name: str, written: str, source: str) -> str:
+    """What a binary's tests are known by. Two crates of a workspace may each have a tests/api.rs."""
+    return source.removesuffix(".rs") if source != written and written.startswith("tests") else name
+
+
+def _outside_nextest(lines: list[str]) -> list[str]:
+    """nextest starts a binary for each test, and may show what that prints."""
+    kept, is_outside = [], True
+    for line in lines:
+        is_outside = bool(
+            not re.match(NEXTEST_START, line) if is_outside else re.match(r" +Summary \[", line)
+        )
+        if is_outside:
+            kept.append(line)
+    return kept
+
+
 def _binary_cases(binary: str, source: str, lines: list[str], paths: ProjectPaths) -> Iterator[Result]:
-    printed = {
-        found[1]: body
-        for found, body in sections(lines, r"---- (.+) stdout ----$", r"(?:failures|successes):$")
-    }
-    listed = {found[1]: found[2] for line in lines if (found := re.match(_TEST, line))}
-    # With -q, only the failures are named.
-    for test, word in (dict.fromkeys(printed, "FAILED") | listed).items():
-        # A doctest's name holds its line, which moves with every edit above it.
-        name = re.sub(r" \(line \d+\)$", "", test)
-        file = paths.file(name.partition(" - ")[0]) if name != test else _module_file(source, name, paths)
-        details = printed.get(test, "") if word == "FAILED" else ""
-        test_id = f"{binary}::{name}" if binary else name
-        yield Result(test_id, name.rpartition("::")[2], _OUTCOMES[word], file, "", details)
+    """The closing list of failures decides, since a test may print `ok` just where its result belongs."""
+    headings = [at for at, line in enumerate(lines) if line in ("failures:", "successes:")]
+    listing = lines[: headings[0]] if headings else lines
+    words = {found[1]: "ok" for line in listing for found in re.finditer(_STARTED, line)}
+    words |= {found[1]: found[2] for line in listing if (found := re.match(_TEST, line))}
+    if headings and lines[headings[-1]] == "failures:":
+        failed = [line.strip() for line in lines[headings[-1] :] if line.startswith("    ")]
+        # With -q, only the failures are named.
+        words |= dict.fromkeys(failed, "FAILED")
+    panics = sections(listing, r"thread '([^']+)'.* panicked at ", _STARTED)
+    printed = {found[1]: f"{found.string}\n{body}" for found, body in panics}
+    captured = sections(lines, r"---- (.+) stdout ----$", r"(?:failures|successes):$")
+    printed |= {found[1]: body for found, body in captured}
+    for test, word in words.items():
+        yield case_of(binary, source, test, word, printed.get(test, ""), paths)
+
+
+def case_of(binary: str, source: str, test: str, word: str, printed: str, paths: ProjectPaths) -> Result:
+    """One test of the binary that is built from `source`. The `word` is cargo's own for its outcome."""
+    # A doctest's name holds its line, which moves with every edit above it.
+    name = re.sub(r" \(line \d+\)$", "", test)
+    file = paths.file(name.partition(" - ")[0]) if name != test else _module_file(source, name, paths)
+    details = printed if word == "FAILED" else ""
+    test_id = f"{binary}::{name}" if binary else name
+    return Result(test_id, name.rpartition("::")[2], _OUTCOMES[word], file, "", details)
+
+
+def _miscount(lines: list[str], cases: list[Result]) -> str:
+    """A binary says how many tests it has before it runs them, so one that aborts is noticed too."""
+    counts = [int(found[1]) for line in _outside_nextest(lines) if (found := re.match(_RUNNING, line))]
+    # trybuild lists the files that it compiles as if they were tests.
+    tests = [case for case in cases if not case.is_load_error and not re.search(r"\.rs(?: \[.*)?$", case.id)]
+    return miscount([sum(counts)], len(tests))
 
 
 def _module_file(source: str, test: str, paths: ProjectPaths) -> str | None:
@@ -96,7 +137,7 @@ def summaries(lines: list[str]) -> list[Summary]:
         r"|error: (?:(?:doc)?test failed, to rerun|\d+ targets? failed)"
         rf"|{_UNBUILT}|    `(?:-p \S+ )?--(?:lib|doc|(?:test|bin) \S+)`$",
         passed=r"test result: ok\. ",
-        started=r"running \d+ tests?$",
+        started=_RUNNING,
         ended=r"^(?:test .* \.\.\. )?ok$",
     )
 
@@ -105,14 +146,31 @@ def _detect(folder: Folder) -> Detected | None:
     return Detected("cargo test --workspace --no-fail-fast") if "Cargo.toml" in folder.files else None
 
 
-def _choose(invocation: Invocation, selection: Selection) -> list[str]:
-    """Cargo filters by name alone, so a chosen file runs every test. It can stop only between binaries."""
+def _reaches(outer: Folder, inner: Folder) -> bool:
+    """A crate in a workspace's folder must be a member, unless it is excluded or a workspace itself."""
+    try:
+        workspace, own = (
+            tomllib.loads(folder.text("Cargo.toml")).get("workspace") for folder in (outer, inner)
+        )
+        if workspace is None or own is not None:
+            return False
+        return not any(map(Path(outer.name_of(inner)).is_relative_to, workspace.get("exclude", ())))
+    except (ValueError, AttributeError, TypeError):
+        return True
+
+
+def own_options(invocation: Invocation) -> list[str]:
+    """The options of cargo or nextest itself, as opposed to those for the test binary."""
     words = invocation.arguments
     before_dashes = replace(invocation, arguments=words[: words.index("--")] if "--" in words else words)
-    options = before_dashes.options(
-        valued="--(?:manifest-path|target-dir|features|config)|-F", without="-q|--quiet"
+    return before_dashes.options(
+        valued=r"--(?:manifest-path|target-dir|features|config|filter.*|\w+-file)|-[EF]", without="-q|--quiet"
     )
-    options = [option for option in options if option != "--no-fail-fast"]
+
+
+def _choose(invocation: Invocation, selection: Selection) -> list[str]:
+    """Cargo filters by name alone, so a chosen file runs every test. It can stop only between binaries."""
+    options = [option for option in own_options(invocation) if option != "--no-fail-fast"]
     options += [] if selection.stops_at_first_failure else ["--no-fail-fast"]
     if not selection.is_by_name or any(" - " in test.id for test in selection.tests):
         return options
@@ -144,12 +202,14 @@ RUNNER = Runner(
     suffixes=(".rs",),
     manifests=("Cargo.toml",),
     detect=_detect,
+    reaches=_reaches,
     setup=lambda folder: Setup("rust", "cargo", "cargo fetch", folder.name),
-    settings={r"Cargo\.toml": _test_settings, r"\.config/nextest\.toml": whole},
+    settings={r"Cargo\.toml": _test_settings},
     install_advice="add its crate with `cargo add`",
     choose=_choose,
     summaries=summaries,
     read=read,
+    miscount=_miscount,
     ran_none=r"^test result: ok\. 0 passed",
     ran_some=r"\b[1-9]\d{0,9} (?:passed|measured)",
     caches=_caches,

@@ -3,41 +3,76 @@
 import posixpath
 import re
 import shlex
+from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from vcsdd.codebase.files import project_files
 from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Detected, Folder, Runner, Setup
+from vcsdd.codebase.syntax import parse
+from vcsdd.pipeline.default_paths import TEST_PATHS
+from vcsdd.pipeline.globs import Globs
 
 _DEEPEST_SUITE = 2
 # Projects under these folders are samples or other people's code.
 _NOT_OURS = re.compile(
-    r"(?:^|/)(?:\.[^/]+|_*(?:examples?|samples?|fixtures?|templates?|docs?|tests?(?:[_-]?(?:data|results))?"
+    r"(?:^|/)(?:\.[^/]+|_*(?:examples?|samples?|fixtures?|templates?|docs?|tests?[_-]?(?:data|results)"
     r"|reports|vendor|third[_-]party|dist|build)_*)/"
 )
+# A project under one of these is a sample too, though the folder itself may be a project of tests.
+_UNDER_TESTS = re.compile(r"(?:^|/)_*tests?_*/")
+
+
+class _Suite(NamedTuple):
+    folder: Folder
+    runner: Runner
+    found: Detected
+
+    def lies_around(self, folder: Folder, runner: Runner) -> bool:
+        """Whether this is a sure suite in the runner's language, in that folder or above it."""
+        is_alike = self.runner.suffixes == runner.suffixes and not self.found.is_guess
+        return is_alike and Path(folder.name).is_relative_to(self.folder.name)
 
 
 def propose_test_command(root: Path) -> str | list[str] | None:
     """A command that lists every test, or a list of them for a project with several suites."""
-    suites: list[tuple[Folder, Runner, Detected]] = []
+    suites: list[_Suite] = []
     for folder in _folders(root):
         for runner in RUNNERS.values():
-            is_covered = any(
-                other.suffixes == runner.suffixes
-                and not found.is_guess
-                and Path(folder.name).is_relative_to(above.name)
-                for above, other, found in suites
-            )
-            if not is_covered and (detected := runner.detect(folder)):
-                suites.append((folder, runner, detected))
-    certain = [suite for suite in suites if not suite[2].is_guess]
+            if _is_open_to(runner, folder, suites) and (detected := runner.detect(folder)):
+                suites.append(_Suite(folder, runner, detected))
+    suites = [suite for suite in suites if not _is_idle(suite, suites)] or suites[:1]
+    certain = [suite for suite in suites if not suite.found.is_guess]
     commands = [
         f"cd {shlex.quote(folder.name)} && {found.command}" if folder.name else found.command
         for folder, _, found in certain or suites[:1]
     ]
     return commands if len(commands) > 1 else next(iter(commands), None)
+
+
+def _is_open_to(runner: Runner, folder: Folder, suites: list[_Suite]) -> bool:
+    """A project within another is a suite at any depth, if the outer one's command leaves it out."""
+    if around := [suite for suite in suites if suite.lies_around(folder, runner)]:
+        return not any(
+            outer.folder is folder or outer.runner.reaches(outer.folder, folder) for outer in around
+        ) and not _UNDER_TESTS.search(folder.name)
+    return folder.name.count("/") < _DEEPEST_SUITE and not _UNDER_TESTS.search(f"{folder.name}/")
+
+
+def _is_idle(suite: _Suite, suites: list[_Suite]) -> bool:
+    """Whether it is one of several nested projects, and has no test. A command that runs none fails."""
+    folder, runner, _ = suite
+    others = [other for other in suites if other is not suite and not other.found.is_guess]
+    inner = [other.folder for other in others if suite.lies_around(other.folder, other.runner)]
+    if not inner and not any(other.lies_around(folder, runner) for other in others):
+        return False
+    theirs, test_paths = tuple(f"{folder.name_of(other)}/" for other in inner), Globs(TEST_PATHS)
+    own = (file for file in folder.files if file.endswith(runner.suffixes) and not file.startswith(theirs))
+    sources = (parse(file, folder.text(file), is_test_file=test_paths.match(file)) for file in own)
+    return not any((source.is_test_file or source.may_mark_tests) and source.tests for source in sources)
 
 
 def setups_for(command: str | Sequence[str], root: Path) -> list[Setup]:
@@ -63,12 +98,15 @@ def _folders(root: Path) -> list[Folder]:
     names = {
         posixpath.dirname(file)
         for file in files
-        if posixpath.basename(file) in manifests
-        and 0 < file.count("/") <= _DEEPEST_SUITE
-        and not _NOT_OURS.search(file)
+        if posixpath.basename(file) in manifests and "/" in file and not _NOT_OURS.search(file)
     }
-    below = [
-        Folder(root, name, [file.removeprefix(f"{name}/") for file in files if file.startswith(f"{name}/")])
-        for name in sorted(names)
+    return [
+        Folder(root, "", files),
+        *(Folder(root, name, _files_under(name, files)) for name in sorted(names)),
     ]
-    return [Folder(root, "", files), *below]
+
+
+def _files_under(folder: str, files: list[str]) -> list[str]:
+    """The files are sorted, and `0` is the character after the slash."""
+    within = files[bisect_left(files, f"{folder}/") : bisect_left(files, f"{folder}0")]
+    return [file.removeprefix(f"{folder}/") for file in within]

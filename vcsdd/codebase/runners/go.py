@@ -1,5 +1,6 @@
-"""`go test`, with or without `-v`. A package's name comes after its tests."""
+"""`go test`, with or without `-v` or `-json`. A package's name comes after its tests."""
 
+import json
 import os
 import posixpath
 import re
@@ -8,19 +9,16 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recorder import Observed, Recorder, UnrecordableError, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners.runner import Detected, Invocation, Runner, Selection, Setup
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, summaries_of_parts
 from vcsdd.pipeline.evidence import Result
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
 
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "PASS": "passed",
@@ -52,6 +50,39 @@ def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
             cases += _package_cases(name, lines[start:at], paths)
             start = at + 1
     return cases
+
+
+def _as_text(output: str) -> str:
+    """The events of `-json` as `-v` prints them, regrouped since packages and tests run side by side."""
+    if '"Action":"' not in output:
+        return output
+    text: list[str] = []
+    running: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+
+    def finish(package: str) -> None:
+        by_test = running.pop(package)
+        closing = by_test.pop("", [])
+        text.extend("".join(said).removesuffix("\n") + "\n" for said in (*by_test.values(), closing) if said)
+
+    for line in re.findall(r".*\n|.+", output):
+        event = _event(line)
+        if "Package" not in event:
+            text.append(event.get("Output", "") if event else line)
+            continue
+        running[event["Package"]][event.get("Test", "")].append(event.get("Output", ""))
+        if event["Action"] in ("pass", "fail", "skip") and "Test" not in event:
+            finish(event["Package"])
+    for package in list(running):
+        finish(package)
+    return "".join(text)
+
+
+def _event(line: str) -> dict[str, str]:
+    with suppress(ValueError, RecursionError):
+        if line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
+            event = {key: str(value) for key, value in json.loads(line).items()}
+            return event if "Action" in event and event.keys() & {"Package", "ImportPath"} else {}
+    return {}
 
 
 def _cut_short(cases: list[Result], output: str) -> list[Result]:
@@ -113,6 +144,14 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     return [*options, *map(shlex.quote, dict.fromkeys(packages))]
 
 
+def _is_in_another_module(invocation: Invocation, file: str) -> bool:
+    """Only a workspace lets Go test a module from outside it."""
+    start = Folder(invocation.root, invocation.folder)
+    between = Path(invocation.local(file)).parents[:-1]
+    is_apart = any((start.path / folder / "go.mod").is_file() for folder in between)
+    return is_apart and not start.has_here_or_above("go.work")
+
+
 def _caches() -> list[Path]:
     with suppress(OSError, subprocess.SubprocessError):
         # Asking Go also makes the folder, which a confined run could not.
@@ -142,15 +181,7 @@ def _read(watch: Watch) -> Observed:
 
 
 def _files_by_import_path(watch: Watch) -> dict[str, str]:
-    @cache
-    def package(folder: str) -> str:
-        manifest = watch.invocation.root / folder / "go.mod"
-        text = searchable_text(read_bytes(manifest)) if manifest.is_file() else ""
-        if module := re.search(r'(?m)^\s*module\s+"?([^\s"]+)', text):
-            return module[1]
-        return folder and f"{package(posixpath.dirname(folder))}/{posixpath.basename(folder)}"
-
-    return {f"{package(posixpath.dirname(file))}/{posixpath.basename(file)}": file for file in watch.files}
+    return {f"{watch.paths.go_package(file)}/{posixpath.basename(file)}": file for file in watch.files}
 
 
 RECORDER = Recorder(_prepare, _read)
@@ -162,12 +193,16 @@ RUNNER = Runner(
     suffixes=(".go",),
     manifests=("go.mod",),
     detect=lambda folder: Detected("go test -v ./...") if "go.mod" in folder.files else None,
+    # `./...` stops at another go.mod, even in a workspace.
+    reaches=lambda outer, inner: False,
+    refuses=_is_in_another_module,
     setup=lambda folder: Setup("go", "go", "go mod download", folder.name),
     settings={},
     install_advice="run `go get` for it, then `go mod tidy`",
     choose=_choose,
     summaries=summaries,
     read=read,
+    as_text=_as_text,
     hidden=_cut_short,
     ran_none=r"\[no (?:test files|tests to run)\]$|no packages to test",
     ran_some=r"^ok  \t(?!.*\[no tests to run\]$)|^Benchmark",

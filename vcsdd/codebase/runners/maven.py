@@ -66,6 +66,18 @@ def _detect(folder: Folder) -> Detected | None:
     )
 
 
+def _reaches(outer: Folder, inner: Folder) -> bool:
+    """Maven builds the modules that a pom lists, and the modules of those."""
+    path = Path(outer.name_of(inner))
+    return any(
+        re.search(
+            rf"<module>\s*(?:\./)?{re.escape(path.relative_to(above).as_posix())}(?:/|/pom.xml)?\s*<", pom
+        )
+        for above in path.parents
+        if (pom := outer.text(f"{above}/pom.xml"))
+    )
+
+
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     methods: dict[str, list[str]] = {}
     for test in selection.tests:
@@ -116,6 +128,7 @@ RUNNER = Runner(
     suffixes=(".java", ".kt"),
     manifests=("pom.xml",),
     detect=_detect,
+    reaches=_reaches,
     setup=lambda folder: Setup("java", "maven", "", folder.name),
     settings={r"pom\.xml": _surefire_settings},
     install_advice="add its artifact to pom.xml",

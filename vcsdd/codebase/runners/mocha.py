@@ -53,6 +53,14 @@ def _detect(folder: Folder) -> Detected | None:
     return node_packages.detect_tool(folder, "mocha", "", "")
 
 
+def _reaches(outer: Folder, inner: Folder) -> bool:
+    """mocha looks only in `test`, unless the script or the settings send it elsewhere."""
+    said = [node_packages.script_for_tests(outer), *map(outer.text, outer.matching(r"^\.mocharc\."))]
+    said.append(str(node_packages.package_of(outer.path).get("mocha")))
+    top = re.escape(outer.name_of(inner).partition("/")[0])
+    return re.search(rf"""(?:^|[\s'"{{,])(?:\./)?(?:{top}\b|\*\*?/)""", " ".join(["test", *said])) is not None
+
+
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """The hook does the choosing, since mocha adds any file that it is given to those in its settings."""
     names: dict[str, list[str]] = defaultdict(list)
@@ -78,6 +86,7 @@ RUNNER = Runner(
     name="mocha",
     command=_COMMAND,
     detect=_detect,
+    reaches=_reaches,
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,

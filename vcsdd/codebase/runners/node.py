@@ -14,8 +14,6 @@ from vcsdd.codebase.runners.settings import picking
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.evidence import Result
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
 
 _COMMAND = r"(?:node|tsx) (?:\S+ )*?--test"
 _RESULTS = "node-tests.jsonl"
@@ -72,8 +70,7 @@ def _detect(folder: Folder) -> Detected | None:
 
 
 def _imports_runner(folder: Folder, file: str) -> bool:
-
-    source = parse(file, searchable_text(read_bytes(folder.path / file)))
+    source = parse(file, folder.text(file))
     return any(b"node:test" in source.data[part.start_byte : part.end_byte] for part in source.imports)
 
 

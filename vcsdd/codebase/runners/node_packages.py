@@ -26,7 +26,7 @@ _FOLDER_OPTIONS = ("--prefix", "--dir", "--cwd", "-C")
 
 def package_manager(folder: Folder) -> str:
     """The one that package.json declares, or else the one whose lock file is there."""
-    declared = str(_package(folder.path).get("packageManager")).partition("@")[0]
+    declared = str(package_of(folder.path).get("packageManager")).partition("@")[0]
     locked = (manager for manager, file in _LOCK_FILES.items() if folder.has_here_or_above(file))
     return declared if declared in _LOCK_FILES else next(locked, "npm")
 
@@ -150,11 +150,12 @@ def title_filter(selection: Selection) -> list[str]:
 
 
 def _table(folder: Path, key: str) -> dict[str, str]:
-    table = _package(folder).get(key)
+    table = package_of(folder).get(key)
     return {name: str(value) for name, value in table.items()} if isinstance(table, dict) else {}
 
 
-def _package(folder: Path) -> dict[str, Any]:
+def package_of(folder: Path) -> dict[str, Any]:
+    """What the folder's package.json holds. One that is missing or damaged holds nothing."""
     manifest = folder / "package.json"
     try:
         package = read_json(manifest) if manifest.is_file() else None

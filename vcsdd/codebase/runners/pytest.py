@@ -13,10 +13,11 @@ from vcsdd.codebase.runners import python_packages, python_recording
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.settings import document, picking, values_at, whole
-from vcsdd.codebase.runners.summaries import Summary, summary_lines
+from vcsdd.codebase.runners.summaries import Summary, miscount, summary_lines
 from vcsdd.pipeline.evidence import Result
 
-_OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
+_Outcome = Literal["passed", "failed", "skipped"]
+_OUTCOMES: dict[str, _Outcome] = {
     "PASSED": "passed",
     "XPASS": "passed",
     "FAILED": "failed",
@@ -25,31 +26,52 @@ _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
     "XFAIL": "skipped",
 }
 _WORD = "|".join(_OUTCOMES)
-_NODE = r"[^\s:\[][^:\[]{0,300}\.py(?:::[^\s\[]+(?:\[.*?\])?)?"
+# Doctests and plugins also make tests of files that are not Python.
+_NODE = r"[^\s:\[][^:\[]{0,300}\.(?:py|\w{1,8}(?=::))(?:::[^\s\[]+(?:\[.*?\])?)?"
 _VERBOSE = rf"(?P<id>{_NODE})(?: <- \S+)? (?P<word>{_WORD})(?: |$)"
 _SUMMARY = rf"(?:\[gw\d+\] \[ *\d+%\] )?(?P<word>{_WORD}) (?P<id>{_NODE})(?: - (?P<message>.*))?$"
 # With -s, a test's own output comes between its id and its outcome.
 _STARTED = rf"(?P<id>{_NODE}) "
+_ENDED = rf"(^(?:{_WORD})|(?<!SUB)(?:PASSED|FAILED))(?: \(.*\))?(?: +\[ *\d+%\])?$"
+# A subtest's message and parameters come after its test in a heading, and before it in the summary.
+_SUBTEST_HEADING = r"([^\s\[]+(?:\[.*?\])?) [\[(].*[\])]$"
+_SUBTEST_SUMMARY = (
+    r"(?!\[gw)(?:.*[\])] )?SUBFAIL(?:ED)?(?:[\[(](?:(?!\.py::).)*[\])])? "
+    rf"(?P<id>{_NODE})(?: - (?P<message>.*))?$"
+)
 _HEADING = r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*|_\w.*) _+$"
 
 
 def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from pytest's output."""
     tracebacks: dict[str, deque[str]] = defaultdict(deque)
+    of_subtests: dict[str, list[str]] = defaultdict(list)
     for heading, body in sections(_before_passes(lines), _HEADING, r"={3,} .* ={3,}$|-+ Captured "):
         tracebacks[heading[1]].append(body)
+        if subtest := re.match(_SUBTEST_HEADING, heading[1]):
+            of_subtests[subtest[1]].append(body)
     listed = {(node, _OUTCOMES[word]): message for node, word, message in _outcomes(lines)}
     cases = []
     for (node, outcome), message in listed.items():
-        written, _, test = node.partition("::")
-        file = paths.file(written)
-        owners, bracket, parameters = test.partition("[")
-        name = owners.rpartition("::")[2] + bracket + parameters
         # Tests of one name in several files have the same heading, in the order that they ran.
-        waiting = tracebacks[owners.replace("::", ".") + bracket + parameters or written]
+        waiting = tracebacks[_heading_of(node)]
         details = waiting.popleft() if waiting and outcome == "failed" else ""
-        test_id = (file or written) + node.removeprefix(written)
-        cases.append(Result(test_id, name or written, outcome, file, message, details, not test))
+        if re.match(r"contains \d+ failed subtest", details):
+            details = next(iter(of_subtests[_heading_of(node)]), details)
+        cases.append(_case(node, outcome, message, details, paths))
+    # A unittest method is listed as passed though its subtests failed. Options may hide either sign of that.
+    subtests = [
+        _case(node, "failed", "", body, paths)
+        for node in dict.fromkeys(node for node, _ in listed)
+        for body in of_subtests.get(_heading_of(node), ())
+        if Path(node.partition("::")[0]).name in body
+    ]
+    summarised = [
+        found for line in lines if "SUBFAIL" in line and (found := re.match(_SUBTEST_SUMMARY, line))
+    ]
+    if len(summarised) > len(subtests):
+        subtests = [_case(found["id"], "failed", found["message"] or "", "", paths) for found in summarised]
+    cases += subtests
     if not any(case.outcome == "failed" for case in cases):
         cases += (
             Result(name, name, "failed", details=body)
@@ -60,6 +82,21 @@ def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     return cases
 
 
+def _heading_of(node: str) -> str:
+    written, _, test = node.partition("::")
+    owners, bracket, parameters = test.partition("[")
+    return owners.replace("::", ".") + bracket + parameters or written
+
+
+def _case(node: str, outcome: _Outcome, message: str, details: str, paths: ProjectPaths) -> Result:
+    written, _, test = node.partition("::")
+    file = paths.file(written)
+    owners, bracket, parameters = test.partition("[")
+    name = owners.rpartition("::")[2] + bracket + parameters
+    test_id = (file or written) + node.removeprefix(written)
+    return Result(test_id, name or written, outcome, file, message, details, not test)
+
+
 def _before_passes(lines: list[str]) -> list[str]:
     return lines[: next((at for at, line in enumerate(lines) if "== PASSES ==" in line), len(lines))]
 
@@ -67,14 +104,17 @@ def _before_passes(lines: list[str]) -> list[str]:
 def _outcomes(lines: list[str]) -> Iterator[tuple[str, str, str]]:
     started = None
     for line in lines:
-        found = (re.match(_SUMMARY, line) or re.match(_VERBOSE, line)) if ".py" in line else None
+        found = (
+            (re.match(_SUMMARY, line) or re.match(_VERBOSE, line)) if ".py" in line or "::" in line else None
+        )
         if found:
             started = None
             if "::" in found["id"] or found["word"] == "ERROR":
                 yield found["id"], found["word"], found.groupdict().get("message") or ""
-        elif ".py::" in line and (found := re.match(_STARTED, f"{line} ")):
+            continue
+        if "::" in line and (found := re.match(_STARTED, f"{line} ")):
             started = found["id"]
-        elif started and (found := re.match(rf"({_WORD})(?: \(.*\))?(?: +\[ *\d+%\])?$", line)):
+        if started and (found := re.search(_ENDED, line)):
             yield started, found[1], ""
             started = None
 
@@ -85,6 +125,12 @@ def summaries(lines: list[str]) -> list[Summary]:
         r"(?:=+ )?(?:\d+ [a-z ]+, )*(?:\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)(?: \(.*\))?(?: =+)?$"
     )
     return summary_lines(lines, shape, r"\b[1-9]\d* (?:subtests )?(?:failed|errors?)\b")
+
+
+def _miscount(lines: list[str], cases: list[Result]) -> str:
+    counted = r"(\d+) (?:x?passed|(?:subtests )?failed|errors?)\b"
+    counts = [sum(map(int, re.findall(counted, summary.line))) for summary in summaries(lines)]
+    return miscount(counts, sum(case.outcome != "skipped" for case in cases))
 
 
 def _unloaded_conftest(cases: list[Result], output: str) -> list[Result]:
@@ -151,6 +197,7 @@ RUNNER = Runner(
     choose=_choose,
     summaries=summaries,
     read=read,
+    miscount=_miscount,
     hidden=_unloaded_conftest,
     ran_none=r"^=* ?(?:no tests ran|\d+ (?:skipped|deselected))(?:, \d+ \w+){0,3} in |collected 0 items$",
     keep_going={"PYTEST_ADDOPTS": "--continue-on-collection-errors"},

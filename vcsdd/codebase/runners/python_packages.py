@@ -1,10 +1,9 @@
 """What the Python runners share: the manifests, and pip, uv and Poetry."""
 
+import posixpath
 import re
 
 from vcsdd.codebase.runners.runner import Folder, Setup
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
 
 SUFFIXES = (".py",)
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt")
@@ -13,23 +12,27 @@ _AT_TOP = r"tests?/|[^/]+$"
 _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
 
 
-def own_test_files(folder: Folder) -> list[str]:
-    """The test files of this folder, less those of the projects that lie inside it."""
+def own_files(folder: Folder, pattern: str) -> list[str]:
+    """The matching files of this folder, less those of the projects that lie inside it."""
     inner = tuple(
         f"{parent}/"
         for parent, _, name in (file.rpartition("/") for file in folder.files)
         if parent and name in MANIFESTS and not parent.startswith("test")
     )
-    tests = folder.matching(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+    return [file for file in folder.matching(pattern) if not file.startswith(inner)]
+
+
+def own_test_files(folder: Folder) -> list[str]:
+    """The folder's own test files."""
+    tests = own_files(folder, r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
     # With no manifest, a script in some far corner does not make this a Python project.
     is_project = any(name in folder.files for name in MANIFESTS)
-    return [file for file in tests if not file.startswith(inner) and (is_project or re.match(_AT_TOP, file))]
+    return [file for file in tests if is_project or re.match(_AT_TOP, file)]
 
 
 def settings_text(folder: Folder) -> str:
     """The text of the folder's manifests and lists of requirements."""
-    files = (folder.path / name for name in dict.fromkeys((*MANIFESTS, *_REQUIREMENTS)))
-    return "\n".join(searchable_text(read_bytes(file)) for file in files if file.is_file())
+    return "\n".join(map(folder.text, dict.fromkeys((*MANIFESTS, *_REQUIREMENTS))))
 
 
 def package_manager(folder: Folder) -> str:
@@ -48,6 +51,9 @@ def interpreter(folder: Folder) -> str:
 
 def setup(folder: Folder, *packages: str) -> Setup:
     """Install the project's dependencies. pip is also given `packages`, which projects often leave out."""
+    if folder.name and not any((folder.path / name).is_file() for name in (*MANIFESTS, *_REQUIREMENTS)):
+        # The tests start below the top of their project, as a Django site's often do.
+        return setup(Folder(folder.root, posixpath.dirname(folder.name)), *packages)
     manager = package_manager(folder)
     if manager != "pip":
         install = "uv sync --locked --all-extras" if manager == "uv" else "poetry install"

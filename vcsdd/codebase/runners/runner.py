@@ -15,6 +15,8 @@ from vcsdd.codebase.runners.settings import SettingsReader
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
 from vcsdd.pipeline.evidence import Result
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
 JUNIT = "{junit}"
 
@@ -35,6 +37,14 @@ class Folder:
     def matching(self, pattern: str) -> list[str]:
         """The files in whose path the pattern is found."""
         return list(filter(re.compile(pattern).search, self.files))
+
+    def text(self, file: str) -> str:
+        """The text of one of its files, or nothing if there is no such file."""
+        return searchable_text(read_bytes(self.path / file)) if (self.path / file).is_file() else ""
+
+    def name_of(self, inner: Folder) -> str:
+        """A folder within this one, named from here."""
+        return posixpath.relpath(f"/{inner.name}", f"/{self.name}")
 
     def has_here_or_above(self, file: str) -> bool:
         """Whether the file is in this folder or above it in the project, as a workspace's lock file is."""
@@ -106,8 +116,9 @@ class Invocation:
         return " && ".join([*self.preparation, " ".join(words)])
 
     def holds(self, file: str) -> bool:
-        """Whether a test file is in this runner's language, and under the folder in which it starts."""
-        return file.endswith(self.runner.suffixes) and not self.local(file).startswith("../")
+        """Whether a test file is in this runner's language, and in the project in which it starts."""
+        is_within = file.endswith(self.runner.suffixes) and not self.local(file).startswith("../")
+        return is_within and not self.runner.refuses(self, file)
 
     def local(self, file: str) -> str:
         """A project's file, named from the folder in which the runner starts."""
@@ -144,6 +155,10 @@ class Runner:
     suffixes: tuple[str, ...]
     manifests: tuple[str, ...]
     detect: Callable[[Folder], Detected | None]
+    # Whether its command for one folder also runs the tests of a project that lies within that folder.
+    reaches: Callable[[Folder, Folder], bool] = lambda outer, inner: True
+    # Whether it would fail as a whole if it were asked to run this file, which lies under its folder.
+    refuses: Callable[[Invocation, str], bool] = lambda invocation, file: False
     setup: Callable[[Folder], Setup]
     # Patterns for the files that say which tests it runs and how it judges them, each with its reader.
     settings: Mapping[str, SettingsReader]
@@ -156,6 +171,10 @@ class Runner:
     summaries: Callable[[list[str]], list[Summary]]
     # The tests in the lines that it printed.
     read: Callable[[list[str], ProjectPaths], list[Result]] = lambda lines, paths: []
+    # Says so if the tests that were read from those lines are not as many as it counted there.
+    miscount: Callable[[list[str], list[Result]], str] = lambda lines, cases: ""
+    # Its output as it would have printed it for a person, where it printed a stream of events.
+    as_text: Callable[[str], str] = str
     # The tests in a JSON document that it printed, which may be one very long line.
     read_json: Callable[[str, ProjectPaths], list[Result]] = lambda output, paths: []
     # Load errors that stand for the tests which never got to run, given the cases and the output.

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from vcsdd.pipeline.text import count
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:
@@ -15,6 +17,16 @@ class Summary:
 def summary_lines(lines: list[str], shape: str, failure: str) -> list[Summary]:
     """The summaries of a runner that prints one line of this `shape` for each run."""
     return [Summary(line, bool(re.search(failure, line))) for line in lines if re.match(shape, line)]
+
+
+def miscount(counts: list[int], read: int, at_most: int | None = None) -> str:
+    """Says so if the number of tests that were read does not fit a runner's counts, one for each of its runs.
+
+    The last count may stand alone, since a script may repeat a run, and a test may print a run of its own.
+    """
+    if not counts or any(read <= total <= (at_most or read) for total in (sum(counts), counts[-1])):
+        return ""
+    return f"counted {count(sum(counts), 'test')}, but {read} could be read from its output."
 
 
 def summaries_of_parts(

@@ -15,6 +15,7 @@ _OLDEST_NODE_WITH_AN_IMAGE = 20
 _GET_PACKAGE_MANAGER = {
     "uv": "python -m pip install uv",
     "poetry": "python -m pip install poetry",
+    "nextest": "cargo install --locked cargo-nextest",
     # pnpm changes by itself to the version that package.json declares.
     "pnpm": "npm install --global pnpm@10",
     # Node no longer comes with Corepack, and CI machines often have an old yarn in its way.
