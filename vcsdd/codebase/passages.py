@@ -187,6 +187,6 @@ def _shortened(lines: list[str]) -> tuple[str, ...]:
 
 @cache
 def _family(path: str) -> str:
-    """What files share when one can call into the other. A component's script has no grammar of its own."""
-    language = language_of(re.sub(r"\.(?:vue|svelte)$", ".js", path))
+    """What files share when one can call into the other."""
+    language = language_of(path)
     return language.family if language else PurePosixPath(path).suffix or path

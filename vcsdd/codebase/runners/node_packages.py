@@ -15,7 +15,7 @@ from vcsdd.workspace.files import read_json
 
 logger = logging.getLogger(__name__)
 
-SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 MANIFESTS = ("package.json",)
 INSTALL_ADVICE = "add it to package.json, and install it"
 _LOCK_FILES = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "npm": "package-lock.json"}

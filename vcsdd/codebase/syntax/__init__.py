@@ -23,6 +23,7 @@ def parse(path: str, text: str, *, is_test_file: bool = True) -> Source:
 
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     language = language_of(path)
-    if language is None or len(text) > MAX_PARSED_CHARACTERS:
+    # A component among the tests is a fixture, whose markup decides their outcome as much as its code does.
+    if language is None or (language.embedded and is_test_file) or len(text) > MAX_PARSED_CHARACTERS:
         return PlainSource(text, is_test_file)
     return ParsedSource(text, is_test_file, language)

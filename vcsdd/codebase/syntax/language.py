@@ -56,6 +56,10 @@ class Language:
     built_together: Literal["file", "folder", "project"] = "file"
     # Respells valid code that the grammar cannot read, and keeps every byte's position.
     respell: Callable[[bytes], bytes] = bytes
+    # Where the code lies within markup, this gives the language that reads one such file, from its data.
+    embedded: Callable[[bytes], Language] | None = None
+    # The words around that file's code, which count in the digest of the whole file.
+    markup: str = ""
     definitions: Mapping[str, Callable[[Node, Parents], Declared | None]]
     calls: Collection[str]
     # The calls that the grammar leaves as bare tokens within a node, each as its name and its arguments.

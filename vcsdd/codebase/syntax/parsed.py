@@ -29,8 +29,14 @@ class ParsedSource(Source):
 
     def __init__(self, text: str, is_test_file: bool, language: Language) -> None:
         super().__init__(text, is_test_file)
-        self.language = language
+        self._named_language = language
         self._group_heads: dict[Definition, str] = {}
+
+    @cached_property
+    def language(self) -> Language:
+        """The language of the code. A component says for itself which that is."""
+        embedded = self._named_language.embedded
+        return embedded(self.data) if embedded else self._named_language
 
     @cached_property
     def root(self) -> Node:
@@ -82,7 +88,7 @@ class ParsedSource(Source):
         left_out = [other for other in without if part is None or part.holds(other)]
         omitted = {node.id for other in left_out for node in other.nodes}
         if part is None:
-            return digest(self._form([self.root], omitted))
+            return digest(self._form([self.root], omitted) + self.language.markup)
         heads = [self._head(parent) for parent in part.parents if parent.kind == "group"]
         return digest("\0".join([*heads, self._form(part.nodes, omitted)]))
 
