@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -42,7 +44,7 @@ PYTHON = {
     "tests/test_cart.py": """import unittest
 import cart
 class CartTest(unittest.TestCase):
-    def test_passes(self): pass
+    def test_passes(self): print("unfinished", end="")
     def test_asserts(self): self.assertEqual(1, 2)
     def test_crashes(self): cart.first([])
 """,
@@ -78,6 +80,7 @@ PROJECTS = {
         "node --test", 'const { describe, test } = require("node:test");', 'require("assert").equal(1, 2)'
     )
     | {"pyproject.toml": "[tool.ruff]"},
+    "mocha": javascript("mocha --reporter dot", "const test = it;", 'require("assert").equal(1, 2)'),
     "go": {
         "go.mod": "module example.com/shop\ngo 1.20\n",
         "cart.go": "package shop\nfunc First(a []int) int { return a[0] }\n",
@@ -93,14 +96,23 @@ func TestCrashes(t *testing.T) { First(nil) }
         "src/lib.rs": """pub fn first(a: &[i32]) -> i32 { a[0] }
 #[cfg(test)]
 mod tests {
-    #[test] fn passes() {}
-    #[test] fn asserts() { assert_eq!(1, 2); }
+    #[test] fn passes() { print!("unfinished"); }
+    #[test] fn asserts() { println!("ok"); assert_eq!(1, 2); }
     #[test] fn crashes() { super::first(&[]); }
 }
 """,
     },
     "Maven": MAVEN,
 }
+# Other ways to run the same projects. Each must give the same tests, ids and kinds of failure.
+OTHER_COMMANDS = [
+    ("go", "go test -json ./..."),
+    ("cargo", "cargo test -- --nocapture --test-threads=1"),
+    ("cargo", "cargo test -- --nocapture"),
+    ("cargo", "cargo nextest run --no-fail-fast --retries 1"),
+    ("cargo", "cargo nextest run --no-fail-fast --no-capture"),
+    ("pytest", "python -m pytest -v -s"),
+]
 
 
 def set_up(root, files):
@@ -134,6 +146,72 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     assert (invocation.runner.name, rerun.problem) == (runner, "")
     ran = {case.id for case in rerun.cases if case.outcome != "skipped"}
     assert {name for name in ran if runner != "node:test" or "passes" not in name} == {failed["asserts"].id}
+
+
+@pytest.mark.parametrize(("runner", "command"), OTHER_COMMANDS)
+def test_another_form_of_output_gives_the_same_tests(tmp_path, runner, command):
+    if "nextest" in command:
+        require_program("cargo-nextest")
+    usual = run_tests(set_up(tmp_path, PROJECTS[runner]), tmp_path, 120)
+
+    run = run_tests(command, tmp_path, 120)
+
+    def described(cases):
+        paths = ProjectPaths(tmp_path)
+        failed = (case for case in cases if case.outcome == "failed")
+        kinds = {case.id: how_it_failed(case, paths, lambda file: "test" in file) for case in failed}
+        return {case.id: (case.file, kinds.get(case.id, case.outcome)) for case in cases}
+
+    assert (run.problem, described(run.cases)) == ("", described(usual.cases))
+    (invocation,) = recognise(command, tmp_path)
+    (chosen,) = (case for case in run.cases if case.name.lower().endswith("asserts"))
+    rerun = run_suite(invocation.command_for(Selection([chosen])), tmp_path, 120, os.environ)
+    assert [case.id for case in rerun.cases if case.outcome != "skipped"] == [chosen.id]
+
+
+def test_a_django_site_below_the_top_is_run_by_its_manage_py(tmp_path):
+    pytest.importorskip("django")
+    tests = "from django.test import TestCase\nclass Cart(TestCase):\n    def test_a(self): pass\n"
+    lay_out({"requirements.txt": "django", "web/shop/__init__.py": "", "web/shop/tests.py": tests}, tmp_path)
+    lay_out({"web/blog/__init__.py": "", "web/blog/tests.py": tests}, tmp_path)
+    subprocess.run([sys.executable, "-m", "django", "startproject", "config", tmp_path / "web"], check=True)
+    command = propose_test_command(tmp_path)
+
+    run = run_tests(command, tmp_path, 120)
+
+    assert command == "cd web && python manage.py test -v 2 --noinput"
+    assert [case.id for case in run.cases] == [
+        f"web/{app}/tests.py::Cart::test_a" for app in ("blog", "shop")
+    ]
+    chosen = recognise(command, tmp_path)[0].command_for(Selection(run.cases[1:]))
+    assert run_suite(chosen, tmp_path, 120, os.environ).cases == run.cases[1:]
+    assert setups_for(command, tmp_path) == [
+        Setup("python", "pip", "python -m pip install -r requirements.txt", "")
+    ]
+
+
+@pytest.mark.parametrize("script", ["mocha", "NODE_OPTIONS=--no-warnings mocha --expose-gc"])
+def test_mocha_lists_the_tests_behind_a_broken_file_or_hook(tmp_path, script):
+    files = {
+        "package.json": package(script),
+        "test/a.js": 'describe("open", () => { it("lost", () => {}); require("../absent.js"); });',
+        "test/b.js": """let tries = 0;
+describe("hook", () => { beforeEach(() => { null.x; }); it("one", () => {}); it("two", () => {}); });
+it("slow", (done) => {}).timeout(1);
+it("retried", function () { this.retries(1); if (!tries++) throw new Error(); });
+it("later");
+""",
+    }
+    run = run_tests(set_up(tmp_path, files), tmp_path, 120)
+
+    cases = {case.id.removeprefix("test/b.js::"): case for case in run.cases}
+    assert {name: case.outcome for name, case in cases.items()} == {
+        **dict.fromkeys(["test/a.js", "hook > one", "hook > two", "slow"], "failed"),
+        "retried": "passed",
+        "later": "skipped",
+    }
+    assert (run.problem, cases["test/a.js"].is_load_error, cases["retried"].is_flaky) == ("", True, True)
+    assert how_it_failed(cases["slow"], ProjectPaths(tmp_path), bool) == "timeout"
 
 
 def test_a_maven_test_that_does_not_compile_is_a_load_error_and_old_reports_do_not_count(tmp_path):

@@ -1,6 +1,5 @@
 """`node --test`. None of its own reporters names a test's file, so vcsdd adds one that does."""
 
-import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -9,12 +8,12 @@ from pathlib import Path
 from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import javascript_coverage, node_packages
+from vcsdd.codebase.runners.javascript import recorded_cases
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection
+from vcsdd.codebase.runners.settings import picking
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.evidence import Result
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
 
 _COMMAND = r"(?:node|tsx) (?:\S+ )*?--test"
 _RESULTS = "node-tests.jsonl"
@@ -55,22 +54,7 @@ def _reporting(starts: Sequence[Invocation], env: Mapping[str, str], scratch: Pa
 
 
 def _collect(scratch: Path, paths: ProjectPaths) -> list[Result]:
-    if not (scratch / _RESULTS).exists():
-        return []
-    cases = []
-    # A run that was killed may have left its last line unfinished.
-    for line in (scratch / _RESULTS).read_text("utf-8").split("\n")[:-1]:
-        test = json.loads(line)
-        outcome, is_whole = test["outcome"], test["isFile"] or test["isGroup"]
-        if is_whole and (outcome != "failed" or test["failedInSubtest"]):
-            continue
-        file = paths.file(test["file"])
-        place, title = file or test["file"], " > ".join(test["titles"])
-        message, details = (test["message"], test["details"]) if outcome == "failed" else ("", "")
-        test_id, name = (place, place) if test["isFile"] else (f"{place}::{title}", title)
-        former_id = f"test::{test['titles'][-1]}"
-        cases.append(Result(test_id, name, outcome, file, message, details, is_whole, former_id=former_id))
-    return cases
+    return recorded_cases(scratch / _RESULTS, paths)
 
 
 def _detect(folder: Folder) -> Detected | None:
@@ -86,8 +70,7 @@ def _detect(folder: Folder) -> Detected | None:
 
 
 def _imports_runner(folder: Folder, file: str) -> bool:
-
-    source = parse(file, searchable_text(read_bytes(folder.path / file)))
+    source = parse(file, folder.text(file))
     return any(b"node:test" in source.data[part.start_byte : part.end_byte] for part in source.imports)
 
 
@@ -119,8 +102,14 @@ RUNNER = Runner(
     suffixes=node_packages.SUFFIXES,
     manifests=node_packages.MANIFESTS,
     setup=node_packages.setup,
+    settings={
+        r"node\.config\.json": picking("test", "testRunner"),
+        r"bunfig\.toml": picking("test"),
+        **node_packages.settings(),
+    },
     install_advice=node_packages.INSTALL_ADVICE,
     choose=_choose,
+    without_coverage=node_packages.without_coverage,
     summaries=summaries,
     ran_none="^[#ℹ] pass 0$",
     ran_some="^[#ℹ] pass [1-9]",

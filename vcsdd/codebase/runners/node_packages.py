@@ -8,23 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from vcsdd.codebase.runners.runner import Detected, Folder, Selection, Setup
+from vcsdd.codebase.runners.settings import SettingsReader, document, values_at
 from vcsdd.codebase.runners.words import steps_of, unquoted
 from vcsdd.pipeline.errors import InputError
 from vcsdd.workspace.files import read_json
 
 logger = logging.getLogger(__name__)
 
-SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 MANIFESTS = ("package.json",)
 INSTALL_ADVICE = "add it to package.json, and install it"
 _LOCK_FILES = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "npm": "package-lock.json"}
 _EXECUTORS = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run"}
+_STARTERS = ("node", "tsx", "npx", "env", "cross-env", *_LOCK_FILES)
 _FOLDER_OPTIONS = ("--prefix", "--dir", "--cwd", "-C")
 
 
 def package_manager(folder: Folder) -> str:
     """The one that package.json declares, or else the one whose lock file is there."""
-    declared = str(_package(folder.path).get("packageManager")).partition("@")[0]
+    declared = str(package_of(folder.path).get("packageManager")).partition("@")[0]
     locked = (manager for manager, file in _LOCK_FILES.items() if folder.has_here_or_above(file))
     return declared if declared in _LOCK_FILES else next(locked, "npm")
 
@@ -57,7 +59,7 @@ def detect_tool(folder: Folder, tool: str, subcommand: str, listing: str) -> Det
     if steps and tool in steps[-1]:
         # The script's own settings matter, unless it has none or never ends.
         is_plain = len(steps) == 1 and set(steps[0]) <= {tool, "run", "--run"}
-        if is_plain or any(re.match("(?:--)?watch", word) for word in steps[-1]):
+        if is_plain or not listing or any(re.match("(?:--)?watch", word) for word in steps[-1]):
             return Detected(direct)
         return Detected(f"{manager} test {'-- ' * (manager == 'npm')}{listing}")
     script = script_for_tests(folder)
@@ -66,7 +68,8 @@ def detect_tool(folder: Folder, tool: str, subcommand: str, listing: str) -> Det
     installed = _table(folder.path, "dependencies") | _table(folder.path, "devDependencies")
     if tool in installed or folder.matching(rf"^{tool}\.config\."):
         # With several installed, the one that the script runs is the project's.
-        is_other = any(name in script.split() for name in (*installed, "--test") if name.endswith("est"))
+        others = (name for name in (*installed, "--test") if name.endswith(("est", "mocha", "karma")))
+        is_other = any(name in script.split() for name in others)
         return None if is_other else Detected(direct)
     return None
 
@@ -109,6 +112,32 @@ def script_behind(words: list[str], folder: Path) -> str:
     return " && ".join(filter(None, steps))
 
 
+def settings(*tables: str) -> dict[str, SettingsReader]:
+    """The reader of a runner's own tables in package.json, and of the scripts that `npm test` runs."""
+
+    def read(path: str, text: str) -> object:
+        package = document(path, text)
+        scripts, names = package.get("scripts") or {}, ["pretest", "test"]
+        for name in names:
+            steps = steps_of(scripts.get(name, ""))
+            named = (word for words in steps for word in words[1:] if word in scripts)
+            names += [other for word in named for other in (f"pre{word}", word) if other not in names]
+        run = {f"scripts.{name}": scripts[name].split() for name in names if name in scripts}
+        return values_at(package, *tables) | run
+
+    return {r"package\.json": read}
+
+
+def without_coverage(launcher: tuple[str, ...]) -> tuple[str, ...]:
+    """The launcher without nyc or c8 and their options, unless those load something that the tests need."""
+    wrapper = next((at for at, word in enumerate(launcher) if word in ("nyc", "c8")), None)
+    if wrapper is None or any(re.match("--require|-i$", word) for word in launcher[wrapper:]):
+        return launcher
+    wrapped = range(wrapper + 1, len(launcher))
+    program = next((at for at in wrapped if launcher[at] in _STARTERS), len(launcher) - 1)
+    return launcher[:wrapper] + launcher[program:]
+
+
 def literal(text: str) -> str:
     """A JavaScript pattern for exactly this text."""
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
@@ -121,11 +150,12 @@ def title_filter(selection: Selection) -> list[str]:
 
 
 def _table(folder: Path, key: str) -> dict[str, str]:
-    table = _package(folder).get(key)
+    table = package_of(folder).get(key)
     return {name: str(value) for name, value in table.items()} if isinstance(table, dict) else {}
 
 
-def _package(folder: Path) -> dict[str, Any]:
+def package_of(folder: Path) -> dict[str, Any]:
+    """What the folder's package.json holds. One that is missing or damaged holds nothing."""
     manifest = folder / "package.json"
     try:
         package = read_json(manifest) if manifest.is_file() else None

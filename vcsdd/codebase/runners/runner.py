@@ -11,9 +11,12 @@ from pathlib import Path
 
 from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.settings import SettingsReader
 from vcsdd.codebase.runners.summaries import Summary
 from vcsdd.codebase.runners.words import unquoted
 from vcsdd.pipeline.evidence import Result
+from vcsdd.workspace.encoding import searchable_text
+from vcsdd.workspace.files import read_bytes
 
 JUNIT = "{junit}"
 
@@ -34,6 +37,14 @@ class Folder:
     def matching(self, pattern: str) -> list[str]:
         """The files in whose path the pattern is found."""
         return list(filter(re.compile(pattern).search, self.files))
+
+    def text(self, file: str) -> str:
+        """The text of one of its files, or nothing if there is no such file."""
+        return searchable_text(read_bytes(self.path / file)) if (self.path / file).is_file() else ""
+
+    def name_of(self, inner: Folder) -> str:
+        """A folder within this one, named from here."""
+        return posixpath.relpath(f"/{inner.name}", f"/{self.name}")
 
     def has_here_or_above(self, file: str) -> bool:
         """Whether the file is in this folder or above it in the project, as a workspace's lock file is."""
@@ -98,12 +109,16 @@ class Invocation:
         """A command that runs only the selection and lists each test. It works in any copy of the project."""
         if not selection.tests and not selection.files:
             raise ValueError("Choose at least one test or file.")
-        words = [*self.launcher, *self.runner.choose(self, selection)]
+        launcher = (
+            self.runner.without_coverage(self.launcher) if selection.silences_coverage else self.launcher
+        )
+        words = [*launcher, *self.runner.choose(self, selection)]
         return " && ".join([*self.preparation, " ".join(words)])
 
     def holds(self, file: str) -> bool:
-        """Whether a test file is in this runner's language, and under the folder in which it starts."""
-        return file.endswith(self.runner.suffixes) and not self.local(file).startswith("../")
+        """Whether a test file is in this runner's language, and in the project in which it starts."""
+        is_within = file.endswith(self.runner.suffixes) and not self.local(file).startswith("../")
+        return is_within and not self.runner.refuses(self, file)
 
     def local(self, file: str) -> str:
         """A project's file, named from the folder in which the runner starts."""
@@ -140,14 +155,26 @@ class Runner:
     suffixes: tuple[str, ...]
     manifests: tuple[str, ...]
     detect: Callable[[Folder], Detected | None]
+    # Whether its command for one folder also runs the tests of a project that lies within that folder.
+    reaches: Callable[[Folder, Folder], bool] = lambda outer, inner: True
+    # Whether it would fail as a whole if it were asked to run this file, which lies under its folder.
+    refuses: Callable[[Invocation, str], bool] = lambda invocation, file: False
     setup: Callable[[Folder], Setup]
+    # Patterns for the files that say which tests it runs and how it judges them, each with its reader.
+    settings: Mapping[str, SettingsReader]
     # How to add a missing dependency, as the end of a sentence.
     install_advice: str
     # The arguments that run a selection, in place of the invocation's own.
     choose: Callable[[Invocation, Selection], list[str]]
+    # A launcher less the coverage tool that it wraps around the runner.
+    without_coverage: Callable[[tuple[str, ...]], tuple[str, ...]] = tuple
     summaries: Callable[[list[str]], list[Summary]]
     # The tests in the lines that it printed.
     read: Callable[[list[str], ProjectPaths], list[Result]] = lambda lines, paths: []
+    # Says so if the tests that were read from those lines are not as many as it counted there.
+    miscount: Callable[[list[str], list[Result]], str] = lambda lines, cases: ""
+    # Its output as it would have printed it for a person, where it printed a stream of events.
+    as_text: Callable[[str], str] = str
     # The tests in a JSON document that it printed, which may be one very long line.
     read_json: Callable[[str, ProjectPaths], list[Result]] = lambda output, paths: []
     # Load errors that stand for the tests which never got to run, given the cases and the output.
