@@ -1,7 +1,7 @@
 """Find the real test runners for the tests that use them. A test is skipped where its runner is missing.
 
-Programs are looked for on PATH. Set NODE_MODULES to a folder that holds vitest,
-@vitest/coverage-v8, jest, jest-junit, mocha and prettier. Maven runs offline, against Debian's repository.
+Programs are looked for on PATH. Set NODE_MODULES to a folder that holds vitest, @vitest/coverage-v8, jest,
+jest-junit, mocha, tsx and prettier. Maven runs offline, against Debian's repository.
 """
 
 import os

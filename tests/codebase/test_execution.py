@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.toolchains import provide_toolchain, require_program
+from tests.toolchains import node_program, provide_toolchain, require_program
 from vcsdd.codebase.execution.particular import particular_functions
 from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.runners.invocations import recognise
@@ -251,6 +251,24 @@ def test_javascript_tests_are_told_apart_by_their_runners_own_coverage(project, 
     assert 2 in record.at_import.lines[source]
     assert record.grain == "test"
     assert set(os.listdir(project.root)) <= {"package.json", "src", "test", "node_modules", ".git", ".vcsdd"}
+
+
+@pytest.mark.parametrize(
+    ("script", "head"),
+    [
+        ("mocha -r tsx test/*.ts", "const test = it;"),
+        ("tsx --test test/*.ts", 'import test from "node:test";'),
+    ],
+    ids=["mocha", "node"],
+)
+def test_typescript_is_followed_through_its_loaders_source_map(project, script, head):
+    node_program("tsx")
+    files = javascript(script, head + IMPORT.replace(".mjs", ""), suffix="ts")
+    files["src/shop.ts"] = files["src/shop.ts"].replace("(total)", "(total: number)")
+    record, written = recorded(project, "npm test", files)
+    assert called(record, written) == {"ships": ["shipping"], "taxes": ["tax"]}
+    assert record.by_test["test/shop.test.ts::ships"].lines["src/shop.ts"] & {2, 4, 5, 7} == {4, 7}
+    assert 2 in record.at_import.lines["src/shop.ts"]
 
 
 def test_mocha_credits_a_test_with_its_hooks_and_the_processes_that_it_starts(project):

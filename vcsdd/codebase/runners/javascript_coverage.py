@@ -7,16 +7,18 @@ import json
 import math
 import os
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch
+from vcsdd.codebase.runners.source_maps import mapped_marks
 
 _Position = tuple[int, float]
 _SOURCE_URL = "\n\n//# sourceURL="
@@ -82,21 +84,17 @@ def _span(location: dict[str, Any]) -> tuple[_Position, _Position]:
 def read_v8(watch: Watch) -> Observed:
     """What each Node process left in the folder that NODE_V8_COVERAGE names."""
     reports = _reports_in(folder_for(watch))
-    if not reports:
-        raise UnrecordableError("Node wrote no coverage.")
-    return _tallied(reports, watch, {}).observed()
+    return _V8Reader(watch, reports).observed(reports)
 
 
 def read_v8_by_test(watch: Watch) -> Observed:
     """The same for a run with a folder for each stretch, in which a report names the tests that own it."""
-    folders = sorted(folder_for(watch).glob("*"))
-    if not folders:
-        raise UnrecordableError("Node wrote no coverage.")
-    scripts: dict[str, _Script] = {}
+    stretches = [_reports_in(folder) for folder in sorted(folder_for(watch).glob("*"))]
+    reader = _V8Reader(watch, [report for reports in stretches for report in reports])
     parts: dict[str, list[Executed]] = defaultdict(list)
     at_import: list[Executed] = []
-    for reports in map(_reports_in, folders):
-        seen = _tallied(reports, watch, scripts).observed()
+    for reports in stretches:
+        seen = reader.observed(reports)
         owners = [owner for report in reports for owner in report.get("owners", ())]
         at_import += [seen.at_import] if owners else [seen.at_import, seen.by_case[""]]
         for path, title in owners:
@@ -106,69 +104,106 @@ def read_v8_by_test(watch: Watch) -> Observed:
     return Observed(by_case, Executed.joined(at_import), loaded)
 
 
-class _Script(NamedTuple):
-    """A file as V8 saw it: its length, where its lines start, and where each has its first mark."""
-
-    length: int
-    line_starts: list[int]
-    openings: list[tuple[int, int]]
-
-
 def _reports_in(folder: Path) -> list[dict[str, Any]]:
     return [report for path in sorted(folder.glob("*.json")) if (report := _document(path))]
 
 
-def _tallied(reports: list[dict[str, Any]], watch: Watch, scripts: dict[str, _Script]) -> _Tally:
-    """`scripts` keeps the files that were seen to load, since a later report has only their functions."""
-    tally = _Tally()
-    for covered in (covered for report in reports for covered in report["result"]):
-        url = covered["url"]
-        if url.startswith("file://") and (file := watch.file_at(_path_of(url))):
-            if file not in scripts:
-                text = _text_that_ran(watch.invocation.root / file, covered)
-                starts = [0, *(end.end() for end in re.finditer("\n", text))]
-                length = covered["functions"][0]["ranges"][0]["endOffset"]
-                scripts[file] = _Script(length, starts, list(_line_openings(text)))
-            _add_ranges(tally, file, scripts[file], covered["functions"])
-    return tally
+class _Script(NamedTuple):
+    """A file as V8 saw it. Each pair is an offset there, and the line of the file that it stems from."""
+
+    length: int
+    # The first mark of each line of the file.
+    openings: list[tuple[int, int]]
+    # Every mark that is known, in order, if a loader rewrote the file.
+    rewritten: list[tuple[int, int]]
+
+    def is_spanned_by(self, start: int, end: int) -> bool:
+        """Whether this range is the whole file's. A loader may wrap the file in a function of its own."""
+        if self.rewritten and start < self.rewritten[0][0] and self.rewritten[-1][0] < end:
+            return True
+        return start == 0 and end >= self.length
+
+    def line_of_function(self, start: int, end: int) -> int | None:
+        """None for a function that the loader added."""
+        if not self.rewritten:
+            return self.openings[max(0, bisect_left(self.openings, (start + 1, 0)) - 1)][1]
+        first = bisect_left(self.rewritten, (start, 0))
+        return next((line for offset, line in self.rewritten[first : first + 1] if offset < end), None)
 
 
-def _text_that_ran(path: Path, script: dict[str, Any]) -> str:
-    """The file with one character for each of V8's, provided that V8 saw it as it is written."""
+class _V8Reader:
+    """Turns the offsets in any of a run's reports into lines."""
+
+    def __init__(self, watch: Watch, reports: list[dict[str, Any]]) -> None:
+        if not reports:
+            raise UnrecordableError("Node wrote no coverage.")
+        self._file_at = cache(lambda url: url.startswith("file://") and watch.file_at(_path_of(url)))
+        # Only the report in which a file loads has the whole of it. Later ones have just its functions.
+        lengths: dict[str, int] = defaultdict(int)
+        for file, functions in self._covered(reports):
+            lengths[file] = max(lengths[file], functions[0]["ranges"][0]["endOffset"])
+        maps = (entry for report in reports for entry in report.get("source-map-cache", {}).items())
+        by_file = {self._file_at(url): cached for url, cached in maps}
+        root = watch.invocation.root
+        self._scripts = {
+            file: _script(root / file, length, by_file.get(file, {})) for file, length in lengths.items()
+        }
+
+    def observed(self, reports: list[dict[str, Any]]) -> Observed:
+        tally = _Tally()
+        for file, functions in self._covered(reports):
+            _add_ranges(tally, file, self._scripts[file], functions)
+        return tally.observed()
+
+    def _covered(self, reports: list[dict[str, Any]]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        scripts = (script for report in reports for script in report["result"])
+        return ((file, script["functions"]) for script in scripts if (file := self._file_at(script["url"])))
+
+
+def _script(path: Path, length: int, source_map: dict[str, Any]) -> _Script:
+    # V8 counts two characters for each of these.
     text = re.sub("[\U00010000-\U0010ffff]", "..", path.read_bytes().decode(errors="replace"))
-    length = script["functions"][0]["ranges"][0]["endOffset"]
+    real = Path(os.path.realpath(path))
     # Node's own removal of types keeps every position, and only adds a comment that names the file.
-    endings = ("", _SOURCE_URL + script["url"], _SOURCE_URL + os.path.realpath(path))
+    endings = ("", f"{_SOURCE_URL}{real.as_uri()}", f"{_SOURCE_URL}{real}")
     for seen in (text, text.removeprefix("\ufeff")):
         if any(len(seen + ending) == length for ending in endings):
-            return seen
-    raise UnrecordableError(f"A loader rewrites {path.name}, so Node's coverage does not fit its lines.")
+            return _Script(length, list(_line_openings(seen)), [])
+    marks = sorted(mapped_marks(source_map, path.name))
+    if not marks:
+        raise UnrecordableError(f"A loader rewrites {path.name}, so Node's coverage does not fit its lines.")
+    leftmost_last = sorted(marks, key=lambda mark: (mark[2], mark[0]), reverse=True)
+    openings = {line: offset for offset, line, _ in leftmost_last}
+    return _Script(
+        length, [(offset, line) for line, offset in openings.items()], [mark[:2] for mark in marks]
+    )
 
 
 def _add_ranges(tally: _Tally, file: str, script: _Script, functions: list[dict[str, Any]]) -> None:
     not_run, at_top, in_function = b"\0", b"\1", b"\2"
     painted = bytearray(script.length)
     # Ranges nest, and come outermost first.
-    for index, function in enumerate(functions):
+    for function in functions:
         whole = function["ranges"][0]
-        is_top = not index and not function["functionName"] and whole["endOffset"] >= script.length
+        span = whole["startOffset"], whole["endOffset"]
+        is_top = not function["functionName"] and script.is_spanned_by(*span)
         for block in function["ranges"]:
             start, end = block["startOffset"], min(block["endOffset"], script.length)
             paint = not_run if not block["count"] else at_top if is_top else in_function
             painted[start:end] = paint * (end - start)
-        if not is_top and whole["count"]:
-            tally.add_call(file, bisect_right(script.line_starts, whole["startOffset"]))
-    for line, offset in script.openings:
-        if paint := bytes(painted[offset : offset + 1]).strip(not_run):
+        if whole["count"] and not is_top and (line := script.line_of_function(*span)):
+            tally.add_call(file, line)
+    for offset, line in script.openings:
+        if (paint := painted[offset : offset + 1]) not in (not_run, b""):
             (tally.at_top if paint == at_top else tally.in_functions)[file].add(line)
 
 
 def _line_openings(text: str) -> Iterator[tuple[int, int]]:
-    """Each line that is not blank, with the offset of its first mark."""
+    """The offset of the first mark of each line that is not blank, with the line's number."""
     offset = 0
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            yield number, offset + len(line) - len(line.lstrip())
+            yield offset + len(line) - len(line.lstrip()), number
         offset += len(line) + 1
 
 

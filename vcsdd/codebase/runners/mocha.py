@@ -79,7 +79,10 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
 
 
 def _with_coverage(watch: Watch) -> WatchedCommand:
-    return WatchedCommand(watch.command, {"VCSDD_MOCHA_COVERAGE": str(javascript_coverage.folder_for(watch))})
+    """Node's own report, in a stretch that no test owns, brings the source maps."""
+    folder = javascript_coverage.folder_for(watch)
+    variables = {"VCSDD_MOCHA_COVERAGE": str(folder), "NODE_V8_COVERAGE": str(folder / "node")}
+    return WatchedCommand(watch.command, variables)
 
 
 RUNNER = Runner(
