@@ -6,7 +6,7 @@ import pytest
 
 from tests.checks.sample_projects import lay_out
 from tests.support import run_tests
-from tests.toolchains import require_program
+from tests.toolchains import provide_toolchain, require_program
 from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.runners.invocations import recognise
 
@@ -39,7 +39,7 @@ def test_a_failure_in_a_nested_go_module_fails_verify(project):
 @pytest.mark.parametrize(
     ("files", "folders"),
     [
-        ({"go.mod": "", "e2e/go.mod": "", "e2e/a_test.go": GO_TEST.format("")}, ["e2e"]),
+        ({"go.mod": "", "test/e2e/go.mod": "", "test/e2e/a_test.go": GO_TEST.format("")}, ["test/e2e"]),
         ({"go.mod": "", "testdata/go.mod": "", "testdata/a_test.go": GO_TEST.format("")}, [""]),
         ({"Cargo.toml": CRATE, "a.rs": RUST_TEST, "b/Cargo.toml": CRATE, "b/a.rs": RUST_TEST}, ["", "b"]),
         (
@@ -112,6 +112,14 @@ def test_a_rust_binary_that_aborts_does_not_hide_behind_another_failure(tmp_path
     }
     lay_out(files, tmp_path)
     assert "cargo counted 2 tests, but 1" in run_tests("cargo test --no-fail-fast", tmp_path, 120).problem
+
+
+def test_a_mocha_test_that_ends_the_process_fails(tmp_path):
+    files = {"package.json": MOCHA, "test.js": 'it("exits", () => process.exit(0)); it("later", () => {});'}
+    provide_toolchain(tmp_path, files)
+    lay_out(files, tmp_path)
+    run = run_tests("npm test", tmp_path, 60)
+    assert (run.exit_code, [(case.name, case.outcome) for case in run.cases]) == (1, [("exits", "failed")])
 
 
 def test_unittest_loses_no_test_to_the_output_around_it(tmp_path):

@@ -13,6 +13,7 @@ TEST_PATHS = (
     "**/tests/**",
     "**/test/**",
     "**/__tests__/**",
+    "test.js",
     "**/test_*.py",
     "**/tests.py",
     "**/tests_*.py",

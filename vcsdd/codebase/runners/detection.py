@@ -56,9 +56,9 @@ def propose_test_command(root: Path) -> str | list[str] | None:
 def _is_open_to(runner: Runner, folder: Folder, suites: list[_Suite]) -> bool:
     """A project within another is a suite at any depth, if the outer one's command leaves it out."""
     if around := [suite for suite in suites if suite.lies_around(folder, runner)]:
-        return not any(
-            outer.folder is folder or outer.runner.reaches(outer.folder, folder) for outer in around
-        ) and not _UNDER_TESTS.search(folder.name)
+        is_fixture = runner.has_fixture_projects and _UNDER_TESTS.search(folder.name)
+        is_run = (outer.folder is folder or outer.runner.reaches(outer.folder, folder) for outer in around)
+        return not is_fixture and not any(is_run)
     return folder.name.count("/") < _DEEPEST_SUITE and not _UNDER_TESTS.search(f"{folder.name}/")
 
 

@@ -102,17 +102,24 @@ function attach(Mocha) {
   if (Mocha.prototype.loadFilesAsync) loadEachFileAlone(Mocha, unloaded);
   const emit = Mocha.Runner.prototype.emit;
   let ours;
+  // Code that calls `process.exit(0)` would otherwise pass all the tests that are still to come.
+  const failEarlyExit = () => {
+    record(ours.test ?? ours.suite, "failed", new Error("The process exited before the tests had finished."));
+    process.exitCode ||= 1;
+  };
   Mocha.Runner.prototype.emit = function (event, subject, error) {
     // A test may run mocha itself, in this process or in another. Those tests are not the project's.
     ours ??= this;
     delete process.env.VCSDD_MOCHA_RESULTS;
     if (this === ours) {
+      if (event === "start") process.once("exit", failEarlyExit);
       if (event === "test") beginStretch([subject]);
       if (event === "hook" && /^"(?:before|after) all"/.test(subject.title)) beginStretch(testsIn(subject.parent));
       if (event === "pass") record(subject, "passed");
       if (event === "pending" && subject.type === "test") record(subject, "skipped");
       if (event === "fail") for (const test of failedBy(subject, this)) record(test, "failed", error);
       if (event === "end") {
+        process.off("exit", failEarlyExit);
         beginStretch([]);
         for (const [test, cause] of unloaded.splice(0)) this.fail(test, cause);
       }

@@ -157,6 +157,8 @@ class Runner:
     detect: Callable[[Folder], Detected | None]
     # Whether its command for one folder also runs the tests of a project that lies within that folder.
     reaches: Callable[[Folder, Folder], bool] = lambda outer, inner: True
+    # Whether a project within a folder of tests is only a fixture for them.
+    has_fixture_projects: bool = True
     # Whether it would fail as a whole if it were asked to run this file, which lies under its folder.
     refuses: Callable[[Invocation, str], bool] = lambda invocation, file: False
     setup: Callable[[Folder], Setup]
