@@ -57,6 +57,11 @@ def test_a_failure_in_a_nested_go_module_fails_verify(project):
             ["", "c"],
         ),
         (
+            {"manage.py": "import django", "b/pyproject.toml": ""}
+            | dict.fromkeys(["shop/tests.py", "b/test_a.py"], "def test_a(): pass"),
+            ["", "b"],
+        ),
+        (
             {"package.json": MOCHA, "b/package.json": MOCHA}
             | dict.fromkeys(["test/a.js", "b/test/a.js"], 'it("a", () => {});'),
             ["", "b"],

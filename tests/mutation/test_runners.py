@@ -12,6 +12,10 @@ EXPECTING = """
 test("FR-001 cost", () => { expect(cost(30)).toBe(25); });
 test("FR-002 delivery", () => { expect(delivery()).toBeDefined(); });
 """
+ASSERTING = """const test = require("node:test"), assert = require("node:assert");
+test("FR-001 cost", () => { assert.equal(cost(30), 25); });
+test("FR-002 delivery", () => { assert.ok(delivery() !== null); });
+"""
 REQUIRE = 'const { cost, delivery } = require("./shop.js");\n'
 PROJECTS = {
     "pytest": (
@@ -52,9 +56,7 @@ PROJECTS = {
         {"package.json": '{"scripts": {"test": "node --test"}}'},
         {
             "shop.js": COMMON_JS,
-            "shop.test.js": REQUIRE + 'const test = require("node:test"), assert = require("node:assert");\n'
-            'test("FR-001 cost", () => { assert.equal(cost(30), 25); });\n'
-            'test("FR-002 delivery", () => { assert.ok(delivery() !== null); });\n',
+            "shop.test.js": REQUIRE + ASSERTING,
         },
     ),
     "mocha": (
@@ -62,9 +64,19 @@ PROJECTS = {
         {"package.json": '{"scripts": {"lint": "false", "test": "npm run lint && mocha *.test.js"}}'},
         {
             "shop.js": COMMON_JS,
-            "shop.test.js": REQUIRE + 'const assert = require("node:assert");\n'
-            'it("FR-001 cost", () => { assert.equal(cost(30), 25); });\n'
-            'it("FR-002 delivery", () => { assert.ok(delivery() !== null); });\n',
+            "shop.test.js": REQUIRE + ASSERTING.replace('require("node:test")', "it"),
+        },
+    ),
+    "vue": (
+        "npm test",
+        {
+            "package.json": '{"scripts": {"test": "node --test"}}',
+            "load.js": 'require.extensions[".vue"] = (module, file) => module._compile('
+            'require("fs").readFileSync(file, "utf8").split(/<.?script>/)[1], file);',
+        },
+        {
+            "shop.vue": f"<template><p>3 days</p></template>\n<script>\n{COMMON_JS}</script>\n",
+            "shop.test.js": 'require("./load.js");\n' + REQUIRE.replace(".js", ".vue") + ASSERTING,
         },
     ),
     "go": (

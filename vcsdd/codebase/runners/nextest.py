@@ -3,6 +3,7 @@
 import re
 import shlex
 import textwrap
+from collections import defaultdict
 from dataclasses import replace
 
 from vcsdd.codebase.paths import ProjectPaths
@@ -27,23 +28,20 @@ def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
     """Read test results from nextest's output. A test's own output follows its status, or else its start."""
     if not any(re.match(cargo.NEXTEST_START, line) for line in lines):
         return []
-    words: dict[tuple[str, str, str], None] = {}
+    attempts: dict[tuple[str, str], list[str]] = defaultdict(list)
     printed: dict[tuple[str, str], str] = {}
     for status, body in sections(lines, _STATUS, r"─{12}$|-{12}$|error: test run failed| +Cancell?ing "):
-        test = status["binary"], status["test"]
-        printed[test] = printed.get(test) or textwrap.dedent(body)
+        key = status["binary"], status["test"]
+        printed[key] = printed.get(key) or textwrap.dedent(body)
         if not re.match(_UNDER_WAY, status["word"]):
-            words[*test, _WORDS.get(status["word"], "FAILED")] = None
+            attempts[key].append(_WORDS.get(status["word"], "FAILED"))
         if status["word"] in ("TIMEOUT", "TMT"):
-            printed[test] = "Test timed out."
-    cases = [
-        cargo.case_of(*_target(binary, paths), test, word, printed[binary, test], paths)
-        for binary, test, word in words
-    ]
-    # A test that passed when it was retried has passed, as nextest counts it.
-    failed, passed = ({case.id for case in cases if case.outcome == word} for word in ("failed", "passed"))
-    kept = (case for case in cases if case.outcome != "failed" or case.id not in passed)
-    return [replace(case, is_flaky=case.id in failed & passed) for case in kept]
+            printed[key] = "Test timed out."
+    cases = []
+    for (binary, test), words in attempts.items():
+        case = cargo.case_of(*_target(binary, paths), test, words[-1], printed[binary, test], paths)
+        cases.append(replace(case, is_flaky=words[-1] == "ok" and "FAILED" in words))
+    return cases
 
 
 def _target(binary_id: str, paths: ProjectPaths) -> tuple[str, str]:
@@ -78,8 +76,7 @@ def _cancelled(cases: list[Result], output: str) -> list[Result]:
 
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """A filter matches any part of a name, and a chosen file runs every test."""
-    options = cargo.own_options(invocation)
-    options = [option for option in options if not option.endswith("fail-fast")]
+    options = [option for option in cargo.own_options(invocation) if not option.endswith("fail-fast")]
     options.append("--fail-fast" if selection.stops_at_first_failure else "--no-fail-fast")
     names = dict.fromkeys(test.name for test in selection.tests if selection.is_by_name)
     return [*options, *map(shlex.quote, names)]

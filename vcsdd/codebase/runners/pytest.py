@@ -32,7 +32,7 @@ _VERBOSE = rf"(?P<id>{_NODE})(?: <- \S+)? (?P<word>{_WORD})(?: |$)"
 _SUMMARY = rf"(?:\[gw\d+\] \[ *\d+%\] )?(?P<word>{_WORD}) (?P<id>{_NODE})(?: - (?P<message>.*))?$"
 # With -s, a test's own output comes between its id and its outcome.
 _STARTED = rf"(?P<id>{_NODE}) "
-_ENDED = rf"(^(?:{_WORD})|(?<!SUB)(?:PASSED|FAILED))(?: \(.*\))?(?: +\[ *\d+%\])?$"
+_ENDED = rf"(^(?:{_WORD})|(?<!SUB)PASSED)(?: \(.*\))?(?: +\[ *\d+%\])?$"
 # A subtest's message and parameters come after its test in a heading, and before it in the summary.
 _SUBTEST_HEADING = r"([^\s\[]+(?:\[.*?\])?) [\[(].*[\])]$"
 _SUBTEST_SUMMARY = (

@@ -141,6 +141,8 @@ RUNNER = Runner(
     suffixes=python_packages.SUFFIXES,
     manifests=python_packages.MANIFESTS,
     detect=lambda folder: django.detect(folder) or _detect(folder),
+    # Discovery enters only packages.
+    reaches=lambda outer, inner: "__init__.py" in inner.files,
     setup=python_packages.setup,
     settings={},
     install_advice=python_packages.INSTALL_ADVICE,
