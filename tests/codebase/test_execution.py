@@ -306,6 +306,22 @@ def test_with_no_time_to_tell_tests_apart_the_record_says_so_and_credits_no_requ
     assert chosen == {"FR-2": ["src/shop.mjs::shipping", "src/shop.mjs::tax"]}
 
 
+@pytest.mark.parametrize("shift", [0, 20], ids=["in place", "moved with no source map"])
+def test_a_components_script_is_recorded_only_where_the_coverage_fits_its_lines(project, shift):
+    files = javascript("vitest run", f'import {{ test }} from "vitest"; {IMPORT.replace(".mjs", ".vue")}')
+    files["src/shop.vue"] = f"<script>{files.pop('src/shop.mjs')}</script>"
+    files["vitest.config.mjs"] = f"""
+const compile = (text) => ({{ code: "\\n".repeat({shift}) + text.replace(/<.?script>/g, ""), map: null }});
+const transform = (text, id) => (id.endsWith(".vue") ? compile(text) : null);
+export default {{ plugins: [{{ name: "vue", transform }}] }};
+"""
+    record, written = recorded(project, "npm test", files, narrowing=0)
+    if shift:
+        assert (record.problem, record.by_test) == ("The coverage of shop.vue does not fit its lines.", {})
+    else:
+        assert called(record, written)["ships"] == ["shipping", "tax"]
+
+
 def test_vitest_without_a_coverage_package_names_it(project):
     files = {name: text for name, text in VITEST.items() if name != "package.json"}
     record, _ = recorded(project, "npx vitest run", files)

@@ -19,6 +19,9 @@ from urllib.parse import urlsplit
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recorder import Observed, UnrecordableError, Watch
 from vcsdd.codebase.runners.source_maps import mapped_marks
+from vcsdd.codebase.syntax import language_of, parse
+from vcsdd.workspace.encoding import source_text
+from vcsdd.workspace.files import read_bytes
 
 _Position = tuple[int, float]
 _SOURCE_URL = "\n\n//# sourceURL="
@@ -54,8 +57,24 @@ def read_istanbul(watch: Watch) -> Observed:
     tally = _Tally()
     for path, counts in report.items():
         if file := watch.file_at(path):
+            _require_true_lines(watch.invocation.root / file, counts)
             _add_counts(tally, file, counts)
     return tally.observed()
+
+
+def _require_true_lines(path: Path, counts: dict[str, Any]) -> None:
+    """A component passes through several compilers, and any of them may lose its source map."""
+    language = language_of(path.name)
+    if language is None or not language.embedded:
+        return
+    written: dict[str, set[int]] = defaultdict(set)
+    for function in parse(path.name, source_text(read_bytes(path)), is_test_file=False).functions:
+        written[function.name].update(range(function.first_line, function.last_line + 1))
+    reported = (function for function in counts["fnMap"].values() if function["name"] in written)
+    # A function that the compiler adds may happen to have the name of a written one.
+    fits = [function["decl"]["start"]["line"] in written[function["name"]] for function in reported]
+    if fits.count(False) > fits.count(True):
+        raise UnrecordableError(f"The coverage of {path.name} does not fit its lines.")
 
 
 def _add_counts(tally: _Tally, file: str, counts: dict[str, Any]) -> None:
@@ -194,7 +213,7 @@ def _add_ranges(tally: _Tally, file: str, script: _Script, functions: list[dict[
         if whole["count"] and not is_top and (line := script.line_of_function(*span)):
             tally.add_call(file, line)
     for offset, line in script.openings:
-        if (paint := painted[offset : offset + 1]) not in (not_run, b""):
+        if paint := bytes(painted[offset : offset + 1]).strip(not_run):
             (tally.at_top if paint == at_top else tally.in_functions)[file].add(line)
 
 
