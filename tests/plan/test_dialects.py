@@ -73,7 +73,7 @@ def test_spec_kits_plan_tasks_and_spec_are_read_together(project, name):
     assert (outcome.json["verdict"], problems(outcome)) == ("conditional", [])
     checked = outcome.json["dimensions"]["feasibility"]["checked"]
     assert checked == ["4 subtasks, with 2 dependencies.", "1 path said to exist."]
-    assert "The subtasks go by user story, and none cites FR-002." in doubts(outcome)
+    assert doubts(outcome)[0].startswith("No subtask cites FR-002")
     assert sorted(path.name for path in (project.root / "specs/albums").iterdir()) == sorted(SPEC_KIT)
 
 

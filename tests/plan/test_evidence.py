@@ -69,11 +69,41 @@ def test_with_no_team_resources_are_left_out_of_the_score(project):
     result = review_tasks(project, tasks + RISKS)
     assert (result["verdict"], result["score"], result["conditions"]) == ("approved", 100, [])
     assert result["dimensions"]["resource"]["result"] == "Not applicable"
-    assert review_tasks(project, tasks)["score"] == 85.3
-    assert (
-        "lists no risks"
-        in project.run("review-plan", "specs/kettle/tasks.md").stdout.partition("Conditions")[2]
-    )
+
+
+def test_only_a_format_with_a_place_for_risks_must_list_them(project):
+    (project.root / "team-config.json").unlink()
+    result = review_tasks(project, TASKS.replace("class", "(FR-001)").replace("mode", "(FR-002)"))
+    assert (result["verdict"], result["dimensions"]["risk"]["result"]) == ("approved", "Not applicable")
+    assert "lists no risks" in review(project, section("Risk Assessment", "")).json["conditions"][0]
+
+
+@pytest.mark.parametrize("task", ["Build FR-001", "Export the kettle's boil report 1 (FR-001)"])
+def test_one_subtask_does_not_stand_for_forty_requirements(project, task):
+    spec = "".join(f"- **FR-{n:03}**: The kettle MUST export boil report {n}.\n" for n in range(1, 41))
+    result = review_tasks(project, f"- [ ] T001 {task}\n", spec)
+    assert (result["verdict"], len(vetoed(result))) == ("rejected", 39)
+
+
+UNCITED = TASKS.replace(" (FR-003)", "")
+STORY = "## User Story 1 - Boil\n\n## Requirements\n\n"
+DESCALING = "- **FR-004**: The system MUST remind its owner to descale.\n"
+
+
+@pytest.mark.parametrize(
+    ("tasks", "spec", "expected"),
+    [
+        (UNCITED, SPEC + DESCALING, ["FR-004"]),
+        (UNCITED.replace("Create", "[US1] Create"), STORY + SPEC + DESCALING, ["FR-004"]),
+        (f"{UNCITED}\nThe timer also reminds the owner.\n", SPEC + DESCALING, []),
+        (UNCITED, f"{SPEC}- **FR-004**: The system MUST NOT need a network.\n", []),
+        (UNCITED, "- **FR-001**: 沸騰までの時間を表示しなければならない\n", []),
+        (UNCITED, "- **FR-001**: El sistema DEBE mostrar la duración de cada ebullición.\n", []),
+    ],
+    ids=["no-ids", "by-story", "in-prose", "prohibition", "japanese", "spanish"],
+)
+def test_a_requirement_that_nothing_resembles_is_a_veto_where_words_can_tell(project, tasks, spec, expected):
+    assert vetoed(review_tasks(project, tasks, spec)) == expected
 
 
 @pytest.mark.parametrize(

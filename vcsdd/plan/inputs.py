@@ -67,7 +67,7 @@ def gather(
     for given in filter(None, (spec, request)):
         source, file = _load(given)
         sources.append(source)
-        found = wanted_by(source, plan.subtasks, lambda requirement: name_of(requirement.file))
+        found = wanted_by(source, plan, lambda requirement: name_of(requirement.file))
         wanted |= {requirement.id: requirement for requirement in found if requirement.id not in wanted}
         if given is request or not found:
             documents[name_of(file)] = read_text(file, MAX_PLAN_BYTES)
@@ -75,7 +75,7 @@ def gather(
             untraceable = name_of(file)
     if plan.request_lines:
         source = Spec.load(path)
-        own = wanted_by(source, plan.subtasks, lambda _: plan.path, plan.request_lines)
+        own = wanted_by(source, plan, lambda _: plan.path, plan.request_lines)
         wanted |= {requirement.id: requirement for requirement in own if requirement.id not in wanted}
         sources += [source] if own else []
     team = team or _nearest_team(workspace.root, path.resolve())

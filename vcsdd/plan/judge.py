@@ -93,7 +93,7 @@ def _merge(
     if opinion.judged:
         assessment.checked += (f"{doubt} The model judged this." for doubt in assessment.needs_judgement)
         assessment.needs_judgement.clear()
-    elif assessment.dimension is not Dimension.RESOURCE:
+    elif assessment.has_subject and assessment.dimension is not Dimension.RESOURCE:
         assessment.unverified.append("The model could not judge this from the plan.")
     for fault in opinion.faults:
         place = _place_of(fault.quote, documents, wanted)

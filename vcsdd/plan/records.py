@@ -78,7 +78,7 @@ class Plan:
     risks: tuple[Risk, ...]
     # Rows of subtasks or risks that are in no table.
     unread: tuple[PlanPassage, ...]
-    # Spec Kit's and Kiro's task lists leave acceptance criteria to the spec.
+    # Spec Kit's and Kiro's task lists leave acceptance criteria to the spec, and have no place for risks.
     is_task_list: bool
 
     @property

@@ -2,15 +2,20 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.plan.records import Subtask
+from vcsdd.plan.records import Plan, Subtask
 from vcsdd.specs.citations import CitationReader
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.specs.terms import terms_in
+
+# With a smaller share of a requirement's words, a text is about something else.
+UNLIKE = 0.1
+# What must not be done needs no subtask.
+_PROHIBITION = re.compile(r"(?i)\b(?:must|shall|should) (?:not|never)\b|禁止|不得|不引入|てはならない")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,7 @@ class PlanRequirement:
     """`subtasks` are those that cite it, a requirement inside it, or the one that holds it.
 
     Where none does, `nearest` is the subtask that repeats most of its words, and `likeness` their share.
+    `is_absent` says that hardly a word of it is anywhere in the plan, though both are in one language.
     """
 
     id: str
@@ -29,13 +35,11 @@ class PlanRequirement:
     subtasks: tuple[str, ...]
     likeness: float = 0.0
     nearest: str = ""
+    is_absent: bool = False
 
 
 def wanted_by(
-    spec: Spec,
-    subtasks: Sequence[Subtask],
-    name_of: Callable[[Requirement], str],
-    lines: Collection[int] | None = None,
+    spec: Spec, plan: Plan, name_of: Callable[[Requirement], str], lines: Collection[int] | None = None
 ) -> list[PlanRequirement]:
     """The requirements that ask for work. `lines` narrows a single file to those that start there."""
     asked = [
@@ -43,7 +47,7 @@ def wanted_by(
     ]
     if not asked:
         return []
-    covering, likeness = _covering(spec, asked, subtasks), SubtaskMatcher(subtasks)
+    covering, matcher = _covering(spec, asked, plan.subtasks), PlanMatcher(plan, asked)
     return [
         PlanRequirement(
             requirement.id,
@@ -53,7 +57,7 @@ def wanted_by(
             requirement.is_mandatory,
             requirement.is_user_story,
             tuple(dict.fromkeys(covering[requirement.id])),
-            *((0.0, "") if covering[requirement.id] else likeness.nearest(requirement)),
+            *((0.0, "", False) if covering[requirement.id] else matcher.compare(requirement)),
         )
         for requirement in asked
         if requirement.asks_for_work
@@ -104,20 +108,30 @@ def _covering(spec: Spec, asked: list[Requirement], subtasks: Sequence[Subtask])
     return covering
 
 
-class SubtaskMatcher:
-    """Compares requirements with a plan's subtasks. A word that few subtasks use counts for more."""
+class PlanMatcher:
+    """Compares requirements with a plan's words. A word that few subtasks use counts for more."""
 
-    def __init__(self, subtasks: Sequence[Subtask]) -> None:
-        self._count = len(subtasks)
+    def __init__(self, plan: Plan, requirements: Sequence[Requirement]) -> None:
+        self._count = len(plan.subtasks)
         self._users: dict[str, list[str]] = defaultdict(list)
-        for subtask in subtasks:
+        for subtask in plan.subtasks:
             for term in _terms(" ".join([subtask.text, *subtask.details])):
                 self._users[term].append(subtask.name)
+        self._anywhere = _terms(" ".join(passage.text for passage in plan.prose)).union(self._users)
+        asked = Counter(term for requirement in requirements for term in _terms(requirement.text))
+        # A word that nearly all of many requirements use does not show which of them is meant.
+        self._common = {term for term, uses in asked.items() if uses >= max(10, 0.8 * len(requirements))}
+        less, more = sorted(map(_share_beyond_ascii, (requirements, plan.subtasks)))
+        self._is_translated = more > max(0.03, 2 * less)
 
-    def nearest(self, requirement: Requirement) -> tuple[float, str]:
-        """The largest share of its title or its statement that one subtask repeats, and that subtask."""
+    def compare(self, requirement: Requirement) -> tuple[float, str, bool]:
+        """Its `likeness`, its `nearest` subtask, and whether it `is_absent`."""
         title = re.sub(r"[(（][^()（）]*[)）]$", "", requirement.title)
-        return max(self._nearest_to(title), self._nearest_to(requirement.statement))
+        likeness, nearest = max(self._nearest_to(title), self._nearest_to(requirement.statement))
+        terms = _terms(requirement.text) - self._common
+        is_unlike = likeness < UNLIKE and len(terms & self._anywhere) < UNLIKE * len(terms)
+        is_excused = self._is_translated or not self._count or _PROHIBITION.search(requirement.statement)
+        return likeness, nearest, is_unlike and not is_excused
 
     def _nearest_to(self, words: str) -> tuple[float, str]:
         shared: dict[str, float] = defaultdict(float)
@@ -127,9 +141,16 @@ class SubtaskMatcher:
             weight = math.log(1 + self._count / max(1, len(users)))
             whole += weight
             # A word that most subtasks use points to none of them.
-            for name in users if len(users) <= max(2, self._count / 2) else ():
+            is_telling = len(users) <= max(2, self._count / 2) and term not in self._common
+            for name in users if is_telling else ():
                 shared[name] += weight
         return max(((weight / whole, name) for name, weight in shared.items()), default=(0.0, ""))
+
+
+def _share_beyond_ascii(items: Sequence[Requirement] | Sequence[Subtask]) -> float:
+    """A rough sign of the language that they are written in."""
+    words = {word for item in items for _, word in terms_in(item.text)}
+    return sum(not word.isascii() for word in words) / (len(words) or 1)
 
 
 def _terms(text: str) -> set[str]:

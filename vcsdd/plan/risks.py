@@ -17,6 +17,8 @@ _NO_MITIGATION = re.compile(
 def assess_risks(plan: Plan) -> Assessment:
     """Report the serious risks that have no mitigation."""
     assessment = Assessment(Dimension.RISK)
+    if not plan.risks and plan.is_task_list:
+        return Assessment(Dimension.RISK, checked=["A task list has no place for risks."], has_subject=False)
     if not plan.risks:
         assessment.needs_judgement.append("The plan lists no risks. List them, each with its mitigation.")
         return assessment

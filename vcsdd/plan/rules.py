@@ -10,7 +10,7 @@ from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.plan.claims import check_files
 from vcsdd.plan.inputs import Inputs
 from vcsdd.plan.records import Plan, Subtask
-from vcsdd.plan.requirements import PlanRequirement
+from vcsdd.plan.requirements import UNLIKE, PlanRequirement
 from vcsdd.plan.risks import assess_risks
 from vcsdd.plan.team import TEAM_FILE, Team
 from vcsdd.plan.verdict import Assessment, Dimension, PlanReview
@@ -18,10 +18,8 @@ from vcsdd.specs import ids
 
 # A plan cites ids by habit if it cites this share of the other requirements.
 _BY_HABIT = 0.8
-# The share of a requirement's words that a subtask repeats if it plainly does the work, or if it is about
-# something else. Between the two, words tell nothing.
+# The share of a requirement's words that a subtask repeats if it plainly does the work.
 _ALIKE = 0.6
-_UNLIKE = 0.1
 _VAGUE = re.compile(
     r"(?i)\b(?:works? (?:well|fine|properly|correctly|as expected)|user[ -]friendly|intuitive|easy to use"
     r"|fast|quickly|performant|scalable|robust|seamless(?:ly)?|good|nice|better|reasonabl[ey])\b(?!-)"
@@ -77,11 +75,6 @@ def assess_completeness(inputs: Inputs) -> Assessment:
         assessment.needs_judgement.append(
             "The request gives its requirements no ids, so no rule can trace them."
         )
-    elif not any(requirement.subtasks for requirement in inputs.wanted):
-        doubt = (
-            f"No subtask cites a requirement's id, such as {inputs.wanted[0].id}, so no rule can trace them."
-        )
-        assessment.needs_judgement.append(f"{doubt} Cite each in the subtask that delivers it.")
     else:
         _check_coverage(assessment, inputs.wanted, inputs.plan)
     if inputs.wanted and inputs.untraceable_request:
@@ -98,44 +91,48 @@ def assess_completeness(inputs: Inputs) -> Assessment:
 def _check_coverage(assessment: Assessment, wanted: Sequence[PlanRequirement], plan: Plan) -> None:
     cited = sum(bool(requirement.subtasks) for requirement in wanted)
     assessment.checked.append(f"Subtasks cite {cited} of {count(len(wanted), 'requirement')}.")
-    traced = [requirement for requirement in wanted if requirement.is_user_story]
+    stories = [requirement for requirement in wanted if requirement.is_user_story]
     others = [requirement for requirement in wanted if not requirement.is_user_story]
     # Spec Kit's tasks cite stories, and a requirement only in passing: silence on one proves nothing.
-    if not any(story.subtasks for story in traced):
-        traced = others
-    elif untraced := [requirement.id for requirement in others if not requirement.subtasks]:
-        assessment.needs_judgement.append(f"The subtasks go by user story, and none cites {some(untraced)}.")
-    bar, doubtful = _likeness_needed(traced, plan), []
-    for requirement in (requirement for requirement in traced if not requirement.subtasks):
-        if requirement.likeness < bar:
+    by_story = not others or any(story.subtasks for story in stories)
+    bar, doubtful = _likeness_needed(stories if by_story else others, plan), []
+    uncited = (requirement for requirement in (wanted if by_story else others) if not requirement.subtasks)
+    for requirement in uncited:
+        if requirement.is_absent or (requirement.is_user_story == by_story and requirement.likeness < bar):
             _report_uncovered(assessment, requirement)
         else:
-            guess = f" (probably {requirement.nearest})" if requirement.likeness >= _ALIKE else ""
-            doubtful.append(requirement.id + guess)
-    if doubtful:
-        doubt = f"No subtask cites {some(doubtful, 20)}. Cite each in the subtask that delivers it."
+            doubtful.append(requirement)
+    if names := [
+        requirement.id + (f" (probably {requirement.nearest})" if requirement.likeness >= _ALIKE else "")
+        for requirement in sorted(doubtful, key=lambda requirement: requirement.likeness)
+    ]:
+        doubt = f"No subtask cites {some(names, 20)}. Cite each in the subtask that delivers it."
         assessment.needs_judgement.append(doubt)
 
 
 def _likeness_needed(traced: Sequence[PlanRequirement], plan: Plan) -> float:
     """An uncited requirement with less likeness than this is uncovered.
 
-    The more of the others that the plan accounts for, the more its silence on one means.
+    The more of the others that the plan accounts for, or of its subtasks that cite, the more silence means.
     """
     others = len(traced) - 1
     cited = sum(bool(requirement.subtasks) for requirement in traced)
     alike = sum(requirement.likeness >= _ALIKE for requirement in traced)
+    if not cited:
+        return 0
+    citing = {name for requirement in traced for name in requirement.subtasks}
+    all_cite = all(subtask.name in citing for subtask in plan.subtasks)
     is_habit = cited >= _BY_HABIT * others
     if traced[0].is_user_story:
         # A story is told in its user's words, which the subtasks that deliver it need not share.
-        return _ALIKE if is_habit else 0
+        return _ALIKE if is_habit or all_cite else 0
     # OpenSpec's ids are names, which subtasks use by chance unless they call them requirements.
     is_by_chance = traced[0].id == traced[0].title and not any(
         re.search(ids.KEYWORD, subtask.text) for subtask in plan.subtasks
     )
-    if is_habit and cited > 1 and not is_by_chance:
+    if (all_cite or (is_habit and cited > 1)) and not is_by_chance:
         return _ALIKE
-    return _UNLIKE if cited + alike >= others / 2 else 0
+    return UNLIKE if cited + alike >= others / 2 else 0
 
 
 def _report_uncovered(assessment: Assessment, requirement: PlanRequirement) -> None:
