@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from vcsdd.voice.language import Reader
+from vcsdd.voice.language import Reader, tone_of
 
 # VADER's neutral band, on a scale from -1 to 1.
 NEUTRAL = 0.05
@@ -38,7 +38,7 @@ def main() -> None:
     truth = [side(float(rating) / 4) for _, rating, _ in rows]
     reader, vader = Reader(), SentimentIntensityAnalyzer()
     print(f"{len(rows):,} sentences")
-    report("vcsdd", truth, [reader.sentiment(reader.read(text).tone) for _, _, text in rows])
+    report("vcsdd", truth, [reader.sentiment(tone_of(reader.read(text))) for _, _, text in rows])
     report("VADER", truth, [side(vader.polarity_scores(text)["compound"]) for _, _, text in rows])
 
 

@@ -79,6 +79,48 @@ def test_an_answer_to_what_should_change_is_a_request_and_not_praise(project):
     assert (search["stances"]["request"], search["stances"]["praise"]) == (1, 0)
 
 
+@pytest.mark.parametrize(
+    "heading", ["What would you change?", "Any other feedback that you wish to share, or ways to improve?"]
+)
+def test_having_nothing_to_ask_is_no_request(project, heading):
+    content = ["All good", "Nothing - its awesome", "Nope, it works well"]
+    silent = [
+        "No suggestions",
+        "Not at this time!",
+        "Nothing I can think of right now.",
+        "can't think of any",
+    ]
+    asking = ["Add a calendar", "Nothing, but more templates would be nice", "Nothing loads, it is slow"]
+    report = analysed(project, column(heading, [*content, *silent, "🎈", *asking]))
+    assert report["categories"] == {"praise": 3, "other": 1, "feature": 2, "performance": 1}
+
+
+@pytest.mark.parametrize("heading", ["What would you change?", "What do you like most?"])
+def test_answers_to_a_leading_question_show_no_sentiment_and_no_risk(project, heading):
+    report = analysed(project, column(heading, ["Sync is awful, so we may cancel", "Search is great"]))
+    assert (report["sentiment"], report["retention"], report["comments"]) == (None, None, 2)
+    printed = project.run("voice", "export.csv").stdout
+    assert "show no overall sentiment" in printed and "Sentiment" not in printed
+
+
+@pytest.mark.parametrize(
+    ("comment", "leaving"),
+    [
+        ("It disconnects if I switch to another tab", 0),
+        ("I cannot cancel my order", 0),
+        ("I had to uninstall and reinstall it", 0),
+        ("We will switch to another provider", 1),
+    ],
+)
+def test_only_leaving_the_product_is_talk_of_leaving(project, comment, leaving):
+    assert analysed(project, [["NPS", "Comment"], [2, comment]])["retention"]["may_leave"] == leaving
+
+
+def test_the_grammar_of_an_unknown_language_is_no_theme(project):
+    comments = [f"Bad: {thing} bahut dheere hota hai aur band bhi" for thing in ("order", "paisa", "chart")]
+    assert analysed(project, column("Comment", comments))["themes"] == []
+
+
 def test_a_theme_joins_channels_and_languages_and_its_quotes_can_be_traced(project):
     project.write("nps.csv", csv_text([["NPS", "Comment"], [9, "Lovely"], [10, "Nice, but I can't log in"]]))
     project.write("tickets.json", [{"subject": "ログインできません"}])

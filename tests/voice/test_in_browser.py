@@ -138,6 +138,22 @@ def test_a_failed_post_keeps_the_answer_and_its_edited_retry_counts_once(survey)
     assert (len(survey.server.posted), report["responses"], report["nps"]["score"]) == (2, 1, 100)
 
 
+def test_a_retry_after_a_reload_counts_once_and_a_later_answer_is_new(survey):
+    tab = survey.open("nps")
+    for status, score in ((503, "0"), (200, "10"), (200, "9")):
+        survey.server.status = status
+        survey.send(score)
+        tab.reload()
+    report = survey.report()
+    assert (report["responses"], report["not_counted"], report["nps"]["score"]) == (2, 1, 100)
+
+
+def test_the_nps_scale_is_one_row_on_a_phone(survey):
+    survey.tab.set_viewport_size({"width": 320, "height": 640})
+    boxes = [point.bounding_box() for point in survey.open("nps").locator(".scale label").all()]
+    assert len({box["y"] for box in boxes}) == 1 and min(box["width"] for box in boxes) >= 24
+
+
 def test_a_redirect_to_a_login_page_is_a_failure_that_a_phone_shows(survey):
     survey.tab.set_viewport_size({"width": 320, "height": 480})
     tab = survey.open("exit")

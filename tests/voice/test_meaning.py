@@ -147,6 +147,13 @@ def test_a_folder_without_a_working_model_is_refused(project, monkeypatch, files
     assert (outcome.code, said in outcome.stderr) == (2, True)
 
 
+def test_complaints_that_share_only_a_subject_are_no_theme(with_model):
+    unlike = ["Luggage gone", "Luggage gone, app app", "Luggage gone, food food"]
+    alike = ["Luggage gone", "Luggage gone again", "Luggage gone, bag lost"]
+    assert list(themes(analysed(with_model, column("Comment", alike)))) == ["luggage-gone"]
+    assert themes(analysed(with_model, column("Comment", unlike))) == {}
+
+
 @pytest.mark.real_embedding
 def test_the_default_model_finds_complaints_that_only_state_a_fact(project, monkeypatch):
     monkeypatch.delenv("VCSDD_VOICE_MODEL")

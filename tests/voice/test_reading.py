@@ -200,6 +200,15 @@ def test_an_odd_first_or_last_response_still_counts(project, text):
     assert (report["responses"], report["not_counted"]) == (3, 0)
 
 
+def test_a_forms_retry_in_another_file_counts_once_whatever_the_order(project):
+    sent = {"responseId": "a1", "survey": "nps", "maxScore": 10, "consent": True}
+    project.write("first.jsonl", {**sent, "timestamp": "2025-03-01T23:59:00.000Z", "score": 3})
+    project.write("retry.jsonl", {**sent, "timestamp": "2025-03-02T00:01:00.000Z", "score": 10})
+    for files in (["first.jsonl", "retry.jsonl"], ["retry.jsonl", "first.jsonl"]):
+        report = voice(project, *files)
+        assert (report["responses"], report["not_counted"], report["nps"]["score"]) == (1, 1, 100)
+
+
 def test_equal_answers_with_no_id_are_different_people(project):
     assert analysed(project, [["NPS", "Comment"], *[[10, "Good"]] * 5])["responses"] == 5
 

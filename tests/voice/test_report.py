@@ -31,8 +31,8 @@ CONTACTS = {
 @pytest.mark.parametrize(
     ("language", "expected"),
     [
-        ("en", ["needs improvement", "Not met", "Exit reasons", "Risk: high", "Reply drafts", "“MRR”"]),
-        ("ja", ["要改善", "未達", "解約理由", "リスク：高", "返信の下書き", "「MRR」"]),
+        ("en", ["too uncertain to rate", "Not met", "Exit reasons", "Risk: high", "Reply drafts", "“MRR”"]),
+        ("ja", ["評価できません", "未達", "解約理由", "リスク：高", "返信の下書き", "「MRR」"]),
     ],
 )
 def test_the_example_is_reported_in_full(project, output_format, language, expected):

@@ -24,23 +24,68 @@ def test_csat_in_words_matches_the_publisher(project, corpus):
     assert report["nps"] is None
 
 
-def test_yes_no_maybe_in_a_real_export_is_not_an_nps(project, corpus):
+def test_yes_no_maybe_in_a_real_export_is_a_score_and_no_nps(project, corpus):
     report = voice(project, corpus / "surveys/mybinder_2020_googleforms.csv")
     assert (report["responses"], report["nps"], report["themes"][0]["id"]) == (346, None, "speed")
+    assert report["recommend"] == {"score": 80.1, "yes": 270, "maybe": 49, "no": 18, "answers": 337}
+
+
+@pytest.mark.parametrize(
+    ("heading", "answers"),
+    [
+        ("Would you recommend us?", ["Yes", "yes, often", "Maybe", "No"]),
+        ("Would you recommend the course?", ["Definitely", "Probably", "Not sure", "Probably not"]),
+        (RECOMMEND, ["Very likely", "Likely", "Neither likely nor unlikely", "Unlikely"]),
+        ("友人に勧めたいですか？", ["はい", "はい", "どちらともいえない", "いいえ"]),
+    ],
+)
+def test_a_recommendation_in_words_is_a_score_of_its_own(project, heading, answers):
+    report = analysed(project, column(heading, [*answers, "n/a"]))
+    assert report["recommend"] == {"score": 50, "yes": 2, "maybe": 1, "no": 1, "answers": 4}
+    assert (report["nps"], report["sentiment"]["mean"], list(notes(report))) == (None, 0.25, ["unanswered"])
+    printed = project.run("voice", "export.csv").stdout
+    assert "Negative: 1 of the 4 responses whose sentiment is known (25.0%)." in printed
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#NAME?", "#¡DIV/0!", "#ДЕЛ/0!", "Err:502", "####"])
+def test_a_spreadsheets_error_is_no_answer(project, error):
+    report = analysed(project, [["NPS", "MRR", "Comment"], [error] * 3, [10, 5, "Good"], [9, 5, "#love!"]])
+    assert (report["nps"]["score"], report["comments"], notes(report)["unanswered"]["rows"]) == (100, 2, [2])
+
+
+def test_a_question_that_gives_no_score_is_counted_without_its_rare_answers(project):
+    ticks = [
+        "Docs",
+        "Docs, Talks (online, local)",
+        "Docs, CI",
+        "CI, Talks (online, local)",
+        "Talks (online, local)",
+    ]
+    ticks = [*ticks, "CI, Docs", "CI, Docs, Talks (online, local)", "Docs, Ask Zorblat"]
+    rows = [
+        ["NPS", "How can we help?", "Which team are you in?"],
+        *([9, ticked, f"T{at}"] for at, ticked in enumerate(ticks)),
+    ]
+    found = notes(analysed(project, rows))
+    assert found["counted"]["message"].endswith("Most chosen: Docs (6), Talks (online, local) (4), CI (4).")
+    assert found["unused"]["message"] == "Not analysed: column 3 “Which team are you in?”."
 
 
 @pytest.mark.parametrize(
     ("promoters", "passives", "detractors", "score", "band"),
     [
-        (7, 3, 0, 70, "world_class"),
-        (6, 3, 1, 50, "excellent"),
-        (3, 7, 0, 30, "good"),
-        (1, 7, 0, 13, "needs_improvement"),
-        (2, 6, 2, 0, "needs_improvement"),
-        (0, 7, 1, -13, "critical"),
+        (1, 0, 0, 100, None),
+        (1, 7, 0, 13, None),
+        (9, 1, 0, 90, "good"),
+        (150, 50, 0, 75, "excellent"),
+        (180, 20, 0, 90, "world_class"),
+        (0, 7, 1, -13, "needs_improvement"),
+        (10, 50, 40, -30, "critical"),
     ],
 )
-def test_nps_bands_and_halves(project, promoters, passives, detractors, score, band):
+def test_nps_rounds_halves_outwards_and_has_only_a_band_that_its_margin_supports(
+    project, promoters, passives, detractors, score, band
+):
     nps = analysed(project, column(RECOMMEND, [9] * promoters + [7] * passives + [6] * detractors))["nps"]
     assert (nps["score"], nps["band"]) == (score, band)
 
@@ -83,8 +128,7 @@ def test_answers_are_read_as_people_give_them(project, heading, answers, scale, 
 @pytest.mark.parametrize(
     ("heading", "answers", "scale", "note"),
     [
-        ("Would you recommend us?", ["Yes", "No", "Maybe"], "nps", "other_scale"),
-        (RECOMMEND, ["Very likely", "Likely", "Unlikely"], "nps", "other_scale"),
+        ("Did a friend recommend us?", ["Yes", "No"], "recommend", "other_scale"),
         (RECOMMEND, [1, 2, 3, 4, 5] * 5, "nps", "doubtful_scale"),
         (f"{RECOMMEND} (1-5)", [4, 5], "nps", "doubtful_scale"),
         ("How satisfied are you?", [10, 9, 8, 4, 5, 3, 5], "csat", "other_scale"),

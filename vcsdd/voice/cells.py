@@ -11,6 +11,7 @@ DateOrder = Literal["dmy", "mdy"]
 _NO_ANSWER = re.compile(
     r"(?i)|#?n[/.]?a\.?|nan|null|nil|none|--|[-—–.?]|not applicable|no (?:answer|response|comments?)|skipped"
     r"|(?:un|not )?offered|(?:(?:特に)?なし|特に(?:ない|ありません)|[未無]回答)。?"
+    r"|(?-i:#[^a-z\s]{2,15}[!?]|#NV|#N/[BD]|Err: ?\d{3}|#{3,})"  # a spreadsheet's error, in any language
 )
 _YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "on", "はい"), True),

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 
 from vcsdd.pipeline.text import one_line
 from vcsdd.voice.cells import day, folded, is_blank, is_date, is_number, yes_or_no
+from vcsdd.voice.notes import Note
 from vcsdd.voice.privacy import without_contacts
 from vcsdd.voice.scales import ScaleAnswer, read_answer
 from vcsdd.voice.tables import Table
@@ -71,6 +72,10 @@ _ASKS_FOR_CHANGE = re.compile(
     r"\b(?:improve|improved|improvements?|change|better|differently|missing|dislike|least|frustrat\w+|wish|cons)\b"
     r"|改善|要望|不満|不便|困っ|求める"
 )
+_ASKS_FOR_PRAISE = re.compile(
+    r"^what .*\b(?:(?:do|did) you (?:like|love|enjoy)|best|favou?rite)\b|^pros$|良かった"
+)
+_ASKS_FOR_ANYTHING = re.compile(r"\b(?:comments?|feedback|thoughts) (?:or|and|that|you|for us)\b|感想")
 
 
 @dataclass
@@ -105,7 +110,7 @@ class Column:
         commonest = self.values.most_common(_MOST_SCALE_VALUES)
         return {cell: answer for cell, _ in commonest if (answer := read_answer(cell))}
 
-    @property
+    @cached_property
     def numbered(self) -> dict[str, float]:
         """The number in each answer that has one."""
         return {cell: answer.number for cell, answer in self.answers.items() if answer.number is not None}
@@ -115,10 +120,26 @@ class Column:
         """The three commonest answers, for a message."""
         return ", ".join(one_line(without_contacts(cell[:200]), 24) for cell, _ in self.values.most_common(3))
 
-    @property
+    @cached_property
     def asks_for_change(self) -> bool:
-        """Whether the question asks what should be different."""
-        return _ASKS_FOR_CHANGE.search(self.words) is not None
+        """Whether the question asks only what should be different."""
+        return bool(_ASKS_FOR_CHANGE.search(self.words)) and not _ASKS_FOR_ANYTHING.search(self.words)
+
+    @cached_property
+    def is_leading(self) -> bool:
+        """Whether the question asks only for faults or only for praise, and so sets the answers' tone."""
+        return self.asks_for_change or _ASKS_FOR_PRAISE.search(self.words) is not None
+
+    @cached_property
+    def ticked(self) -> Counter[str]:
+        """How many rows give each option, where a cell joins several of the same few. Otherwise empty."""
+        sample = [part for cell in islice(self.values, _SAMPLE) for part in _options(cell)]
+        is_checklist = len(sample) > 2.5 * len(set(sample))
+        return (
+            Counter(part for cell in self.values.elements() for part in _options(cell))
+            if is_checklist
+            else Counter()
+        )
 
     @property
     def is_constant(self) -> bool:
@@ -128,6 +149,10 @@ class Column:
     def share(self, cells: Sequence[str] | Mapping[str, object]) -> float:
         """What part of the answers these distinct cells make up."""
         return sum(self.values[cell] for cell in cells) / (self.values.total() or 1)
+
+
+def _options(cell: str) -> list[str]:
+    return [part.strip() for part in re.split(r"[;,](?![^(]*\))", cell[:500])]
 
 
 def heading_words(heading: str) -> str:
@@ -161,6 +186,22 @@ def with_role(columns: list[Column], role: str) -> Column | None:
             if any(map(pattern.fullmatch, names)) and column.values:
                 return column
     return None
+
+
+def other_questions(columns: list[Column]) -> Iterator[Note]:
+    """The questions that give no figure, with their commonest answers. Options may have a column each."""
+    answered = (column for column in columns if column.values)
+    for heading, (first, *others) in groupby(answered, _question):
+        if len(heading) > 20 or heading.endswith(("?", "？")) or first.ticked:
+            given = sum((column.values for column in others), first.ticked or first.values).most_common(5)
+            # An answer that few gave may be somebody's details.
+            common = [f"{one_line(without_contacts(cell[:200]), 60)} ({n:,})" for cell, n in given if n > 2]
+            sample = "" if _NOT_THEIR_WORDS.search(first.words) else ", ".join(common)
+            yield Note("counted" if sample else "unused", first.number, heading, sample=sample)
+
+
+def _question(column: Column) -> str:
+    return column.heading.removesuffix(f" - {next(iter(column.values))}")
 
 
 def holds_dates(column: Column) -> bool:
@@ -201,7 +242,6 @@ def holds_comments(column: Column) -> bool:
 
 def _is_a_checklist(column: Column, cells: list[str]) -> bool:
     """Ticked options, joined into many combinations of the same few parts."""
-    parts = Counter(part.strip() for cell in cells for part in re.split("[;,]", cell))
     is_question = len(column.words.split()) > 3 or not _ASKS_FOR_WORDS.search(column.words)
     sentences = any(cell.endswith((".", "!", "。")) for cell in cells)
-    return is_question and not sentences and len(cells) > 5 and parts.total() > 2.5 * len(parts)
+    return is_question and not sentences and len(cells) > 5 and bool(column.ticked)

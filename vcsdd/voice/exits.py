@@ -72,6 +72,6 @@ def _answer(reason: str) -> str:
 def _group(reason: str, reader: Reader) -> str:
     if _answer(reason) in _GROUPS:
         return _GROUPS[_answer(reason)]
-    tags = {tag for clause in reader.read(reason.replace("_", " ")).clauses for tag in clause.tags}
+    tags = {tag for clause in reader.read(reason.replace("_", " ")) for tag in clause.tags}
     in_order = ("competitor", "pricing", "features", "experience", "situation")
     return next((group for group in in_order if f"exit:{group}" in tags), "other")

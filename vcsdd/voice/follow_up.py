@@ -100,5 +100,9 @@ def assess_retention(
             for name in sorted(shares, key=lambda name: -shares[name])
             if shares[name] >= negative + _POINTS_WORSE
         },
-        themes=[theme for theme in themes if theme.stances[Stance.COMPLAINT]][:3],
+        themes=[theme for theme in themes if any(map(_is_unhappy_complaint, theme.mentions))][:3],
     )
+
+
+def _is_unhappy_complaint(mention: Mention) -> bool:
+    return mention.stance is Stance.COMPLAINT and mention.response.sentiment == -1

@@ -1,6 +1,6 @@
 """Group complaints that mean the same, and name each group with a phrase that its writers used."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +16,7 @@ _SAMPLE = 4000
 _COMPLAINING = -0.25
 # These are likenesses, which run from about 0 for unrelated sentences to 1 for the same one.
 _BELONGS = 0.5
+_TOGETHER = 0.55
 _SAME_ISSUE = 0.75
 _SAME_SUBJECT_BONUS = 0.25
 
@@ -34,8 +35,9 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
     fit, tones = _fit(vectors, named, vague), named @ meaning.towards_praise
     # The best name is one that many people used, and that says what is wrong.
     appeal = np.minimum(list(uses.values()), 10) ** 0.5 * (1 - tones.clip(-0.7, 0))
-    # A phrase that only one person used must ask for something, or complain of more than the product.
-    asked = {phrase for clause in sample if clause.wants for phrase in finder.in_clause(clause, loosely=True)}
+    # A phrase that only one person used must ask for what no topic names, or fault more than the product.
+    wishes = (clause for clause in sample if clause.wants and not clause.topics)
+    asked = {phrase for clause in wishes for phrase in finder.in_clause(clause, loosely=True)}
     is_own = np.array([set(phrase.split()).isdisjoint(finder.product_words) for phrase in uses])
     appeal *= (tones <= _COMPLAINING) & is_own | [
         count > 1 or phrase in asked for phrase, count in uses.items()
@@ -46,16 +48,27 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
         appeal *= (1 - praised / ((fit > 0).mean(axis=0) + 1e-9)).clip(0) ** 2
     if not (centres := _choose(fit.clip(0), vectors, appeal, fewest_in_a_theme(len(sample)))):
         return
-    phrases = [Reader().read(list(uses)[at]).clauses[0] for at in centres]
+    phrases = [Reader().read(list(uses)[at])[0] for at in centres]
     issues = _join_alike(phrases, list(centres.values()))
     clauses = sides.raised + sides.earlier
-    for clause, fits in zip(
-        clauses, _fit(meaning.vectors(clauses), named[list(centres)], vague), strict=True
-    ):
-        if fits.max() > 0:
-            clause.issues, clause.fit = frozenset({issues[fits.argmax()]}), float(fits.max())
+    fits = _fit(meaning.vectors(clauses), named[list(centres)], vague)
+    members = defaultdict(list)
+    for clause, best, nearest in zip(clauses, fits.max(axis=1), fits.argmax(axis=1), strict=True):
+        if best > 0:
+            clause.fit = float(best)
+            members[issues[nearest]].append(clause)
     for phrase in phrases:
-        _take_over_topic(phrase, sides)
+        if _holds_together(members[phrase.text], meaning):
+            for clause in members[phrase.text]:
+                clause.issues = frozenset({phrase.text})
+            _take_over_topic(phrase, sides)
+
+
+def _holds_together(group: list[Clause], meaning: MeaningReader) -> bool:
+    """Clauses can share a phrase's subject and nothing else, so those that fit it best must also be alike."""
+    core = sorted(group, key=lambda clause: -clause.fit)[: min(10, max(3, len(group) // 2))]
+    vectors = meaning.vectors(core)
+    return len(core) > 1 and (vectors @ vectors.T)[np.triu_indices(len(core), 1)].mean() >= _TOGETHER
 
 
 def _sample(clauses: Sequence[Clause]) -> list[Clause]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from string import digits, punctuation
 
 from vcsdd.voice.lexicon import JAPANESE, Meaning, lexicon
 
@@ -35,9 +36,21 @@ _ENDS_NEGATION = {",", ":", "(", "and", "because", "so", "only", "just", "why", 
 _EMPHASIS = frozenset(
     ("very", "really", "extremely", "so", "super", "incredibly", "absolutely", "totally", "too")
 )
+# "Nothing else for now", "No suggestions" or "I can't think of any", but not "Nothing works".
 _NOTHING_TO_SAY = re.compile(
-    r"(?i)\W*(?:no|nope|nothing|none|not really|nothing else|no idea|not sure|n/?a)?\W*"
+    r"(?i)\W*(?:no|nope|nothing|none|n/?a|not (?=really|sure|at|for|right|yet|that)"
+    r"|(?:i )?(?:(?:can.?t|cannot) think|(?:don.?t|do not) (?:have|know)|have no(?:thing)?))"
+    r"(?:\W*\b(?:really|sure|else|much|more|further|other|yet|so far|(?:right|for) now|at all|i can think"
+    r"|at (?:this|the) (?:time|moment|point)|of|any(?:thing)?|ideas?|suggestions?|comments?|feedback|changes?"
+    r"|that|to (?:add|change|improve|say)|comes to mind|in particular|special|specific|needed|found)\b)*"
+    r"(?:\W*$|\s*[,.!:;–—]\W*|\s+-\W*| (?=it.?s\b|all\b|everything\b))"
 )
+_IMPERATIVE = re.compile(
+    r"(?i)\W*(?:add|allow|bring|collect|consider|continue|create|enable|engage|expand|improve|include"
+    r"|increase|let|make|need|offer|provide|publish|reduce|remove|simplify|better|more|less|fewer)"
+    r" (?!than|and\b|sure|sense|down|(?:my )?life)"
+)
+_CONTENT = re.compile(r"(?i)\b(?:is|are|all|it.?s|very|looks|works) (?:good|fine|ok|okay|well)\b")
 _JAPANESE_NEGATION = re.compile(
     r"(?:く|では|じゃ|で|して?い?|でき(?:てい)?|て?い?|され|[にとらりたちっ]|って?い?|いと|だと)?[はがも]?"
     r"(?:全く|まったく|全然|特に|あまり|ほとんど|一切)?(?:感じ|思[いわえ]|言[えい]|出|起き|発生し|あり)?(?:てい)?"
@@ -69,14 +82,6 @@ class Clause:
         return frozenset(tag for tag in self.tags if tag.startswith("topic:"))
 
 
-@dataclass(slots=True)
-class Reading:
-    """A comment's clauses, and how it leans as a whole."""
-
-    clauses: tuple[Clause, ...]
-    tone: float
-
-
 class Reader:
     """Reads comments by their words alone."""
 
@@ -86,14 +91,14 @@ class Reader:
         self._clause = lru_cache(maxsize=50_000)(self._read_clause)
         self._term = lru_cache(maxsize=200_000)(self._as_term)
 
-    def read(self, comment: str, asks_for_change: bool = False) -> Reading:
+    def read(self, comment: str, asks_for_change: bool = False) -> tuple[Clause, ...]:
         """Under a question such as "What should we improve?", "Better search" is a request, not praise."""
-        if len(comment) < 20 and _NOTHING_TO_SAY.fullmatch(comment) and comment.isascii():
-            return Reading((), 0)
         parts = (_ENGLISH_CLAUSE_END if comment.isascii() else _CLAUSE_END).split(comment)
-        texts = filter(None, (part.strip(" \t\r\n,、") for part in parts))
-        clauses = tuple(self._clause(text, asks_for_change) for text in texts)
-        return Reading(clauses, tone_of(clauses))
+        said = (part[found.end() :] if (found := _NOTHING_TO_SAY.match(part)) else part for part in parts)
+        texts = (part.strip(" \t\r\n,、") for part in said)
+        return tuple(
+            self._clause(text, asks_for_change) for text in texts if text.strip(punctuation + digits)
+        )
 
     def spelled(self, term: str) -> str:
         """The term as people wrote it, where nobody used the singular: it may be a name that ends in s."""
@@ -112,7 +117,9 @@ class Reader:
         if not text.isascii() and JAPANESE.search(text):
             tones += self._japanese(without_markup(text).lower(), tags, terms)
         tone = sum(tones)
-        wants = _REQUEST in tags or (asks_for_change and max(tones, default=0) < _WARM_PRAISE)
+        # A request names something, as "All good" and an emoji do not.
+        may_ask = (terms or tags) and max(tones, default=0) < _WARM_PRAISE and not _CONTENT.search(text)
+        wants = _REQUEST in tags or bool(may_ask and (asks_for_change or _IMPERATIVE.match(text)))
         if wants:
             # "It would be great if" praises nothing.
             tone = sum(tone for tone in tones if tone < 0)

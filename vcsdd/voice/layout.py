@@ -14,6 +14,7 @@ from vcsdd.voice.columns import (
     holds_comments,
     holds_dates,
     named,
+    other_questions,
     with_role,
 )
 from vcsdd.voice.names import author_columns
@@ -84,6 +85,8 @@ def lay_out(table: Table, choices: Choices) -> Layout:
                 taken.add(column.number)
     layout.authors = author_columns(free())
     layout.comments = chosen.get("text") or _comments(free(), layout.authors)
+    taken.update([column.number for column in layout.comments], [note.column for note in layout.notes])
+    layout.notes += () if layout.is_empty else other_questions(free())
     return layout
 
 

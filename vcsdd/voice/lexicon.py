@@ -36,6 +36,10 @@ class Lexicon:
         """Whether this is an everyday English word, as far as these lists can tell."""
         return word in self.words or word in self.filler
 
+    def is_english(self, words: list[str]) -> bool:
+        """Whether over a third of these are everyday English words."""
+        return sum(map(self.knows, words)) * 3 > len(words)
+
 
 @cache
 def lexicon() -> Lexicon:

@@ -72,5 +72,5 @@ class MeaningReader:
         words = [word for word in plain_words(comment) if word.isalpha()]
         if not words or sum(map(str.isascii, letters)) < 0.9 * len(letters):
             return False
-        is_everyday = sum(map(lexicon().knows, words)) * 3 > len(words)
-        return is_everyday or self.embedder.count_pieces(" ".join(words[:30])) <= 1.25 * len(words[:30])
+        first = words[:30]
+        return lexicon().is_english(words) or self.embedder.count_pieces(" ".join(first)) <= 1.25 * len(first)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from vcsdd.voice.language import Clause, Reader, plain_words
+from vcsdd.voice.language import Clause, Reader, plain_words, tone_of
 from vcsdd.voice.lexicon import lexicon
 
 MAX_PHRASE_THEMES = 12
@@ -48,6 +48,9 @@ class PhraseFinder:
     def in_clause(self, clause: Clause, loosely: bool = False) -> set[str]:
         """`loosely` also admits phrases such as "waiting on hold", which need a model to judge."""
         words = plain_words(clause.text)
+        if len(words) > 5 and not (loosely or self._lexicon.is_english(words)):
+            # In an unknown language, the commonest pairs are only grammar.
+            words = []
         roles = "".join(map(self._role, words))
         shape, longest = (_LOOSE_SHAPE, _LONGEST_PHRASE) if loosely else (_PAIR_SHAPE, 2)
         found = {
@@ -82,7 +85,7 @@ class PhraseFinder:
 
     def _in_japanese(self, text: str) -> Iterator[str]:
         for noun, fault in _JAPANESE_PHRASE.findall(text):
-            is_praise = self._reader.read(fault).tone > 0
+            is_praise = tone_of(self._reader.read(fault)) > 0
             if noun not in self._lexicon.filler and noun not in self._names and not is_praise:
                 yield f"{noun}が{fault or '欲しい'}"
 

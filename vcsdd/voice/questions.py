@@ -1,4 +1,4 @@
-"""Recognise the NPS, CSAT, CES and star-rating questions, and say why a near miss is not one."""
+"""Recognise the questions that give a score, and say why a near miss is not one."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vcsdd.voice.cells import folded
 from vcsdd.voice.columns import Column, heading_words
 from vcsdd.voice.notes import Note
-from vcsdd.voice.scales import Scale, runs_backwards, scores
+from vcsdd.voice.scales import Scale, recommendation, runs_backwards, scores
 
 # With fewer answers than this, a scale's unused top end proves nothing.
 _ENOUGH_ANSWERS = 20
@@ -26,6 +26,11 @@ _QUESTIONS = {
         r"^(?:.*\. )?(?:star rating|stars?|(?:overall |review |app |user )?rating|星の?数?|評価)$"
     ),
 }
+# Not "Did a friend recommend us?", nor "Were the recommendations useful?".
+_WOULD_RECOMMEND = re.compile(
+    r"\b(?:would|will|do you|likely)\b.*\brecc?omm?end\b|^recommend(?:ed)?$"
+    r"|empfehlen|recommanderiez|recomendar[ií]a|(?:[勧薦]め|すすめ|ススメ).{0,8}(?:ます|たい)"
+)
 _OVERALL_RATING = re.compile(
     r"\b(?:rate|rating)\b.*\b(?:overall|experience)\b|\boverall\b.*\b(?:rate|rating|experience)\b"
 )
@@ -69,6 +74,8 @@ def read_question(column: Column, scale: Scale) -> Question:
 
 def recognise(columns: list[Column], scale: Scale, notes: list[Note]) -> Question | None:
     """The best column for this scale. Other candidates, and lookalikes, are added to `notes`."""
+    if scale is Scale.RECOMMEND:
+        return _recommendation_in_words(columns)
     fitting, misses = [], []
     for column in columns:
         if not _is_asked(column, scale):
@@ -86,6 +93,15 @@ def recognise(columns: list[Column], scale: Scale, notes: list[Note]) -> Questio
     best, *others = sorted(fitting, key=_rank)
     notes += (Note("also_fits", other.column.number, other.column.heading, scale) for other in others[:5])
     return best
+
+
+def _recommendation_in_words(columns: list[Column]) -> Question | None:
+    """The first "Would you recommend us?" that is answered with a yes, a maybe or a no."""
+    for column in (column for column in columns if _WOULD_RECOMMEND.search(column.words)):
+        found = {cell: score for cell in column.values if (score := recommendation(cell))}
+        if column.share(found) > 0.8:
+            return Question(Scale.RECOMMEND, column, found, backwards=False)
+    return None
 
 
 def likely_nps(columns: list[Column]) -> Question | None:

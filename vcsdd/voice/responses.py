@@ -18,7 +18,7 @@ from vcsdd.voice.names import names_in, without_author
 from vcsdd.voice.notes import Note
 from vcsdd.voice.privacy import without_contacts
 from vcsdd.voice.questions import Question
-from vcsdd.voice.rows import sift
+from vcsdd.voice.rows import replaced_answers, sift
 from vcsdd.voice.scales import Scale
 from vcsdd.voice.tables import ProgressBar, Table, read_tables
 
@@ -34,7 +34,7 @@ _Value = TypeVar("_Value")
 
 @dataclass(slots=True)
 class Response:
-    """`sentiment` is 1, 0 or -1, and None with neither a score nor a comment."""
+    """`sentiment` is 1, 0 or -1, and None with neither a score nor a `volunteered` clause."""
 
     export: str
     row: int
@@ -55,6 +55,8 @@ class Response:
     competitor: str = ""
     customer: str = ""
     read_by_model: bool = False
+    # The clauses that answer no leading question, and so can show how the respondent feels overall.
+    volunteered: tuple[Clause, ...] = ()
 
     def settle_sentiment(self) -> None:
         """Take the sentiment from the respondent's own scores or, without any, from the comment."""
@@ -63,8 +65,8 @@ class Response:
             self.sentiment = (lean > 0) - (lean < 0)
         elif self.reason:
             self.sentiment = -1 if tone_of(self.clauses) <= 0 else 0
-        elif self.clauses:
-            self.sentiment = Reader.sentiment(tone_of(self.clauses))
+        elif self.volunteered:
+            self.sentiment = Reader.sentiment(tone_of(self.volunteered))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,9 +99,12 @@ def read_exports(
     if len(paths) > MAX_FILES:
         raise InputError(f"{len(paths)} files is over the limit of {MAX_FILES}.", "Join some of them.")
     seen: set[tuple[str, ...]] = set()
-    laid_out = []
-    for path in {path.resolve(): path for path in paths}.values():
-        sheets = [part for table in read_tables(path, progress) for part in sift(table, seen)]
+    files = {
+        path: list(read_tables(path, progress)) for path in {path.resolve(): path for path in paths}.values()
+    }
+    laid_out, replaced = [], replaced_answers([table for tables in files.values() for table in tables])
+    for path, tables in files.items():
+        sheets = [part for table in tables for part in sift(table, seen, replaced)]
         sheets = [sheet for sheet in sheets if sheet[0].rows or "duplicate" in sheet[1]]
         if not sheets:
             raise InputError(f"{path} holds no responses.", "Export it again, with its rows.")
@@ -156,13 +161,12 @@ def _export(
     export.columns.extend(
         UsedColumn("text", column.number, column.heading, column.values.total()) for column in layout.comments
     )
-    places = [(column.number - 1, column.asks_for_change) for column in layout.comments]
     rows = zip(responses, table.rows, strict=True)
     for response, (_, row) in progress(rows, "Reading comments", len(responses)):
         authors = [row[column.number - 1] for column in layout.authors]
-        for at, asks_for_change in places:
-            if not cells.is_blank(row[at]):
-                _add_comment(response, _anonymous(row[at], authors), asks_for_change, reader)
+        for column in layout.comments:
+            if not cells.is_blank(comment := row[column.number - 1]):
+                _add_comment(response, _anonymous(comment, authors), column, reader)
         response.settle_sentiment()
     return export
 
@@ -181,7 +185,8 @@ def _channel(table: Table, layout: Layout) -> str:
 
 def _add_scores(export: Export, question: Question) -> None:
     column, scale = question.column, question.scale
-    read = _read_column(export, column, question.scores.get, "off_scale", scale)
+    complaint = "unreadable" if scale is Scale.RECOMMEND else "off_scale"
+    read = _read_column(export, column, question.scores.get, complaint, scale)
     for response, score in read:
         response.scores[scale] = score
     if rows := tuple(
@@ -190,7 +195,7 @@ def _add_scores(export: Export, question: Question) -> None:
         export.notes.append(Note("unanswered", column.number, column.heading, scale, rows))
     if question.backwards:
         export.notes.append(Note("backwards", column.number, column.heading, scale))
-    worded = [cell for cell in question.scores if column.answers[cell].number is None]
+    worded = [cell for cell in question.scores if cell not in column.numbered]
     worded.sort(key=lambda cell: -question.scores[cell])
     readings = tuple((one_line(cell), question.scores[cell], column.values[cell]) for cell in worded)
     export.columns.append(UsedColumn(scale.value, column.number, column.heading, len(read), readings))
@@ -248,7 +253,8 @@ def _anonymous(comment: str, authors: list[str]) -> str:
     return text[:MAX_COMMENT_CHARACTERS]
 
 
-def _add_comment(response: Response, text: str, asks_for_change: bool, reader: Reader) -> None:
-    if clauses := reader.read(text, asks_for_change).clauses:
+def _add_comment(response: Response, text: str, column: Column, reader: Reader) -> None:
+    if clauses := reader.read(text, column.asks_for_change):
         response.comment = f"{response.comment} / {text}" if response.comment else text
         response.clauses += clauses
+        response.volunteered += () if column.is_leading else clauses

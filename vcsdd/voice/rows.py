@@ -28,7 +28,9 @@ _FORM_KEYS = ("responseId", "timestamp", "survey", "consent")
 _TEST_STATUSES = ("survey preview", "survey test", "spam", "preview")
 
 
-def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str, list[int]]]]:
+def sift(
+    table: Table, seen: set[tuple[str, ...]], replaced: set[tuple[str, int]]
+) -> list[tuple[Table, dict[str, list[int]]]]:
     """Each survey in the table, with responses only, and the other rows by reason.
 
     `seen` holds the rows with a response id from earlier tables, since exports often overlap.
@@ -38,7 +40,6 @@ def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str
     remarks = _remarks(table)
     summaries = _summary_rows([row for row in table.rows if row[0] not in remarks], table.headings)
     dropped = defaultdict(list, blank=table.blank_rows, overlong=table.overlong_rows)
-    replaced = _replaced_answers(table)
     kept = []
     for row in table.rows:
         number, cells = row
@@ -52,7 +53,7 @@ def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str
             dropped["no_consent"].append(number)
         elif status and cells[status.number - 1].lower() in _TEST_STATUSES:
             dropped["preview"].append(number)
-        elif number in replaced or (identity and _is_repeated(cells, identity, seen)):
+        elif (table.name, number) in replaced or (identity and _is_repeated(cells, identity, seen)):
             dropped["duplicate"].append(number)
         else:
             kept.append(row)
@@ -60,16 +61,19 @@ def sift(table: Table, seen: set[tuple[str, ...]]) -> list[tuple[Table, dict[str
     return [(first, {why: rows for why, rows in dropped.items() if rows}), *((other, {}) for other in others)]
 
 
-def _replaced_answers(table: Table) -> set[int]:
-    """Rows from vcsdd's own forms that were sent again, perhaps edited. The last one sent is the answer.
+def replaced_answers(tables: list[Table]) -> set[tuple[str, int]]:
+    """Rows from vcsdd's own forms, by table and number, that were sent again later, perhaps edited.
 
     In other exports, rows that share an id may be a ticket's comments or one respondent's questions.
     """
-    if not set(_FORM_KEYS) <= set(table.headings):
-        return set()
-    at = table.headings.index(_FORM_KEYS[0])
-    last = {cells[at]: number for number, cells in table.rows}
-    return {number for number, cells in table.rows if cells[at] and last[cells[at]] != number}
+    sent = []
+    for table in (table for table in tables if set(_FORM_KEYS) <= set(table.headings)):
+        name, time = map(table.headings.index, _FORM_KEYS[:2])
+        sent += [
+            (cells[time], cells[name], (table.name, number)) for number, cells in table.rows if cells[name]
+        ]
+    last = {name: place for _, name, place in sorted(sent, key=lambda answer: answer[0])}
+    return {place for _, name, place in sent if last[name] != place}
 
 
 def _is_repeated(cells: list[str], identity: Column, seen: set[tuple[str, ...]]) -> bool:

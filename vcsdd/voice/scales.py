@@ -15,6 +15,8 @@ class Scale(StrEnum):
     CSAT = "csat"
     CES = "ces"
     STARS = "stars"
+    # No, maybe or yes.
+    RECOMMEND = "recommend"
 
     @property
     def lowest(self) -> int:
@@ -24,11 +26,11 @@ class Scale(StrEnum):
     @property
     def highest(self) -> int:
         """The best score."""
-        return {Scale.NPS: 10, Scale.CES: 7}.get(self, 5)
+        return {Scale.NPS: 10, Scale.CES: 7, Scale.RECOMMEND: 3}.get(self, 5)
 
     def sentiment(self, score: int) -> int:
         """1, 0 or -1: what a respondent's own score says."""
-        worst_neutral, best_neutral = {Scale.NPS: (7, 8), Scale.CES: (4, 4)}.get(self, (3, 3))
+        worst_neutral, best_neutral = (7, 8) if self is Scale.NPS else ((1 + self.highest) // 2,) * 2
         return (score > best_neutral) - (score < worst_neutral)
 
 
@@ -75,6 +77,20 @@ _NUMBERED = re.compile(
     r"(\D*?)((?<!\w)-)?(\d{1,3}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?(\d{1,3})(?:\.0+)?)?(\D*)"
 )
 _PUNCTUATION = " -–—:=().,[]、。!"
+_RECOMMENDATIONS = {
+    2: "maybe|perhaps|possibly|might(?: or might not)?|not sure|unsure|(?:it )?depends|(?:i )?don.?t know"
+    "|vielleicht|peut-être|tal vez|[わ分]からない",
+    1: "(?:definitely|probably|absolutely) (?:would )?not|no|never|false|nein|non|いいえ",
+    3: "yes|(?:definitely|probably|absolutely)(?: yes| would)?|true|ja|oui|s[ií]|はい",
+}
+
+
+def recommendation(cell: str) -> int | None:
+    """3, 2 or 1 for words that say yes, maybe or no, such as "Yes, often" and "Very unlikely"."""
+    opening = re.split("[,、(]| - ", folded(cell[:80]))[0].strip(_PUNCTUATION)
+    if (answer := _in_words(opening)) and answer.level is not None:
+        return 2 + (answer.level > 0) - (answer.level < 0)
+    return next((score for score, words in _RECOMMENDATIONS.items() if re.fullmatch(words, opening)), None)
 
 
 def read_answer(cell: str) -> ScaleAnswer | None:

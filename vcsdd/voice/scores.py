@@ -10,7 +10,8 @@ from vcsdd.voice.responses import Response
 from vcsdd.voice.scales import Scale
 
 CES_TARGET, HIGH_EFFORT_TARGET, LOW_EFFORT_TARGET = 5.5, 20, 60
-_BANDS = ((70, "world_class"), (50, "excellent"), (30, "good"), (0, "needs_improvement"), (-100, "critical"))
+_GOOD = 30
+_BANDS = {70: "world_class", 50: "excellent", _GOOD: "good", 0: "needs_improvement", -100: "critical"}
 _Z_95 = 1.96
 
 
@@ -57,9 +58,14 @@ class Nps(Tally):
         return 100 * (self.people(1) - self.people(-1)) / self.answers
 
     @property
-    def band(self) -> str:
-        """The code for how good the score is, such as `excellent`."""
-        return next(band for floor, band in _BANDS if rounded(self.score) >= floor)
+    def band(self) -> str | None:
+        """The boldest word that the whole interval bears out. None if it may be good or may not."""
+        centre = self.score * self.answers / (self.answers + 3)
+        lowest, highest = rounded(centre - self.margin), rounded(centre + self.margin)
+        if lowest < _GOOD <= highest:
+            return None
+        bound = lowest if lowest >= _GOOD else highest
+        return next(band for floor, band in _BANDS.items() if bound >= floor)
 
     @property
     def margin(self) -> float:
@@ -92,6 +98,7 @@ class ScoreSummary:
     csat: Tally | None
     ces: Ces | None
     stars: Tally | None
+    recommend: Tally | None
     sentiments: Counter[int]
     scored: int
 
@@ -120,6 +127,7 @@ def summarise(responses: Sequence[Response], csat_scale: Scale) -> ScoreSummary:
         csat=Tally(csat_scale, counts[csat_scale]) if counts[csat_scale] else None,
         ces=Ces(Scale.CES, counts[Scale.CES]) if counts[Scale.CES] else None,
         stars=Tally(Scale.STARS, counts[Scale.STARS]) if counts[Scale.STARS] else None,
+        recommend=Tally(Scale.RECOMMEND, counts[Scale.RECOMMEND]) if counts[Scale.RECOMMEND] else None,
         sentiments=Counter([response.sentiment for response in responses if response.sentiment is not None]),
         scored=sum(1 for response in responses if response.scores),
     )

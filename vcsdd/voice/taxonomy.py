@@ -77,14 +77,12 @@ def categories(response: Response) -> set[str]:
     return found or {"other"}
 
 
-def has_signal(response: Response, signal: str) -> bool:
-    """Whether any clause of the response has this tag."""
-    return any(signal in clause.tags for clause in response.clauses)
-
-
 def may_leave(response: Response) -> bool:
     """Whether someone who is still a customer talks of going."""
-    return not response.reason and response.sentiment != 1 and has_signal(response, "signal:leaving")
+    signals = (clause.tags for clause in response.volunteered if "signal:in_use" not in clause.tags)
+    return (
+        not response.reason and response.sentiment != 1 and any("signal:leaving" in tags for tags in signals)
+    )
 
 
 def journey_stage(response: Response) -> str:

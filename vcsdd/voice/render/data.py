@@ -76,6 +76,7 @@ def _summary(summary: ScoreSummary) -> Json:
         "csat": summary.csat and _csat(summary.csat),
         "ces": summary.ces and _ces(summary.ces),
         "stars": summary.stars and _tally(summary.stars),
+        "recommend": summary.recommend and _recommend(summary.recommend),
         "sentiment": sentiment,
     }
 
@@ -99,6 +100,11 @@ def _nps(nps: Nps) -> Json:
 
 def _csat(csat: Tally) -> Json:
     return {"score": rounded(csat.percent(1), 1), "from": csat.scale.value, **_tally(csat)}
+
+
+def _recommend(asked: Tally) -> Json:
+    groups = {"yes": asked.people(1), "maybe": asked.people(0), "no": asked.people(-1)}
+    return {"score": rounded(asked.percent(1), 1), **groups, "answers": asked.answers}
 
 
 def _ces(ces: Ces) -> Json:

@@ -41,6 +41,13 @@ _MEASURES = (
     _Measure("nps", lambda summary: summary.nps.score if summary.nps else None, whole, 0, (-100, 100)),
     _Measure("csat", lambda summary: summary.csat.percent(1) if summary.csat else None, percent, 1, (0, 100)),
     _Measure("ces", lambda summary: summary.ces.mean if summary.ces else None, decimal, 2, (1, 7)),
+    _Measure(
+        "recommend",
+        lambda summary: summary.recommend.percent(1) if summary.recommend else None,
+        percent,
+        1,
+        (0, 100),
+    ),
     _Measure("sentiment", lambda summary: summary.sentiment, signed, 2, (-1, 1)),
 )
 
@@ -50,7 +57,7 @@ def scores(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
     if figures := list(_figures(report, say)):
         yield Figures(figures)
     else:
-        yield Paragraph(say("scores.none"))
+        yield Paragraph(say("scores.leading" if report.summary.comments else "scores.none"))
     if report.summary.ces:
         yield _effort_targets(report.summary.ces, say)
     if report.summary.comments:
@@ -60,7 +67,9 @@ def scores(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
 def _figures(report: VoiceReport, say: Wording) -> Iterator[Figure]:
     summary = report.summary
     if nps := summary.nps:
-        verdict = say("scores.nps_verdict", band=say.name("band", nps.band), margin=whole(nps.margin))
+        verdict = say(
+            "scores.nps_verdict", band=say.name("band", nps.band or "unclear"), margin=whole(nps.margin)
+        )
         details = [say("scores.nps_groups", **_sides(nps)), say("scores.nps_margin", n=nps.answers)]
         details += _choices(report, nps.scale, say)
         yield Figure(say("measure.nps"), whole(nps.score), verdict, details, _bars(nps))
@@ -83,6 +92,16 @@ def _figures(report: VoiceReport, say: Wording) -> Iterator[Figure]:
         details = [say("scores.stars_count", n=stars.answers), *_choices(report, stars.scale, say)]
         yield Figure(
             say("measure.stars"), decimal(stars.mean), say("scores.stars_verdict"), details, _bars(stars)
+        )
+    if asked := summary.recommend:
+        bars = [Bar(say(f"recommend.{TONES[side]}"), asked.people(side), TONES[side]) for side in (-1, 0, 1)]
+        details = [say("scores.recommend_groups", n=asked.answers, **_sides(asked))]
+        yield Figure(
+            say("measure.recommend"),
+            percent(asked.percent(1)),
+            say("scores.recommend_verdict"),
+            details,
+            bars,
         )
     if summary.sentiment is not None:
         feeling = summary.sentiments

@@ -64,7 +64,8 @@ def issues(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
     table.numbers(say("column.raised_by"), [whole(theme.raised_by) for theme in listed])
     if report.has_revenue:
         table.numbers(say("column.revenue"), [whole(theme.revenue) for theme in listed])
-    table.numbers(say("measure.sentiment"), [signed(theme.raisers_sentiment) for theme in listed])
+    if report.summary.sentiment is not None:
+        table.numbers(say("measure.sentiment"), [signed(theme.raisers_sentiment) for theme in listed])
     table.words(say("column.trend"), [say.name("trend", trends.get(theme.id, "")) for theme in listed])
     table.words(say("column.action"), [action(theme, say) for theme in listed])
     yield table
@@ -96,7 +97,8 @@ def themes(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
     for channel in channels if len(channels) > 1 else ():
         counts = [theme.channels[channel] for theme in ranked]
         table.numbers(say.name("channels", channel), [whole(count) if count else "" for count in counts])
-    table.numbers(say("measure.sentiment"), [signed(theme.sentiment) for theme in ranked])
+    if report.summary.sentiment is not None:
+        table.numbers(say("measure.sentiment"), [signed(theme.sentiment) for theme in ranked])
     yield table
     # What people like has no priority, and would otherwise never be quoted.
     liked = sorted(report.themes[_QUOTED_THEMES:], key=lambda theme: -theme.stances[Stance.PRAISE])[:1]
@@ -129,7 +131,9 @@ def categories(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
         table = ReportTable()
         table.words(say("column.category"), [say.name("category", name) for name, _ in counted])
         table.numbers(say("column.comments"), [Cell(whole(n), share=n / counted[0][1]) for _, n in counted])
-        table.numbers(say("column.share"), [percent(100 * n / report.summary.comments) for _, n in counted])
+        table.numbers(
+            say("column.share_of_comments"), [percent(100 * n / report.summary.comments) for _, n in counted]
+        )
         yield table
         yield Paragraph(say("categories.overlap", n=report.summary.comments), is_aside=True)
 
@@ -145,7 +149,9 @@ def exits(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
         say("column.people"),
         [Cell(whole(group.people), share=group.people / groups[0].people) for group in groups],
     )
-    table.numbers(say("column.share"), [percent(100 * group.people / left.people) for group in groups])
+    table.numbers(
+        say("column.share_of_leavers"), [percent(100 * group.people / left.people) for group in groups]
+    )
     table.numbers(
         say("column.revenue_lost"), [whole(group.revenue) if group.revenue else "" for group in groups]
     )
@@ -172,7 +178,8 @@ def retention(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
     if (handed := report.retention) is None:
         return
     summary, moved = report.summary, report.change
-    lines = [say("retention.negative", share=percent(summary.percent_feeling(-1)))]
+    negative, judged = summary.sentiments[-1], summary.sentiments.total()
+    lines = [say("retention.negative", share=percent(summary.percent_feeling(-1)), bad=negative, n=judged)]
     if moved and moved.current.nps and moved.previous.nps:
         lines.append(
             say("retention.nps", before=whole(moved.previous.nps.score), now=whole(moved.current.nps.score))

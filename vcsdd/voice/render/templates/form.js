@@ -3,10 +3,15 @@ const failed = document.querySelector("#failed");
 const thanks = document.querySelector("#thanks");
 const button = form.querySelector("button");
 const comment = form.elements.feedback;
-// The same id goes with a retry, so of an answer that was stored twice only the last is counted.
-const responseId = Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, "0")).join("");
-let timestamp;
+// The same id goes with a retry, even after a reload, so of an answer that was stored twice only the last counts.
+const unsent = `vcsdd ${form.elements.survey.value} ${location.pathname}${location.search}`;
+const responseId = stored("getItem") ?? Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
 let sending = false;
+
+// A browser may refuse storage, as in another site's frame.
+function stored(method, ...value) {
+  try { return sessionStorage[method](unsent, ...value); } catch { return null; }
+}
 
 // The browser's own `required` lets a message of spaces through.
 comment.addEventListener("input", () => {
@@ -29,8 +34,7 @@ form.addEventListener("change", ({ target }) => {
 });
 
 function answers() {
-  timestamp ??= new Date().toISOString();
-  const given = { responseId, timestamp };
+  const given = { responseId, timestamp: new Date().toISOString() };
   for (const [name, value] of new FormData(form)) {
     if (value.trim()) given[name] = value.trim();
   }
@@ -49,6 +53,7 @@ form.addEventListener("submit", async (event) => {
   if (sending) return;
   setSending(true);
   failed.textContent = "";
+  stored("setItem", responseId);
   const response = await fetch(form.dataset.postTo, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
@@ -59,6 +64,7 @@ form.addEventListener("submit", async (event) => {
   }).catch(() => null);
   setSending(false);
   if (response?.ok) {
+    stored("removeItem");
     form.hidden = true;
     thanks.hidden = false;
     thanks.focus();
