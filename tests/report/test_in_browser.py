@@ -65,16 +65,25 @@ def test_findings_are_filtered_by_severity_and_phase(demo, show):
 def test_each_feature_has_its_own_filter(escalated, show):
     FeatureFiles(escalated.project, "other").left_by_plugin("3").review("sprint-1", finding("test_quality"))
     first, second = show(escalated.project, "--all").get_by_role("article").all()
-    first.get_by_role("checkbox", name="low").check()
+    first.get_by_role("checkbox", name="low").first.check()
     assert (shown_findings(first), shown_findings(second)) == (["FIND-003"], ["FIND-001"])
 
 
-def test_a_past_finding_unfolds_to_its_quoted_code(escalated, show):
-    first_round = show(escalated.project).locator(".round").first
-    first_round.locator("summary").first.click()
-    code = first_round.get_by_text("raise ValueError")
+def test_the_next_step_leads_to_its_finding_even_through_a_filter(demo, show):
+    shown = show(demo)
+    shown.get_by_role("checkbox", name="critical").check()
+    shown.locator(".notice").get_by_role("link", name="FIND-001").click()
+    assert shown.locator(":target:visible .head b").inner_text() == "FIND-001"
+
+
+def test_past_findings_are_filtered_and_unfold_to_their_quoted_code(escalated, show):
+    past = show(escalated.project).locator("[data-section=past]")
+    assert past.locator("li:visible").count() == 5
+    past.get_by_role("checkbox", name="critical").check()
+    assert past.locator("li:visible summary b").all_inner_texts() == ["FIND-001"] * 2
+    code = past.get_by_text("raise ValueError").first
     assert not code.is_visible()
-    first_round.get_by_text("FIND-001").click()
+    past.get_by_text("FIND-001").first.click()
     assert code.is_visible()
 
 

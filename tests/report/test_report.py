@@ -23,7 +23,15 @@ def test_the_demo_shows_each_part_and_changes_nothing(demo):
     for words in ("Failing: FR-001", "was tested: FR-002", "Untested: FR-003", "failed: unit-tests"):
         assert words in parts["not-proved"]
     assert "Hollow, since wrong code passes too: FR-004." in parts["not-proved"]
-    assert "The tests of FR-004 accept 5 wrong versions -return paid // 100" in parts["mutants"]
+    assert "The tests of FR-004 accept 5 wrong versions" in parts["mutants"]
+    assert "Real codereturn paid // 100Wrong, yet passesreturn (paid // 100) + 1" in parts["mutants"]
+    counts = re.match(r"\D+(\d+) mutants run: (\d+) caught, (\d+) survived, (\d+) crashed", parts["mutants"])
+    tried, *outcomes = map(int, counts.groups())
+    assert all(outcomes) and sum(outcomes) == tried
+    assert re.findall(r"\b(?:untested|hollow) (?:none|hollow)", parts["trace"]) == [
+        "hollow hollow",
+        "untested none",
+    ]
     assert "1a → 1b → 1c → 2a → 2b → 2c → 3 → 4 back to 1a" in parts["path"]
     assert "Implementation review 1 sprint-1 · 1 high, 1 medium" in parts["rounds"]
     assert "shop/checkout.py:18-19 as it is now 18 def total(" in parts["findings"]
@@ -58,7 +66,7 @@ def test_a_persons_decisions_are_shown(escalated):
     assert "paused" not in parts
     assert "approved" in parts["escalations"] and "One more try." in parts["escalations"]
     assert "Closed without a fix: FIND-003" in parts["not-proved"]
-    assert "Note: Too small to matter." in parts["findings"]
+    assert "Note: Too small to matter." in parts["past"]
 
 
 @pytest.mark.parametrize(
@@ -94,8 +102,30 @@ def test_a_round_overwritten_in_place_keeps_its_bar_and_its_findings(project):
     feature.review("sprint-1", finding("test_quality", description="The first words."))
     feature.json("feedback")
     feature.review("sprint-1", finding("test_quality", "low", description="The second words."))
-    rounds = report(project).parts["rounds"]
-    assert "2 rounds" in rounds and "The first words." in rounds and "The second words." in rounds
+    parts = report(project).parts
+    assert "2 rounds" in parts["rounds"] and "The second words." in parts["findings"]
+    assert "The first words." in parts["past"] and "The second words." not in parts["past"]
+
+
+def test_a_check_that_passes_now_is_no_open_failure_until_its_result_is_stale(demo):
+    code = demo.read("shop/checkout.py")
+    demo.write("shop/checkout.py", code.replace("goods > FREE", "goods >= FREE"))
+    assert demo.run("verify").code == 0
+    parts = report(demo).parts
+    assert "unit-tests" not in parts["findings"] and "2 open findings: 1 high, 1 medium" in parts["loop"]
+    assert "unit-tests critical passes now" in parts["past"]
+    demo.write("shop/checkout.py", code)
+    assert "unit-tests critical" in report(demo).parts["findings"]
+
+
+def test_a_reviewers_markdown_is_rendered_and_code_in_it_loses_nothing(project):
+    feature = FeatureFiles(project).left_by_plugin("3")
+    words = "## Cause\n\n**Wrong** in __init__.py:\n\n- a*b*c is not `\\d+`\n- nor \\.py"
+    for number in (1, 2):
+        feature.review(f"sprint-{number}", finding("test_quality", description=words))
+    page = report(project)
+    assert "Cause Wrong in __init__.py: a*b*c is not \\d+ nor \\.py" in page.parts["past"]
+    assert page.source.count("<strong>Wrong</strong>") == 2 and "**" not in page.text
 
 
 def test_a_bare_spec_folder_gets_what_applies(project):
@@ -109,7 +139,7 @@ def test_a_bare_spec_folder_gets_what_applies(project):
     for name in ("greet", "greeting"):
         project.write(f".vcsdd/escalations/{name}.md", f"# Escalation: {name}\n\nThe {name} loop stalled.\n")
     parts = report(project, "specs/greet").parts
-    assert not {"loop", "path", "rounds", "findings"} & set(parts)
+    assert not {"loop", "path", "rounds", "findings", "past"} & set(parts)
     assert "0 of 2 requirements" in parts["proved"] and "FR-001" not in parts["proved"]
     assert "never seen to catch wrong code: FR-001." in parts["not-proved"]
     assert "1 check failed: lint." in parts["not-proved"]
@@ -228,7 +258,7 @@ def test_a_real_feature_with_39_rounds(project, corpus):
 def test_outside_text_stays_text(project):
     with_markup_everywhere(project)
     page = report(project)
-    for part in ("rounds", "findings", "trace", "amendments", "escalations"):
+    for part in ("rounds", "findings", "past", "trace", "amendments", "escalations"):
         assert MARKUP in page.parts[part]
     assert [tag for tag, _ in page.elements if tag in ("script", "img", "link")] == ["script"]
     assert all(attributes["href"].startswith("#") for tag, attributes in page.elements if tag == "a")

@@ -17,8 +17,8 @@ from vcsdd.features.target import Target
 from vcsdd.llm.prices import amount
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import CheckOutcome
-from vcsdd.pipeline.findings import Evidence, Finding, Round
-from vcsdd.pipeline.ledger import JudgedRound
+from vcsdd.pipeline.findings import Evidence, Finding, Round, Source, Status
+from vcsdd.pipeline.ledger import JudgedRound, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofStatus, obligations
@@ -102,6 +102,15 @@ class FeatureReport:
     unreadable: list[str] = field(default_factory=list)
 
     @property
+    def findings(self) -> list[TrackedFinding]:
+        return self.status.feature.ledger.findings if self.status else []
+
+    def passes_now(self, tracked: TrackedFinding) -> bool:
+        """Whether an open finding's check has since passed. `verify` sees that, and closes no finding."""
+        is_failure = tracked.source is Source.CHECK and tracked.status is Status.OPEN
+        return is_failure and any(check.passed and check.id == tracked.finding.id for check in self.checks)
+
+    @property
     def is_paused(self) -> bool:
         return self.status is not None and self.status.feature.ledger.pause is not None
 
@@ -176,9 +185,9 @@ class _Reader:
         with self._noting(page):
             page.trace = traced = trace_of(target, evidence_of(target))
             page.survivors = self._survivors(traced)
-            listed = {check.id for check in checks_to_run(target)}
+            digests = {check.id: check.digest for check in checks_to_run(target)}
             for check, run in traced.results.checks.values():
-                if not traced.results.is_outdated(run) and (check.id in listed or not check.digest):
+                if not traced.results.is_outdated(run) and check.digest in ("", digests.get(check.id)):
                     page.checks.append(check)
                 failed = [case.id for case in traced.results.of_check(check.id) if case.outcome == "failed"]
                 page.failed_tests |= {check.id: failed} if failed else {}

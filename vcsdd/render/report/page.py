@@ -6,22 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-
 from vcsdd import __version__
 from vcsdd.pipeline.findings import Severity
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.referee.report import PastRound, ProjectReport
-from vcsdd.render.report import diagram, summary
+from vcsdd.render.report import diagram, prose, summary
 from vcsdd.render.templating import environment
 
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,300})`(?!`)")
-_MARKDOWN = MarkdownIt("zero").enable(
-    ["backticks", "blockquote", "emphasis", "escape", "fence", "heading", "hr", "list", "newline", "table"]
-)
 _DIFF_LINES = {"+": "ins", "-": "del"}
 _HEIGHT = 120
 # More bars than this would not be legible on a phone, so the gate goes on in a further panel.
@@ -37,9 +30,10 @@ def render_report(report: ProjectReport) -> str:
         counted=count,
         one_line=one_line,
         some=some,
-        with_code=with_code,
-        unbroken=unbroken,
-        markdown=markdown,
+        with_code=prose.with_code,
+        unbroken=prose.unbroken,
+        markdown=prose.markdown,
+        opening=prose.opening,
         diff_lines=diff_lines,
         when=when,
         review_name=review_name,
@@ -65,31 +59,6 @@ def render_report(report: ProjectReport) -> str:
 
 def _allowed(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def with_code(text: str) -> Markup:
-    """The text, escaped, with what stands between backticks set as code."""
-    parts = enumerate(_CODE_SPAN.split(text.strip()))
-    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
-
-
-def unbroken(text: str) -> Markup:
-    """Keeps a short id or option, such as FIND-001, from breaking at its hyphen."""
-    return Markup(" ").join(
-        Markup('<span class="whole">{}</span>').format(word) if "-" in word and len(word) <= 20 else word
-        for word in text.split(" ")
-    )
-
-
-def markdown(text: str) -> Markup:
-    """A Markdown document as HTML, without its links, images or own HTML."""
-    tokens = _MARKDOWN.parse(text.replace("\N{NO-BREAK SPACE}", " "))
-    for token in tokens:
-        # A quoted document's headings are no part of the page's outline.
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = "p"
-        token.attrs = {"class": "heading"} if token.type == "heading_open" else {}
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def diff_lines(diff: str) -> Iterator[tuple[str, str]]:

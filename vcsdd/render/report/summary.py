@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Literal, get_args
 
 from vcsdd.evidence.standings import Standing
 from vcsdd.evidence.trace import Trace
-from vcsdd.pipeline.findings import Severity, Status, Verdict
-from vcsdd.pipeline.ledger import Hold, TrackedFinding
+from vcsdd.pipeline.findings import Finding, Severity, Status, Verdict
+from vcsdd.pipeline.ledger import Hold, TrackedFinding, finding_key
 from vcsdd.pipeline.phases import Phase, ReviewKind
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.referee.report import FeatureReport
 from vcsdd.referee.status import FeatureStatus, GateStatus
 from vcsdd.render.report.diagram import returns
+from vcsdd.render.report.prose import opening
 
 Tone = Literal["good", "bad", "warning", "plain"]
 Grade = Literal["proved", "passing", "failing", "hollow", "stale", "untested"]
@@ -34,6 +36,16 @@ _PROVED_BY = {"mutants": "Tests caught a mutant", "red": "Tests failed against t
 class SummaryPoint:
     tone: Tone
     text: str
+
+
+@dataclass(frozen=True)
+class PastFinding:
+    """`outcome` is empty where a later round took its place."""
+
+    finding: Finding
+    origin: str
+    outcome: str = ""
+    note: str = ""
 
 
 def grade_of(standing: Standing) -> Grade:
@@ -62,8 +74,35 @@ def open_findings(reported: FeatureReport) -> list[TrackedFinding]:
     """The most severe first, then those for the earliest phase."""
     findings = reported.status.feature.ledger.open_findings if reported.status else []
     return sorted(
-        findings, key=lambda tracked: (tracked.finding.severity.rank, (tracked.route or Phase.INIT).rank)
+        filterfalse(reported.passes_now, findings),
+        key=lambda tracked: (tracked.finding.severity.rank, (tracked.route or Phase.INIT).rank),
     )
+
+
+def anchors(reported: FeatureReport, article: str) -> dict[str, str]:
+    """By its id, the place of each open finding's card. Where ids recur, the most severe is meant."""
+    numbered = reversed(list(enumerate(open_findings(reported), 1)))
+    return {tracked.finding.id: f"{article}-finding-{number}" for number, tracked in numbered}
+
+
+def past_findings(reported: FeatureReport) -> list[PastFinding]:
+    """The findings that are not open: those that no round raised, and then the rounds', the latest first."""
+    records = {tracked.key: tracked for tracked in reported.findings}
+    raised: list[tuple[Finding, str, TrackedFinding | None]] = []
+    for past in reversed(reported.rounds):
+        for finding in past.findings:
+            key = finding_key(past.judged.review, finding.id, past.judged.digest)
+            raised.append((finding, past.judged.review, records.pop(key, None)))
+    raised[:0] = ((tracked.finding, tracked.origin, tracked) for tracked in reversed(records.values()))
+    found = []
+    for finding, origin, tracked in raised:
+        if tracked is None or tracked.status is Status.SUPERSEDED:
+            found.append(PastFinding(finding, origin))
+        elif tracked.status is not Status.OPEN:
+            found.append(PastFinding(finding, origin, tracked.status, tracked.note))
+        elif reported.passes_now(tracked):
+            found.append(PastFinding(finding, origin, "passes now", "`vcsdd feedback` closes it."))
+    return found
 
 
 def open_critical(features: list[FeatureReport]) -> int:
@@ -74,8 +113,7 @@ def open_critical(features: list[FeatureReport]) -> int:
 
 def amended_for(reported: FeatureReport) -> dict[str, str]:
     """Map each amendment's key to the id of the finding that it answers. A check's key gains a suffix."""
-    findings = reported.status.feature.ledger.findings if reported.status else []
-    ids = {tracked.key: tracked.finding.id for tracked in findings}
+    ids = {tracked.key: tracked.finding.id for tracked in reported.findings}
     keys = (amendment.key for run in reported.amendments for amendment in run.amendments)
     return {key: name for key in keys if (name := ids.get(key) or ids.get(key.rpartition("@")[0]))}
 
@@ -128,8 +166,7 @@ def not_proved(reported: FeatureReport) -> list[SummaryPoint]:
             )
         elif not approval.holds:
             points.append(SummaryPoint("bad" if approval.state == "failed" else "warning", approval.problem))
-    findings = reported.status.feature.ledger.findings if reported.status else []
-    if waived := [tracked.finding.id for tracked in findings if tracked.status is Status.WONT_FIX]:
+    if waived := [tracked.finding.id for tracked in reported.findings if tracked.status is Status.WONT_FIX]:
         points.append(SummaryPoint("warning", f"Closed without a fix: {_names(waived)}."))
     return points
 
@@ -145,7 +182,7 @@ def _unproved_obligations(reported: FeatureReport) -> Iterator[SummaryPoint]:
             yield SummaryPoint(tone, f"{label}: {_names(ids)}.")
 
 
-def loop_verdict(status: FeatureStatus) -> SummaryPoint:
+def loop_verdict(reported: FeatureReport, status: FeatureStatus) -> SummaryPoint:
     """A loop converges while its latest round has fewer findings than every failed round before it."""
     ledger, failing = status.feature.ledger, _failing(status)
     if ledger.abandoned:
@@ -163,7 +200,7 @@ def loop_verdict(status: FeatureStatus) -> SummaryPoint:
         return SummaryPoint("bad", "Records in doubt")
     if failing:
         return SummaryPoint("warning", "Too early to tell")
-    if ledger.open_findings:
+    if open_findings(reported):
         return SummaryPoint("warning", "Findings are open")
     if status.feature.phase is Phase.COMPLETE:
         return SummaryPoint("plain", "Complete")
@@ -185,7 +222,7 @@ def loop_reasons(reported: FeatureReport, status: FeatureStatus) -> Iterator[Sum
             yield SummaryPoint("warning", f"All {len(gate.failed)} rounds point to {_names(names)}.")
     if repeats := [tracked.finding for tracked in findings if tracked.key in status.repeats]:
         others = f" Likewise {_names([repeat.id for repeat in repeats[1:]])}." if repeats[1:] else ""
-        words = one_line(repeats[0].description.replace("`", ""), _MOST_QUOTED)
+        words = opening(repeats[0].description, _MOST_QUOTED).replace("`", "")
         yield SummaryPoint("bad", f"{repeats[0].id} seems to have come back: “{words}”{others}")
     if in_spec := [
         tracked.finding.id for tracked in findings if tracked.route and tracked.route.before(Phase.RED)

@@ -1,6 +1,6 @@
 // With nothing ticked in a group, that group lets every finding through.
 for (const form of document.querySelectorAll("form.filters")) {
-  const findings = [...form.parentElement.querySelectorAll(".finding")];
+  const findings = [...form.parentElement.querySelectorAll("[data-severity]")];
   const filter = () => {
     const ticked = new FormData(form);
     const fits = (finding, name) => !ticked.has(name) || ticked.getAll(name).includes(finding.dataset[name]);
