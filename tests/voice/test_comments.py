@@ -116,6 +116,12 @@ def test_only_leaving_the_product_is_talk_of_leaving(project, comment, leaving):
     assert analysed(project, [["NPS", "Comment"], [2, comment]])["retention"]["may_leave"] == leaving
 
 
+def test_an_answer_in_another_script_is_still_a_request(project):
+    assert analysed(project, column("What would you change?", ["Тёмная тема"]))["categories"] == {
+        "feature": 1
+    }
+
+
 def test_the_grammar_of_an_unknown_language_is_no_theme(project):
     comments = [f"Bad: {thing} bahut dheere hota hai aur band bhi" for thing in ("order", "paisa", "chart")]
     assert analysed(project, column("Comment", comments))["themes"] == []

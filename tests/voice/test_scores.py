@@ -74,8 +74,8 @@ def test_a_question_that_gives_no_score_is_counted_without_its_rare_answers(proj
 @pytest.mark.parametrize(
     ("promoters", "passives", "detractors", "score", "band"),
     [
-        (1, 0, 0, 100, None),
-        (1, 7, 0, 13, None),
+        (1, 0, 0, 100, "unclear"),
+        (1, 7, 0, 13, "unclear"),
         (9, 1, 0, 90, "good"),
         (150, 50, 0, 75, "excellent"),
         (180, 20, 0, 90, "world_class"),

@@ -55,12 +55,11 @@ _CREATED_AFTER = re.compile(
     re.I,
 )
 _CREATED_BEFORE = re.compile(rf"{_AT_RUN_TIME}|generated\W*$", re.I)
-_OPENS_WITH_CHANGE = re.compile(rf"\W*(?:\[\w+\] *)*{_CHANGES}\b", re.I)
 
 
 class _Sense(Enum):
     EXISTS = auto()
-    # Only implied, as by an "update" that stands far from the path. Its absence is no veto.
+    # Only implied, as by an "update" of a page. Its absence is no veto.
     PROBABLY_EXISTS = auto()
     CREATED = auto()
     NAMED = auto()
@@ -77,10 +76,8 @@ class _Mention:
 def check_files(assessment: Assessment, plan: Plan, root: Path) -> None:
     """Report each path that the plan takes to exist, and that neither exists nor is made later."""
     mentions = list(_mentions(plan))
-    claimed_at = {(mention.path, mention.place) for mention in mentions if mention.sense is _Sense.EXISTS}
-    claimed_at |= {
-        (mention.path, mention.place) for mention in mentions if mention.sense is _Sense.PROBABLY_EXISTS
-    }
+    claimed = [mention for mention in mentions if mention.sense in (_Sense.EXISTS, _Sense.PROBABLY_EXISTS)]
+    claimed_at = {(mention.path, mention.place) for mention in claimed}
     created = _endings(mention.path for mention in mentions if mention.sense is _Sense.CREATED)
     # "Implement the model in src/user.py" makes that file for the subtasks that follow.
     produced = _endings(
@@ -89,9 +86,8 @@ def check_files(assessment: Assessment, plan: Plan, root: Path) -> None:
         if mention.in_subtask and (mention.path, mention.place) not in claimed_at
     )
     claims: dict[str, _Mention] = {}
-    for mention in sorted(mentions, key=lambda mention: mention.sense.value):
-        is_made = mention.path in created or (mention.in_subtask and mention.path in produced)
-        if mention.sense in (_Sense.EXISTS, _Sense.PROBABLY_EXISTS) and not is_made:
+    for mention in sorted(claimed, key=lambda mention: mention.sense.value):
+        if not (mention.path in created or (mention.in_subtask and mention.path in produced)):
             claims.setdefault(mention.path, mention)
     codebase = _Codebase(root, (root / plan.path).parent)
     for claim in claims.values():
@@ -122,7 +118,6 @@ class _Codebase:
         self._plan_folder = plan_folder
 
     def has(self, path: str) -> bool:
-        """Whether a file or a folder goes by this path."""
         places = (inside(self.root, folder / path) for folder in (self.root, self._plan_folder))
         return any(place and place.exists() for place in places) or path in self._path_endings
 
@@ -222,9 +217,7 @@ def _sense(before: str, after: str) -> _Sense:
     cue = _EXISTS_BEFORE.search(before)
     if cue and not _CREATES.search(before, cue.start()) and not _is_a_noun(cue, before):
         return _Sense.NAMED if is_denied else _Sense.EXISTS
-    if _CREATES.search(" ".join(before.split()[-4:])):
-        return _Sense.CREATED
-    return _Sense.PROBABLY_EXISTS if _OPENS_WITH_CHANGE.match(before) and not is_denied else _Sense.NAMED
+    return _Sense.CREATED if _CREATES.search(" ".join(before.split()[-4:])) else _Sense.NAMED
 
 
 def _is_a_noun(cue: re.Match[str], before: str) -> bool:

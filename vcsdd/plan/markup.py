@@ -63,11 +63,9 @@ class Page:
                 yield block, above[-1][1] if above else Topic.OTHER
 
     def text(self, block: Block) -> str:
-        """The block's lines, as written."""
         return self.document.between(block.first, block.last)
 
     def place(self, block: Block) -> Evidence:
-        """Where the block begins."""
         return Evidence(self.name, block.first + 1)
 
     def item_text(self, item: Block) -> str:

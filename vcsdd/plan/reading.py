@@ -62,8 +62,6 @@ _IN_PASSING = re.compile(r"\b(?i:depends on|blocked by|after) ((?:[A-Z]{1,12}-?\
 
 @dataclass
 class _Parts:
-    """What one file holds."""
-
     page: Page
     request: list[Block] = field(default_factory=list)
     subtasks: list[Subtask] = field(default_factory=list)
@@ -279,7 +277,6 @@ def _checklist_subtasks(page: Page) -> list[Subtask]:
 
 
 def _listed_subtasks(page: Page, block: Block) -> list[Subtask]:
-    """Read one subtask from each item of a plain list."""
     subtasks = []
     for item in block.children:
         title = unmarked(page.item_text(item).partition("\n")[0])

@@ -121,7 +121,7 @@ class PlanMatcher:
         asked = Counter(term for requirement in requirements for term in _terms(requirement.text))
         # A word that nearly all of many requirements use does not show which of them is meant.
         self._common = {term for term, uses in asked.items() if uses >= max(10, 0.8 * len(requirements))}
-        less, more = sorted(map(_share_beyond_ascii, (requirements, plan.subtasks)))
+        less, more = sorted([_share_beyond_ascii(requirements), _share_beyond_ascii(plan.subtasks)])
         self._is_translated = more > max(0.03, 2 * less)
 
     def compare(self, requirement: Requirement) -> tuple[float, str, bool]:

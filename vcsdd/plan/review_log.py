@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import dataclass, field
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,72 +19,37 @@ MAX_ROUNDS = 3
 _WORKER = "REVIEW-001"
 
 
-@dataclass
-class _History:
-    rejections: int = 0
-    extra_rounds: int = 0
-    vetoes: list[str] = field(default_factory=list)
-    ids: dict[str, str] = field(default_factory=dict)
-
-    def replay(self, kind: Any, data: dict[str, Any]) -> None:
-        """Take one entry of the log into account."""
-        if kind == "quality_issue" and "fingerprint" in data:
-            self.ids[str(data["fingerprint"])] = str(data.get("issue_id"))
-        elif kind == "round_granted":
-            self.extra_rounds += 1
-        elif kind == "verdict" and data.get("verdict") == PlanDecision.REJECTED:
-            self.rejections += 1
-            self.vetoes = list(map(str, data["vetoes"])) if isinstance(data.get("vetoes"), list) else []
-        # A review cut short may have missed the fault that the last one found.
-        elif kind == "verdict" and not data.get("partial"):
-            self.rejections, self.extra_rounds, self.vetoes = 0, 0, []
-
-
 class PlanReviewLog:
     """One plan's entries. Other agents' lines, and other plans', are kept and ignored."""
 
     def __init__(self, transaction: Transaction, path: Path, plan: str) -> None:
         self._transaction, self._path, self._plan = transaction, path, plan
-        self._history = _History()
+        # The rounds rejected in a row, how many of those escalate the plan, and why the last was rejected.
+        self.rejections, self.limit, self.last_vetoes = 0, MAX_ROUNDS, list[str]()
+        self._ids: dict[str, str] = {}
         self._lines: list[str] = []
         for number, line in enumerate((transaction.read(path) or b"").splitlines(), 1):
             if _WORKER.encode() in line:
                 self._replay(line, number)
 
     @property
-    def rejections(self) -> int:
-        """How many rounds in a row were rejected."""
-        return self._history.rejections
-
-    @property
-    def limit(self) -> int:
-        """How many rejections in a row escalate the plan."""
-        return MAX_ROUNDS + self._history.extra_rounds
-
-    @property
     def is_escalated(self) -> bool:
         """Whether the rounds have run out, so that a person must decide."""
         return self.rejections >= self.limit
 
-    @property
-    def last_vetoes(self) -> list[str]:
-        """Why the last round was rejected."""
-        return self._history.vetoes
-
     def grant_round(self, reason: str) -> None:
-        """Log that a person allows one more round."""
         self._add("round_granted", reason=reason)
 
     def record(self, review: PlanReview) -> None:
         """Log the round. Each point gets its id here: the one it had in an earlier round, or a new one."""
         self._add_state("Doing", "Reviewing the plan")
-        taken = set(self._history.ids.values())
+        taken = set(self._ids.values())
         fresh = (name for number in count(1) if (name := f"MX-{number}") not in taken)
-        repeats: dict[str, int] = {}
+        repeats = Counter[str]()
         for point in review.points:
-            repeats[point.key] = repeats.get(point.key, 0) + 1
+            repeats[point.key] += 1
             fingerprint = digest(f"{point.key} {repeats[point.key]}")
-            point.id = self._history.ids.get(fingerprint) or next(fresh)
+            point.id = self._ids.get(fingerprint) or next(fresh)
             self._add(
                 "quality_issue",
                 issue_id=point.id,
@@ -114,12 +79,24 @@ class PlanReviewLog:
     def _add(self, kind: str, **data: Any) -> None:
         entry = {"ts": now(), "worker": _WORKER, "type": kind, "data": {**data, "plan": self._plan}}
         self._lines.append(json.dumps(entry) + "\n")
-        self._history.replay(kind, data)
+        self._count(kind, data)
+
+    def _count(self, kind: Any, data: dict[str, Any]) -> None:
+        if kind == "quality_issue" and "fingerprint" in data:
+            self._ids[str(data["fingerprint"])] = str(data.get("issue_id"))
+        elif kind == "round_granted":
+            self.limit += 1
+        elif kind == "verdict" and data.get("verdict") == PlanDecision.REJECTED:
+            self.rejections += 1
+            self.last_vetoes = list(map(str, data["vetoes"])) if isinstance(data.get("vetoes"), list) else []
+        # A review cut short may have missed the fault that the last one found.
+        elif kind == "verdict" and not data.get("partial"):
+            self.rejections, self.limit, self.last_vetoes = 0, MAX_ROUNDS, []
 
     def _replay(self, line: bytes, number: int) -> None:
         try:
             entry = parse_json(line, self._path)
             if entry["data"].get("plan") == self._plan:
-                self._history.replay(entry["type"], entry["data"])
+                self._count(entry["type"], entry["data"])
         except (InputError, ValueError, KeyError, TypeError, AttributeError):
             logger.warning("%s:%d cannot be read, so it does not count.", shown(self._path), number)

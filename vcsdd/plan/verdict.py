@@ -57,7 +57,6 @@ class PlanFault:
 
     @property
     def severity(self) -> Severity:
-        """Its severity as a finding."""
         if self.dimension is Dimension.RESOURCE:
             return Severity.MEDIUM if self.is_serious else Severity.LOW
         return Severity.CRITICAL if self.is_serious else Severity.MEDIUM
@@ -100,12 +99,10 @@ class Assessment:
         is_serious: bool = False,
         requirements: tuple[str, ...] = (),
     ) -> None:
-        """Record a fault on this dimension."""
         self.points.append(PlanFault(self.dimension, key, problem, change, place, is_serious, requirements))
 
     @property
     def open_questions(self) -> list[str]:
-        """What could not be checked on this dimension."""
         return [*self.unverified, *self.needs_judgement]
 
     @property
@@ -145,17 +142,14 @@ class PlanReview:
 
     @property
     def points(self) -> list[PlanFault]:
-        """Every fault, by dimension."""
         return [point for assessment in self.assessments for point in assessment.points]
 
     @property
     def vetoes(self) -> list[PlanFault]:
-        """The faults that reject the plan."""
         return [point for point in self.points if point.is_veto]
 
     @property
     def lesser_faults(self) -> list[PlanFault]:
-        """The faults that do not reject the plan."""
         return [point for point in self.points if not point.is_veto]
 
     @property

@@ -128,14 +128,12 @@ class Api:
 
     def _wait_for_quota(self) -> None:
         if self._quota_wait > MAX_WAIT_SECONDS:
-            raise self._rate_limit_error()
+            problem = f"GitHub's rate limit is reached, for {self._quota_wait / 60:.0f} more minutes."
+            fix = "Try again then." if self.has_token else "Set GITHUB_TOKEN to raise it."
+            raise GitHubError(problem, fix)
         if self._quota_wait:
             logger.info("GitHub's rate limit is reached; waiting %.0f s.", self._quota_wait)
             time.sleep(self._quota_wait)
-
-    def _rate_limit_error(self) -> GitHubError:
-        problem = f"GitHub's rate limit is reached, for {self._quota_wait / 60:.0f} more minutes."
-        return GitHubError(problem, "Try again then." if self.has_token else "Set GITHUB_TOKEN to raise it.")
 
     def _parsed(self, content: bytes) -> Any:
         check_json_size(content, f"The answer from {self.url.host}")

@@ -80,10 +80,6 @@ class Conflict:
     section: str
     items: tuple[FeedbackIssue, ...]
 
-    @property
-    def numbers(self) -> list[int]:
-        return [item.number for item in self.items]
-
 
 @dataclass(frozen=True)
 class Feedback:

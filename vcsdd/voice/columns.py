@@ -72,9 +72,7 @@ _ASKS_FOR_CHANGE = re.compile(
     r"\b(?:improve|improved|improvements?|change|better|differently|missing|dislike|least|frustrat\w+|wish|cons)\b"
     r"|改善|要望|不満|不便|困っ|求める"
 )
-_ASKS_FOR_PRAISE = re.compile(
-    r"^what .*\b(?:(?:do|did) you (?:like|love|enjoy)|best|favou?rite)\b|^pros$|良かった"
-)
+_ASKS_FOR_PRAISE = re.compile(r"^what .*\b(?:d(?:o|id) you (?:like|love|enjoy)|favou?rite)\b|^pros$|良かった")
 _ASKS_FOR_ANYTHING = re.compile(r"\b(?:comments?|feedback|thoughts) (?:or|and|that|you|for us)\b|感想")
 
 
@@ -134,12 +132,8 @@ class Column:
     def ticked(self) -> Counter[str]:
         """How many rows give each option, where a cell joins several of the same few. Otherwise empty."""
         sample = [part for cell in islice(self.values, _SAMPLE) for part in _options(cell)]
-        is_checklist = len(sample) > 2.5 * len(set(sample))
-        return (
-            Counter(part for cell in self.values.elements() for part in _options(cell))
-            if is_checklist
-            else Counter()
-        )
+        cells = self.values.elements() if len(sample) > 2.5 * len(set(sample)) else ()
+        return Counter(part for cell in cells for part in _options(cell))
 
     @property
     def is_constant(self) -> bool:

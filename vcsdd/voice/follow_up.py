@@ -19,8 +19,6 @@ _POINTS_WORSE = 5
 
 @dataclass(frozen=True)
 class DraftReply:
-    """A comment to answer, with the kind of draft that suits it."""
-
     kind: str
     theme: Theme
     quote: Quote

@@ -34,7 +34,6 @@ class SurveyForm:
 
     @property
     def scale(self) -> Scale | None:
-        """The scale that the form asks on, if it asks for a score."""
         return next((scale for scale in Scale if scale == self.kind), None)
 
 

@@ -1,6 +1,6 @@
 """Group complaints that mean the same, and name each group with a phrase that its writers used."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,20 +28,15 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
     if not uses:
         return
     praise = _sample([clause for clause in sides.rest if Reader.sentiment(clause.tone) > 0])
-    # Among a bank's reviews, "worst bank" is as vague as "very bad".
-    verdicts = [text for word in finder.product_words for text in (f"Worst {word}", f"This {word} is bad")]
-    vague = meaning.embedder.vectors(meaning.examples["vague"] + verdicts)
+    vague = meaning.embedder.vectors(meaning.examples["vague"])
     named, vectors = meaning.embedder.vectors(list(uses)), meaning.vectors(sample)
     fit, tones = _fit(vectors, named, vague), named @ meaning.towards_praise
     # The best name is one that many people used, and that says what is wrong.
     appeal = np.minimum(list(uses.values()), 10) ** 0.5 * (1 - tones.clip(-0.7, 0))
-    # A phrase that only one person used must ask for what no topic names, or fault more than the product.
+    # A phrase that only one person used must complain, or ask for what no topic names.
     wishes = (clause for clause in sample if clause.wants and not clause.topics)
     asked = {phrase for clause in wishes for phrase in finder.in_clause(clause, loosely=True)}
-    is_own = np.array([set(phrase.split()).isdisjoint(finder.product_words) for phrase in uses])
-    appeal *= (tones <= _COMPLAINING) & is_own | [
-        count > 1 or phrase in asked for phrase, count in uses.items()
-    ]
+    appeal *= (tones <= _COMPLAINING) | [count > 1 or phrase in asked for phrase, count in uses.items()]
     if praise:
         # A phrase that fits the praise as well as the complaints only says what the product is.
         praised = (_fit(meaning.vectors(praise), named, vague) > 0).mean(axis=0)
@@ -49,19 +44,20 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
     if not (centres := _choose(fit.clip(0), vectors, appeal, fewest_in_a_theme(len(sample)))):
         return
     phrases = [Reader().read(list(uses)[at])[0] for at in centres]
-    issues = _join_alike(phrases, list(centres.values()))
     clauses = sides.raised + sides.earlier
     fits = _fit(meaning.vectors(clauses), named[list(centres)], vague)
-    members = defaultdict(list)
-    for clause, best, nearest in zip(clauses, fits.max(axis=1), fits.argmax(axis=1), strict=True):
-        if best > 0:
-            clause.fit = float(best)
-            members[issues[nearest]].append(clause)
+    members: list[list[Clause]] = [[] for _ in phrases]
+    for clause, row in zip(clauses, fits, strict=True):
+        if row.max() > 0:
+            clause.fit = float(row.max())
+            members[row.argmax()].append(clause)
+    kept = [at for at, group in enumerate(members) if _holds_together(group, meaning)]
+    issues = _join_alike([phrases[at] for at in kept], [list(centres.values())[at] for at in kept])
+    for at, issue in zip(kept, issues, strict=True):
+        for clause in members[at]:
+            clause.issues = frozenset({issue})
     for phrase in phrases:
-        if _holds_together(members[phrase.text], meaning):
-            for clause in members[phrase.text]:
-                clause.issues = frozenset({phrase.text})
-            _take_over_topic(phrase, sides)
+        _take_over_topic(phrase, sides)
 
 
 def _holds_together(group: list[Clause], meaning: MeaningReader) -> bool:

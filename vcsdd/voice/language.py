@@ -33,9 +33,6 @@ _SPELLINGS = {
 }
 _NEGATORS = {"not", "no", "never", "cannot", "without", "hardly", "barely", "nothing", "none", "nor", "zero"}
 _ENDS_NEGATION = {",", ":", "(", "and", "because", "so", "only", "just", "why", "since", "when", "until"}
-_EMPHASIS = frozenset(
-    ("very", "really", "extremely", "so", "super", "incredibly", "absolutely", "totally", "too")
-)
 # "Nothing else for now", "No suggestions" or "I can't think of any", but not "Nothing works".
 _NOTHING_TO_SAY = re.compile(
     r"(?i)\W*(?:no|nope|nothing|none|n/?a|not (?=really|sure|at|for|right|yet|that)"
@@ -43,7 +40,7 @@ _NOTHING_TO_SAY = re.compile(
     r"(?:\W*\b(?:really|sure|else|much|more|further|other|yet|so far|(?:right|for) now|at all|i can think"
     r"|at (?:this|the) (?:time|moment|point)|of|any(?:thing)?|ideas?|suggestions?|comments?|feedback|changes?"
     r"|that|to (?:add|change|improve|say)|comes to mind|in particular|special|specific|needed|found)\b)*"
-    r"(?:\W*$|\s*[,.!:;–—]\W*|\s+-\W*| (?=it.?s\b|all\b|everything\b))"
+    r"(?:\W*$|\s*[,.!:;–—]\W*|\s+-\W*|(?<!of)(?<!that) (?=it.?s\b|all\b|everything\b))"
 )
 _IMPERATIVE = re.compile(
     r"(?i)\W*(?:add|allow|bring|collect|consider|continue|create|enable|engage|expand|improve|include"
@@ -51,6 +48,7 @@ _IMPERATIVE = re.compile(
     r" (?!than|and\b|sure|sense|down|(?:my )?life)"
 )
 _CONTENT = re.compile(r"(?i)\b(?:is|are|all|it.?s|very|looks|works) (?:good|fine|ok|okay|well)\b")
+_UNKNOWN_SCRIPT = re.compile(r"[^\W\x00-\u024f\u3040-\u9fff]{2}")
 _JAPANESE_NEGATION = re.compile(
     r"(?:く|では|じゃ|で|して?い?|でき(?:てい)?|て?い?|され|[にとらりたちっ]|って?い?|いと|だと)?[はがも]?"
     r"(?:全く|まったく|全然|特に|あまり|ほとんど|一切)?(?:感じ|思[いわえ]|言[えい]|出|起き|発生し|あり)?(?:てい)?"
@@ -83,8 +81,6 @@ class Clause:
 
 
 class Reader:
-    """Reads comments by their words alone."""
-
     def __init__(self) -> None:
         self._lexicon = lexicon()
         self._spellings: dict[str, str] = {}
@@ -118,7 +114,8 @@ class Reader:
             tones += self._japanese(without_markup(text).lower(), tags, terms)
         tone = sum(tones)
         # A request names something, as "All good" and an emoji do not.
-        may_ask = (terms or tags) and max(tones, default=0) < _WARM_PRAISE and not _CONTENT.search(text)
+        has_subject = terms or tags or _UNKNOWN_SCRIPT.search(text)
+        may_ask = has_subject and max(tones, default=0) < _WARM_PRAISE and not _CONTENT.search(text)
         wants = _REQUEST in tags or bool(may_ask and (asks_for_change or _IMPERATIVE.match(text)))
         if wants:
             # "It would be great if" praises nothing.
@@ -143,8 +140,7 @@ class Reader:
                 if meaning.tone is not None and at > toned_until:
                     toned_until = at + len(rest)
                     if meaning.tone:
-                        emphasis = 1.3 if at and words[at - 1] in _EMPHASIS else 1
-                        tones.append(_negated(meaning.tone) if negated else meaning.tone * emphasis)
+                        tones.append(_negated(meaning.tone) if negated else meaning.tone)
                         unanswered_cannot &= not negated
             if word in _NEGATORS and not (at <= toned_until and word != "no"):
                 negated_until = at + _NEGATION_REACH

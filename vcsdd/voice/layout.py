@@ -40,8 +40,6 @@ class Choices:
 
 @dataclass
 class Layout:
-    """What each column of one table is used for."""
-
     questions: list[Question] = field(default_factory=list)
     comments: list[Column] = field(default_factory=list)
     authors: list[Column] = field(default_factory=list)
@@ -53,7 +51,6 @@ class Layout:
 
     @property
     def is_empty(self) -> bool:
-        """Whether there is no score, comment or exit reason to report on."""
         return not (self.questions or self.comments or "reason" in self.details)
 
 

@@ -12,7 +12,7 @@ from vcsdd.voice.lexicon import lexicon, word_list
 from vcsdd.voice.responses import Response
 from vcsdd.voice.tables import ProgressBar
 
-_TONES = {"complaint": -1, "remark": 0, "praise": 1}
+_TONES = {"complaint": -1, "praise": 1}
 # A clause's tone is a sum of what it means and what its words say, on the scale of `words/tone.toml`.
 _MEANING_WEIGHT = 4
 _SHORT = re.compile(r"[A-Za-z]+(?:\W+[A-Za-z]+){0,2}\W*")
@@ -53,7 +53,6 @@ class MeaningReader:
             response.settle_sentiment()
 
     def vectors(self, clauses: Sequence[Clause]) -> Vectors:
-        """One row for each clause."""
         return self.embedder.vectors([without_markup(clause.text) for clause in clauses])
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from difflib import get_close_matches
 
 from vcsdd.voice.cells import folded
 from vcsdd.voice.columns import Column, columns_of
@@ -51,21 +50,13 @@ def names_in(table: Table, scored: list[Column], comments: list[Column]) -> set[
     for column in columns_of(table):
         is_naming = _NAMING.search(column.words) and not _AUTHOR.fullmatch(column.words)
         if (is_naming or column.is_constant) and all(column.number != other.number for other in comments):
-            labels = [cell[:100] for cell, _ in column.values.most_common(_MOST_NAMES_IN_A_COLUMN)]
-            initials = ("".join(word[0] for word in label.split()) for label in labels)
-            names += [*labels, *(short for short in initials if len(short) > 2)]
+            names += (cell[:100] for cell, _ in column.values.most_common(_MOST_NAMES_IN_A_COLUMN))
     names += _names_in_text("\n".join(cell for column in comments for cell in column.values), table.stem)
     return {word for name in names for word in _WORD.findall(folded(name))}
 
 
 def _names_in_text(text: str, file_name: str) -> list[str]:
-    """Handles, and words that have a capital inside a sentence as often as not."""
-    written, in_file_name = Counter(_INSIDE_A_SENTENCE.findall(text)), _WORD.findall(file_name.lower())
-    # Many people write the product's name without its capital, but a file is often named "acme-reviews".
-    names = [
-        word
-        for word, times in written.most_common()
-        if word.istitle() and (times >= written[word.lower()] or word.lower() in in_file_name)
-    ]
-    misspelt = get_close_matches(names[0].lower(), written, cutoff=0.85) if names else []
-    return [*names, *misspelt, *in_file_name[:-1][:1], *_HANDLE.findall(text)]
+    """Handles, words that have a capital inside a sentence as often as not, and the acme of acme-reviews."""
+    written, in_file_name = Counter(_INSIDE_A_SENTENCE.findall(text)), _WORD.findall(file_name)
+    names = [word for word, times in written.items() if word.istitle() and times >= written[word.lower()]]
+    return [*names, *in_file_name[:-1][:1], *_HANDLE.findall(text)]

@@ -34,7 +34,6 @@ class PeriodChange:
 
     @property
     def nps_change(self) -> float | None:
-        """The rise in NPS, if both periods have one."""
         return (
             self.current.nps.score - self.previous.nps.score
             if self.current.nps and self.previous.nps

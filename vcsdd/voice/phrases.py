@@ -13,7 +13,6 @@ MAX_PHRASE_THEMES = 12
 FEWEST_WITH_A_PHRASE = 3
 _LONGEST_PHRASE = 4
 _CANDIDATES = 150
-_PRODUCT_WORDS = 10
 _NEGATORS = ("not", "no", "cannot")
 # In the letters of `PhraseFinder._role_of`.
 _PAIR_SHAPE = re.compile("S[SF]|FS")
@@ -38,10 +37,9 @@ class Sides:
 class PhraseFinder:
     """Picks out a few words that say what is wrong or wanted, with no name or mere verdict among them."""
 
-    def __init__(self, names: set[str], product_words: list[str]) -> None:
+    def __init__(self, names: set[str]) -> None:
         self._lexicon = lexicon()
         self._names = names
-        self.product_words = product_words
         self._reader = Reader()
         self._role = cache(self._role_of)
 
@@ -78,8 +76,7 @@ class PhraseFinder:
             return "X" if _ENDS_A_PHRASE.fullmatch(word) else "G"
         if meaning and (meaning.tone or 0) < 0:
             return "F"
-        forms = {word, word.removesuffix("s")}
-        if forms & self._lexicon.filler or forms.intersection(self.product_words):
+        if {word, word.removesuffix("s")} & self._lexicon.filler:
             return "E"
         return "E" if len(word) < 3 or word.endswith("ly") or (meaning and meaning.tone) else "S"
 
@@ -88,13 +85,6 @@ class PhraseFinder:
             is_praise = tone_of(self._reader.read(fault)) > 0
             if noun not in self._lexicon.filler and noun not in self._names and not is_praise:
                 yield f"{noun}が{fault or '欲しい'}"
-
-
-def product_words(raised: list[Clause], rest: list[Clause]) -> list[str]:
-    """What people call the product, such as "bank": the words common to praise and complaints."""
-    praised = Counter(term for clause in rest if clause.tone > 0 for term in clause.terms)
-    blamed = Counter(term for clause in raised for term in clause.terms)
-    return [term for term, uses in praised.most_common(_PRODUCT_WORDS) if uses >= max(5, blamed[term] / 2)]
 
 
 def fewest_in_a_theme(complaints: int) -> int:

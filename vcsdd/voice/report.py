@@ -13,7 +13,7 @@ from vcsdd.voice.exits import Exits, find_exits
 from vcsdd.voice.follow_up import DraftReply, Retention, assess_retention, choose_replies
 from vcsdd.voice.language import Reader
 from vcsdd.voice.lexicon import lexicon
-from vcsdd.voice.phrases import PhraseFinder, Sides, group_by_words, product_words
+from vcsdd.voice.phrases import PhraseFinder, Sides, group_by_words
 from vcsdd.voice.responses import Export, Response
 from vcsdd.voice.scales import Scale
 from vcsdd.voice.scores import ScoreSummary, summarise
@@ -77,7 +77,6 @@ class VoiceReport:
 
     @property
     def not_counted(self) -> int:
-        """How many rows of the exports were not responses."""
         return sum(len(rows) for export in self.exports for rows in export.not_counted.values())
 
 
@@ -131,8 +130,7 @@ def _file_issues(
     for mention in every_mention(before):
         if mention.is_issue:
             (by_meaning if mention.response.read_by_model else by_words).earlier.append(mention.clause)
-    common = product_words(by_words.raised + by_meaning.raised, by_words.rest + by_meaning.rest)
-    finder = PhraseFinder(names, common)
+    finder = PhraseFinder(names)
     group_by_words(by_words, finder)
     if meaning:
         from vcsdd.voice.grouping import group_by_meaning

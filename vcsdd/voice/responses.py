@@ -99,9 +99,8 @@ def read_exports(
     if len(paths) > MAX_FILES:
         raise InputError(f"{len(paths)} files is over the limit of {MAX_FILES}.", "Join some of them.")
     seen: set[tuple[str, ...]] = set()
-    files = {
-        path: list(read_tables(path, progress)) for path in {path.resolve(): path for path in paths}.values()
-    }
+    distinct = {path.resolve(): path for path in paths}.values()
+    files = {path: list(read_tables(path, progress)) for path in distinct}
     laid_out, replaced = [], replaced_answers([table for tables in files.values() for table in tables])
     for path, tables in files.items():
         sheets = [part for table in tables for part in sift(table, seen, replaced)]

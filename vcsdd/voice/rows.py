@@ -69,11 +69,9 @@ def replaced_answers(tables: list[Table]) -> set[tuple[str, int]]:
     sent = []
     for table in (table for table in tables if set(_FORM_KEYS) <= set(table.headings)):
         name, time = map(table.headings.index, _FORM_KEYS[:2])
-        sent += [
-            (cells[time], cells[name], (table.name, number)) for number, cells in table.rows if cells[name]
-        ]
+        sent += [(cells[time], cells[name], (table.name, number)) for number, cells in table.rows]
     last = {name: place for _, name, place in sorted(sent, key=lambda answer: answer[0])}
-    return {place for _, name, place in sent if last[name] != place}
+    return {place for _, name, place in sent if name and last[name] != place}
 
 
 def _is_repeated(cells: list[str], identity: Column, seen: set[tuple[str, ...]]) -> bool:

@@ -20,12 +20,10 @@ class Scale(StrEnum):
 
     @property
     def lowest(self) -> int:
-        """The worst score."""
         return 0 if self is Scale.NPS else 1
 
     @property
     def highest(self) -> int:
-        """The best score."""
         return {Scale.NPS: 10, Scale.CES: 7, Scale.RECOMMEND: 3}.get(self, 5)
 
     def sentiment(self, score: int) -> int:

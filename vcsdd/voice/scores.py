@@ -1,7 +1,7 @@
 """NPS, CSAT, CES and sentiment for any group of responses."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
@@ -30,12 +30,10 @@ class Tally:
 
     @property
     def answers(self) -> int:
-        """How many people gave a score."""
         return self.counts.total()
 
     @property
     def mean(self) -> float:
-        """The mean score."""
         return sum(score * people for score, people in self.counts.items()) / self.answers
 
     def people(self, sentiment: int) -> int:
@@ -50,20 +48,18 @@ class Tally:
 
 
 class Nps(Tally):
-    """Answers to "How likely are you to recommend us?"."""
-
     @property
     def score(self) -> float:
         """The percent of promoters, less the percent of detractors."""
         return 100 * (self.people(1) - self.people(-1)) / self.answers
 
     @property
-    def band(self) -> str | None:
-        """The boldest word that the whole interval bears out. None if it may be good or may not."""
+    def band(self) -> str:
+        """The boldest word that the whole interval bears out, or `unclear` if it may be good or may not."""
         centre = self.score * self.answers / (self.answers + 3)
         lowest, highest = rounded(centre - self.margin), rounded(centre + self.margin)
         if lowest < _GOOD <= highest:
-            return None
+            return "unclear"
         bound = lowest if lowest >= _GOOD else highest
         return next(band for floor, band in _BANDS.items() if bound >= floor)
 
@@ -76,11 +72,8 @@ class Nps(Tally):
 
 
 class Ces(Tally):
-    """Answers to "How easy was it?"."""
-
     @property
     def targets_met(self) -> dict[str, bool]:
-        """Whether each of the three usual targets is met."""
         return {
             "mean": self.mean >= CES_TARGET,
             "high_effort": self.percent(-1) < HIGH_EFFORT_TARGET,
@@ -115,19 +108,18 @@ class ScoreSummary:
 
 def summarise(responses: Sequence[Response], csat_scale: Scale) -> ScoreSummary:
     """Count the scores and sentiments of these responses. `csat_scale` says what stands for CSAT."""
-    given = Counter([answer for response in responses for answer in response.scores.items()])
-    counts = {
-        scale: Counter({score: people for (asked, score), people in sorted(given.items()) if asked is scale})
-        for scale in Scale
-    }
+    counts = defaultdict[Scale, Counter[int]](Counter)
+    for scale, score in (answer for response in responses for answer in response.scores.items()):
+        counts[scale][score] += 1
+    tallies = {scale: Tally(scale, given) for scale, given in counts.items()}
     return ScoreSummary(
         responses=len(responses),
         comments=sum(1 for response in responses if response.clauses),
         nps=Nps(Scale.NPS, counts[Scale.NPS]) if counts[Scale.NPS] else None,
-        csat=Tally(csat_scale, counts[csat_scale]) if counts[csat_scale] else None,
+        csat=tallies.get(csat_scale),
         ces=Ces(Scale.CES, counts[Scale.CES]) if counts[Scale.CES] else None,
-        stars=Tally(Scale.STARS, counts[Scale.STARS]) if counts[Scale.STARS] else None,
-        recommend=Tally(Scale.RECOMMEND, counts[Scale.RECOMMEND]) if counts[Scale.RECOMMEND] else None,
+        stars=tallies.get(Scale.STARS),
+        recommend=tallies.get(Scale.RECOMMEND),
         sentiments=Counter([response.sentiment for response in responses if response.sentiment is not None]),
         scored=sum(1 for response in responses if response.scores),
     )

@@ -80,9 +80,8 @@ def categories(response: Response) -> set[str]:
 def may_leave(response: Response) -> bool:
     """Whether someone who is still a customer talks of going."""
     signals = (clause.tags for clause in response.volunteered if "signal:in_use" not in clause.tags)
-    return (
-        not response.reason and response.sentiment != 1 and any("signal:leaving" in tags for tags in signals)
-    )
+    is_leaving = any("signal:leaving" in tags for tags in signals)
+    return is_leaving and not response.reason and response.sentiment != 1
 
 
 def journey_stage(response: Response) -> str:

@@ -35,21 +35,17 @@ class Quote:
 
     @property
     def file_name(self) -> str:
-        """The export's name without its folders."""
         return PurePath(self.export).name
 
 
 @dataclass(slots=True)
 class Mention:
-    """One clause of one response, with the stance that it takes."""
-
     response: Response
     clause: Clause
     stance: Stance
 
     @property
     def is_issue(self) -> bool:
-        """Whether it complains or asks."""
         return self.stance in (Stance.COMPLAINT, Stance.REQUEST)
 
     @property
@@ -96,7 +92,6 @@ class Theme:
 
     @property
     def raisers_sentiment(self) -> float:
-        """The mean sentiment of those who complain or ask."""
         return mean_sentiment([mention.response for mention in self.mentions if mention.is_issue])
 
     @property

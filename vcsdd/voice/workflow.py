@@ -40,8 +40,6 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class VoiceOptions:
-    """How to read the exports, and what to compare them with."""
-
     choices: Choices = field(default_factory=Choices)
     previous: Sequence[Path] = ()
     period: str = "month"

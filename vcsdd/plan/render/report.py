@@ -11,18 +11,13 @@ from vcsdd.render.markdown import bullets, table
 def _report(run: PlanRun) -> str:
     review = run.review
     summary = (
-        (
-            assessment.dimension.title(),
-            f"{assessment.weight}%",
-            assessment.result,
-            _key_finding(assessment),
-        )
-        for assessment in review.assessments
+        (judged.dimension.title(), f"{judged.weight}%", judged.result, _key_finding(judged))
+        for judged in review.assessments
     )
     doubts = [
-        f"{assessment.dimension.title()}: {doubt}"
-        for assessment in review.assessments
-        for doubt in assessment.open_questions
+        f"{judged.dimension.title()}: {doubt}"
+        for judged in review.assessments
+        for doubt in judged.open_questions
     ]
     conditions = _remedies(review.lesser_faults), bullets([f"Unverified: {doubt}" for doubt in review.doubts])
     is_rejected = review.decision is PlanDecision.REJECTED
@@ -61,19 +56,16 @@ def _key_finding(assessment: Assessment) -> str:
 
 
 def _details(run: PlanRun, assessment: Assessment) -> list[str]:
-    is_resource = assessment.dimension is Dimension.RESOURCE
     entries = [
         *(f"{point.id}: {point.problem} ({point.place.location})" for point in assessment.points),
         *(f"Unverified: {doubt}" for doubt in assessment.open_questions),
         *(f"Checked: {fact}" for fact in assessment.checked),
     ]
-    blocks = [
-        f"### {'Resource Allocation' if is_resource else assessment.dimension.title()}",
-        bullets(entries),
-    ]
-    if assessment.dimension is Dimension.COMPLETENESS and any(
-        requirement.subtasks for requirement in run.wanted
-    ):
+    title = {Dimension.RESOURCE: "Resource Allocation"}.get(
+        assessment.dimension, assessment.dimension.title()
+    )
+    blocks = [f"### {title}", bullets(entries)]
+    if assessment.dimension is Dimension.COMPLETENESS and any(wanted.subtasks for wanted in run.wanted):
         rows = (
             (requirement.id, _yes(requirement.is_mandatory), ", ".join(requirement.subtasks) or "none")
             for requirement in run.wanted

@@ -14,11 +14,7 @@ HEADLINES = {
     PlanDecision.REJECTED: "Rejected",
 }
 _COLOURS = {0: "red", 0.5: "yellow", 1: "green"}
-_DECISION_COLOURS = {
-    PlanDecision.APPROVED: "green",
-    PlanDecision.CONDITIONAL: "yellow",
-    PlanDecision.REJECTED: "red",
-}
+_DECISION_COLOURS = dict(zip(PlanDecision, ("green", "yellow", "red"), strict=True))
 # The report and the JSON have them all.
 _MOST_SHOWN = 30
 
@@ -26,16 +22,14 @@ _MOST_SHOWN = 30
 def plan_json(run: PlanRun) -> dict[str, Any]:
     """The review as the document that `--format json` prints."""
     review = run.review
-    document = {
+    return {
         "plan": run.plan.path,
         "verdict": review.decision,
         "score": review.score,
         "round": run.round,
         "max_rounds": run.limit,
         "partial": review.is_partial,
-        "dimensions": {
-            assessment.dimension: _dimension_json(assessment) for assessment in review.assessments
-        },
+        "dimensions": {judged.dimension: _dimension_json(judged) for judged in review.assessments},
         "vetoes": [_point_json(point) for point in review.vetoes],
         "conditions": review.conditions,
         "findings": [_point_json(point) for point in review.points],
@@ -44,11 +38,8 @@ def plan_json(run: PlanRun) -> dict[str, Any]:
         "report": run.report,
         "escalation": run.escalation,
         "paused": run.is_escalated,
-        "feedback": None,
+        "feedback": run.promoted and feedback_json(run.promoted),
     }
-    if run.promoted:
-        document["feedback"] = feedback_json(run.promoted)
-    return document
 
 
 def render_plan(run: PlanRun) -> str:

@@ -27,7 +27,7 @@ def feedback_summary_json(feedback: Feedback) -> dict[str, Any]:
 
 def conflict_json(conflict: Conflict) -> dict[str, Any]:
     """Describe a conflict by its section and its issues' numbers."""
-    return {"section": conflict.section, "ids": conflict.numbers}
+    return {"section": conflict.section, "ids": [item.number for item in conflict.items]}
 
 
 def filed_json(filed: Filed) -> dict[str, Any]:

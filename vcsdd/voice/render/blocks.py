@@ -1,7 +1,6 @@
 """The report as plain text in a few shapes. Each output format lays these out, and escapes them itself."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 # How a figure is coloured, by sentiment.
 TONES = {1: "good", 0: "middling", -1: "bad"}
@@ -11,31 +10,22 @@ TONES = {1: "good", 0: "middling", -1: "bad"}
 class Paragraph:
     """Running text. An aside explains a method, and is shown more quietly."""
 
-    kind: ClassVar[str] = "paragraph"
     text: str
     is_aside: bool = False
 
 
 @dataclass(frozen=True)
 class Items:
-    """A list with bullets."""
-
-    kind: ClassVar[str] = "items"
     lines: list[str]
 
 
 @dataclass(frozen=True)
 class Heading:
-    """A heading within a section."""
-
-    kind: ClassVar[str] = "heading"
     text: str
 
 
 @dataclass(frozen=True)
 class Bar:
-    """One bar of a figure's chart."""
-
     label: str
     value: int
     tone: str
@@ -54,9 +44,6 @@ class Figure:
 
 @dataclass(frozen=True)
 class Figures:
-    """The headline scores, side by side."""
-
-    kind: ClassVar[str] = "figures"
     figures: list[Figure]
 
 
@@ -71,8 +58,6 @@ class Cell:
 
 @dataclass(frozen=True)
 class Field:
-    """One column of a table."""
-
     heading: str
     cells: list[Cell]
     is_numeric: bool
@@ -80,13 +65,9 @@ class Field:
 
 @dataclass
 class ReportTable:
-    """A table that is built column by column."""
-
-    kind: ClassVar[str] = "table"
     fields: list[Field] = field(default_factory=list)
 
     def words(self, heading: str, cells: list[str] | list[Cell]) -> None:
-        """Add a column of text."""
         self._add(heading, cells, is_numeric=False)
 
     def numbers(self, heading: str, cells: list[str] | list[Cell]) -> None:
@@ -108,8 +89,6 @@ class ReportTable:
 
 @dataclass(frozen=True)
 class TrendPoint:
-    """One period's score."""
-
     label: str
     value: float
     text: str
@@ -127,17 +106,11 @@ class Trend:
 
 @dataclass(frozen=True)
 class Trends:
-    """Several charts of scores over time, side by side."""
-
-    kind: ClassVar[str] = "trends"
     trends: list[Trend]
 
 
 @dataclass(frozen=True)
 class Quotation:
-    """What somebody wrote, and where to find it."""
-
-    kind: ClassVar[str] = "quotation"
     text: str
     source: str
     tone: str
@@ -148,8 +121,6 @@ ReportBlock = Paragraph | Items | Heading | Figures | ReportTable | Trends | Quo
 
 @dataclass(frozen=True)
 class ReportSection:
-    """A titled part of the report."""
-
     id: str
     title: str
     blocks: list[ReportBlock]
@@ -157,8 +128,6 @@ class ReportSection:
 
 @dataclass(frozen=True)
 class ReportDocument:
-    """The whole report, ready for any output format."""
-
     language: str
     title: str
     subtitle: str

@@ -30,8 +30,8 @@ class _Measure:
     name: str
     of: Callable[[ScoreSummary], float | None]
     show: Callable[[float], str]
-    places: int
-    axis: tuple[int, int]
+    places: int = 1
+    axis: tuple[int, int] = (0, 100)
 
     def shown(self, summary: ScoreSummary) -> str:
         return "" if (value := self.of(summary)) is None else self.show(value)
@@ -39,15 +39,9 @@ class _Measure:
 
 _MEASURES = (
     _Measure("nps", lambda summary: summary.nps.score if summary.nps else None, whole, 0, (-100, 100)),
-    _Measure("csat", lambda summary: summary.csat.percent(1) if summary.csat else None, percent, 1, (0, 100)),
+    _Measure("csat", lambda summary: summary.csat.percent(1) if summary.csat else None, percent),
     _Measure("ces", lambda summary: summary.ces.mean if summary.ces else None, decimal, 2, (1, 7)),
-    _Measure(
-        "recommend",
-        lambda summary: summary.recommend.percent(1) if summary.recommend else None,
-        percent,
-        1,
-        (0, 100),
-    ),
+    _Measure("recommend", lambda summary: yes.percent(1) if (yes := summary.recommend) else None, percent),
     _Measure("sentiment", lambda summary: summary.sentiment, signed, 2, (-1, 1)),
 )
 
@@ -65,44 +59,29 @@ def scores(report: VoiceReport, say: Wording) -> Iterator[ReportBlock]:
 
 
 def _figures(report: VoiceReport, say: Wording) -> Iterator[Figure]:
+    def figure(tally: Tally, name: str, value: str, verdict: str, *details: str) -> Figure:
+        chosen = _choices(report, tally.scale, say)
+        return Figure(say(f"measure.{name}"), value, verdict, [*details, *chosen], _bars(tally, say))
+
     summary = report.summary
     if nps := summary.nps:
-        verdict = say(
-            "scores.nps_verdict", band=say.name("band", nps.band or "unclear"), margin=whole(nps.margin)
-        )
+        verdict = say("scores.nps_verdict", band=say.name("band", nps.band), margin=whole(nps.margin))
         details = [say("scores.nps_groups", **_sides(nps)), say("scores.nps_margin", n=nps.answers)]
-        details += _choices(report, nps.scale, say)
-        yield Figure(say("measure.nps"), whole(nps.score), verdict, details, _bars(nps))
+        yield figure(nps, "nps", whole(nps.score), verdict, *details)
     if csat := summary.csat:
-        label = say("measure.csat" if csat.scale is Scale.CSAT else "measure.csat_from_stars")
-        details = [say("scores.csat_share", satisfied=csat.people(1), n=csat.answers)]
-        details += _choices(report, csat.scale, say)
+        name = "csat" if csat.scale is Scale.CSAT else "csat_from_stars"
+        detail = say("scores.csat_share", satisfied=csat.people(1), n=csat.answers)
         verdict = say("scores.csat_verdict", mean=decimal(csat.mean))
-        yield Figure(label, percent(csat.percent(1)), verdict, details, _bars(csat))
+        yield figure(csat, name, percent(csat.percent(1)), verdict, detail)
     if ces := summary.ces:
         verdict = say("scores.ces_met" if ces.targets_met["mean"] else "scores.ces_missed", target=CES_TARGET)
-        yield Figure(
-            say("measure.ces"),
-            decimal(ces.mean),
-            verdict,
-            [say("scores.ces_mean", n=ces.answers), *_choices(report, ces.scale, say)],
-            _bars(ces),
-        )
+        yield figure(ces, "ces", decimal(ces.mean), verdict, say("scores.ces_mean", n=ces.answers))
     if (stars := summary.stars) and stars != summary.csat:
-        details = [say("scores.stars_count", n=stars.answers), *_choices(report, stars.scale, say)]
-        yield Figure(
-            say("measure.stars"), decimal(stars.mean), say("scores.stars_verdict"), details, _bars(stars)
-        )
+        detail = say("scores.stars_count", n=stars.answers)
+        yield figure(stars, "stars", decimal(stars.mean), say("scores.stars_verdict"), detail)
     if asked := summary.recommend:
-        bars = [Bar(say(f"recommend.{TONES[side]}"), asked.people(side), TONES[side]) for side in (-1, 0, 1)]
-        details = [say("scores.recommend_groups", n=asked.answers, **_sides(asked))]
-        yield Figure(
-            say("measure.recommend"),
-            percent(asked.percent(1)),
-            say("scores.recommend_verdict"),
-            details,
-            bars,
-        )
+        detail = say("scores.recommend_groups", n=asked.answers, **_sides(asked))
+        yield figure(asked, "recommend", percent(asked.percent(1)), say("scores.recommend_verdict"), detail)
     if summary.sentiment is not None:
         feeling = summary.sentiments
         details = [
@@ -110,13 +89,8 @@ def _figures(report: VoiceReport, say: Wording) -> Iterator[Figure]:
             say("scores.sentiment_basis", scored=summary.scored, guessed=feeling.total() - summary.scored),
         ]
         bars = [Bar(say(f"feeling.{TONES[side]}"), feeling[side], TONES[side]) for side in (-1, 0, 1)]
-        yield Figure(
-            say("measure.sentiment"),
-            signed(summary.sentiment),
-            say("scores.sentiment_verdict"),
-            details,
-            bars,
-        )
+        verdict = say("scores.sentiment_verdict")
+        yield Figure(say("measure.sentiment"), signed(summary.sentiment), verdict, details, bars)
 
 
 def _choices(report: VoiceReport, scale: Scale, say: Wording) -> list[str]:
@@ -135,9 +109,11 @@ def _sides(tally: Tally) -> dict[str, int]:
     return {tone: tally.people(side) for side, tone in TONES.items()}
 
 
-def _bars(tally: Tally) -> list[Bar]:
-    points = range(tally.scale.lowest, tally.scale.highest + 1)
-    return [Bar(str(score), tally.counts[score], TONES[tally.scale.sentiment(score)]) for score in points]
+def _bars(tally: Tally, say: Wording) -> list[Bar]:
+    scale, points = tally.scale, range(tally.scale.lowest, tally.scale.highest + 1)
+    labels = say.entry("scores.recommend_labels") if scale is Scale.RECOMMEND else map(str, points)
+    pairs = zip(labels, points, strict=True)
+    return [Bar(label, tally.counts[score], TONES[scale.sentiment(score)]) for label, score in pairs]
 
 
 def _effort_targets(ces: Ces, say: Wording) -> ReportTable:

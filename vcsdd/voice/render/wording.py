@@ -32,7 +32,6 @@ class Wording(string.Formatter):
         return str(self._words[kind].get(code, code))
 
     def joined(self, parts: list[str]) -> str:
-        """The parts with the language's comma between them."""
         return self("comma").join(parts)
 
     def format_field(self, value: Any, format_spec: str) -> str:
