@@ -16,6 +16,7 @@ _SAMPLE = 4000
 _COMPLAINING = -0.25
 # These are likenesses, which run from about 0 for unrelated sentences to 1 for the same one.
 _BELONGS = 0.5
+_TOGETHER = 0.55
 _SAME_ISSUE = 0.75
 _SAME_SUBJECT_BONUS = 0.25
 
@@ -27,35 +28,43 @@ def group_by_meaning(sides: Sides, finder: PhraseFinder, meaning: MeaningReader)
     if not uses:
         return
     praise = _sample([clause for clause in sides.rest if Reader.sentiment(clause.tone) > 0])
-    # Among a bank's reviews, "worst bank" is as vague as "very bad".
-    verdicts = [text for word in finder.product_words for text in (f"Worst {word}", f"This {word} is bad")]
-    vague = meaning.embedder.vectors(meaning.examples["vague"] + verdicts)
+    vague = meaning.embedder.vectors(meaning.examples["vague"])
     named, vectors = meaning.embedder.vectors(list(uses)), meaning.vectors(sample)
     fit, tones = _fit(vectors, named, vague), named @ meaning.towards_praise
     # The best name is one that many people used, and that says what is wrong.
     appeal = np.minimum(list(uses.values()), 10) ** 0.5 * (1 - tones.clip(-0.7, 0))
-    # A phrase that only one person used must ask for something, or complain of more than the product.
-    asked = {phrase for clause in sample if clause.wants for phrase in finder.in_clause(clause, loosely=True)}
-    is_own = np.array([set(phrase.split()).isdisjoint(finder.product_words) for phrase in uses])
-    appeal *= (tones <= _COMPLAINING) & is_own | [
-        count > 1 or phrase in asked for phrase, count in uses.items()
-    ]
+    # A phrase that only one person used must complain, or ask for what no topic names.
+    wishes = (clause for clause in sample if clause.wants and not clause.topics)
+    asked = {phrase for clause in wishes for phrase in finder.in_clause(clause, loosely=True)}
+    appeal *= (tones <= _COMPLAINING) | [count > 1 or phrase in asked for phrase, count in uses.items()]
     if praise:
         # A phrase that fits the praise as well as the complaints only says what the product is.
         praised = (_fit(meaning.vectors(praise), named, vague) > 0).mean(axis=0)
         appeal *= (1 - praised / ((fit > 0).mean(axis=0) + 1e-9)).clip(0) ** 2
     if not (centres := _choose(fit.clip(0), vectors, appeal, fewest_in_a_theme(len(sample)))):
         return
-    phrases = [Reader().read(list(uses)[at]).clauses[0] for at in centres]
-    issues = _join_alike(phrases, list(centres.values()))
+    phrases = [Reader().read(list(uses)[at])[0] for at in centres]
     clauses = sides.raised + sides.earlier
-    for clause, fits in zip(
-        clauses, _fit(meaning.vectors(clauses), named[list(centres)], vague), strict=True
-    ):
-        if fits.max() > 0:
-            clause.issues, clause.fit = frozenset({issues[fits.argmax()]}), float(fits.max())
+    fits = _fit(meaning.vectors(clauses), named[list(centres)], vague)
+    members: list[list[Clause]] = [[] for _ in phrases]
+    for clause, row in zip(clauses, fits, strict=True):
+        if row.max() > 0:
+            clause.fit = float(row.max())
+            members[row.argmax()].append(clause)
+    kept = [at for at, group in enumerate(members) if _holds_together(group, meaning)]
+    issues = _join_alike([phrases[at] for at in kept], [list(centres.values())[at] for at in kept])
+    for at, issue in zip(kept, issues, strict=True):
+        for clause in members[at]:
+            clause.issues = frozenset({issue})
     for phrase in phrases:
         _take_over_topic(phrase, sides)
+
+
+def _holds_together(group: list[Clause], meaning: MeaningReader) -> bool:
+    """Clauses can share a phrase's subject and nothing else, so those that fit it best must also be alike."""
+    core = sorted(group, key=lambda clause: -clause.fit)[: min(10, max(3, len(group) // 2))]
+    vectors = meaning.vectors(core)
+    return len(core) > 1 and (vectors @ vectors.T)[np.triu_indices(len(core), 1)].mean() >= _TOGETHER
 
 
 def _sample(clauses: Sequence[Clause]) -> list[Clause]:

@@ -14,6 +14,7 @@ from vcsdd.voice.columns import (
     holds_comments,
     holds_dates,
     named,
+    other_questions,
     with_role,
 )
 from vcsdd.voice.names import author_columns
@@ -39,8 +40,6 @@ class Choices:
 
 @dataclass
 class Layout:
-    """What each column of one table is used for."""
-
     questions: list[Question] = field(default_factory=list)
     comments: list[Column] = field(default_factory=list)
     authors: list[Column] = field(default_factory=list)
@@ -52,7 +51,6 @@ class Layout:
 
     @property
     def is_empty(self) -> bool:
-        """Whether there is no score, comment or exit reason to report on."""
         return not (self.questions or self.comments or "reason" in self.details)
 
 
@@ -84,6 +82,8 @@ def lay_out(table: Table, choices: Choices) -> Layout:
                 taken.add(column.number)
     layout.authors = author_columns(free())
     layout.comments = chosen.get("text") or _comments(free(), layout.authors)
+    taken.update([column.number for column in layout.comments], [note.column for note in layout.notes])
+    layout.notes += () if layout.is_empty else other_questions(free())
     return layout
 
 

@@ -1,7 +1,7 @@
 """NPS, CSAT, CES and sentiment for any group of responses."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
@@ -10,7 +10,8 @@ from vcsdd.voice.responses import Response
 from vcsdd.voice.scales import Scale
 
 CES_TARGET, HIGH_EFFORT_TARGET, LOW_EFFORT_TARGET = 5.5, 20, 60
-_BANDS = ((70, "world_class"), (50, "excellent"), (30, "good"), (0, "needs_improvement"), (-100, "critical"))
+_GOOD = 30
+_BANDS = {70: "world_class", 50: "excellent", _GOOD: "good", 0: "needs_improvement", -100: "critical"}
 _Z_95 = 1.96
 
 
@@ -29,12 +30,10 @@ class Tally:
 
     @property
     def answers(self) -> int:
-        """How many people gave a score."""
         return self.counts.total()
 
     @property
     def mean(self) -> float:
-        """The mean score."""
         return sum(score * people for score, people in self.counts.items()) / self.answers
 
     def people(self, sentiment: int) -> int:
@@ -49,8 +48,6 @@ class Tally:
 
 
 class Nps(Tally):
-    """Answers to "How likely are you to recommend us?"."""
-
     @property
     def score(self) -> float:
         """The percent of promoters, less the percent of detractors."""
@@ -58,8 +55,13 @@ class Nps(Tally):
 
     @property
     def band(self) -> str:
-        """The code for how good the score is, such as `excellent`."""
-        return next(band for floor, band in _BANDS if rounded(self.score) >= floor)
+        """The boldest word that the whole interval bears out, or `unclear` if it may be good or may not."""
+        centre = self.score * self.answers / (self.answers + 3)
+        lowest, highest = rounded(centre - self.margin), rounded(centre + self.margin)
+        if lowest < _GOOD <= highest:
+            return "unclear"
+        bound = lowest if lowest >= _GOOD else highest
+        return next(band for floor, band in _BANDS.items() if bound >= floor)
 
     @property
     def margin(self) -> float:
@@ -70,11 +72,8 @@ class Nps(Tally):
 
 
 class Ces(Tally):
-    """Answers to "How easy was it?"."""
-
     @property
     def targets_met(self) -> dict[str, bool]:
-        """Whether each of the three usual targets is met."""
         return {
             "mean": self.mean >= CES_TARGET,
             "high_effort": self.percent(-1) < HIGH_EFFORT_TARGET,
@@ -92,6 +91,7 @@ class ScoreSummary:
     csat: Tally | None
     ces: Ces | None
     stars: Tally | None
+    recommend: Tally | None
     sentiments: Counter[int]
     scored: int
 
@@ -108,18 +108,18 @@ class ScoreSummary:
 
 def summarise(responses: Sequence[Response], csat_scale: Scale) -> ScoreSummary:
     """Count the scores and sentiments of these responses. `csat_scale` says what stands for CSAT."""
-    given = Counter([answer for response in responses for answer in response.scores.items()])
-    counts = {
-        scale: Counter({score: people for (asked, score), people in sorted(given.items()) if asked is scale})
-        for scale in Scale
-    }
+    counts = defaultdict[Scale, Counter[int]](Counter)
+    for scale, score in (answer for response in responses for answer in response.scores.items()):
+        counts[scale][score] += 1
+    tallies = {scale: Tally(scale, given) for scale, given in counts.items()}
     return ScoreSummary(
         responses=len(responses),
         comments=sum(1 for response in responses if response.clauses),
         nps=Nps(Scale.NPS, counts[Scale.NPS]) if counts[Scale.NPS] else None,
-        csat=Tally(csat_scale, counts[csat_scale]) if counts[csat_scale] else None,
+        csat=tallies.get(csat_scale),
         ces=Ces(Scale.CES, counts[Scale.CES]) if counts[Scale.CES] else None,
-        stars=Tally(Scale.STARS, counts[Scale.STARS]) if counts[Scale.STARS] else None,
+        stars=tallies.get(Scale.STARS),
+        recommend=tallies.get(Scale.RECOMMEND),
         sentiments=Counter([response.sentiment for response in responses if response.sentiment is not None]),
         scored=sum(1 for response in responses if response.scores),
     )
