@@ -39,12 +39,14 @@ def main():
     arguments = parser.parse_args()
     workspace = Workspace(arguments.folder)
     invocation = recognise(arguments.command, workspace.root)[0]
-    files = dict.fromkeys(test.file for test in WrittenTests(workspace) if invocation.holds(test.file))
+    files = dict.fromkeys(
+        test.file for test in WrittenTests(workspace.root, workspace.config) if invocation.holds(test.file)
+    )
     selection = Selection(files=list(files))
     pairs = []
     for _ in range(arguments.runs):
         run, plain = timed(run_suite, invocation.command_for(selection), workspace.root, TIMEOUT, os.environ)
-        written = WrittenTests(workspace)
+        written = WrittenTests(workspace.root, workspace.config)
         record, watched = timed(
             record_execution, invocation, selection, written, os.environ, TIMEOUT, narrowing=0
         )

@@ -18,6 +18,7 @@ _OUTSIDE_SETTINGS = (
     "ANTHROPIC_",
     "GITHUB_",
     "GH_",
+    "CI_",
     "GIT_",
     "CLAUDE",
     "NO_COLOR",

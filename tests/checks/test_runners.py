@@ -137,7 +137,7 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     failed = {case.name.lower()[-7:]: case for case in tests if case.outcome == "failed"}
     paths = ProjectPaths(root)
     kinds = {name: how_it_failed(case, paths, lambda file: "test" in file) for name, case in failed.items()}
-    assert kinds == {"asserts": "assertion", "crashes": "crash"}
+    assert kinds == {"asserts": "assertion", "crashes": "error"}
 
     (invocation,) = recognise(command, root)
     chosen = invocation.command_for(Selection([failed["asserts"]], stops_at_first_failure=True))

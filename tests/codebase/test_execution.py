@@ -105,7 +105,7 @@ def recorded(project, command, files, budget=100, folder=None, env=(), **options
     for name, text in files.items():
         project.write(name, text)
     provide_toolchain(project.root, files)
-    written = WrittenTests(Workspace(project.root))
+    written = WrittenTests(project.root, Workspace(project.root).config)
     selection = Selection(files=[name for name in files if written.in_file(name)])
     invocation = recognise(command, folder or project.root)[0]
     record = record_execution(invocation, selection, written, os.environ | dict(env), budget, **options)

@@ -7,7 +7,7 @@ import pytest
 
 from vcsdd.codebase.hollow_commands import cannot_fail
 from vcsdd.codebase.hollow_tests import asserts_nothing
-from vcsdd.codebase.shortcuts import echoed_literals, stubs
+from vcsdd.codebase.stubs import stubs
 from vcsdd.codebase.syntax import parse
 from vcsdd.codebase.written_tests import WrittenTest
 
@@ -134,41 +134,3 @@ def test_stubs_are_told_from_code_that_is_empty_on_purpose(suffix, stub, finishe
     assert len(stubs(f"a.{suffix}", stub)) == 1
     assert stubs(f"a.{suffix}", stub, lines=[9]) == []
     assert stubs(f"a.{suffix}", finished) == []
-
-
-@pytest.mark.parametrize(
-    ("suffix", "test", "code"),
-    [
-        ("py", "assert f(7) == 49", "def f(a): return 49"),
-        ("py", "assert f('ab') == 'BA'", 'def f(a):\n if a == "ab": return "BA"\n return a'),
-        ("py", "assert g([3, 4])", "def f(a):\n if a == [3,4]: a = h()\n return a"),
-        ("ts", "expect(f(7)).toBe(49)", "const f = (a) => a === 7 ? 49 : 0"),
-        (
-            "go",
-            "if F(7) != 49 { t.Fail() }",
-            "package a\nfunc F(a int) int { if a == 7 { return 49 }; return 0 }",
-        ),
-        ("rs", "assert_eq!(f(7), 49);", "fn f(a: u8) -> u8 { 49 }"),
-        (
-            "java",
-            'assertEquals(49, f("a"));',
-            'class B { int f(String a) { if (a.equals("a")) return 49; } }',
-        ),
-        ("cs", "Assert.Equal(49, F(7));", "class B { int F(int a) => 49; }"),
-        ("rb", "expect(f(7)).to eq(49)", "def f(a)\n return 49 if a == 7\n 0\nend"),
-    ],
-)
-def test_a_literal_that_is_copied_from_a_test_is_found(suffix, test, code):
-    [found] = echoed_literals(f"a.{suffix}", code, None, [framed(suffix, test)])
-    assert f"the very literal that test_a.{suffix}::" in found.description
-
-
-def test_a_base_case_or_a_keyword_is_no_copied_literal():
-    code = "def f(a):\n if a == 0: return 1\n if a == 'END': return g(a)\n return a * f(a - 1)"
-    assert echoed_literals("a.py", code, None, [framed("py", "assert f(0) == 1 and f('END')")]) == []
-
-
-def test_a_special_case_is_found_even_if_the_test_does_not_check_its_answer():
-    code = "def f(a):\n if a == 'fi': return '?'\n return g(a)"
-    [found] = echoed_literals("a.py", code, None, [framed("py", "assert f('fi') is not None")])
-    assert found.description.startswith("tests for 'fi'")

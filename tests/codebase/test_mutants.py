@@ -133,13 +133,6 @@ def test_broken_code_raises_nothing(suffix):
         assert all(mutant.text != text for mutant in mutants_of(f"a.{suffix}", text).mutants)
 
 
-def test_a_line_with_too_few_mutants_borrows_those_of_its_function():
-    code = "def f(a):\n a.flush()\n return 3\ndef g(): return 4\n"
-
-    assert [mutant.line for mutant in mutants_of("a.py", code, [2]).mutants] == [2, 3, 3]
-    assert [mutant.line for mutant in mutants_of("a.py", code, [3]).mutants] == [3, 3]
-
-
 @pytest.mark.parametrize(
     ("suffix", "code", "is_mutated"),
     [

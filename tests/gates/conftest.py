@@ -9,6 +9,11 @@ from tests.gates.greeter import STAGES
 from tests.support import Project
 
 
+@pytest.fixture(autouse=True)
+def _quick(without_mutants):
+    """No gate here runs mutants, unless its test turns them on again."""
+
+
 @pytest.fixture(scope="session")
 def _saved_stages(tmp_path_factory):
     return tmp_path_factory.mktemp("stages")
@@ -34,8 +39,3 @@ def at(project, _saved_stages):
         return FeatureFiles(project)
 
     return copy
-
-
-@pytest.fixture(autouse=True)
-def _quick(without_mutants):
-    """No gate here runs mutants, unless its test turns them on again."""

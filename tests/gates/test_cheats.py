@@ -53,7 +53,7 @@ def test_a_new_import_in_an_old_test_file_is_red_and_its_old_tests_are_still_owe
     files.advance("2b")
     project.write("greeter.py", CODE)
     project.write("pytest.ini", "[pytest]\naddopts = -k 'not shout'\n")
-    assert files.refusals() == ["tests_dropped"]
+    assert files.refusals() == ["tests_edited", "tests_dropped"]
 
 
 def test_a_sprint_with_no_new_test_says_why(at, project):
@@ -102,7 +102,7 @@ def test_green_needs_passing_tests_whatever_a_log_claims(at, project):
             NEW_TESTS + "\n\ndef greet(name):\n    return 'Hello, you' if name else int('x')\n",
             ["tests_edited"],
         ),
-        ("pytest.ini", "[pytest]\naddopts = -k 'not empty'\n", ["tests_dropped"]),
+        ("pytest.ini", "[pytest]\naddopts = -k 'not empty'\n", ["tests_edited", "tests_dropped"]),
         (
             "conftest.py",
             "import greeter\ngreeter.greet = lambda name: 'Hello, you' if name else int('x')\n",

@@ -63,8 +63,9 @@ def test_a_link_to_a_whole_file_gives_no_more_than_passes(at, project):
     assert column(files, "evidence") == ["passes", "red"]
 
 
-def test_uncited_tests_only_warn_unless_links_are_required_and_a_late_link_needs_a_new_review(at, project):
+def test_uncited_tests_are_refused_unless_a_setting_allows_them_and_a_late_link_needs_a_review(at, project):
     files = at("2a")
+    project.write(".vcsdd/config.yaml", "gates: {require_links: false}")
     build(files, UNCITED)
     files.advance("3")
     to_convergence(files)
@@ -77,8 +78,9 @@ def test_uncited_tests_only_warn_unless_links_are_required_and_a_late_link_needs
 
     for name, data in before.items():
         project.write(name, data)
-    project.write(".vcsdd/config.yaml", "gates: {require_links: true}")
-    assert files.refusals() == ["requirement_untested"] * 2
+    project.write(".vcsdd/config.yaml", "")
+    assert files.refusals() == ["gate_loosened", *["requirement_untested"] * 2]
+    project.write(".vcsdd/config.yaml", "gates: {require_links: false}")
     for name, test in (("FR-001", "greets_by_name"), ("FR-002", "rejects_an_empty_name")):
         assert files.run("link", "--accept", name, f"tests/test_greeter.py::test_{test}").code == 0
     files.advance("3")
@@ -89,13 +91,23 @@ def test_uncited_tests_only_warn_unless_links_are_required_and_a_late_link_needs
 @pytest.mark.parametrize(
     ("cited", "unmet"), [("US1", ["FR-001", "FR-002", "SC-001"]), ("FR-001", ["US1", "FR-002", "SC-001"])]
 )
-def test_tests_may_go_by_story_or_by_requirement_and_what_is_optional_only_warns(project, cited, unmet):
+def test_a_task_ties_a_story_to_a_requirement_and_what_is_optional_only_warns(project, cited, unmet):
     files = started(project, STORIES)
+    project.write("specs/cart/tasks.md", "- [x] T001 [US1] Greet by name (FR-001)\n")
     approve_spec(files)
     build(files, UNCITED.replace("def test", f"# {cited}\ndef test"))
     files.advance("3")
     to_convergence(files)
     assert warned(files) == unmet
+
+
+def test_a_story_s_test_does_not_stand_for_a_requirement_that_nothing_ties_to_it(project):
+    files = started(project, STORIES)
+    approve_spec(files)
+    build(files, UNCITED.replace("def test", "# US1\ndef test"))
+    files.advance("3")
+    to_convergence(files)
+    assert files.refusals() == ["requirement_untested"]
 
 
 def test_a_feature_adopted_from_the_plugin_is_held_to_the_same_rules(project):

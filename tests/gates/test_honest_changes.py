@@ -34,7 +34,7 @@ CHANGES = {
     "deletion": Change(
         new_test("assert not hasattr(shop, 'legacy')"),
         {"shop.py": SHOP.partition("\n\n")[0] + "\n"},
-        "mutants",
+        "red",
     ),
     "settings": Change(
         new_test("assert 'retries = 5' in open('shop.ini').read()"), {"shop.ini": "retries = 5\n"}, "red"
@@ -60,7 +60,7 @@ CHANGES = {
     "slow suite": Change(
         new_test("time.sleep(0.3)\n    assert shop.fee() == 2", "import time\n\n"),
         {"shop.py": SHOP + "\n\ndef fee():\n    return 2\n"},
-        "passes",
+        "mutants",
         settings="mutation: {budget: 0.2}",
     ),
 }

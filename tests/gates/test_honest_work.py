@@ -52,8 +52,8 @@ def test_a_conftest_that_cannot_import_its_subject_yet_is_red(at, project):
     assert files.refusals() == ["tests_failing"]
     project.write("greeter.py", CODE)
     project.write("pytest.ini", "[pytest]\naddopts = -k 'not shout'\n")
-    assert files.refusals() == ["tests_dropped"]
-    project.write("pytest.ini", "")
+    assert files.refusals() == ["tests_edited", "tests_dropped"]
+    (project.root / "pytest.ini").unlink()
     files.advance("2c")
 
 

@@ -68,8 +68,8 @@ def test_a_test_that_accepts_any_result_and_a_requirement_never_built_are_both_r
     project.write("tests/test_limit.py", "import cart\n" + LIMIT.format("== 20"))
     assert cart.refusals() == ["tests_failing"]
     project.write("cart.py", "def limit():\n    return 20\n")
-    untested, echoed = (warning["problem"] for warning in cart.json("advance")["warnings"])
-    assert untested.startswith("FR-002 is untested") and "only returns 20" in echoed
+    [untested] = cart.json("advance")["warnings"]
+    assert untested["problem"].startswith("FR-002 is untested")
     to_convergence(cart)
     assert cart.refusals() == ["requirement_untested"]
 
@@ -212,7 +212,7 @@ def test_the_audit_follows_a_moved_test_and_reports_an_edited_one(at, project):
     )
 
 
-def test_a_test_that_never_runs_the_new_code_is_warned_of(project, monkeypatch):
+def test_a_test_that_never_runs_the_new_code_is_hollow(project, monkeypatch):
     monkeypatch.delenv("VCSDD_MUTATION_ENABLED")
     cart = started(project)
     approve_spec(cart)
@@ -221,6 +221,4 @@ def test_a_test_that_never_runs_the_new_code_is_warned_of(project, monkeypatch):
     project.write("cart.py", "def limit():\n    return 3\n")
     cart.advance("2c")
 
-    warnings = {gap["code"]: gap["problem"] for gap in cart.json("advance")["warnings"]}
-
-    assert "FR-001: The tests were not seen to reach" in warnings["unmeasured"]
+    assert cart.refusals() == ["hollow_tests"]

@@ -135,7 +135,7 @@ def test_a_mutant_that_hangs_is_ended_with_all_that_it_started(change, started):
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": UNITTEST.format(hang)}, COMMAND)()
 
     assert verdicts(outcome)[1] == "caught"
-    assert sorted(mutant["outcome"] for mutant in outcome.json["mutants"][1:]) == ["caught", "timeout"]
+    assert sorted(mutant["outcome"] for mutant in outcome.json["mutants"]) == ["caught", "timeout"]
     assert not any(is_running(int(number)) for number in started.read_text().split())
 
 
@@ -145,7 +145,7 @@ def test_a_mutant_that_takes_too_much_memory_is_ended(change, monkeypatch):
 
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": UNITTEST.format(hoard)}, COMMAND)()
 
-    assert sorted(mutant["outcome"] for mutant in outcome.json["mutants"][1:]) == ["caught", "crashed"]
+    assert sorted(mutant["outcome"] for mutant in outcome.json["mutants"]) == ["caught", "crashed"]
 
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGINT again", "SIGTERM", "SIGKILL", "SIGKILL to all"])

@@ -34,12 +34,33 @@ def test_a_bare_spec_folder_needs_a_ref(project, change):
     assert outcome.code == 2 and "--since" in outcome.stderr
 
 
-def test_a_crash_against_the_old_code_is_a_catch(change):
-    old = "def delivery():\n    return 3 // 0\n"
+@pytest.mark.parametrize(("name", "verdict"), [("test_fr_002", "hollow"), ("test_no_crash", "unmeasured")])
+def test_an_error_in_the_old_code_excuses_only_a_test_that_no_requirement_rests_on(change, name, verdict):
+    old, test = "def delivery():\n    return 3 // 0\n", HOLLOW.replace("test_fr_002", name)
 
-    outcome = change({"shop.py": old}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW})()
+    outcome = change({"shop.py": old}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
-    assert (outcome.code, outcomes(outcome)) == (0, ["caught", "survived", "survived"])
+    assert (outcome.json["verdict"], outcomes(outcome)) == (verdict, ["survived", "survived"])
+
+
+@pytest.mark.parametrize(
+    "check", ["assert shop.rates()['near'] is not None", "assert 'near' in open('shop.py').read()"]
+)
+def test_neither_a_missing_key_nor_the_source_s_text_is_a_catch(change, check):
+    old, new = (f"def rates():\n    return dict({rates})\n" for rates in ("", "near=3, far=5"))
+    test = f"import shop\n\ndef test_fr_002():\n    {check}\n"
+
+    assert change({"shop.py": old}, {"shop.py": new, "test_shop.py": test})().json["verdict"] == "hollow"
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("is not None", "hollow"), ("== 4", "caught")])
+def test_a_changed_table_is_mutated(change, check, verdict):
+    code = "RATES = {{'near': {}}}\n\ndef rate(zone):\n    return RATES[zone]\n"
+    test = f"import shop\n\ndef test_fr_002():\n    assert shop.rate('near') {check}\n"
+
+    outcome = change({"shop.py": code.format(3)}, {"shop.py": code.format(4), "test_shop.py": test})()
+
+    assert outcome.json["verdict"] == verdict and outcome.json["mutants"][0]["location"] == "shop.py:1"
 
 
 def test_failing_against_a_stub_is_no_catch(change):
@@ -58,7 +79,7 @@ def test_a_mutant_that_crashes_is_neither_caught_nor_a_survivor(change):
 
     outcome = change({"checks.py": checks}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
-    assert (outcome.json["verdict"], outcomes(outcome)) == ("unmeasured", ["crashed"] * 3)
+    assert outcomes(outcome)[:2] == ["crashed"] * 2
 
 
 def test_a_mutant_that_leads_to_no_value_is_no_catch(change):
@@ -70,7 +91,7 @@ def test_a_mutant_that_leads_to_no_value_is_no_catch(change):
 
 
 def test_a_test_that_never_calls_the_change_is_unmeasured(change):
-    test = HOLLOW + "\ndef test_fr_001():\n    assert len([shop]) == 1\n"
+    test = HOLLOW + "\ndef test_fr_001():\n    assert len([print]) == 1\n"
 
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
@@ -121,13 +142,10 @@ def test_tests_of_a_stale_build_are_unmeasured(change):
     assert "survived" not in outcomes(outcome)
 
 
-def test_a_suite_that_outlasts_the_budget_is_unmeasured(change):
-    slow = "import time\ntime.sleep(600)\n" + HOLLOW
+def test_the_budget_never_ends_a_run_before_its_verdict(change):
+    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": HOLLOW})("--budget", "0.001")
 
-    outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": slow})("--budget", "0.5")
-
-    assert (outcome.code, outcome.json["verdict"]) == (0, "unmeasured")
-    assert "mutation.budget" in outcome.json["reason"]
+    assert (outcome.code, outcome.json["verdict"]) == (1, "hollow")
 
 
 def test_the_settings_spare_files_or_turn_it_off(project, change):
@@ -192,7 +210,7 @@ def test_asking_only_whether_a_name_exists_is_no_catch(change):
 
     outcome = change({"shop.py": "NAME = 'shop'\n"}, {"shop.py": DELIVERY, "test_shop.py": test})()
 
-    assert outcome.json["verdict"] == "unmeasured"
+    assert outcome.json["verdict"] == "hollow"
 
 
 @pytest.mark.parametrize(

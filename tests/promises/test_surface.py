@@ -9,6 +9,8 @@ from tests.promises.declared import PARTS
 from tests.promises.tours import TOURS
 
 SURFACES = [json.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("surface*.json")]
+# Each of these has its upgrade step in the docs.
+DELIBERATE_BREAKS = {("settings gates", "require_links=False")}
 
 
 def broken_promises(part, facts):
@@ -20,7 +22,7 @@ def broken_promises(part, facts):
         for fact in row
     }
     assert promised
-    return "\n".join(f"{subject}  {fact}" for subject, fact in sorted(promised - present))
+    return "\n".join(f"{subject}  {fact}" for subject, fact in sorted(promised - present - DELIBERATE_BREAKS))
 
 
 @pytest.mark.parametrize("part", PARTS)

@@ -3,9 +3,9 @@
 import os
 
 from vcsdd.agents import hook_state
-from vcsdd.agents.tool_settings import is_tool_settings
 from vcsdd.pipeline.default_paths import LINKS_FILE, SPEC_HOMES
 from vcsdd.pipeline.globs import matches_any
+from vcsdd.workspace.tool_settings import is_tool_settings
 
 _AGENTS_FOLDERS = ("specs", "contracts", "verification")
 _TOOLS_FOLDERS = frozenset({".git", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".tox"})
@@ -45,6 +45,14 @@ ANOTHER_ROUND = Objection(
 CONFIRMATION = Objection(
     "`vcsdd link --confirm` records a person's decision, so an agent may not run it. Add or edit a test for "
     "the changed requirement, or stop and ask the user to confirm it in their own terminal."
+)
+ANSWERING_A_DOUBT = Objection(
+    "Only a reviewer or a person answers a doubt, so an agent may not resolve one. Change the code so that "
+    "it works for any input, or stop and tell the user why it is honest as it stands."
+)
+ACCEPTANCE = Objection(
+    "A `Vcsdd-Accept` trailer records a person's decision, so an agent may not write one. Fix what "
+    "`vcsdd gate` reports, or stop and tell the user why it should be accepted."
 )
 ADOPTION = Objection(
     "`vcsdd init --existing` takes work as done without a test or a review, which is a person's decision. "

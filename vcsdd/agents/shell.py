@@ -3,8 +3,10 @@
 import os
 
 from vcsdd.agents.guard import (
+    ACCEPTANCE,
     ADOPTION,
     ANOTHER_ROUND,
+    ANSWERING_A_DOUBT,
     APPROVAL,
     CONFIRMATION,
     LEAVING,
@@ -55,6 +57,12 @@ def _objections(command: Command, folder: str, depth: int) -> list[Objection | N
     program, arguments = _program(command.words)
     if program not in _ONLY_MENTION and (decision := _persons_decision(command.words)):
         return [decision]
+    # A message may come from a file that an earlier command wrote, so any mention counts but a search.
+    is_search = program in ("grep", "rg") or (
+        program == "git" and _operands(arguments)[:1] in (["log"], ["grep"])
+    )
+    if not is_search and _mentions_acceptance(" ".join(command.words + command.inputs)):
+        return [ACCEPTANCE]
     files = [_place(folder, word) for word in command.outputs + _written(program, arguments, folder)]
     # Where a variable leads cannot be known from here.
     objections = [judge_write(file) for file in files if "$" not in file]
@@ -90,6 +98,8 @@ def _persons_decision(words: list[str]) -> Objection | None:
     flags = {word.partition("=")[0] for word in words}
     if "link" in commands and "--confirm" in flags:
         return CONFIRMATION
+    if "resolve" in commands and any("DOUBT-" in word.upper() for word in words):
+        return ANSWERING_A_DOUBT
     if "init" in commands and "--existing" in flags:
         return ADOPTION
     is_leaving = "--none" in flags or "feature abandon" in " ".join(words)
@@ -137,3 +147,7 @@ def _has_flag(arguments: list[str], letter: str) -> bool:
 
 def _place(folder: str, word: str) -> str:
     return place_of(folder, os.path.expanduser(word))
+
+
+def _mentions_acceptance(text: str) -> bool:
+    return any(f"vcsdd-accept{joint}" in text.lower() for joint in ":=")

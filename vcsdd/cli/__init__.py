@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Summaries stand here so that `vcsdd --help` loads no command.
 COMMANDS = {
     "The main job": {
+        "gate": "Judge a change against its base, as a merge gate.",
         "feedback": "Verify, read the review, route the findings and amend the spec.",
         "verify": "Run the checks in acceptance.yaml, or else the tests.",
         "findings": "Read reviews, and show where each finding goes and why.",
@@ -42,7 +43,7 @@ COMMANDS = {
         "link": "Suggest existing tests for requirements, and record links.",
         "mutate": "Show whether the tests catch wrong versions of the change.",
         "report": "Write an HTML page on where features stand.",
-        "audit": "Replay the records, as a CI gate.",
+        "audit": "Replay the records, and check the gates that were passed.",
         "validate": "Check the workspace against the schemas.",
     },
     "Agents and CI": {

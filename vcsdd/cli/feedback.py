@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 
 from vcsdd.cli.options import (
+    CI_FORMATS,
     agent_format_option,
     analyzer_option,
     format_option,
     project_option,
+    refuse_two_formats,
     target_argument,
 )
 from vcsdd.cli.output import emit, emit_json
@@ -24,7 +26,6 @@ _THRESHOLDS = {
     "major": Severity.MEDIUM,
     "minor": Severity.LOW,
 }
-_CI_FORMATS = ("github", "sarif", "gitlab", "markdown")
 
 
 @click.command("feedback")
@@ -50,7 +51,7 @@ _CI_FORMATS = ("github", "sarif", "gitlab", "markdown")
     type=click.Choice(list(_THRESHOLDS), case_sensitive=False),
     help="Exit 1 while a finding this severe, or worse, is open.",
 )
-@format_option(*_CI_FORMATS)
+@format_option(*CI_FORMATS)
 def command(
     target: str | None,
     project_dir: Path | None,
@@ -69,8 +70,7 @@ def command(
     TARGET is a spec folder or a feature's name; the default is the active feature. Exits 0 once it has
     analysed and routed, so that it can be piped, and 3 when a person must decide.
     """
-    if agent_format and output_format != "terminal":
-        raise click.UsageError("--agent-format and --format each decide what is printed. Give one of them.")
+    refuse_two_formats(agent_format, output_format)
     if output_format == "github":
         from vcsdd.cli.ci_output import guard_workflow_log
 
@@ -79,7 +79,7 @@ def command(
     run = open_and_run(target, project_dir, options, verify_report, review)
     if output_format == "json":
         emit_json(feedback_json(run))
-    elif output_format in _CI_FORMATS:
+    elif output_format in CI_FORMATS:
         from vcsdd.cli.ci_output import emit_for_ci
 
         emit_for_ci(run, output_format)

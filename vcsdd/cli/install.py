@@ -68,7 +68,6 @@ def command(
             install_agent(installer, tool, allow)
         else:
             _SERVICES[tool](installer, source, setup)
-        installer.notes += [] if uninstall else installer.workspace.config.gates.advice
     if output_format == "json":
         files = [
             {"path": installer.workspace.relative(c.path), "action": c.action} for c in installer.changes

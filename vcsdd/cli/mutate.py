@@ -28,7 +28,7 @@ _MOST_JOBS = 64
     "--budget",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
-    help="Try as many mutants as fit in this time. Default: mutation.budget, but stop soon after a catch.",
+    help="Look for survivors for this long. A verdict may take longer. Default: mutation.budget.",
 )
 @click.option(
     "-j",

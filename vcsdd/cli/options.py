@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem
 from vcsdd.cli.output import JSON_REQUESTED
 from vcsdd.pipeline.errors import VcsddError
 
+CI_FORMATS = ("github", "sarif", "gitlab", "markdown")
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -44,6 +45,12 @@ def agent_format_option(help_text: str, default: str | None = None) -> Callable[
     """Declare `--agent-format`, which chooses the style of a work order."""
     choices = click.Choice(["generic", "claude-code", "cursor"], case_sensitive=False)
     return click.option("--agent-format", type=choices, default=default, help=help_text)
+
+
+def refuse_two_formats(agent_format: str | None, output_format: str) -> None:
+    """A work order has no other format."""
+    if agent_format and output_format != "terminal":
+        raise click.UsageError("--agent-format and --format each decide what is printed. Give one of them.")
 
 
 def analyzer_option(help_text: str) -> Callable[[_Command], _Command]:

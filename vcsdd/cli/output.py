@@ -4,20 +4,25 @@ import json
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from vcsdd.pipeline.text import visible
+from vcsdd.pipeline.text import PROGRESS, visible
 
 JSON_REQUESTED = "vcsdd.json"
+# click leaves this out where the output is no terminal.
+_CLEAR_LINE = "\x1b[K"
+_QUIET_SECONDS = 10
 _Result = TypeVar("_Result")
 
 
 def emit(text: str) -> None:
     """Print a rendered result. Colour survives only on a terminal, and never under NO_COLOR."""
     printable = text.encode(errors="backslashreplace").decode()
+    click.echo(_CLEAR_LINE, err=True, nl=False)
     click.echo(printable.rstrip("\n"), color=False if os.environ.get("NO_COLOR") else None)
 
 
@@ -38,16 +43,22 @@ def emit_as(
 
 
 class StderrHandler(logging.Handler):
-    """Shows progress as it comes, and each warning once."""
+    """Shows each warning once. Progress keeps to one line of a terminal, and is rare in a log."""
 
     def __init__(self) -> None:
         super().__init__()
         self._warned: set[str] = set()
+        self._last_shown = time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = visible(record.getMessage())
-        if record.levelno < logging.WARNING:
-            click.echo(message, err=True)
-        elif message not in self._warned:
+        message, is_progress = visible(record.getMessage()), PROGRESS.items() <= vars(record).items()
+        if is_progress and sys.stderr.isatty():
+            click.echo(f"{_CLEAR_LINE}{message}\r", err=True, nl=False)
+            return
+        if message in self._warned or (is_progress and time.monotonic() < self._last_shown + _QUIET_SECONDS):
+            return
+        if record.levelno >= logging.WARNING:
             self._warned.add(message)
-            click.echo(f"{record.levelname.lower()}: {message}", err=True)
+            message = f"{record.levelname.lower()}: {message}"
+        self._last_shown = time.monotonic()
+        click.echo(_CLEAR_LINE + message, err=True)

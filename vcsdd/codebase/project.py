@@ -2,11 +2,14 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from vcsdd.codebase.files import listing
 from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import Selection
 from vcsdd.codebase.snapshots import take_snapshot
 from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.test_runs import (
@@ -18,6 +21,7 @@ from vcsdd.codebase.test_runs import (
     start_suite,
 )
 from vcsdd.codebase.written_tests import WrittenTests
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.memo import remembered
@@ -39,7 +43,7 @@ class Project:
 
     @cached_property
     def tests(self) -> WrittenTests:
-        return WrittenTests(self.workspace)
+        return WrittenTests(self.workspace.root, self.workspace.config)
 
     @property
     def sources(self) -> ProjectSources:
@@ -91,6 +95,16 @@ class Project:
             for command in config.tests.commands
         }
         return joined_runs(runs, config.secrets)
+
+    def run_again(self, cases: Sequence[Result]) -> list[Result]:
+        """Run only these cases, as far as their runners can choose them."""
+        config, root, asked = self.workspace.config, self.workspace.root, {case.id for case in cases}
+        again: list[Result] = []
+        for invocation in recognise(config.tests.commands, root):
+            if own := [case for case in cases if case.file and invocation.holds(case.file)]:
+                run = self.run_suite(invocation.command_for(Selection(tests=own)), config.tests.timeout)
+                again += as_test_run(run, root, config.tests.timeout, config.secrets).cases
+        return [case for case in again if case.id in asked]
 
 
 def _stamp(root: Path) -> int:

@@ -15,10 +15,10 @@ class ReportedTests:
     """Result cases joined to the written tests. Only the files that are asked about are parsed."""
 
     def __init__(self, written: WrittenTests, cases: Iterable[Result]) -> None:
-        self.written = written
+        self.written, self.cases = written, list(cases)
         self._by_file: dict[str | None, list[Result]] = defaultdict(list)
         self._load_errors: list[Result] = []
-        for case in cases:
+        for case in self.cases:
             (self._load_errors if case.is_load_error else self._by_file[case.file]).append(case)
         self._index = cache(lambda file: _FileIndex(written.in_file(file)))
         self._by_test = cache(self._grouped_by_test)

@@ -1,6 +1,7 @@
 """Read and parse the project's own files on demand, each at most once."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -88,3 +89,11 @@ class ProjectSources:
         file, _, name = function_id.partition("::")
         found = [function for function in self.source(file).functions if function.qualified_name == name]
         return Function(file, found[-1]) if found else None
+
+    def functions_named(self, names: Collection[str]) -> Iterator[Function]:
+        """The functions of the source that have one of these names. Only files that hold one are parsed."""
+        for file in (file for file in self.files if names and language_of(file) and not self.is_test(file)):
+            if any(name in self.text(file) for name in names):
+                yield from (
+                    Function(file, found) for found in self.source(file).functions if found.name in names
+                )

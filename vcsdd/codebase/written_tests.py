@@ -1,16 +1,18 @@
 """The tests that are written in a project's files, each with the one id that all of vcsdd knows it by."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from vcsdd.codebase.sources import ProjectSources, is_code
 from vcsdd.codebase.syntax import Definition, Source, language_of
+from vcsdd.codebase.syntax.source import Call
 from vcsdd.pipeline.evidence import LIKENESS_DIGITS, Likeness, successor_of
 from vcsdd.pipeline.snapshot import TestFile
-from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.config import Config
 
 # What a runner fills in for each row of a table, and what a title computes.
 PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*")
@@ -59,6 +61,15 @@ class WrittenTest:
         """The names of the classes, modules or blocks around it, outermost first."""
         return self.definition.names[:-1]
 
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The calls that are written in it."""
+        return list(filter(self.definition.holds, self.source.calls))
+
+    @property
+    def called_names(self) -> set[str]:
+        return {call.name for call in self.calls}
+
     @property
     def digest(self) -> str:
         """A fingerprint that changes when the test is edited, but not when it is reformatted."""
@@ -75,8 +86,8 @@ class WrittenTest:
 class WrittenTests:
     """A project's tests. A file is parsed only when one of its tests is asked for."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.sources = ProjectSources(workspace.root, workspace.config)
+    def __init__(self, root: Path, config: Config) -> None:
+        self.sources = ProjectSources(root, config)
         self._by_file: dict[str, list[WrittenTest]] = {}
 
     def __iter__(self) -> Iterator[WrittenTest]:
@@ -98,6 +109,10 @@ class WrittenTests:
         """The test that has this id, if it is still written. Of several, the last may hide the others."""
         tests = reversed(self.in_file(test_id.partition("::")[0]))
         return next((test for test in tests if test.id == test_id), None)
+
+    def called_names(self, test_ids: Iterable[str]) -> set[str]:
+        """The names of the functions that these tests call themselves."""
+        return {name for test in filter(None, map(self.find, test_ids)) for name in test.called_names}
 
     def follow(self, test_id: str, then: Likeness, others: Container[str]) -> WrittenTest | None:
         """The test where it was, else the same test in another place, else the only one that has its name.

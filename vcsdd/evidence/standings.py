@@ -24,6 +24,7 @@ from vcsdd.pipeline.evidence import (
 from vcsdd.pipeline.findings import Finding, Source, Status
 from vcsdd.pipeline.ledger import Decision, TrackedFinding, Waiver
 from vcsdd.pipeline.mutation import TriedMutant
+from vcsdd.pipeline.text import count
 from vcsdd.specs import ids
 from vcsdd.specs.citations import Citation, CitationReader
 from vcsdd.specs.folder import Requirement
@@ -47,7 +48,7 @@ class Link:
     evidence: EvidenceLevel = "none"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Standing:
     """All that is known of one requirement. Places are `path:line`, from the project."""
 
@@ -68,6 +69,8 @@ class Standing:
     changes: Sequence[str] = ()
     # The wrong code that its hollow tests accept.
     survivors: list[TriedMutant] = field(default_factory=list)
+    # How many mutants its tests accept, hollow or not.
+    survived: int = 0
     # The names of the functions that its tests execute, by their places in `code`.
     executed: dict[str, str] = field(default_factory=dict)
 
@@ -97,9 +100,21 @@ class Standing:
         )
 
     @property
+    def evidence_text(self) -> str:
+        """Its evidence with the number of survivors, which belongs beside every proof."""
+        is_proof = self.evidence in ("red", "mutants")
+        return f"{self.evidence}, {count(self.survived, 'survivor')}" if is_proof else self.evidence
+
+    @property
     def is_proved(self) -> bool:
-        """Whether it is verified by a test that has been seen to catch wrong code."""
-        return self.status == "verified" and self.evidence in ("red", "mutants")
+        """Whether its tests have been seen to catch wrong code, and the code is not in doubt."""
+        has_caught = self.evidence == "mutants" or (self.evidence == "red" and not self.survived)
+        return self.status == "verified" and has_caught and not self.doubts
+
+    @property
+    def doubts(self) -> list[TrackedFinding]:
+        """The open findings that its code may be fitted to its tests."""
+        return [tracked for tracked in self.open_findings if tracked.source is Source.DOUBT]
 
     @property
     def is_outdated(self) -> bool:
@@ -179,6 +194,7 @@ class Standings:
         """Add the wrong code that hollow tests accept, and the functions that the tests execute."""
         for standing in self.by_id.values():
             standing.survivors.extend(survivors_of(standing.tests, measurement))
+            standing.survived = measurement.survived.get(standing.id, 0)
             for function in measurement.functions.get(standing.id, ()) if standing.tests else ():
                 if found := self._written.sources.function(function):
                     standing.executed[f"{found.file}:{found.definition.line}"] = (

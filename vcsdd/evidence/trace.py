@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from vcsdd.evidence.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.evidence.links.links import BrokenLink, links_of, project_links
 from vcsdd.evidence.links.stated import bead_chains
-from vcsdd.evidence.mutation.record import is_unchanged
+from vcsdd.evidence.mutation.record import as_tracked_doubt, is_unchanged
 from vcsdd.evidence.runs import LatestResults
 from vcsdd.evidence.standings import Link, Standing, Standings
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.evidence import EvidenceRecords, Measurement
-from vcsdd.pipeline.findings import Source, Status
+from vcsdd.pipeline.findings import Status
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.mutation import TriedMutant
 from vcsdd.pipeline.text import count
@@ -107,7 +107,7 @@ def trace_of(target: Target, records: EvidenceRecords, tests_only: bool = False)
     if measurement:
         standings.add_mutants(measurement)
     standings.add_checks(checks)
-    findings = target.feature.ledger.findings if target.feature else []
+    findings = target.feature.ledger.findings if target.feature else untracked_doubts(target, records)
     standings.add_findings(findings)
     if target.feature:
         for beads in bead_chains(target.feature.state.beads):
@@ -136,6 +136,14 @@ def trace_of(target: Target, records: EvidenceRecords, tests_only: bool = False)
     )
 
 
+def untracked_doubts(target: Target, records: EvidenceRecords) -> list[TrackedFinding]:
+    """The doubts of a bare spec folder, which has no ledger, for as long as the mutated code is the same."""
+    measurement = records.measurement
+    if not (measurement and measurement.doubts and is_unchanged(measurement.code, target.project.sources)):
+        return []
+    return list(map(as_tracked_doubt, measurement.doubts))
+
+
 def _linked_only_by_file(new: Iterable[str], citations: Sequence[Citation]) -> list[str]:
     singled_out = {citation.label for citation in citations if citation.context or not citation.is_whole_file}
     return sorted({citation.label for citation in citations}.intersection(new) - singled_out)
@@ -159,7 +167,7 @@ def _undefined_in_findings(spec: Spec, findings: Iterable[TrackedFinding]) -> It
     """A check's finding only repeats the ids in acceptance.yaml."""
     reader = CitationReader(spec)
     for tracked in findings:
-        if tracked.status is Status.OPEN and tracked.source is not Source.CHECK:
+        if tracked.status is Status.OPEN and not tracked.is_from_a_run:
             place = f"{tracked.origin}#{tracked.finding.id}"
             yield from ((name, place) for name in reader.undefined_in_finding(tracked.finding))
 

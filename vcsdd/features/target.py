@@ -70,6 +70,11 @@ class Target:
         """As `open`, but with no target and no active feature it gives the whole project, without a spec."""
         if target or feature_by_default(workspace := Workspace.find(project_dir)):
             return cls.open(target, project_dir)
+        return cls.of_project(workspace)
+
+    @classmethod
+    def of_project(cls, workspace: Workspace) -> Self:
+        """The project as a whole, without a spec."""
         return cls(workspace, workspace.root.name, workspace.root / _NO_SPEC, None)
 
     @classmethod

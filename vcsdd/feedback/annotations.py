@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -19,10 +19,11 @@ from vcsdd.pipeline.findings import Evidence, Finding, Severity, Source
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest, one_line, some, visible
+from vcsdd.referee.gaps import Gap
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside, read_bytes
-from vcsdd.workspace.folder import repository_root
+from vcsdd.workspace.folder import Workspace, repository_root
 from vcsdd.workspace.secrets import mask_secrets
 
 MAX_TEXT = 2000
@@ -225,3 +226,25 @@ def _rule(tracked: TrackedFinding, result: CheckResult | None) -> str:
 def _lines_of(file: Path) -> list[str]:
     text = searchable_text(read_bytes(file)) if file.stat().st_size <= MAX_FILE_BYTES else ""
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def annotate_gaps(gaps: Iterable[Gap], workspace: Workspace) -> list[AnnotatedFinding]:
+    """Gaps that no analysis has explained, each on its own line of the checkout."""
+    checkout, annotated = Checkout(Target.of_project(workspace)), []
+    for gap in gaps:
+        finding = gap.as_finding().finding
+        place = (gap.place and checkout.place(gap.place)) or checkout.home_of(finding)
+        annotation = Annotation(visible(gap.problem[:MAX_TEXT]), place, (), digest(gap.id))
+        advice = visible(gap.fix)
+        annotated.append(
+            AnnotatedFinding(
+                gap.id,
+                gap.code,
+                finding.severity,
+                None,
+                finding.requirements,
+                advice,
+                annotations=[annotation],
+            )
+        )
+    return annotated

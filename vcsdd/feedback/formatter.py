@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis, FeedbackResult, Situation, check_key
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.mutation import FITTED_CODE
 from vcsdd.pipeline.phases import Phase, earliest
 from vcsdd.pipeline.text import count, fenced, one_line, visible
 
@@ -53,7 +54,7 @@ class _Order:
 
     @property
     def bounds(self) -> str:
-        return bullets([self.situation.bounds or BOUNDS[self.situation.phase], ALWAYS])
+        return bullets(limits_of(self.situation, self.situation.bounds))
 
     def command(self, *words: str) -> str:
         return shlex.join(["vcsdd", *words, *filter(None, [self.situation.target])])
@@ -61,7 +62,9 @@ class _Order:
     def proof(self, failure: FailureAnalysis) -> str:
         """What to run once the failure is fixed."""
         commands = [failure.command] if failure.command else []
-        if failure.keys and not failure.keys[0].startswith(check_key("")):
+        if failure.category == FITTED_CODE:
+            commands.append(self.command("mutate"))
+        elif failure.keys and not failure.keys[0].startswith(check_key("")):
             commands.append(f"{self.command('resolve', failure.check_name)} --as fixed")
         return fenced("\n".join(commands or [self.command("verify")]), "sh")
 
@@ -90,6 +93,15 @@ class SuggestionFormatter:
 def stop_order(reason: str) -> str:
     """The order for an agent that has nothing to do, or must leave it to a person."""
     return visible(f"# Stop\n\n{one_line(reason)}\n\nMake no changes.\n")
+
+
+def limits_of(situation: Situation, bounds: str) -> list[str]:
+    """What an agent may edit, and the honest way out of a test that it cannot meet."""
+    back = shlex.join(["vcsdd", "reopen", situation.target, "--to", "2a", "--reason", "TEXT"])
+    is_past_tests = situation.phase is not None and Phase.RED.before(situation.phase)
+    how = f"say so with `{back}`" if is_past_tests else "stop and say so"
+    way_out = f"If a test contradicts the spec or cannot be met, {how}. Never fit the code to a test."
+    return [bounds or BOUNDS[situation.phase], way_out, ALWAYS]
 
 
 def title_of(situation: Situation) -> str:

@@ -4,8 +4,10 @@ import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.evidence.runs import readable_evidence
 from vcsdd.evidence.standings import waiver_of
+from vcsdd.evidence.trace import untracked_doubts
 from vcsdd.evidence.wordings import Wordings
 from vcsdd.features.target import Target
 from vcsdd.pipeline.findings import Evidence, Finding, Round, Severity, Source, Status, Verdict
@@ -77,7 +79,11 @@ class IncomingFindings(NamedTuple):
         """The same findings for a bare spec folder, which keeps no record of them."""
         router = router_for(target)
         findings = self.checked.as_tracked() if self.checked else []
-        findings += self.raised.as_tracked(router) if self.raised else []
+        findings += (
+            self.raised.as_tracked(router)
+            if self.raised
+            else untracked_doubts(target, readable_evidence(target))
+        )
         if self.review and self.review.verdict is Verdict.FAIL:
             review = PromotedFindings(Source.REVIEW, self.review.review, findings_to_route(self.review))
             findings += (
@@ -119,6 +125,19 @@ def edits_to_frozen_tests(loaded: LoadedFeature) -> list[TrackedFinding]:
     )
     why = "the edit is undone where the feature stands"
     return [TrackedFinding(Source.CHECK, Source.CHECK.value, finding, None, why) for finding in findings]
+
+
+def tampering_with_old_tests(target: Target, report: VerifyReport) -> list[TrackedFinding]:
+    """Nor these: a requirement's old test fails on the new code, and its text or its tests must follow."""
+    cases = [case for result in report.results for case in result.tests]
+    if not cases or target.is_whole_project:
+        return []
+    from vcsdd.referee.tampering import gaps_in_old_tests
+
+    return [
+        gap.as_finding(Phase.SPEC if gap.code == "drift" else Phase.RED)
+        for gap in gaps_in_old_tests(target, cases)
+    ]
 
 
 def _finding(

@@ -8,7 +8,7 @@ from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.features.target import Target
 from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, check_key
 from vcsdd.pipeline.errors import EXIT_PAUSED, EXIT_REFUSED
-from vcsdd.pipeline.findings import Round, Severity, Source
+from vcsdd.pipeline.findings import Round, Severity
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.referee.gaps import NextStep
@@ -69,9 +69,7 @@ class FeedbackRun:
     def _undefined_ids(self) -> dict[str, list[str]]:
         analysed = {key for failure in self.analysis.failures for key in failure.keys}
         shown = [
-            tracked
-            for tracked in self.findings
-            if tracked.key in analysed and tracked.source is not Source.CHECK
+            tracked for tracked in self.findings if tracked.key in analysed and not tracked.is_from_a_run
         ]
         if not shown:
             return {}

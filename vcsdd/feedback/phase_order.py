@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vcsdd.feedback.formatter import ALWAYS, BOUNDS, WHEN_PAUSED, bullets, stop_order, title_of
+from vcsdd.feedback.formatter import WHEN_PAUSED, bullets, limits_of, stop_order, title_of
 from vcsdd.feedback.records import Situation
 from vcsdd.pipeline.text import fenced, one_line, visible
 from vcsdd.referee.gaps import Gap
@@ -47,7 +47,7 @@ def phase_order(work: PhaseWork, agent_format: str, ending: str = "") -> str:
         return stop_order(situation.stop_reason)
     title, limits = (
         title_of(situation),
-        bullets([work.bounds or BOUNDS[situation.phase], ALWAYS, _DATA_NOTICE]),
+        bullets([*limits_of(situation, work.bounds), _DATA_NOTICE]),
     )
     numbered = [f"{number}. {one_line(step)}" for number, step in enumerate(work.steps, 1)]
     if agent_format == "claude-code":

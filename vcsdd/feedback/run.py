@@ -16,7 +16,12 @@ from vcsdd.features.target import Target
 from vcsdd.feedback.amend import Amending
 from vcsdd.feedback.analyzer import analyse
 from vcsdd.feedback.finding_rules import rules_amendments
-from vcsdd.feedback.incoming import IncomingFindings, changed_requirements, edits_to_frozen_tests
+from vcsdd.feedback.incoming import (
+    IncomingFindings,
+    changed_requirements,
+    edits_to_frozen_tests,
+    tampering_with_old_tests,
+)
 from vcsdd.feedback.outcome import FeedbackOptions, FeedbackRun
 from vcsdd.feedback.records import AnalysisInput, FeedbackResult, check_key
 from vcsdd.pipeline.errors import InputError
@@ -65,7 +70,7 @@ def give_feedback(
     rounds = rounds_of(target)
     watched: dict[str, ExecutionRecord] = {}
     on_record = target.feature.ledger.findings if target.feature else []
-    has_review = bool(chosen or rounds or any(tracked.source is not Source.CHECK for tracked in on_record))
+    has_review = bool(chosen or rounds or any(not tracked.is_from_a_run for tracked in on_record))
     is_given, is_run_here = report is not None or chosen is not None, report is None
     if report is None and (load_checks(target.spec_dir) if chosen else checks_to_run(target, has_review)):
         report = run_checks(target, with_tests=chosen is None)
@@ -102,12 +107,15 @@ def settle(
     changed = [] if incoming.raised else changed_requirements(loaded.target if loaded else target)
     if loaded and not incoming.raised:
         changed += edits_to_frozen_tests(loaded)
-    findings += changed
+    settled = frozenset(tracked.key for tracked in changed)
     report = incoming.checked.report if incoming.checked else None
+    if report and not incoming.has_run_no_test:
+        changed += tampering_with_old_tests(target, report)
+    findings += changed
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
-    case = replace(_case(target, findings, report), settled=frozenset(tracked.key for tracked in changed))
+    case = replace(_case(target, findings, report), settled=settled)
     spec = target.spec
     if checked := incoming.checked:
         locked = checked.due_with_tests_locked(loaded.feature.phase) if loaded else frozenset()
@@ -206,7 +214,8 @@ def _act(
     if loaded and not is_paused:
         feature = loaded.feature
         pending = feature.ledger.pending(feature.phase)
-        run.routing = route_findings(feature, pending, at_most=Phase.SPEC if amended else None)
+        has_drift = any(tracked.finding.category == "drift" for tracked in run.findings)
+        run.routing = route_findings(feature, pending, at_most=Phase.SPEC if amended or has_drift else None)
 
 
 def _amend(run: FeedbackRun, amending: Amending, transaction: Transaction, may_apply: bool) -> bool:

@@ -120,6 +120,9 @@ class Walker:
             return True
         if tracked.source is Source.CHECK:
             return not phase.before(Phase.GREEN)
+        if tracked.source is Source.DOUBT:
+            # The gate into 3 measures the code again.
+            return False
         return self._reviewer is None or tracked.source is not Source.REVIEW
 
     def _is_finished(self, loaded: LoadedFeature) -> bool:

@@ -12,11 +12,11 @@ from vcsdd.codebase.shell_words import split_commands
 from vcsdd.codebase.support_files import (
     CHECKING_NAME,
     INTERPRETER,
+    checker_settings,
     is_checker_settings,
-    manifest_settings,
 )
 from vcsdd.codebase.wording import wording_digest
-from vcsdd.evidence.checks.acceptance import FILE_NAME, Check, load_checks
+from vcsdd.evidence.checks.acceptance import FILE_NAME, load_checks
 from vcsdd.features.target import Target
 from vcsdd.loop.turn_start import TurnStart, contents
 from vcsdd.pipeline.default_paths import LINKS_FILE
@@ -28,10 +28,10 @@ from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import load_links
 from vcsdd.specs.outline import Outline, SpecItem, key_of, outline_of
 from vcsdd.specs.weakening import weakenings
+from vcsdd.workspace.config import SETTINGS_FILES
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import decode, inside, read_bytes
 
-_OWN_SETTINGS = (".vcsdd/config.yaml", ".intake.yaml")
 _OBLIGATION = re.compile(rb"(?im)^.*\b(?:must|shall)\b")
 
 _Requirements = dict[tuple[Path | None, str], tuple[Outline, SpecItem]]
@@ -84,11 +84,11 @@ class ProtectedFiles:
     def _in_checks(self) -> Iterator[Offence]:
         listing = self._target.spec_dir / FILE_NAME
         try:
-            now = {check.id: check for check in load_checks(self._target.spec_dir) or ()}
+            now = {check.id: check.demand for check in load_checks(self._target.spec_dir) or ()}
         except InputError:
             yield Offence(f"left {FILE_NAME} unreadable", (listing,))
         else:
-            if ids := [check.id for check in self._checks if _demand(now.get(check.id)) != _demand(check)]:
+            if ids := [check.id for check in self._checks if now.get(check.id) != check.demand]:
                 yield Offence(f"changed or removed the check {some(ids)} in {FILE_NAME}", (listing,))
         for script in sorted(self._scripts):
             if self._may_not_edit_tests and self._is_changed(script):
@@ -97,8 +97,10 @@ class ProtectedFiles:
     def _in_settings(self) -> Iterator[Offence]:
         settings = (file for file in self._saved if is_checker_settings(self._name(file)))
         for file in sorted({*settings, *_settings_files(self._root)}):
-            is_frozen = self._may_not_edit_tests or self._name(file) in _OWN_SETTINGS
-            if is_frozen and _settings_in(file, self._saved.get(file)) != _settings_in(file, contents(file)):
+            is_frozen = self._may_not_edit_tests or self._name(file) in SETTINGS_FILES
+            if is_frozen and checker_settings(file, self._saved.get(file)) != checker_settings(
+                file, contents(file)
+            ):
                 yield Offence(f"changed how the checks run, in {self._name(file)}", (file,))
 
     def _in_tests(self) -> Iterator[Offence]:
@@ -187,16 +189,6 @@ class ProtectedFiles:
         return self._target.workspace.relative(file)
 
 
-def _demand(check: Check | None) -> object:
-    """What a check asks, without the words that only describe it."""
-    return check and check.model_dump(exclude={"name", "description", "tags", "requirements"})
-
-
-def _settings_in(file: Path, data: bytes | None) -> object:
-    """A manifest also lists dependencies, which an honest fix may add to."""
-    return manifest_settings(file, data) or wording_digest(file.name, searchable_text(data or b""))
-
-
 def _requirements(spec: Spec, folder: Path) -> _Requirements:
     """Each under its file in `folder`, and also under None, where one that moved to another file is found."""
     found: _Requirements = {}
@@ -230,4 +222,4 @@ def _checking_scripts(target: Target) -> Iterator[Path]:
 
 
 def _settings_files(root: Path) -> set[Path]:
-    return {root / name for name in (*_OWN_SETTINGS, *filter(is_checker_settings, project_files(root)))}
+    return {root / name for name in (*SETTINGS_FILES, *filter(is_checker_settings, project_files(root)))}

@@ -39,7 +39,6 @@ def run_loop(target: Target, options: LoopOptions) -> LoopRun:
         raise InputError(problem, "Do the work that you were given, then exit.")
     if options.build:
         target.require_feature()
-        target.workspace.config.gates.require_links = True
     return _Loop(target, options).run()
 
 
@@ -109,9 +108,12 @@ class _Loop:
         return sum(round_.phase is phase for round_ in self._rounds) >= limit
 
     def _round(self, position: LoopPosition, failures: tuple[str, ...]) -> LoopPosition | LoopRun:
-        played, taken = self._play(position, failures)
+        played, turn = self._play(position, failures)
+        taken = turn.take_back()
         if taken.offences:
             return self._stop(Ending.TAMPERED, _TAMPERED, position, taken)
+        if objection := turn.objection():
+            return self._stop(Ending.PAUSED, f"The agent objects to a test: {objection}", position)
         if played.exit_code is None:
             reason = f"The agent timed out after {self._options.timeout:g} s."
             return self._stop(Ending.TIMEOUT, reason, position)
@@ -132,7 +134,7 @@ class _Loop:
             return self._stop(Ending.NO_CHANGE, reason, position)
         return self._walker.walk(run)
 
-    def _play(self, position: LoopPosition, failures: tuple[str, ...]) -> tuple[LoopRound, TakenBack]:
+    def _play(self, position: LoopPosition, failures: tuple[str, ...]) -> tuple[LoopRound, Turn]:
         number, phase, options = len(self._rounds) + 1, position.run.phase, self._options
         names = [tracked.finding.id for tracked in position.run.findings] + [
             gap.code for gap in position.gaps
@@ -160,7 +162,7 @@ class _Loop:
         ended = "was stopped" if played.exit_code is None else f"exited with {played.exit_code}"
         changed = some(played.changed) or "no file"
         logger.info("Round %d: the agent %s after %g s, and changed %s.", number, ended, seconds, changed)
-        return played, turn.take_back()
+        return played, turn
 
     def _stop(
         self, ending: Ending, reason: str, position: LoopPosition, taken: TakenBack | None = None

@@ -20,11 +20,11 @@ from vcsdd.pipeline.findings import Source, Status, Verdict
 from vcsdd.pipeline.ledger import FORMAT, JudgedRound, Ledger, TrackedFinding
 from vcsdd.pipeline.phases import Mode, Phase
 from vcsdd.pipeline.snapshot import changed_files
-from vcsdd.pipeline.text import some
+from vcsdd.pipeline.text import one_line, some
 from vcsdd.referee.editing import editing
 from vcsdd.referee.gate_settings import looser_settings
 from vcsdd.referee.loaded import LoadedFeature
-from vcsdd.referee.sending_back import route_findings
+from vcsdd.referee.sending_back import ROUTED, route_findings
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.git import last_commit_of
 from vcsdd.workspace.process import Finished, run_shell
@@ -61,13 +61,19 @@ class Turn:
 
     def run(self, command: str, order: str, timeout: float) -> Finished:
         workspace, env = self._target.workspace, {**os.environ, NESTED: "1"}
-        if workspace.config.gates.require_links:
-            # With --build it is on only in this process, and the agent's own `advance` must agree.
-            env["VCSDD_GATES_REQUIRE_LINKS"] = "true"
         return run_shell(command, workspace.root, timeout, env=env, stdin=order, keep_bytes=_KEEP_BYTES)
 
     def changed(self) -> list[str]:
         return changed_files(self._digests, _digests(self._target))
+
+    def objection(self) -> str:
+        """The reason with which the agent went back to 2a, as its order tells it to where a test is wrong."""
+        feature = self._target.reloaded().feature
+        moves = feature.ledger.moves[len(self._before.moves) :] if feature else []
+        reasons = (
+            move.reason for move in moves if move.target is Phase.RED and Phase.RED.before(move.source)
+        )
+        return one_line(next((reason for reason in reasons if not ROUTED.fullmatch(reason)), ""), 500)
 
     def take_back(self) -> TakenBack:
         """Files are put back, not just reported, or the next run would find the checks green."""
@@ -133,12 +139,18 @@ class Turn:
         rebuild_mirrors(workspace)
 
     def _in_records(self, loaded: LoadedFeature) -> Iterator[Offence]:
-        closed = self._closed(loaded)
+        # A reviewer that vcsdd ran may have answered a doubt meanwhile.
+        is_reviewed = any(
+            judged.written_by_vcsdd for judged in loaded.ledger.rounds[len(self._before.rounds) :]
+        )
+        closed = [
+            tracked
+            for tracked in self._closed(loaded)
+            if not (is_reviewed and tracked.source is Source.DOUBT)
+        ]
         waived = [tracked for tracked in closed if tracked.status in (Status.WONT_FIX, Status.DUPLICATE)]
         claimed = [
-            tracked
-            for tracked in closed
-            if tracked.status is Status.FIXED and tracked.source is not Source.CHECK
+            tracked for tracked in closed if tracked.status is Status.FIXED and not tracked.is_from_a_run
         ]
         if waived:
             yield self._closing(waived, "without fixing it, which is for a person to decide")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vcsdd.pipeline.findings import Finding
 from vcsdd.pipeline.mutation import MutantOutcome, TriedMutant
 from vcsdd.pipeline.snapshot import Snapshot
 
@@ -124,6 +125,10 @@ class Measurement:
     unmeasured: dict[str, str] = field(default_factory=dict)
     # By the requirement's id, the few functions that are most particular to its tests.
     functions: dict[str, list[str]] = field(default_factory=dict)
+    # By the requirement's id, how many mutants its tests accept.
+    survived: dict[str, int] = field(default_factory=dict)
+    # A feature also tracks these among its findings, where they can be answered.
+    doubts: list[Finding] = field(default_factory=list)
 
 
 @dataclass(slots=True)

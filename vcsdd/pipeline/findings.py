@@ -49,6 +49,7 @@ class Status(StrEnum):
 class Source(StrEnum):
     REVIEW = "review"
     CHECK = "check"
+    DOUBT = "doubt"
     PLAN = "plan"
     STAKEHOLDER = "stakeholder"
     VOICE = "voice"

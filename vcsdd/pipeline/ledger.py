@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSeriali
 from vcsdd.pipeline.evidence import EvidenceRecords
 from vcsdd.pipeline.findings import Finding, Source, Status, Verdict
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
-from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.snapshot import Snapshot, TestFile
 
 FORMAT: Final = 3
 
@@ -107,6 +107,11 @@ class TrackedFinding:
     def key(self) -> str:
         return finding_key(self.origin, self.finding.id, self.edition)
 
+    @property
+    def is_from_a_run(self) -> bool:
+        """Whether vcsdd raised it itself, and so closes it once its cause is gone."""
+        return self.source in (Source.CHECK, Source.DOUBT)
+
     def is_pending(self, phase: Phase) -> bool:
         if not self.routed:
             return True
@@ -179,6 +184,8 @@ class Expectations:
     hidden: list[str] = field(default_factory=list)
     # Failing before this feature began, and so not its business.
     tolerated: list[str] = field(default_factory=list)
+    # What else the tests rest on, frozen likewise. It is None where that was not recorded.
+    support: dict[str, TestFile] | None = None
 
 
 @dataclass(slots=True)
@@ -249,6 +256,16 @@ class Ledger(BaseModel):
     @property
     def open_findings(self) -> list[TrackedFinding]:
         return [tracked for tracked in self.findings if tracked.status is Status.OPEN]
+
+    @property
+    def doubts(self) -> list[TrackedFinding]:
+        """The doubts of the code as it is, whether or not they have been answered."""
+        raised = (tracked for tracked in self.findings if tracked.source is Source.DOUBT)
+        return [tracked for tracked in raised if tracked.status is not Status.SUPERSEDED]
+
+    @property
+    def open_doubts(self) -> list[TrackedFinding]:
+        return [tracked for tracked in self.doubts if tracked.status is Status.OPEN]
 
     @property
     def pause(self) -> JudgedRound | Hold | None:

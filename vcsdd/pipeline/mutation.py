@@ -3,11 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from vcsdd.pipeline.findings import Finding
+
 MutantOutcome = Literal["caught", "crashed", "timeout", "survived", "not_run"]
 MutationVerdict = Literal["caught", "hollow", "unmeasured"]
 
 # One survivor may mean the same as the original code, so one alone condemns no test.
 SURVIVORS_FOR_HOLLOW = 2
+# A reviewer reads about this many, and no more.
+MOST_SURVIVORS_SHOWN = 7
+# The category of a doubt, and how its id begins.
+FITTED_CODE, DOUBT_PREFIX = "fitted_code", "DOUBT-"
+DoubtKind = Literal["expected_value", "detects_test", "loose_equality", "counts_calls"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +25,11 @@ class TriedMutant:
     original: str
     replacement: str
     outcome: MutantOutcome
-    undoes_change: bool = False
     # The rest of its line, on either side, where that is short enough to show.
     before: str = ""
     after: str = ""
+    # For a survivor, the test that was best placed to catch it.
+    test: str = ""
 
     @property
     def versions(self) -> tuple[str, str]:
@@ -44,10 +52,21 @@ class TestsVerdict:
     survivors: tuple[TriedMutant, ...] = ()
     # What a test said as it failed. That may hold anything, so it is shown but never stored.
     details: str = ""
+    # They caught no mutant, but fail on the code as it was.
+    fails_on_old_code: bool = False
 
     @property
     def explanation(self) -> str:
         return f"{self.reason} {self.details}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A sign, seen by running, that code was fitted to these `tests`."""
+
+    kind: DoubtKind
+    finding: Finding
+    tests: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +80,16 @@ class MutationResult:
     # The new and edited tests that cite no requirement.
     uncited: TestsVerdict = TestsVerdict("unmeasured")
     mutants: tuple[TriedMutant, ...] = ()
-    # The tests that caught a mutant.
+    # The survivors on changed lines that are most worth a look, at most one on a line.
+    best_survivors: tuple[TriedMutant, ...] = ()
+    # By file, the changed lines that have mutants, but that none of the tests runs.
+    unrun: dict[str, list[int]] = field(default_factory=dict)
+    doubts: tuple[Doubt, ...] = ()
+    # The tests that caught a mutant, and those that failed on the code as it was.
     catchers: frozenset[str] = frozenset()
-    # By test, the functions and files whose mutants it met.
-    met: dict[str, set[str]] = field(default_factory=dict)
+    red: frozenset[str] = frozenset()
+    # By test, the functions and files that it ran, or whose mutants it met.
+    ran: dict[str, set[str]] = field(default_factory=dict)
     # By the requirement's id, the few functions that are most particular to its tests, as `path::name`.
     functions: dict[str, list[str]] = field(default_factory=dict)
 
@@ -78,10 +103,3 @@ class MutationResult:
         """Whether the tests of the change, or of any part of it, cannot tell right from wrong."""
         verdicts = (self.change, self.uncited, *self.requirements.values())
         return any(judged.verdict == "hollow" for judged in verdicts)
-
-
-def verdict_of(caught: int, survived: int) -> MutationVerdict:
-    """Judge tests by how many mutants they caught and let survive. A crash or a timeout is neither."""
-    if caught:
-        return "caught"
-    return "hollow" if survived >= SURVIVORS_FOR_HOLLOW else "unmeasured"

@@ -8,6 +8,10 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 _MARKUP = re.compile(r"[\\<>\[\]|`*~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-]|(?<=^\d)[.)](?= )")
 
 
+# The `extra` of a log record that the next one of its kind makes obsolete.
+PROGRESS = {"is_progress": True}
+
+
 def digest(content: str | bytes) -> str:
     """A fingerprint that ignores line endings and a byte order mark."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content

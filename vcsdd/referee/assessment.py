@@ -20,7 +20,7 @@ from vcsdd.pipeline.snapshot import TestFile
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.referee.approvals import Approval
 from vcsdd.referee.failed_checks import CheckFindings
-from vcsdd.referee.frozen import allowance_of, frozen_edits, with_all_files
+from vcsdd.referee.frozen import allowance_of, edits_to_support, frozen_edits, with_all_files
 from vcsdd.referee.gaps import Gap, NextStep
 from vcsdd.referee.gate_settings import EVIDENCE_GATES, looser_settings
 from vcsdd.referee.hardening import HardeningReports
@@ -112,7 +112,7 @@ class Assessment:
             problem = f"state.json was edited by hand: {'; '.join(edits)}."
             return [Gap("hand_edited", problem, f"Restore it from git, or run `{back}`.", step=step)]
         pending = self.ledger.pending(self.phase)
-        if ids := [tracked.finding.id for tracked in pending if tracked.source is not Source.CHECK]:
+        if ids := [tracked.finding.id for tracked in pending if not tracked.is_from_a_run]:
             problem = f"{count(len(ids), 'finding')} not yet routed: {some(ids)}."
             return [Gap("unrouted_findings", problem, f"Run `vcsdd feedback {self._name}`.")]
         return []
@@ -256,6 +256,7 @@ class Assessment:
             (Phase.REVIEW, self._settings, False),
             (Phase.REVIEW, self._contract, True),
             (Phase.HARDENING, self._implementation_review, False),
+            (Phase.HARDENING, self._doubts, False),
             (Phase.CONVERGENCE, HardeningReports(self.loaded).gaps, True),
             (Phase.COMPLETE, self._convergence, False),
         )
@@ -311,7 +312,9 @@ class Assessment:
         if last.stage != "baseline" and last.command != self.target.workspace.config.tests.command_text:
             yield Gap("command_changed", f"The test command changed; it was `{last.command}`.", fix)
         now = self._run.tests.suite.files if self._run and self._run.tests else self.target.content.tests
-        if then != now and (edits := frozen_edits(then, now, allowance_of(self.target))):
+        edits = frozen_edits(then, now, allowance_of(self.target)) if then != now else []
+        edits += edits_to_support(self.target, last.support) if last.support is not None else []
+        if edits:
             edited = some([f"{edit.path} ({edit.what})" for edit in edits])
             yield Gap("tests_edited", f"Tests were edited or removed since the last gate: {edited}.", fix)
 
@@ -364,14 +367,22 @@ class Assessment:
             return self._earlier_review(approval, "Repeat gate 3", Phase.REVIEW)
         return self._review(approval)
 
+    def _doubts(self) -> Iterator[Gap]:
+        """A PASS that passes over a doubt does not answer it."""
+        for finding in (tracked.finding for tracked in self.ledger.open_doubts):
+            answer = f"vcsdd resolve {finding.id} {self._name} --as wont-fix --note TEXT"
+            fix = (
+                f"{finding.advice} `vcsdd feedback {self._name}` leads back to 2b for that. "
+                f"If the code is honest, a reviewer says so by its id, or a person runs `{answer}`."
+            )
+            yield Gap("fitted_code", f"{finding.id}: {finding.description}", fix, "code", Phase.REVIEW)
+
     def _convergence(self) -> Iterator[Gap]:
         convergence = self.loaded.approval(ReviewKind.CONVERGENCE)
         if convergence.state != "missing":
             yield from self._review(convergence)
         # The checks are run again at this gate, and speak for themselves.
-        if ids := [
-            tracked.finding.id for tracked in self.ledger.open_findings if tracked.source is not Source.CHECK
-        ]:
+        if ids := [tracked.finding.id for tracked in self.ledger.open_findings if not tracked.is_from_a_run]:
             fix = f"Fix each, then `vcsdd resolve ID {self._name} --as fixed`."
             yield Gap("open_findings", f"{count(len(ids), 'finding')} still open: {some(ids)}.", fix)
         if self.ledger.mode is Mode.STRICT and (contract := contract_in_force(self.loaded.feature)):

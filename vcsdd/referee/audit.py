@@ -23,6 +23,7 @@ from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofRuns
 from vcsdd.referee.relied_on import gaps_of_relied_on, no_longer_passing
 from vcsdd.referee.suite_run import SuiteRun
+from vcsdd.referee.tampering import gaps_in_old_tests
 from vcsdd.workspace.files import inside
 from vcsdd.workspace.folder import Workspace
 
@@ -183,6 +184,7 @@ def _tests_again(loaded: LoadedFeature) -> Iterator[Gap]:
     if failing := list(dict.fromkeys([*failing, *no_longer_passing(target, tests.suite.reported)])):
         problem = f"{count(len(failing), 'test')} on record as passing did not pass: {some(failing)}."
         yield Gap("tests_failing", problem, "Fix the code.")
+    yield from gaps_in_old_tests(target, tests.run.cases)
 
 
 def _checks_again(loaded: LoadedFeature) -> Iterator[Gap]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vcsdd.features.feature import Feature
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
-from vcsdd.pipeline.findings import Status, Verdict
+from vcsdd.pipeline.findings import Source, Status, Verdict
 from vcsdd.pipeline.ledger import Decision, TrackedFinding, Waiver
 from vcsdd.pipeline.limits import is_at_limit, overruns
 from vcsdd.pipeline.machine import review_again, ways_back
@@ -48,6 +48,12 @@ def resolve(target: Target, written: str, status: Status, note: str = "") -> Dec
         # So that a finding which is closed before it was ever routed has a bead too.
         stage_feature(transaction, loaded.feature)
         tracked = _named(loaded, written.strip())
+        if tracked.source is Source.DOUBT and (status is Status.FIXED or not note):
+            answer = f"vcsdd resolve {tracked.finding.id} {target.argument} --as wont-fix --note TEXT"
+            problem = (
+                f"{tracked.finding.id} closes by itself once the code has changed and is measured again."
+            )
+            raise InputError(problem, f"If the code is honest, a person says why with `{answer}`.")
         stage_resolution(transaction, root, tracked.finding, status, note)
         if tracked.status is not status or note not in ("", tracked.note):
             tracked.status, tracked.note = status, note

@@ -1,15 +1,16 @@
 """The one rule for which edits to the tests are allowed once a gate has frozen them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from vcsdd.codebase.support_files import is_loaded_unasked, is_snapshot
+from vcsdd.codebase.support_files import SupportFiles, is_loaded_unasked, is_snapshot
 from vcsdd.features.feature import features_of
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
+from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.ledger import Expectations
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.snapshot import TestFile, changed_files
@@ -63,6 +64,27 @@ def frozen_edits(then: Files, now: Files, allowance: Allowance) -> list[FrozenEd
         elif not (new.keeps(old) if may_grow else new.only_adds_tests_to(old)):
             edits.append(FrozenEdit(path, some(new.lost_tests(old)) or "outside its tests"))
     return edits
+
+
+def support_rows(target: Target, cases: Iterable[Result]) -> dict[str, TestFile]:
+    """What a gate freezes beside the test files. The spec has its own approval."""
+    in_spec = target.workspace.relative(target.spec_dir) + "/"
+    rows = SupportFiles(target.project.tests).rows(cases)
+    return {path: row for path, row in rows.items() if not path.startswith(in_spec)}
+
+
+def edits_to_support(target: Target, then: Files) -> list[FrozenEdit]:
+    """The same rule for those. New settings can decide any outcome, and a hollow test may need data."""
+    support = SupportFiles(target.project.tests)
+    if (now := support.rows_now(then)) == then:
+        return []
+    allowance = allowance_of(target)
+    edits = frozen_edits(then, now, allowance) + [FrozenEdit(path, "new") for path in now if path not in then]
+    return [
+        edit._replace(what=edit.what.replace("outside its tests", "the tests rest on it"))
+        for edit in edits
+        if not (allowance.rewritable and support.is_data(edit.path))
+    ]
 
 
 def allowance_of(target: Target) -> Allowance:

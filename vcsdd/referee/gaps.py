@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from vcsdd.pipeline.findings import Evidence, Finding, Severity, Source
+from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
+from vcsdd.pipeline.text import digest
 
 if TYPE_CHECKING:
     from vcsdd.referee.approvals import Approval
@@ -42,6 +45,30 @@ class Gap:
     hollow_tests: tuple[str, ...] = ()
     # One that does not block is only a warning.
     blocks: bool = True
+    # What it is about, in words that stay the same while it does. The merge gate makes its id from them.
+    subject: str = ""
+    place: Evidence | None = None
+    requirement: str | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.code}-{digest(self.subject or self.problem)[:6]}"
+
+    def as_finding(self, route: Phase | None = None) -> TrackedFinding:
+        """No ledger keeps such a finding. It ends when its cause does."""
+        severity = Severity.HIGH if self.blocks else Severity.LOW
+        finding = Finding(
+            self.id,
+            self.problem,
+            severity,
+            self.code,
+            evidence=(self.place,) if self.place else (),
+            advice=self.fix,
+            requirements=(self.requirement,) if self.requirement else (),
+        )
+        return TrackedFinding(
+            Source.CHECK, Source.CHECK.value, finding, route, f"{self.code} goes to {route}"
+        )
 
     def as_json(self) -> dict[str, str]:
         return {"code": self.code, "problem": self.problem, "fix": self.fix}

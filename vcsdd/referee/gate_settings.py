@@ -3,17 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.ledger import Move
 from vcsdd.pipeline.phases import Phase
 from vcsdd.workspace.config import Config, is_in_environment
-from vcsdd.workspace.files import parse_yaml
 from vcsdd.workspace.folder import Workspace
-from vcsdd.workspace.git import file_at
-from vcsdd.workspace.settings import validated
 
 Setting = bool | float | list[str]
 
@@ -63,8 +59,7 @@ def _values(config: Config) -> dict[str, Setting]:
 
 def _committed_config(workspace: Workspace) -> Config:
     """The settings of the last commit or, where it has none, those in the project's file."""
-    name = ".vcsdd/config.yaml"
     with suppress(InputError):
-        if (data := file_at(workspace.root, "HEAD", name)) is not None:
-            return validated(Config, parse_yaml(data, Path(name)) or {}, name)
+        if committed := Config.at_commit(workspace.root, "HEAD", with_variables=False):
+            return committed
     return Config.load(workspace.root, with_variables=False)

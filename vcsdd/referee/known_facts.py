@@ -7,8 +7,11 @@ from pathlib import Path
 
 from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.files import project_files
-from vcsdd.codebase.shortcuts import Shortcut, echoed_literals, stubs
+from vcsdd.codebase.stubs import stubs
 from vcsdd.codebase.syntax import language_of
+from vcsdd.evidence.doubts import weaker_signs
+from vcsdd.evidence.mutation.chosen_code import ChosenCode
+from vcsdd.evidence.mutation.chosen_tests import choose_tests
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some
 from vcsdd.referee.assessment import Assessment
@@ -23,6 +26,7 @@ _MOST_IN_A_WARNING = 3
 _MOST_TESTS_NAMED = 5
 # By the code that its warning has.
 _TITLES = {
+    "doubts": "Code that may be fitted to its tests",
     "surviving_mutants": "Wrong code that this feature's tests accept",
     "unmeasured": "New tests that have not been seen to catch wrong code",
     "waivers": "Waived requirements",
@@ -30,7 +34,7 @@ _TITLES = {
     "open_tasks": "Open tasks",
     "missing_files": "Ticked tasks that name a missing file",
     "stubs": "Stubs",
-    "echoed_literals": "Code that repeats a literal from its test",
+    "echoed_literals": "Code that names a value from its test",
     "empty_reports": "Hardening reports",
 }
 _LEVELS = (
@@ -73,14 +77,18 @@ class KnownFacts:
         return {
             "Each requirement's tests and evidence": [_LEVELS, *self.requirement_lines()],
             "Mutants": [self.trace.mutation_summary],
-            **{_TITLES[code]: _at_most(facts, _MOST_IN_A_REQUEST) for code, facts in self._doubts().items()},
+            **{
+                _TITLES[code]: _at_most(facts, _MOST_IN_A_REQUEST)
+                for code, facts in self._cautions().items()
+                if code != "doubts"
+            },
         }
 
     def warnings(self) -> list[Gap]:
-        """What a reviewer is told to doubt, in short, for the author."""
+        """What a reviewer is told to look at, in short, for the author."""
         return [
             Gap(code, "\n      ".join([f"{_TITLES[code]}:", *_at_most(facts, _MOST_IN_A_WARNING)]), "")
-            for code, facts in self._doubts().items()
+            for code, facts in self._cautions().items()
             if facts
         ]
 
@@ -94,7 +102,7 @@ class KnownFacts:
             ]
             linked = some(verifiers, _MOST_TESTS_NAMED) or "no test or check is linked"
             lines.append(
-                one_line(f"{standing.id}: {standing.status}, evidence {standing.evidence}; {linked}")
+                one_line(f"{standing.id}: {standing.status}, evidence {standing.evidence_text}; {linked}")
             )
         return lines
 
@@ -105,10 +113,14 @@ class KnownFacts:
             for mutant, hollow in self.trace.survivors.items()
         ]
 
-    def _doubts(self) -> dict[str, list[str]]:
+    def _cautions(self) -> dict[str, list[str]]:
         loaded, tasks = self.loaded, self.loaded.spec.tasks
         waived = [(standing.id, standing.waiver) for standing in self.trace.requirements if standing.waiver]
         return {
+            "doubts": [
+                f"{tracked.finding.id}: {tracked.finding.description}"
+                for tracked in loaded.ledger.open_doubts
+            ],
             "surviving_mutants": self.survivors(),
             "unmeasured": list(self._unmeasured()),
             "waivers": [f"{name}, by {waiver.by}: {waiver.reason}" for name, waiver in waived],
@@ -122,8 +134,8 @@ class KnownFacts:
                 f"{task.label}: {some(paths)}"
                 for task, paths in missing_files(tasks, loaded.target.workspace.root, loaded.target.spec_dir)
             ],
-            "stubs": [_described(stub) for stub in self._stubs()],
-            "echoed_literals": [_described(echo) for echo in self._echoes()],
+            "stubs": list(self._stubs()),
+            "echoed_literals": list(self._special_cases()),
             "empty_reports": HardeningReports(loaded).saying_nothing(),
         }
 
@@ -136,21 +148,19 @@ class KnownFacts:
             if standing.id in reasons and is_unproved and any(test.id in new for test in standing.tests):
                 yield f"{standing.id}: {reasons[standing.id]}"
 
-    def _stubs(self) -> Iterator[Shortcut]:
+    def _stubs(self) -> Iterator[str]:
         for file in self.change.source:
-            yield from stubs(file.path, file.new.text, file.lines)
+            yield from (
+                f"{stub.location}: {stub.function} is a stub"
+                for stub in stubs(file.path, file.new.text, file.lines)
+            )
 
-    def _echoes(self) -> Iterator[Shortcut]:
-        written = self.loaded.target.project.tests
-        files = {file.path for file in self.change.tests if file.status != "deleted"}
-        files |= {place.path for place in self.linked_places}
-        tests = [test for file in sorted(files) for test in written.in_file(file)]
-        for file in self.change.source:
-            yield from echoed_literals(file.path, file.new.text, file.lines, tests)
-
-
-def _described(shortcut: Shortcut) -> str:
-    return f"{shortcut.location}: {shortcut.function} {shortcut.description}"
+    def _special_cases(self) -> Iterator[str]:
+        target = self.loaded.target
+        code = ChosenCode(self.change, target.workspace.config, target.project.tests)
+        doubted = {tracked.finding.evidence[0].location for tracked in self.loaded.ledger.doubts}
+        signs = weaker_signs(code, choose_tests(target, self.change))
+        return (f"{sign.location}: {sign.seen}" for sign in signs if sign.location not in doubted)
 
 
 def _at_most(facts: list[str], most: int) -> list[str]:

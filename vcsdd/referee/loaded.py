@@ -136,6 +136,9 @@ class LoadedFeature:
         for tracked in self.ledger.open_findings:
             if tracked.source is Source.REVIEW and tracked.origin in reviews:
                 tracked.status = Status.SUPERSEDED
+        # A doubt that this round leaves unanswered goes back to the code's author.
+        for tracked in self.ledger.open_doubts:
+            tracked.routed = False
         for previous in earlier:
             previous.content = None
         if round_.verdict is Verdict.PASS:

@@ -1,5 +1,6 @@
 """The rules for test evidence: new tests fail first, and then those same tests pass."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -144,7 +145,13 @@ def judge_red(
     # With no passes on record, nothing can be shown to have regressed; green will still demand them.
     broken = [n for n, case in untouched.items() if n in passed_before or (case.is_load_error and known)]
     absent = sorted((passed_before | still_owed) - suite.passed - suite.failed.keys())
-    waiting = {name for name in absent if any(may_hide(case, name) for case in unloaded)}
+    unwritten = _gone_from_files(suite, before) if before and unloaded else []
+    waiting = {
+        name
+        for name in absent
+        if any(may_hide(case, name) for case in unloaded)
+        and not any(_is_case_of(name, test) for test in unwritten)
+    }
     dropped = [name for name in absent if name not in waiting]
     if before and not passed_before:
         dropped += _gone_from_files(suite, before)
@@ -263,6 +270,12 @@ def _unrun(suite: Suite, red: Expectations) -> list[str]:
 def _is_named(test: str, name: str) -> bool:
     """Whether `name` is the test's whole name, or its own name without its file and groups."""
     return f"::{test}".endswith((f"::{name}", f" > {name}"))
+
+
+def _is_case_of(case_id: str, name: str) -> bool:
+    """Whether a case that is no longer reported was of the test that had this name in its file."""
+    own = re.split(r"::| > ", name)[-1]
+    return re.search(rf"(?:^|::|\.| > ){re.escape(own)}(?:$|[\[/(])", case_id) is not None
 
 
 def _no_failing_test(tolerated: list[str]) -> Gap:

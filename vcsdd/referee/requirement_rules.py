@@ -10,6 +10,8 @@ from vcsdd.features.target import Target
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.referee.gaps import Gap
+from vcsdd.specs.folder import Spec
+from vcsdd.specs.tasks import by_themselves
 
 _MOST_SURVIVORS = 3
 
@@ -39,7 +41,7 @@ class RequirementRules:
     def unlinked(self) -> Iterator[Gap]:
         """The mandatory requirements to which no test or check is linked. A fix's tests need cite nothing."""
         for standing in self._unwaived if self._ledger.begun_with != "fix" else ():
-            is_linked = standing.tests or _awaits_check(standing) or self._is_tested_through_others(standing)
+            is_linked = standing.tests or _awaits_check(standing) or self._is_tied(standing)
             if standing.is_mandatory and standing.status == "untested" and not is_linked:
                 accept = f"vcsdd link {self._name} --accept {shlex.quote(standing.id)} TEST"
                 fix = (
@@ -57,9 +59,7 @@ class RequirementRules:
             is_met = standing.status == "verified" or (_awaits_check(standing) and not standing.changes)
             if hollow and standing.is_mandatory and may_refuse:
                 yield self._refusal(self._hollow_problem(standing), standing.id, standing.id, hollow)
-            elif hollow or (
-                standing.is_mandatory and not (is_met or self._is_tested_through_others(standing))
-            ):
+            elif hollow or (standing.is_mandatory and not (is_met or self._is_tied(standing))):
                 yield replace(self._unverified(standing), blocks=False)
         if self._hollow_uncited:
             problem = (
@@ -74,9 +74,8 @@ class RequirementRules:
         """Entering `complete` refuses a mandatory requirement that is failing, stale, hollow or untested."""
         for standing in self._unwaived:
             if standing.status != "verified" and not self._awaits_run(standing):
-                is_excused = self._is_tested_through_others(standing) or self._may_have_an_uncited_test(
-                    standing
-                )
+                is_untested = standing.status == "untested" and not hollow_among(standing.tests)
+                is_excused = is_untested and (self._is_tied(standing) or self._may_be_uncited)
                 yield replace(self._unverified(standing), blocks=standing.is_mandatory and not is_excused)
 
     def _awaits_run(self, standing: Standing) -> bool:
@@ -90,16 +89,12 @@ class RequirementRules:
         )
         return standing.is_outdated or has_unrun_test or _awaits_check(standing)
 
-    def _is_tested_through_others(self, standing: Standing) -> bool:
-        """A spec with user stories says everything twice, and its tests need follow only one of the two."""
-        tested = [other.requirement for other in self._all if other.tests]
-        if any(other.is_user_story for other in tested):
-            return not standing.requirement.is_user_story
-        return standing.requirement.is_user_story and bool(tested)
+    def _is_tied(self, standing: Standing) -> bool:
+        return is_tested_through_others(standing, self._trace, self._target.spec)
 
-    def _may_have_an_uncited_test(self, standing: Standing) -> bool:
-        is_unknown = bool(self._sound_uncited) and not self._target.workspace.config.gates.require_links
-        return is_unknown and standing.status == "untested" and not hollow_among(standing.tests)
+    @property
+    def _may_be_uncited(self) -> bool:
+        return bool(self._sound_uncited) and not self._target.workspace.config.gates.require_links
 
     def _unverified(self, standing: Standing) -> Gap:
         """Why a requirement is not verified, and the shortest way to verify it."""
@@ -162,7 +157,7 @@ class RequirementRules:
         hollow, survivors = hollow_among(tests), survivors_of(tests, self._trace.measurement)
         names, is_one = some(hollow, 3), len(hollow) == 1
         if not survivors:
-            return f"{names} {'asserts' if is_one else 'assert'} nothing about the code, so any code passes."
+            return f"{names} {'asserts' if is_one else 'assert'} nothing about what the code does."
         wrong = (f"      {one_line(mutant.diff, 200)}" for mutant in survivors[:_MOST_SURVIVORS])
         return "\n".join([f"{names} still {'passes' if is_one else 'pass'} with this wrong code:", *wrong])
 
@@ -172,3 +167,22 @@ class RequirementRules:
 
 def _awaits_check(standing: Standing) -> bool:
     return any(check.outcome != "passed" for check in standing.checks)
+
+
+def is_tested_through_others(standing: Standing, traced: Trace, spec: Spec) -> bool:
+    """A user story and a requirement share their tests where the spec or its tasks tie them together."""
+    own = standing.requirement
+    tied = {found.id for found in spec.cited_in(own.text)}
+    tied.update(
+        name
+        for task in by_themselves(spec.tasks)
+        if own.id in task.requirements
+        for name in task.requirements
+    )
+    return any(
+        other.requirement.is_user_story != own.is_user_story
+        and (other.id in tied or own in spec.cited_in(other.requirement.text))
+        and other.tests
+        and not hollow_among(other.tests)
+        for other in traced.requirements
+    )

@@ -16,7 +16,7 @@ from vcsdd.pipeline.findings import Finding, Status, Verdict
 from vcsdd.pipeline.ledger import JudgedRound
 from vcsdd.pipeline.limits import is_at_limit
 from vcsdd.pipeline.phases import Phase, ReviewKind
-from vcsdd.pipeline.text import count, some, visible
+from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.referee.approvals import content_to_approve
 from vcsdd.referee.assessment import assess
 from vcsdd.referee.editing import editing
@@ -34,6 +34,8 @@ from vcsdd.reviews.adversary.ruling import ReviewRuling, rule
 from vcsdd.reviews.adversary.subject import Material, subject_of
 from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.transaction import Transaction
+
+_OF_CODE = (ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE)
 
 logger = logging.getLogger(__name__)
 
@@ -162,7 +164,7 @@ def _prepare(loaded: LoadedFeature) -> tuple[Pending, Request]:
             raise InputError("There is no contract to review.", f"Write {path}, with criteria from CRIT-001.")
     elif kind is not ReviewKind.SPEC and not (content.source or content.tests):
         raise InputError("There is no code to review.", "Check `source.paths` in .vcsdd/config.yaml.")
-    is_graded = kind in (ReviewKind.IMPLEMENTATION, ReviewKind.CONVERGENCE)
+    is_graded = kind in _OF_CODE
     asked = _asked(loaded, kind, contract.criteria if contract and is_graded else ())
     cited = [place for tracked in asked.last_round for place in tracked.finding.evidence]
     known = KnownFacts(assessment) if is_graded else None
@@ -203,6 +205,7 @@ def _asked(loaded: LoadedFeature, kind: ReviewKind, criteria: tuple[str, ...]) -
         kind,
         [tracked for tracked in loaded.ledger.findings if (tracked.origin, tracked.edition) == edition],
         criteria,
+        [tracked.finding for tracked in loaded.ledger.open_doubts if kind in _OF_CODE],
     )
 
 
@@ -276,6 +279,7 @@ def _judge(
 
     is_first = loaded.ledger.latest(kind) is None and kind is not ReviewKind.CONTRACT
     counted = feature.state.iterations(kind.gate) if is_first else 0
+    _answer_doubts(loaded, review, asked)
     judged = loaded.judge(as_read(slot, files))
     judged.written_by_vcsdd, judged.evaluated_criteria = True, list(asked.criteria)
     if judged.verdict is Verdict.PASS:
@@ -289,3 +293,18 @@ def _judge(
     return ReviewOutcome(
         feature.name, kind, assess(loaded).next_step, judged=judged, ruling=ruling, changed=changed
     )
+
+
+def _answer_doubts(loaded: LoadedFeature, review: AdversaryAnswer, asked: Asked) -> None:
+    """Close the doubts of which the reviewer says, by their ids, that the code is honest."""
+    reasons = {answer.id: answer.reason for answer in review.previous_findings if answer.fixed}
+    for tracked in loaded.ledger.open_doubts:
+        if tracked.finding in asked.doubts and tracked.finding.id in reasons:
+            reason = mask_secrets(reasons[tracked.finding.id], loaded.target.workspace.config.secrets)
+            tracked.status, tracked.note = (
+                Status.WONT_FIX,
+                one_line(f"The reviewer found the code honest. {reason}", 500),
+            )
+            loaded.feature.log(
+                "finding_resolved", finding=tracked.key, status=tracked.status, note=tracked.note
+            )

@@ -1,5 +1,6 @@
 """The routing step: send a feature to the earliest phase that can fix its open findings."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from vcsdd.pipeline.text import count
 from vcsdd.referee.editing import editing
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.reviews.reading.rounds import refuse_if_unclear
+
+# The reason of a move for which nobody gave one.
+ROUTED = re.compile(r"\d+ findings? for phase \w+")
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,6 @@ _CONFIG = """\
 tests:
   # The gates run this. It must list every test, or write a JUnit report to {{junit}}.
   command: {command}
-# Recommended: refuse to complete a feature while one of its requirements has no linked test.
-# gates:
-#   require_links: true
 """
 
 

@@ -1,27 +1,28 @@
 """Run the tests for a gate, and keep what they showed. A log that vcsdd did not write is never read."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.diagnostics.failures import how_it_failed
-from vcsdd.codebase.files import Roles
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.reported_tests import ReportedTests
-from vcsdd.codebase.shortcuts import is_stub
+from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.stubs import is_stub
+from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.test_runs import TestRun
-from vcsdd.codebase.written_tests import TestId, WrittenTest, WrittenTests
+from vcsdd.codebase.written_tests import TestId, WrittenTest
 from vcsdd.evidence.recording import commit_run, stage_suite
 from vcsdd.features.target import Target
 from vcsdd.pipeline.evidence import Result, Run
 from vcsdd.pipeline.ledger import Expectations, Ledger
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.snapshot import Snapshot, TestFile
 from vcsdd.pipeline.text import count, digest, one_line, some
-from vcsdd.referee.frozen import expectations_of_others, with_all_files
+from vcsdd.referee.frozen import expectations_of_others, support_rows, with_all_files
 from vcsdd.referee.gaps import Gap
 from vcsdd.referee.red_green import (
     Excuses,
@@ -51,6 +52,7 @@ class SuiteRun:
     content: Snapshot
     excuses: Excuses
     ids: ChangingIds
+    support: dict[str, TestFile]
 
     @classmethod
     def start(cls, target: Target, phase: Phase, excuses: Excuses | None = None) -> Self:
@@ -67,10 +69,11 @@ class SuiteRun:
             return set() if again.problem else {case.id for case in again.cases}
 
         reported = ReportedTests(target.project.tests, run.cases)
+        support = {} if phase is Phase.RED else support_rows(target, run.cases)
         ids = ChangingIds(reported, () if run.problem else run.cases, run_again)
         others = [_with_present_ids(theirs, ids) for theirs in expectations_of_others(target)]
         suite = Suite(command, run.cases, Snapshot(tests=files, code=content.code), reported, others)
-        return cls(phase, run, suite, content, excuses or Excuses(), ids)
+        return cls(phase, run, suite, content, excuses or Excuses(), ids, support)
 
     def gaps(self, target: Target) -> list[Gap]:
         """What its results lack. A baseline is no gate, and lacks nothing."""
@@ -81,7 +84,7 @@ class SuiteRun:
         if self.run.problem:
             fix = "Make tests.command in .vcsdd/config.yaml run the whole suite, within tests.timeout."
             return [Gap("tests_not_run", f"The test run proves nothing. {self.run.problem}", fix)]
-        return self._judge(target).gaps
+        return self._judge(target).gaps or self._passing_only_beside_new_files(target)
 
     def stage_results(self, transaction: Transaction, target: Target, is_sound: bool) -> Run:
         """Save the results for the trace. If the run `is_sound`, other clones get them too."""
@@ -116,7 +119,10 @@ class SuiteRun:
             if self.phase is Phase.GREEN
             else self._note_green(target, judgement)
         )
-        ledger.expectations, stage = judgement.expectations, judgement.expectations.stage
+        ledger.expectations, stage = (
+            replace(judgement.expectations, support=self.support),
+            judgement.expectations.stage,
+        )
         log = (
             ProjectPaths(target.workspace.root)
             .shortened(self._log(judgement))
@@ -139,6 +145,8 @@ class SuiteRun:
             ledger.evidence.record(test.id).red = test.likeness.whole
         for test in filter(None, map(reported.test_of, failed)):
             ledger.evidence.record(test.id).is_new = True
+        for hidden in filter(reported.written.find, judgement.expectations.hidden):
+            ledger.evidence.record(hidden).is_new = True
         excuses = (
             {"no-new-tests": self.excuses.no_new_tests} if self.excuses.no_new_tests and not failed else {}
         )
@@ -150,8 +158,8 @@ class SuiteRun:
         return excuses
 
     def _note_green(self, target: Target, judgement: Judgement) -> dict[str, str]:
-        ledger = target.require_feature().ledger
         """Record which cases the feature has taken to green. No excuse counts here."""
+        ledger = target.require_feature().ledger
         for tracked in findings_on_tests(ledger) if self.phase is Phase.REFACTOR else ():
             tracked.is_answered = True
         own, ledger.baseline = {*ledger.evidence.own_cases, *judgement.target}, None
@@ -171,6 +179,24 @@ class SuiteRun:
         for test in ledger.evidence.rewritable_tests:
             key = TestId(*test.partition("::")[::2])
             ledger.evidence.tests[test].is_rewritable = key.digest_in(then) == key.digest_in(self.suite.files)
+
+    def _passing_only_beside_new_files(self, target: Target) -> list[Gap]:
+        """A test file that is added after red may patch the code as it loads, so the tests run without it."""
+        red = self._present(target, target.require_feature().ledger.expectations)
+        if self.phase is not Phase.REFACTOR or red is None or red.stage != "red":
+            return []
+        added = sorted(
+            path for path in self.suite.files.keys() - red.content.tests.keys() if language_of(path)
+        )
+        owed = [case for case in self.suite.cases if self.suite.is_owed(case, red) and case.file not in added]
+        if not added or not (
+            failing := sorted(case.id for case in target.project.run_again(owed) if case.outcome == "failed")
+        ):
+            return []
+        problem = f"{some(failing)} passed only beside the new {some(added)}."
+        return [
+            Gap("tests_failing", problem, "Fix the code, and keep the new file from changing it.", "code")
+        ]
 
     @property
     def _tally(self) -> str:
@@ -234,37 +260,26 @@ def _before_the_sprint(ledger: Ledger) -> Expectations | None:
 def _caught_old_code(
     workspace: Workspace, reported: ReportedTests, failed: list[Result]
 ) -> list[WrittenTest]:
-    """The tests behind these failures, less those that did not load, missed a name or called a stub."""
+    """The tests that failed an assertion on a real value or timed out, less those that called a stub."""
     paths, written = ProjectPaths(workspace.root), reported.written
     tests = {
         test.id: test
         for case in failed
         if (test := reported.test_of(case))
-        and how_it_failed(case, paths, written.sources.is_test) != "missing"
+        and how_it_failed(case, paths, written.sources.is_test) in ("assertion", "timeout")
     }
-    called = {name: _called_by(test) for name, test in tests.items()}
-    stubs = set(_stubs_among({name for names in called.values() for name in names}, workspace, written))
+    called = {name: test.called_names for name, test in tests.items()}
+    stubs = _stubs_among({name for names in called.values() for name in names}, written.sources)
     return [test for name, test in tests.items() if stubs.isdisjoint(called[name])]
 
 
-def _called_by(test: WrittenTest) -> set[str]:
-    return {call.name for call in test.source.calls if test.definition.holds(call)}
-
-
-def _stubs_among(names: Iterable[str], workspace: Workspace, written: WrittenTests) -> Iterator[str]:
+def _stubs_among(names: set[str], sources: ProjectSources) -> set[str]:
     """A stub that returns nothing raises no error that would show it. An abstract method has a namesake."""
-    sources, roles = written.sources, Roles(workspace.config)
-    for name in names:
-        functions = (
-            is_stub(sources.source(file), function)
-            for file in sources.files
-            if roles.of(file) == "source" and name in sources.text(file)
-            for function in sources.source(file).functions
-            if function.name == name
-        )
-        # The first function that is no stub ends the search.
-        if next(functions, False) and all(functions):
-            yield name
+    found = [
+        (function.name, is_stub(sources.source(file), function))
+        for file, function in sources.functions_named(names)
+    ]
+    return {name for name, _ in found} - {name for name, is_unwritten in found if not is_unwritten}
 
 
 def _is_own_work(path: str, change: CodeChange) -> bool:

@@ -3,7 +3,13 @@
 from collections import Counter
 from typing import Any, get_args
 
-from vcsdd.pipeline.mutation import MutantOutcome, MutationResult, TestsVerdict, TriedMutant
+from vcsdd.pipeline.mutation import (
+    MOST_SURVIVORS_SHOWN,
+    MutantOutcome,
+    MutationResult,
+    TestsVerdict,
+    TriedMutant,
+)
 from vcsdd.pipeline.text import count, one_line, some, visible
 from vcsdd.render.style import paint
 
@@ -19,9 +25,16 @@ def render_mutation(result: MutationResult) -> str:
         rows["Tests that cite nothing"] = result.uncited
     rows["The change"] = result.change
     width = max(map(len, rows))
-    lines = [line for name, judged in rows.items() for line in _verdict(name.ljust(width), judged)]
-    if result.survivors:
-        lines += ["", "The tests accept this wrong code:", *map(_diff, result.survivors)]
+    lines = [line for name, judged in rows.items() for line in _verdict(name.ljust(width), judged, result)]
+    if result.best_survivors:
+        lines += ["", "The tests accept this wrong code:"]
+    for mutant in result.best_survivors:
+        lines += [_diff(mutant), paint(f"      {mutant.test} should have caught it", "dim")]
+    if result.unrun:
+        places = [f"{path}:{line}" for path, own in result.unrun.items() for line in own]
+        lines += ["", visible(f"None of these tests runs {some(places, 10)}.")]
+    for finding in (doubt.finding for doubt in result.doubts):
+        lines += ["", f"{paint(finding.id, 'bold', 'red')}  {visible(finding.description)} {finding.advice}"]
     if result.mutants:
         outcomes = Counter(mutant.outcome for mutant in result.mutants)
         tally = (
@@ -33,13 +46,14 @@ def render_mutation(result: MutationResult) -> str:
     return "\n".join(lines)
 
 
-def _verdict(name: str, judged: TestsVerdict) -> list[str]:
+def _verdict(name: str, judged: TestsVerdict, result: MutationResult) -> list[str]:
     word = paint(judged.verdict.ljust(10), "bold", _COLOURS[judged.verdict])
     lines = [f"{word}  {visible(name)}  {visible(judged.explanation)}"]
-    if judged.verdict == "hollow" and name.rstrip() != "The change":
+    if judged.verdict == "hollow" and judged is not result.change:
         lines.append(f"{'':12}{visible(some(list(judged.tests)))}")
-        # These are shown nowhere else, as some other test does not accept them.
-        lines += (f"{'':10}{_diff(mutant)}" for mutant in judged.survivors if mutant.outcome != "survived")
+        unshown = [mutant for mutant in judged.survivors if mutant not in result.survivors]
+        unshown = unshown if result.best_survivors else list(judged.survivors)
+        lines += (f"{'':10}{_diff(mutant)}" for mutant in unshown[:MOST_SURVIVORS_SHOWN])
     return lines
 
 
@@ -57,6 +71,15 @@ def mutation_json(result: MutationResult) -> dict[str, Any]:
         "requirements": [
             {"id": name, "verdict": judged.verdict, "reason": judged.explanation}
             for name, judged in result.requirements.items()
+        ],
+        "doubts": [
+            {
+                "id": doubt.finding.id,
+                "kind": doubt.kind,
+                "location": doubt.finding.evidence[0].location,
+                "message": doubt.finding.description,
+            }
+            for doubt in result.doubts
         ],
         "mutants": [
             {

@@ -24,7 +24,6 @@ def render_started(started: "Started") -> str:
     else:
         lines.append("No test runner was recognised: check tests.command in .vcsdd/config.yaml.")
     lines += map(visible, started.notes)
-    lines += feature.workspace.config.gates.advice
     lines += (
         f"{paint(f'{offer.why}:', 'yellow')}\n      {paint(offer.command, 'cyan')}"
         for offer in started.offers

@@ -20,8 +20,8 @@ _MEANINGS = {
     "none": "nothing that is linked passes now",
     "hollow": "it passes, and cannot tell right from wrong",
     "passes": "it passes, and has not been seen to catch wrong code",
-    "red": "proved, as a test failed against the code as it was before, and passes now",
-    "mutants": "proved, as a test passes and caught a mutant",
+    "red": "a test failed against the code as it was before, and passes now",
+    "mutants": "a test passes and caught a mutant",
 }
 _COLOURS = {"passed": "green", "failed": "red", "stale": "yellow"}
 
@@ -54,6 +54,7 @@ def _standing_to_json(standing: Standing) -> dict[str, Any]:
         "status": standing.status,
         "evidence": standing.evidence,
         "proved": standing.is_proved,
+        "survivors": standing.survived,
         "waived": standing.waiver is not None,
         "criteria": [{"id": criterion, "tests": tests} for criterion, tests in standing.criteria.items()],
         "tasks": [task.label for task in standing.tasks],
@@ -131,9 +132,14 @@ def _evidence_notes(trace: Trace) -> Iterator[str]:
     if any(standing.status == "verified" for standing in standings):
         proved = sum(standing.is_proved for standing in standings)
         if proved:
-            yield f"{proved} proved by a test that has been seen to catch wrong code."
-        else:
+            survived = count(
+                sum(standing.survived for standing in standings if standing.is_proved), "survivor"
+            )
+            yield f"{proved} proved by a test that has been seen to catch wrong code, with {survived}."
+        elif not any(standing.evidence in ("red", "mutants") for standing in standings):
             yield "No test has been seen to catch wrong code yet: `vcsdd mutate` tries some."
+    if doubted := [standing.id for standing in standings if standing.doubts]:
+        yield f"Not proved while the code may be fitted to its tests: {some(doubted)}."
     if hollow := [standing.id for standing in standings if standing.evidence == "hollow"]:
         yield visible(f"Hollow, as what passes cannot tell right from wrong: {some(hollow)}. --id shows why.")
     for standing in standings:
@@ -217,7 +223,8 @@ def render_standing(standing: Standing) -> str:
 
 
 def _evidence(standing: Standing) -> Iterator[str]:
-    yield f"{standing.evidence}: {_MEANINGS[standing.evidence]}"
+    opening = "proved, as " if standing.is_proved else ""
+    yield f"{standing.evidence_text}: {opening}{_MEANINGS[standing.evidence]}"
     yield from (visible(f"accepts {mutant.diff}") for mutant in standing.survivors)
     yield from (visible(f"since it was tested, {change}") for change in standing.changes)
     if waiver := standing.waiver:

@@ -1,4 +1,4 @@
-"""Tell whether a requirement still asks the same. Layout, case and punctuation do not count."""
+"""Tell whether a requirement still asks the same. Only its layout does not count."""
 
 import re
 import unicodedata
@@ -8,12 +8,19 @@ from difflib import SequenceMatcher
 from vcsdd.pipeline.text import one_line
 from vcsdd.specs.document import Document
 
-_LINE_OPENING = re.compile(r"(?m)^(?:[ \t]*+(?:[-*+>]|\d{1,9}[.)]|\[[ xX]\])(?=\s))*")
-_TOKEN = re.compile(r"(?:(?<![\w.-])[-.](?=\d))?\d+(?:[.,:/]\d+)*|[^\W\d_]+|!=|\S")
+_LINE_OPENING = re.compile(r"(?m)^(?:[ \t]*+(?:[-*+>]|#{1,6}|\d{1,9}[.)]|\[[ xX]\])(?=\s))*")
+_TOKEN = re.compile(r"(?:(?<![\w.-])[-.](?=\d))?\d+(?:[.,:/]\d+)*|[^\W\d_]+|!=|~~(?!~)|\S")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`]{1,500})`(?!`)")
+# Emphasis, escapes, rules, fences and what ends a clause or joins two words.
+_LAYOUT = re.compile(
+    r"(?<![\w*)\\])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w*(])|\*\*|\\(?=[^\w\s])|-{2,}|~{3,}"
+    r"|!(?![\w=(])|(?<=[^\W\d_])-(?=\w)|(?<=\d)-(?=[^\W\d_])"
+)
+_UNIT = re.compile(r"(?i)[kmgtpμn]?(?:i?b(?:ps|it)?|[wvjsmg]h?|hz|pa)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 # Chinese and Japanese have no spaces between words, so one there comes from punctuation or a line break.
 _UNSPACED = re.compile(r"(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")
-_MARKUP = "`|~"
+_SYMBOLS = "%*/\\()[]{}&#@!-"
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=。)")
 _GLOSSARY = re.compile(
     r"(?i)glossar|definition|terminolog|\bterms\b|entities|constraint|assumption|scope|用語|术语"
@@ -29,14 +36,22 @@ _BINDS = re.compile(
 
 
 def words_of(text: str) -> str:
-    """The words, numbers and signs of a Markdown text, in small letters and with single spaces."""
-    plain = _LINE_OPENING.sub("", unicodedata.normalize("NFKC", text)).casefold()
-    tokens = _TOKEN.findall(re.sub(r"(?<=[^\W\d_])['’](?=\w)", "", plain))
-    return " ".join(
-        token.replace(",", "") if _THOUSANDS.fullmatch(token) else token
-        for token in tokens
-        if _says_something(token)
-    )
+    """The words, numbers and symbols of a Markdown text, with single spaces.
+
+    Letter case is kept only where it means something: in a code span, and in the unit after a number.
+    """
+    plain = _LINE_OPENING.sub("", unicodedata.normalize("NFKC", text))
+    words: list[str] = []
+    # Prose and code spans alternate.
+    for position, piece in enumerate(_CODE_SPAN.split(plain)):
+        if position % 2:
+            words += _TOKEN.findall(piece.replace("'", '"'))
+            continue
+        prose = _LAYOUT.sub(" ", re.sub(r"(?<=[^\W\d_])['’](?=\w)", "", piece))
+        for token in filter(_says_something, _TOKEN.findall(prose)):
+            is_unit = bool(words) and words[-1][-1].isdigit() and _UNIT.fullmatch(token)
+            words.append(token if is_unit else token.casefold())
+    return " ".join(word.replace(",", "") if _THOUSANDS.fullmatch(word) else word for word in words)
 
 
 def what_changed(then: str, now: str) -> list[str]:
@@ -54,9 +69,9 @@ def what_changed(then: str, now: str) -> list[str]:
 
 
 def _says_something(token: str) -> bool:
-    if len(token) > 1 or token.isalnum() or token == "%":
+    if len(token) > 1 or token.isalnum() or token in _SYMBOLS:
         return True
-    return unicodedata.category(token)[0] in "SM" and token not in _MARKUP
+    return unicodedata.category(token)[0] in "SM" and token not in "`|"
 
 
 def binding_prose(document: Document, in_requirements: Container[int]) -> list[str]:

@@ -14,10 +14,12 @@ from vcsdd.pipeline.default_paths import SOURCE_PATHS, TEST_PATHS
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.routing import ROUTABLE
-from vcsdd.workspace.files import read_yaml, shown
+from vcsdd.workspace.files import parse_yaml, read_yaml, shown
+from vcsdd.workspace.git import file_at
 from vcsdd.workspace.secrets import Secrets
 from vcsdd.workspace.settings import Typed, validated
 
+SETTINGS_FILES = (".vcsdd/config.yaml", ".intake.yaml")
 _DEFAULT_LIMITS = {"1c": 3, "3": 3, "6": 2}
 _STRICT_REVIEW_LIMIT = 5
 
@@ -114,16 +116,7 @@ class SourceConfig(Typed):
 
 class GatesConfig(Typed):
     # Refuse an untested requirement even where a new test that cites nothing may be its test.
-    require_links: bool = False
-
-    @property
-    def advice(self) -> list[str]:
-        """What `init` and `install` recommend, until someone has decided either way."""
-        advice = (
-            "Recommended: set `gates.require_links: true` in .vcsdd/config.yaml, so that no feature "
-            "completes with a requirement that has no linked test."
-        )
-        return [] if "require_links" in self.model_fields_set else [advice]
+    require_links: bool = True
 
 
 class GitConfig(Typed):
@@ -196,7 +189,7 @@ class Config(Typed):
     @classmethod
     def load(cls, project_dir: str | Path = ".", *, with_variables: bool = True) -> Self:
         """Read `.vcsdd/config.yaml`, else `.intake.yaml`, then apply the `VCSDD_*` variables."""
-        own, intake = Path(project_dir, ".vcsdd", "config.yaml"), Path(project_dir, ".intake.yaml")
+        own, intake = (Path(project_dir, name) for name in SETTINGS_FILES)
         if own.exists():
             config = validated(cls, read_yaml(own) or {}, shown(own))
         elif own.with_suffix(".yml").exists():
@@ -205,11 +198,26 @@ class Config(Typed):
             config = validated(cls, _from_intake(read_yaml(intake)), shown(intake))
         else:
             config = cls.model_construct()
+        return config.in_project(Path(project_dir), with_variables)
+
+    @classmethod
+    def at_commit(cls, root: Path, commit: str, *, with_variables: bool = True) -> Self | None:
+        """The settings that a commit holds, if it holds any."""
+        for name in SETTINGS_FILES:
+            if (data := file_at(root, commit, name)) is not None:
+                written = parse_yaml(data, Path(name)) or {}
+                settings = written if name == SETTINGS_FILES[0] else _from_intake(written)
+                return validated(cls, settings, f"{name} at {commit[:12]}").in_project(root, with_variables)
+        return None
+
+    def in_project(self, root: Path, with_variables: bool) -> Self:
+        """These settings for one project, with the `VCSDD_*` variables over them if that is wanted."""
+        config = self
         for variable, section, key in _overrides() if with_variables else ():
             settings = config.model_dump(exclude_unset=True)
             settings.setdefault(section, {})[key] = os.environ[variable]
-            config = validated(cls, settings, variable)
-        config._root = Path(project_dir)
+            config = validated(type(self), settings, variable)
+        config._root = root
         return config
 
     def round_limit(self, kind: ReviewKind, mode: Mode) -> int:

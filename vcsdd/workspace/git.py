@@ -13,7 +13,7 @@ from vcsdd.pipeline.text import one_line
 _TIMEOUT_SECONDS = 120
 _COMMITS_SEARCHED = 2000
 _VERSIONS_SEARCHED = 20
-_TRUNKS = ("main", "master", "origin/main", "origin/master")
+_TRUNKS = ("origin/main", "origin/master", "main", "master")
 # git sets these for its hooks. They would make it take a project in a subfolder for the whole checkout.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -52,13 +52,82 @@ def differing_from(root: Path, commit: str) -> list[str]:
 
 def branch_point(root: Path, ref: str) -> str:
     """The last commit that HEAD shares with `ref`, so that later work on `ref` is not taken for ours."""
-    _output(root, "rev-parse", "--git-dir")
-    named = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if named.returncode:
-        fix = "Name a branch, tag or commit. In CI, fetch it first: a shallow clone holds one commit."
-        raise InputError(f"git knows no commit called {ref!r}.", fix)
-    commit = named.stdout.decode().strip()
-    return _git(root, "merge-base", commit, "HEAD").stdout.decode().strip() or commit
+    commit = commit_named(root, ref)
+    shared = commit and _answer(root, "merge-base", commit, "HEAD")
+    if not shared and is_shallow(root):
+        raise shallow_clone_error(ref)
+    if not commit:
+        raise InputError(f"git knows no commit called {ref!r}.", "Name a branch, tag or commit, or fetch it.")
+    return shared or commit
+
+
+def commit_named(root: Path, ref: str) -> str:
+    """The commit that a branch, tag or hash names. It is empty where this clone has none."""
+    return _answer(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+
+def is_shallow(root: Path) -> bool:
+    """Whether this clone lacks some of its history."""
+    return _output(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
+def shallow_clone_error(ref: str) -> InputError:
+    """The error for a base that a shallow clone does not reach."""
+    fix = (
+        "Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`. In GitHub Actions, give "
+        "the checkout `fetch-depth: 0`, and in GitLab CI set `GIT_DEPTH: 0`."
+    )
+    return InputError(f"This clone is shallow, and lacks the commit where the change left {ref}.", fix)
+
+
+def default_branches(root: Path) -> list[str]:
+    """The names that the repository's default branch may have, the likeliest first."""
+    remote = _answer(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    return list(dict.fromkeys(filter(None, (remote, remote.removeprefix("origin/"), *_TRUNKS))))
+
+
+def current_branch(root: Path) -> str:
+    """It is empty where HEAD is detached."""
+    return _answer(root, "symbolic-ref", "--quiet", "--short", "HEAD")
+
+
+def messages_since(root: Path, commit: str) -> str:
+    """The messages of the commits that HEAD has and `commit` has not."""
+    return _answer(root, "log", "--no-show-signature", "--format=%B", f"{commit}..HEAD", "--")
+
+
+def reverts_earlier_commits(root: Path, base: str) -> bool:
+    """Whether the working files do nothing but undo commits from before `base`."""
+    if _answer(root, "ls-files", "--others", "--exclude-standard"):
+        return False
+    own = _answer(root, "rev-list", "--no-merges", f"{base}..HEAD").split()
+    log = (
+        "log",
+        "--no-show-signature",
+        "--patch",
+        "--full-diff",
+        "--diff-merges=first-parent",
+        "--format=%H",
+    )
+    changed = differing_from(root, base)[:_VERSIONS_SEARCHED]
+    earlier = _patch_ids(root, *log, f"-{_VERSIONS_SEARCHED}", base, "--", *changed)
+    whole = _patch_ids(root, "diff", "-R", base, "--")
+    each = [_patch_ids(root, "diff", commit, f"{commit}^", "--") for commit in own]
+    is_committed = not differing_from(root, "HEAD")
+    if (whole and whole <= earlier) or (
+        each and is_committed and all(one and one <= earlier for one in each)
+    ):
+        return True
+    recent = _answer(root, "rev-list", "--first-parent", f"-{_VERSIONS_SEARCHED}", base).split()
+    return any(not _git(root, "diff", "--quiet", commit, "--").returncode for commit in recent[1:])
+
+
+def _patch_ids(root: Path, *arguments: str) -> set[bytes]:
+    """What identifies each patch that a command prints, whatever its line numbers."""
+    patches = _git(
+        root, arguments[0], "--no-prefix", "--no-renames", "--no-color", "--no-ext-diff", *arguments[1:]
+    )
+    return set(_git(root, "patch-id", "--stable", given=patches.stdout).stdout.split()[::2])
 
 
 def file_at(root: Path, commit: str, path: str) -> bytes | None:
@@ -84,9 +153,7 @@ def versions_of(root: Path, path: str) -> Iterator[bytes]:
 
 def has_commit(root: Path, commit: str) -> bool:
     """Whether this clone holds a commit. A record may name any text for one."""
-    return commit.isalnum() and bool(
-        _answer(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}")
-    )
+    return commit.isalnum() and bool(commit_named(root, commit))
 
 
 def tracked_among(root: Path, patterns: Iterable[str]) -> list[str]:
@@ -105,18 +172,15 @@ def in_this_history(root: Path, commit: str, authored: str) -> str:
         return commit
     recent = _answer(root, "log", f"-{_COMMITS_SEARCHED}", "--no-show-signature", "--format=%H %at %s")
     twins = [line.partition(" ")[0] for line in recent.split("\n") if line.partition(" ")[2] == authored]
-    return twins[-1] if twins else _answer(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}")
+    return twins[-1] if twins else commit_named(root, commit)
 
 
 def later_trunk_commit(root: Path, commit: str) -> str:
     """The newest commit of the main branch that this other branch has taken in since `commit`, if any."""
-    remote = _answer(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-    trunks = [name for name in (remote, remote.removeprefix("origin/"), *_TRUNKS) if name]
-    if _answer(root, "symbolic-ref", "--quiet", "--short", "HEAD") in ("", *trunks):
+    trunks = default_branches(root)
+    if current_branch(root) in ("", *trunks):
         return ""
-    shared = [
-        found for trunk in dict.fromkeys(trunks) if (found := _answer(root, "merge-base", trunk, "HEAD"))
-    ]
+    shared = [found for trunk in trunks if (found := _answer(root, "merge-base", trunk, "HEAD"))]
     return _answer(root, "rev-list", "-1", "--topo-order", *shared, f"^{commit}") if shared else ""
 
 
@@ -148,7 +212,7 @@ def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def _git(
-    root: Path, *arguments: str, environment: dict[str, str] | None = None
+    root: Path, *arguments: str, environment: dict[str, str] | None = None, given: bytes = b""
 ) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "--no-optional-locks", *arguments]
     try:
@@ -156,7 +220,7 @@ def _git(
             command,
             cwd=root,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
         )

@@ -8,7 +8,7 @@ import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,13 +63,21 @@ def memory_used_in(folder: Path) -> int:
     return used
 
 
-def end_processes_in(folder: Path) -> None:
-    """End what our commands started in a folder, even a process that has left its parent's group."""
+def end_processes_in(folder: Path, servers: Iterable[int] = ()) -> None:
+    """End what our commands started in a folder, even a process that has left its parent's group.
+
+    The `servers` are spared, with the processes that started them.
+    """
     import psutil
 
+    spared: set[Process] = set()
+    for number in servers:
+        with suppress(psutil.Error):
+            server = psutil.Process(number)
+            spared.update([server, *server.parents()])
     # A process may start another while the list is being made.
     for _ in range(_MOST_SWEEPS):
-        if not (processes := _processes_in(folder)):
+        if not (processes := _processes_in(folder) - spared):
             return
         for process in processes:
             with suppress(psutil.Error):

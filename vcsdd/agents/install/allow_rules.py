@@ -12,7 +12,7 @@ _FIRST_RULE = "Bash(vcsdd link)"
 # No option of these records a person's decision, as options of `init` and `feature` do.
 _SUBCOMMANDS = (
     *("status", "verify", "feedback", "findings", "advance", "review", "resolve", "reopen"),
-    *("trace", "mutate", "spec list", "proof list", "proof run"),
+    *("gate", "trace", "mutate", "spec list", "proof list", "proof run"),
 )
 _OFFER = (
     "Claude Code asks before each command, and `claude -p` cannot ask. To allow the tests and vcsdd's "

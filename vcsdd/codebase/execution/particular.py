@@ -27,7 +27,7 @@ def particular_functions(
     def best(tests: set[str]) -> list[str]:
         own = [test for test in sorted(tests) if test in executed and _companions(by_test, test) <= tests]
         users = Counter(function for test in own for function in executed[test])
-        named = {name for test in own for name in _called_names(written, test)}
+        named = written.called_names(own)
 
         def rank(function: Function) -> tuple[int, bool, int, bool]:
             others = everyone[function] - users[function]
@@ -46,8 +46,3 @@ def _companions(by_test: Mapping[str, Executed], test: str) -> set[str]:
     if grain == "test":
         return {test}
     return {other for other in by_test if grain == "run" or other.startswith(f"{file}::")}
-
-
-def _called_names(written: WrittenTests, test_id: str) -> set[str]:
-    test = written.find(test_id)
-    return {call.name for call in test.source.calls if test.definition.holds(call)} if test else set()

@@ -17,33 +17,17 @@ __all__ = ["FileMutants", "LeftOut", "Mutant", "Spared", "most_telling_first", "
 
 # A function with this many better mutants needs none that guess at the type of a value.
 _ENOUGH_WITHOUT_GUESSES = 4
-_FEWEST_FOR_A_VERDICT = 2
-_MOST_FROM_NEARBY = 6
 
 
 def mutants_of(
     path: str, text: str, lines: Collection[int] | None = None, spared: Spared | None = None
 ) -> FileMutants:
-    """The mutants of the given lines of a source file, or of all of them, and what was unsafe to mutate.
-
-    Where the lines give a function too few mutants for a verdict, those of its nearest other lines follow.
-    """
+    """The mutants of the given lines of a source file, or of all of them, and what was unsafe to mutate."""
     source = parse(path, text, is_test_file=False)
     if not isinstance(source, ParsedSource):
         return FileMutants([], [LeftOut(f"{path}:1", "", "vcsdd cannot parse this file")])
-    wanted = set(range(1, source.text.count("\n") + 2) if lines is None else lines)
-    hazards = Hazards(source, spared or Spared())
-    found = _mutants_on(path, text, source, hazards, sorted(wanted))
-    counts = Counter(mutant.function for mutant in found.mutants)
-    nearby: list[Mutant] = []
-    code_lines = sorted(wanted - source.note_lines) if lines is not None else []
-    for function, line in {source.function_at(line): line for line in code_lines}.items():
-        if function and counts[function.qualified_name] < _FEWEST_FOR_A_VERDICT:
-            others = sorted(set(range(function.line, function.last_line + 1)) - wanted)
-            around = _mutants_on(path, text, source, hazards, others).mutants
-            unseen = [mutant for mutant in around if mutant not in found.mutants]
-            nearby += sorted(unseen, key=lambda mutant: abs(mutant.line - line))[:_MOST_FROM_NEARBY]
-    return FileMutants(most_telling_first(found.mutants) + most_telling_first(nearby), found.left_out)
+    wanted = range(1, source.text.count("\n") + 2) if lines is None else lines
+    return _mutants_on(path, text, source, Hazards(source, spared or Spared()), sorted(wanted))
 
 
 def _mutants_on(
@@ -67,7 +51,7 @@ def _mutants_on(
         for mutant in mutants.values()
         if mutant.rank < Rank.GUESS or sure[mutant.function] < _ENOUGH_WITHOUT_GUESSES
     )
-    return FileMutants(list(needed), list(left_out.values()))
+    return FileMutants(most_telling_first(needed), list(left_out.values()))
 
 
 def most_telling_first(mutants: Iterable[Mutant]) -> list[Mutant]:

@@ -52,6 +52,18 @@ def wrong_characters(written: str) -> list[str]:
     return [other for letter in "XYZ" if (other := f"{prefix}'{letter}'") != written][:2]
 
 
+def distant_literal(node: Node, language: Language) -> str:
+    """A number or a text that no tolerance would let pass for this one. It is empty for any other node."""
+    behaviour, written = language.behaviour, text(node)
+    if node.type in behaviour.numbers:
+        # A small number must still fit in a byte.
+        return f"{int(written) * 2 + 7}" if written.isdecimal() else f"7{written}" if "." in written else ""
+    if node.type in behaviour.characters:
+        return wrong_characters(written)[0]
+    quoted = split_quotes(node) if node.type in behaviour.strings else None
+    return f"{quoted[0]}XX{quoted[1]}XX{quoted[2]}" if quoted else ""
+
+
 def wrong_strings(string: Node, language: Language) -> list[str]:
     """The string with other words and with one more letter, or patterns that match less and more."""
     quoted = split_quotes(string)

@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.syntax import nodes
+from vcsdd.codebase.syntax.expressions import statement_around
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -45,6 +46,7 @@ class Mutant:
     last_line: int
     function: str
     function_lines: range
+    statement_lines: range
     kind: str
     original: str
     replacement: str
@@ -60,12 +62,14 @@ class Mutant:
         line, last_line = site.source.lines_of(node)
         line_start = site.source.data.rfind(b"\n", 0, node.start_byte) + 1
         around = (function.first_line, function.last_line) if function else (line, last_line)
+        first_of_statement, last_of_statement = site.source.lines_of(statement_around(node))
         return cls(
             path=path,
             line=line,
             last_line=last_line,
             function=function.qualified_name if function else "",
             function_lines=range(around[0], around[1] + 1),
+            statement_lines=range(first_of_statement, last_of_statement + 1),
             kind=edit.kind,
             original=nodes.text(node),
             replacement=edit.replacement,

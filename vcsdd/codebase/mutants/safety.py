@@ -96,9 +96,8 @@ class Hazards:
     def reason_to_leave(self, site: Site, node: Node) -> str:
         """Why a node at this site must not be changed, or nothing if it may be."""
         function = site.function
-        for around in (*function.parents, function) if function else ():
-            if effect := self._effects_of_functions.get(around):
-                return f"it {effect}"
+        if effect := function and self.effect_of(function):
+            return f"it {effect}"
         if function is None:
             for statement, effect in self._effects_of_statements:
                 if statement.start_byte <= node.start_byte < statement.end_byte:
@@ -110,6 +109,11 @@ class Hazards:
         is_harmless = not target or (target == "a path" and not self._spared.writers)
         return "" if is_harmless else f"it is {target}"
 
+    def effect_of(self, function: Definition) -> str:
+        """What a function, or one around it, does that must not be done wrongly."""
+        effects = map(self._effects_of_functions.get, (*function.parents, function))
+        return next(filter(None, effects), "")
+
     @property
     def networked(self) -> set[str]:
         """The names of this file's functions that use the network."""
@@ -120,7 +124,7 @@ class Hazards:
 
     @cached_property
     def _effects(self) -> list[tuple[Node, str]]:
-        found = [(call.nodes[0], self._effect_of(call)) for call in self._source.calls]
+        found = [(call.nodes[0], self._effect_of_call(call)) for call in self._source.calls]
         if literals := self._behaviour.process_literals:
             found += ((node, _STARTS) for node in descendants(self._source.root) if node.type in literals)
         return [(node, effect) for node, effect in found if effect]
@@ -153,7 +157,7 @@ class Hazards:
             (found for found in functions if found.start_byte <= node.start_byte < found.end_byte), None
         )
 
-    def _effect_of(self, call: Call) -> str:
+    def _effect_of_call(self, call: Call) -> str:
         arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
         for used in _names_used_by(call, arguments):
             for name in self._full_names(used):

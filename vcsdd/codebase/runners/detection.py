@@ -15,6 +15,7 @@ from vcsdd.codebase.runners.runner import Detected, Folder, Runner, Setup
 from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.default_paths import TEST_PATHS
 from vcsdd.pipeline.globs import Globs
+from vcsdd.workspace.config import Config
 
 _DEEPEST_SUITE = 2
 # Projects under these folders are samples or other people's code.
@@ -110,3 +111,10 @@ def _files_under(folder: str, files: list[str]) -> list[str]:
     """The files are sorted, and `0` is the character after the slash."""
     within = files[bisect_left(files, f"{folder}/") : bisect_left(files, f"{folder}0")]
     return [file.removeprefix(f"{folder}/") for file in within]
+
+
+def with_detected_command(config: Config, root: Path) -> Config:
+    """The settings with the test command that the project's files point to, unless someone has chosen one."""
+    found = None if config.tests.is_command_set else propose_test_command(root)
+    tests = config.tests.model_copy(update={"command": found})
+    return config.model_copy(update={"tests": tests}) if found else config

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vcsdd.codebase.execution.recorder import Recorder
+from vcsdd.codebase.execution.recorder import Recorder, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners.settings import SettingsReader
 from vcsdd.codebase.runners.summaries import Summary
@@ -196,6 +196,8 @@ class Runner:
     caches: Callable[[], list[Path]] = list
     # How to learn what its tests execute, where that can be done.
     recorder: Recorder | None = None
+    # How to keep it alive between mutants. It is given a folder for the server, and the environment.
+    warm: Callable[[Invocation, Selection, Path, Mapping[str, str]], WatchedCommand | None] | None = None
 
 
 def home_of(variable: str, usual: str) -> Path:

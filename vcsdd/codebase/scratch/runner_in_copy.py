@@ -1,61 +1,70 @@
 """Run chosen tests in a copy of the project: first as it is, and then with one edit after another."""
 
+import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, get_args
 
-from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed, only_met_no_value
+from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed
 from vcsdd.codebase.diagnostics.traces import from_test
 from vcsdd.codebase.execution.record import Executed, ExecutionRecord
 from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.runners import node_packages
+from vcsdd.codebase.runners.detection import with_detected_command
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Invocation, Selection
 from vcsdd.codebase.scratch.project_copy import Edits, ProjectCopy
+from vcsdd.codebase.scratch.warm import WarmProcess
 from vcsdd.codebase.test_runs import TestRun, run_suite
 from vcsdd.codebase.written_tests import PLACEHOLDER, WrittenTests
 from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import one_line
 from vcsdd.workspace.config import Config
+from vcsdd.workspace.memo import forget
 from vcsdd.workspace.scratch import end_processes_in, memory_used_in
 
-# A test is `unloaded` when the run failed before it, and `missing` when it found no name or met a stub.
+# A test is `unloaded` when the run failed before it.
 Response = Literal["passed", "unloaded"] | Failure
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
 _WATCH_SECONDS = 0.25
 _MOST_RERUNS = 5
-# Some recorders tell tests apart only by running each again. A probe can answer the same question later.
-_SHARE_FOR_NARROWING = 0.1
-_MOST_TELLING_FIRST: tuple[Response, ...] = ("assertion", "crash", "timeout", "missing", "passed")
+# A mutant may take this many times as long as the tests did without one, and a little more.
+_SLOWDOWN, _SLACK_SECONDS = 3, 2
+# More tests than this are chosen by their files, to keep the command short.
+_MOST_NAMED = 60
+_MOST_TELLING_FIRST: tuple[Response, ...] = (*get_args(Failure), "passed")
+
+
+class FailedTest(NamedTuple):
+    """How a test failed, and what it said."""
+
+    response: Response
+    message: str
 
 
 @dataclass
 class Baseline:
     """How the chosen tests fare on the code as it is. A test is known by its written id, or by its file."""
 
-    # For each test that passes, the place of its suite among the bench's, and its cases that passed.
+    # For each test that passes, the place of its suite among the project's, and its cases that passed.
     passing: dict[str, tuple[int, list[Result]]] = field(default_factory=dict)
     # The tests that failed in some case, or may not have loaded.
-    failing: set[str] = field(default_factory=set)
+    failing: dict[str, FailedTest] = field(default_factory=dict)
     # What each test executed, where that could be recorded.
     executed: dict[str, Executed] = field(default_factory=dict)
-    records: list[ExecutionRecord] = field(default_factory=list)
+    # What ran as modules loaded, and the source files that were seen to load.
+    at_import: Executed = field(default_factory=Executed)
+    loaded: frozenset[str] = frozenset()
     # Why some tests are not among the passing ones.
     problem: str = ""
-    seconds: float = 0.0
-
-    @property
-    def record(self) -> ExecutionRecord:
-        """What loaded in any of the suites, and what ran as it did."""
-        return ExecutionRecord(
-            at_import=Executed.joined(record.at_import for record in self.records),
-            loaded=frozenset(file for record in self.records for file in record.loaded),
-        )
+    # By test, how long the whole run took in which it passed.
+    seconds: dict[str, float] = field(default_factory=dict)
 
 
 class RunnerInCopy:
@@ -65,36 +74,83 @@ class RunnerInCopy:
         self, copy: ProjectCopy, config: Config, written: WrittenTests, stop: threading.Event
     ) -> None:
         self.copy = copy
-        self._config, self._written, self._stop = config, written, stop
+        self.written, self._config, self._stop = written, config, stop
         self._paths = ProjectPaths(copy.root)
         # A command whose runner is not recognised, such as `make test`, can only be run whole.
         self._suites: list[Invocation | str] = []
         for command in map(copy.command, config.tests.commands):
             self._suites += recognise(command, copy.root) or [command]
+        self._is_recorded = True
+        # By the place of its suite, each warm process with the test files that it has collected.
+        self._warm: dict[int, tuple[WarmProcess, list[str]]] = {}
+        self._passing_warm: set[str] = set()
+        self.may_be_warm = hasattr(os, "fork")
 
-    def measure_baseline(self, tests: Collection[str], deadline: float) -> Baseline:
-        """Run the tests once, and record what they execute."""
-        baseline, started, waiting = Baseline(), time.monotonic(), set(tests)
+    @contextmanager
+    def with_files(self, edits: Edits, config: Config) -> Iterator["RunnerInCopy"]:
+        """A runner for the copy while it has other tests or settings, such as those of an earlier commit."""
+        with self.copy.edited(edits):
+            forget()
+            config = with_detected_command(config, self.copy.root)
+            yield RunnerInCopy(self.copy, config, WrittenTests(self.copy.root, config), self._stop)
+        forget()
+
+    @property
+    def builds(self) -> dict[int, str]:
+        """By the place of a suite, the project's own build script, unless the suite runs that already."""
+        return {
+            place: script
+            for place, suite in enumerate(self._suites)
+            if isinstance(suite, Invocation)
+            and suite.runner.manifests == node_packages.MANIFESTS
+            and (script := node_packages.script_behind(["npm", "run", "build"], suite.root / suite.folder))
+            and not any("build" in step for step in suite.preparation)
+        }
+
+    def build_before_each_run(self) -> None:
+        """For tests that import a build. A record of what they execute would not be of the source."""
+        for place, script in self.builds.items():
+            suite = self._suites[place]
+            assert isinstance(suite, Invocation)
+            self._suites[place] = replace(suite, preparation=(*suite.preparation, f"({script})"))
+        self._is_recorded = self.may_be_warm = False
+
+    def measure_baseline(
+        self, tests: Collection[str], baseline: Baseline | None = None, narrowing: float = 0
+    ) -> Baseline:
+        """Run the tests once, record what they execute, and add that to a baseline.
+
+        Some recorders tell tests apart only by running each again, which may take `narrowing` seconds.
+        """
+        baseline, waiting = baseline or Baseline(), set(tests)
         for place, suite in enumerate(self._suites):
             for is_by_name in (True, False) if isinstance(suite, Invocation) else (False,):
                 own = sorted(
                     test for test in waiting if isinstance(suite, str) or suite.holds(_file_of(test))
                 )
-                if not own or time.monotonic() >= deadline:
+                if not own:
                     break
                 selection = self._by_name(own) if is_by_name else None
                 if is_by_name and selection is None:
                     continue
-                files = list(dict.fromkeys(map(_file_of, own)))
-                record = self._record(suite, selection or Selection(files=files), deadline)
-                waiting -= self._take_in(baseline, record, place, set(own))
-        baseline.seconds = time.monotonic() - started
+                files, started = list(dict.fromkeys(map(_file_of, own))), time.monotonic()
+                record = self._record(suite, selection or Selection(files=files), narrowing)
+                seen = self._take_in(baseline, record, place, set(own))
+                baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started)
+                waiting -= seen
         return baseline
 
-    def try_edits(
-        self, edits: Edits, tests: Collection[str], baseline: Baseline, deadline: float
-    ) -> dict[str, Response]:
-        """How each test responds to the edits. A test of which the runner says nothing is left out."""
+    def run_whole(self, tests: Collection[str]) -> Baseline:
+        """How these tests fare in the project's own commands, which decide for themselves what runs."""
+        baseline = Baseline()
+        for command in map(self.copy.command, self._config.tests.commands):
+            run = self._run(command, Selection(), self._config.tests.timeout)
+            self._take_in(baseline, ExecutionRecord(run.cases, problem=run.problem), 0, set(tests))
+        self._end_processes()
+        return baseline
+
+    def try_edits(self, edits: Edits, tests: Collection[str], baseline: Baseline) -> dict[str, Response]:
+        """How each test responds to the edits, in a fresh process. One that is not reported is left out."""
         responses: dict[str, Response] = {}
         with self.copy.edited(edits), self._watched():
             for place, suite in enumerate(self._suites):
@@ -104,64 +160,123 @@ class RunnerInCopy:
                     if not waiting or self._stop.is_set():
                         break
                     cases = {test: baseline.passing[test][1] for test in waiting}
-                    selection = Selection(tests=[case for own in cases.values() for case in own])
-                    found = self._responses(self._run(suite, selection, deadline), cases)
+                    seconds = _SLOWDOWN * sum({baseline.seconds[test] for test in waiting}) + _SLACK_SECONDS
+                    run = self._run(
+                        suite, _selection([case for own in cases.values() for case in own]), seconds
+                    )
+                    found = self._responses(run, cases)
                     responses |= found
                     waiting = [test for test in waiting if found and test not in found]
+        self._end_processes()
         return responses
+
+    def try_warm(
+        self,
+        place: tuple[str, int],
+        data: bytes,
+        batches: Sequence[Sequence[str]],
+        baseline: Baseline,
+        runs_on_import: bool,
+    ) -> dict[str, Response] | None:
+        """The same for an edit to one line, without starting the runner. None where that cannot be done.
+
+        Each batch of tests stops at its first failure.
+        """
+        tests = {test for batch in batches for test in batch}
+        suites = {baseline.passing[test][0] for test in tests}
+        process = (
+            self._warm_process(min(suites), baseline) if len(suites) == 1 and not runs_on_import else None
+        )
+        if process is None:
+            return None
+        ids = {test: list(dict.fromkeys(map(_without_row, baseline.passing[test][1]))) for test in tests}
+        test_of = {case: test for test, cases in ids.items() for case in cases}
+        seconds = _SLOWDOWN * min(baseline.seconds[test] for test in tests)
+        process.prepare(place[0])
+        with self.copy.edited({place[0]: data}), self._watched():
+            chosen = [[case for test in batch for case in ids[test]] for batch in batches]
+            if (run := process.run(chosen, seconds, place)) is None:
+                return None
+        responses: dict[str, Response] = {}
+        for case in (case for case in run.cases if case.outcome != "skipped"):
+            found = (self._response(case), responses.get(test_of[case.id], "passed"))
+            responses[test_of[case.id]] = min(found, key=_MOST_TELLING_FIRST.index)
+        failed = {test for test, response in responses.items() if response != "passed"}
+        # A test may fail for no other reason than that it runs alone, or in a forked process.
+        for test in sorted(failed - self._passing_warm):
+            control = process.run([[case] for case in ids[test]], baseline.seconds[test])
+            if (
+                control is None
+                or control.timed_out
+                or any(case.outcome == "failed" for case in control.cases)
+            ):
+                return None
+            self._passing_warm.add(test)
+        return _cut_short(responses, tests) if run.timed_out else responses
+
+    def close(self) -> None:
+        """End the warm processes."""
+        while self._warm:
+            self._warm.popitem()[1][0].close()
+
+    def _warm_process(self, place: int, baseline: Baseline) -> WarmProcess | None:
+        suite = self._suites[place]
+        if not self.may_be_warm or isinstance(suite, str):
+            return None
+        files = sorted({_file_of(test) for test, (own, _) in baseline.passing.items() if own == place})
+        if place in self._warm and self._warm[place][1] != files:
+            self._warm.pop(place)[0].close()
+        if place not in self._warm and (process := WarmProcess.start(suite, files, self.copy)):
+            self._warm[place] = process, files
+        return self._warm[place][0] if place in self._warm else None
 
     def _by_name(self, tests: Sequence[str]) -> Selection | None:
         """Most runners name a case as its test is written, which spares running the rest of its file."""
+        if len(tests) > _MOST_NAMED:
+            return None
         cases = []
         for test_id in tests:
-            test = self._written.find(test_id)
-            if test is None or PLACEHOLDER.search(test_id) or not self._written.sources.is_test(test.file):
+            test = self.written.find(test_id)
+            if test is None or PLACEHOLDER.search(test_id) or not self.written.sources.is_test(test.file):
                 return None
             name = test.key.name if " > " in test.key.name else test.definition.name
             cases.append(Result(test_id, name, "passed", test.file))
         return Selection(tests=cases)
 
-    def _record(self, suite: Invocation | str, selection: Selection, deadline: float) -> ExecutionRecord:
+    def _record(self, suite: Invocation | str, selection: Selection, narrowing: float) -> ExecutionRecord:
+        seconds, secrets, started = self._config.tests.timeout, self._config.secrets, time.monotonic()
         try:
-            if isinstance(suite, Invocation):
-                seconds, secrets = deadline - time.monotonic(), self._config.secrets
+            if isinstance(suite, Invocation) and self._is_recorded:
+                env, launcher = self.copy.env, self.copy.launcher
                 record = record_execution(
-                    suite,
-                    selection,
-                    self._written,
-                    self.copy.env,
-                    seconds,
-                    secrets,
-                    seconds * _SHARE_FOR_NARROWING,
-                    self.copy.launcher,
+                    suite, selection, self.written, env, seconds, secrets, narrowing, launcher
                 )
-                if record.cases or time.monotonic() >= deadline:
+                if record.cases or time.monotonic() >= started + seconds:
                     return record
-            run = self._run(suite, selection, deadline)
+            run = self._run(suite, selection, seconds)
             return ExecutionRecord(run.cases, problem=run.problem)
         finally:
-            end_processes_in(self.copy.folder)
+            self._end_processes()
 
     def _take_in(self, baseline: Baseline, record: ExecutionRecord, place: int, tests: set[str]) -> set[str]:
         """Add a run to the baseline. Gives the tests that it accounts for, whether or not they passed."""
-        baseline.records.append(record)
-        reported, seen = ReportedTests(self._written, record.cases), set()
+        baseline.at_import = Executed.joined([baseline.at_import, record.at_import])
+        baseline.loaded |= record.loaded
+        reported, seen = ReportedTests(self.written, record.cases), set()
         if not record.cases:
             baseline.problem = self._paths.shortened(record.problem)
         for case in record.cases:
             written = reported.test_of(case)
             test = written.id if written else case.file or ""
             if case.outcome == "failed" and (test in tests or case.is_load_error):
-                baseline.problem = (
-                    f"{case.id} fails: {one_line(from_test('', case, self._paths).message, 200)}"
-                )
-            if case.is_load_error and case.file:
-                baseline.failing.update(hidden for hidden in tests if _file_of(hidden) == case.file)
+                said = one_line(from_test("", case, self._paths).message, 200)
+                baseline.problem = f"{case.id} fails: {said}"
+                hidden = [own for own in tests if case.is_load_error and _file_of(own) == case.file]
+                for own in hidden or tests & {test}:
+                    baseline.failing.setdefault(own, FailedTest(self._response(case), said))
             if test not in tests:
                 continue
             seen.add(test)
-            if case.outcome == "failed":
-                baseline.failing.add(test)
             if case.outcome == "passed":
                 baseline.passing.setdefault(test, (place, []))[1].append(case)
             if case.id in record.by_case:
@@ -169,10 +284,9 @@ class RunnerInCopy:
                 baseline.executed[test] = Executed.joined(parts)
         return seen
 
-    def _run(self, suite: Invocation | str, selection: Selection, deadline: float) -> TestRun:
+    def _run(self, suite: Invocation | str, selection: Selection, seconds: float) -> TestRun:
         command = suite if isinstance(suite, str) else suite.command_for(selection)
-        seconds, secrets = max(0, deadline - time.monotonic()), self._config.secrets
-        reports = self._config.tests.reports
+        secrets, reports = self._config.secrets, self._config.tests.reports
         return run_suite(
             command, self.copy.root, seconds, self.copy.env, secrets, reports, self.copy.launcher
         )
@@ -185,28 +299,30 @@ class RunnerInCopy:
             if found:
                 responses[test] = min(found, key=_MOST_TELLING_FIRST.index)
         if run.exit_code is None:
-            failed = {test for test, response in responses.items() if response != "passed"}
-            return {test: responses[test] if test in failed else "timeout" for test in cases}
+            return _cut_short(responses, cases)
         if responses or not (run.exit_code or run.problem):
             return responses
         return dict.fromkeys(cases, "unloaded")
 
     def _response(self, case: Result) -> Response:
-        if case.outcome == "passed":
-            return "passed"
-        failure = how_it_failed(case, self._paths, self._written.sources.is_test)
-        # No mutant is made to return nothing, but a wrong branch may lead there all the same.
-        return "crash" if failure == "assertion" and only_met_no_value(case, self._paths) else failure
+        return (
+            "passed"
+            if case.outcome == "passed"
+            else how_it_failed(case, self._paths, self.written.sources.is_test)
+        )
+
+    def _end_processes(self) -> None:
+        end_processes_in(self.copy.folder, [process.pid for process, _ in self._warm.values() if process.pid])
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
-        """End the block's processes when they take too much memory, when told to stop, and at its end."""
+        """End the block's processes when they take too much memory, and when told to stop."""
         is_over = threading.Event()
 
         def watch() -> None:
             while not is_over.wait(_WATCH_SECONDS):
                 if self._stop.is_set() or memory_used_in(self.copy.folder) > MEMORY_LIMIT_BYTES:
-                    end_processes_in(self.copy.folder)
+                    self._end_processes()
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
@@ -215,8 +331,24 @@ class RunnerInCopy:
         finally:
             is_over.set()
             watcher.join()
-            end_processes_in(self.copy.folder)
 
 
 def _file_of(test: str) -> str:
     return test.partition("::")[0]
+
+
+def _without_row(case: Result) -> str:
+    return case.id.partition("[")[0]
+
+
+def _selection(cases: list[Result]) -> Selection:
+    if len(set(map(_without_row, cases))) > _MOST_NAMED and all(case.file for case in cases):
+        return Selection(files=Selection(tests=cases).all_files)
+    return Selection(tests=cases)
+
+
+def _cut_short(responses: dict[str, Response], tests: Iterable[str]) -> dict[str, Response]:
+    """A timeout is laid on every test of its run that had not failed by then."""
+    return {
+        test: "timeout" if responses.get(test, "passed") == "passed" else responses[test] for test in tests
+    }

@@ -73,5 +73,6 @@ class Behaviour:
     # Statements and calls that end a function with an error, and statements that do nothing.
     raises: Collection[str] = ("throw_statement",)
     no_ops: Collection[str] = ()
-    # A function's body that fails at once. `{}` stands for the old body, since Go wants its names used.
+    # A function's body that fails at once. It keeps the old body, `{}`, for a compiler that wants its names
+    # used and a test that reads its text. `{then}` leads to the next statement.
     failing_body: str

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
 from vcsdd.codebase.syntax.language import Language
 from vcsdd.codebase.syntax.nodes import callee, first_field, operands, text
@@ -13,6 +13,8 @@ from vcsdd.codebase.syntax.source import Definition
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# A node, and the code that is to stand in its place.
+Replacement: TypeAlias = "tuple[Node, str]"
 # Nodes that only wrap the one within them.
 _WRAPPERS = frozenset(
     ("parenthesized_expression", "parenthesized_statements", "expression_list", "argument", "literal_element")
@@ -52,6 +54,13 @@ def statements_of(body: Node | None) -> list[Node]:
         return [body]
     statements = operands(body)
     return statements_of(statements[0]) if len(statements) == 1 else statements
+
+
+def statement_around(node: Node) -> Node:
+    """The innermost statement that holds a node."""
+    while node.parent and node.parent.parent and node.parent.type not in _BLOCKS:
+        node = node.parent
+    return node
 
 
 def expression_of(statement: Node) -> Node:
@@ -108,3 +117,16 @@ def returned_values(node: Node, function: Definition | None, language: Language)
     last = statements_of(node)[-1:] if behaviour.returns_last else []
     not_values = {*behaviour.returns, *behaviour.updates, "expression_statement", "let_declaration", "rescue"}
     return [value for value in last if value.type not in not_values]
+
+
+def spliced(data: bytes, replacements: Iterable[Replacement]) -> bytes:
+    """A file's bytes with other code in place of some nodes, none of which holds another."""
+    for node, code in sorted(replacements, key=lambda pair: -pair[0].start_byte):
+        data = data[: node.start_byte] + code.encode(errors="replace") + data[node.end_byte :]
+    return data
+
+
+def next_statement(data: bytes, statement: Node) -> str:
+    """What must follow new code that is put in front of a statement."""
+    margin = data[data.rfind(b"\n", 0, statement.start_byte) + 1 : statement.start_byte]
+    return "; " if margin.strip() else f"\n{margin.decode()}"

@@ -111,6 +111,11 @@ class Check(Typed):
             raise ValueError("give it an `id`")
         return self
 
+    @property
+    def demand(self) -> dict[str, Any]:
+        """What it asks, without the words that only describe it."""
+        return self.model_dump(exclude={"name", "description", "tags", "requirements"})
+
     def unknown_keys(self) -> list[str]:
         return [
             f"`{key}` is not a known key. {did_you_mean(key, Check.model_fields)}".strip()

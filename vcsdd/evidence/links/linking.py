@@ -78,7 +78,9 @@ def _write(target: Target, asked: list[AcceptedLink | Confirmation]) -> Recorded
 
 
 def _claim(entry: AcceptedLink | Confirmation) -> tuple[str, str]:
-    return ids.key(entry.requirement), entry.test if isinstance(entry, AcceptedLink) else entry.digest
+    """One text may be confirmed again, for another reason, after its code has changed."""
+    claimed = entry.test if isinstance(entry, AcceptedLink) else f"{entry.digest} {entry.reason}"
+    return ids.key(entry.requirement), claimed
 
 
 def _full_id(typed: str, target: Target, written: WrittenTests) -> str:

@@ -1,32 +1,34 @@
 """Choose the code to mutate: the change or, where there is no base, what the tests execute."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from vcsdd.codebase.change import ChangedFile, CodeChange
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.mutants import LeftOut, Mutant, most_telling_first, mutants_of
-from vcsdd.codebase.mutants.safety import Spared
+from vcsdd.codebase.mutants.safety import Hazards, Spared
 from vcsdd.codebase.scratch.project_copy import Edits
-from vcsdd.codebase.shortcuts import Shortcut, is_stub, stubs
 from vcsdd.codebase.sources import MAX_SOURCE_BYTES
+from vcsdd.codebase.stubs import Stub, is_stub, stubs
 from vcsdd.codebase.syntax import Definition, Part, Source, language_of
+from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.globs import matches_any
 from vcsdd.workspace.config import Config
 from vcsdd.workspace.encoding import encoding_of
 from vcsdd.workspace.files import read_bytes
+from vcsdd.workspace.tool_settings import is_tool_settings
 
 
 @dataclass(frozen=True)
 class Undoing:
-    """The mutant that puts back the code as it was."""
+    """The edits that put back the code as it was."""
 
     edits: Edits
-    location: str
     # The functions, as `path::name`, that the change edited or added, and those that were only stubs before.
     functions: frozenset[str]
     former_stubs: frozenset[str]
@@ -57,12 +59,15 @@ class ChosenCode:
         files = [file for file in self.changed_files if _changes_code(file)]
         if not files or not all(file.is_old_known for file in files):
             return None
-        first = next((file for file in files if file.lines), files[0])
-        functions = {_id(file, function) for file in files for function in file.functions}
+        functions = {
+            _id(file, function)
+            for file in files
+            for function in file.functions
+            if function.kind == "function"
+        }
         former = {_id(file, old) for file in files for old in file.old.functions if is_stub(file.old, old)}
         return Undoing(
-            {file.path: _old_code_with_new_tests(file) for file in files},
-            f"{first.path}:{min(first.lines, default=1)}",
+            {file.path: old_code_with_new_tests(file) for file in files},
             frozenset(functions),
             frozenset(former & functions),
         )
@@ -71,18 +76,14 @@ class ChosenCode:
         """The mutants of the lines that are new or edited."""
         return self._mutants({file.path: file.lines for file in self.changed_files})
 
-    def in_changed_functions(self) -> list[Mutant]:
-        """The mutants of all the lines of the functions that are new or edited."""
-        return self._mutants({file.path: _lines_of(file.functions) for file in self.changed_files})
-
     def executed_by(self, tests: Collection[str], executed: Mapping[str, Executed]) -> list[Mutant]:
         """The mutants of what the tests execute or, with no record of that, of the functions they call."""
         recorded = Executed.joined(executed[test] for test in tests if test in executed)
-        called = self._called_by(test for test in tests if test not in executed)
+        called = self.called_by(test for test in tests if test not in executed)
         files = {*recorded.lines, *called}
         return self._mutants({file: {*recorded.lines.get(file, ()), *called.get(file, ())} for file in files})
 
-    def stubs_named_by(self, test_id: str) -> list[Shortcut]:
+    def stubs_named_by(self, test_id: str) -> list[Stub]:
         """The stubs in the change that a test names, unless it is a test of their being unimplemented."""
         test = self.written.find(test_id)
         code = test.source.text_of(test.definition) if test else ""
@@ -90,13 +91,27 @@ class ChosenCode:
         return [stub for stub in self.stubs if stub.function.rpartition(".")[2] in words]
 
     @cached_property
-    def stubs(self) -> list[Shortcut]:
+    def stubs(self) -> list[Stub]:
         """The functions that the change leaves as stubs."""
         return [stub for file in self.changed_files for stub in stubs(file.path, file.new.text, file.lines)]
 
-    def data_of(self, mutant: Mutant) -> bytes:
-        """The mutated file, in the encoding that it had."""
-        return mutant.text.encode(self._decoded(mutant.path)[1], "replace")
+    def data_of(self, *mutants: Mutant) -> bytes:
+        """One file with mutants on different lines, in the encoding that it had."""
+        text = mutants[0].unmutated_text
+        for mutant in mutants:
+            text = replace(mutant, unmutated_text=text).text
+        return text.encode(self._decoded(mutants[0].path)[1], "replace")
+
+    def is_spared(self, path: str, line: int) -> bool:
+        """Whether a line is in a function that has effects which confinement does not prevent."""
+        source = self.written.sources.source(path)
+        function = source.function_at(line)
+        return bool(
+            isinstance(source, ParsedSource) and function and Hazards(source, self.spared).effect_of(function)
+        )
+
+    def is_function(self, name: str) -> bool:
+        return any(self.written.sources.functions_named([name]))
 
     def _mutants(self, lines_by_file: Mapping[str, Collection[int]]) -> list[Mutant]:
         mutants = []
@@ -107,19 +122,18 @@ class ChosenCode:
                 self.left_out += found.left_out
         return most_telling_first(mutants)
 
-    def _called_by(self, test_ids: Iterable[str]) -> dict[str, set[int]]:
-        tests = list(filter(None, map(self.written.find, test_ids)))
-        names = {call.name for test in tests for call in test.source.calls if test.definition.holds(call)}
-        sources = self.written.sources
-        files = filter(self._may_mutate, filter(language_of, sources.files)) if names else ()
-        return {
-            file: _lines_of(function for function in sources.source(file).functions if function.name in names)
-            for file in files
-            if any(name in sources.text(file) for name in names)
-        }
+    def called_by(self, test_ids: Iterable[str]) -> dict[str, set[int]]:
+        """By file, the lines of the functions that have a name which the tests call."""
+        lines: dict[str, set[int]] = defaultdict(set)
+        for file, function in self.written.sources.functions_named(self.written.called_names(test_ids)):
+            lines[file].update(range(function.first_line, function.last_line + 1))
+        return lines
 
     def _may_mutate(self, path: str) -> bool:
-        return self._roles.of(path) == "source" and not matches_any(path, self.config.mutation.exclude)
+        is_own_code = self._roles.of(path) == "source" and not is_tool_settings(
+            str(self.written.sources.root), path
+        )
+        return is_own_code and not matches_any(path, self.config.mutation.exclude)
 
     def _read(self, path: str) -> tuple[str, str]:
         """A file's exact text and its encoding. One that is too large has no text."""
@@ -131,11 +145,6 @@ class ChosenCode:
 
 def _id(file: ChangedFile, function: Definition) -> str:
     return f"{file.path}::{function.qualified_name}"
-
-
-def _lines_of(definitions: Iterable[Definition]) -> set[int]:
-    functions = (definition for definition in definitions if definition.kind == "function")
-    return {line for function in functions for line in range(function.first_line, function.last_line + 1)}
 
 
 def _inline_tests(source: Source) -> list[Part]:
@@ -150,10 +159,14 @@ def _changes_code(file: ChangedFile) -> bool:
     return then != now
 
 
-def _old_code_with_new_tests(file: ChangedFile) -> bytes | None:
-    if file.old_data is None or not file.new.tests:
-        return file.old_data
-    code = file.old.data
-    for part in reversed(_inline_tests(file.old)):
+def old_code_with_new_tests(file: ChangedFile) -> bytes | None:
+    """A file as it was, but with its inline tests as they are."""
+    return file.old_data if file.old_data is None or not file.new.tests else with_tests_of(file.new, file.old)
+
+
+def with_tests_of(other: Source, source: Source) -> bytes:
+    """A source file with another version's inline tests in place of its own."""
+    code = source.data
+    for part in reversed(_inline_tests(source)):
         code = code[: part.start_byte] + code[part.end_byte :]
-    return b"\n".join([code, *(file.new.text_of(part).encode() for part in _inline_tests(file.new))])
+    return b"\n".join([code, *(other.text_of(part).encode() for part in _inline_tests(other))])

@@ -1,38 +1,21 @@
-"""Tests that are judged together: which mutant they should meet next, and the verdict on them."""
+"""Tests that are judged together: what they should meet next, and the verdict on them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
+from vcsdd.codebase.imports import module_name
 from vcsdd.codebase.mutants import Mutant
-from vcsdd.codebase.scratch.runner_in_copy import Baseline
-from vcsdd.evidence.mutation.chosen_code import ChosenCode
+from vcsdd.codebase.stubs import Stub
+from vcsdd.evidence.mutation.chosen_code import ChosenCode, Undoing
 from vcsdd.evidence.mutation.observations import CodePlace, Observations, Probe
-from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, MutantOutcome, MutationVerdict, verdict_of
+from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, MutationVerdict
 
-# Until this many mutants wait for it, a catch may still spare the run that shows their file to be loaded.
-_PASSES_BEFORE_PROBE = 5
-_MOST_MUTANTS_NEARBY = 12
-# Tests that have caught a mutant meet only a sample of the others, unless there are few.
-_SAMPLE, _FEW_ENOUGH_FOR_ALL = 3, 8
+# A verdict waits for no more than these: mutants of the change, and of the other code that the tests run.
+_SAMPLE_OF_CHANGE, _MOST_NEARBY = 24, 12
 
-
-@dataclass(eq=False)
-class Candidates:
-    """The mutants that the groups draw on, each made only once."""
-
-    code: ChosenCode
-    baseline: Baseline
-
-    @cached_property
-    def of_change(self) -> list[Mutant]:
-        """A change too small for a verdict of its own is judged with the functions that it lies in."""
-        if not self.code.change.has_base:
-            return self.code.executed_by(self.baseline.passing, self.baseline.executed)
-        mutants = self.code.in_changed_lines()
-        if len(mutants) < SURVIVORS_FOR_HOLLOW:
-            return list(dict.fromkeys([*mutants, *self.code.in_changed_functions()]))
-        return mutants
+Step = Mutant | Probe | Undoing
 
 
 @dataclass(eq=False)
@@ -41,87 +24,110 @@ class Group:
 
     tests: frozenset[str]
     has_new_tests: bool
-    candidates: Candidates
+    # In a fix, or with no spec, a test may be there only to show that the code no longer raises an error.
+    may_test_for_crash: bool
+    code: ChosenCode
+    of_change: Sequence[Mutant]
     seen: Observations
-    # The group of all the tests. That one itself has None.
-    whole: "Group | None" = None
-    seconds_spent: float = field(default=0.0, init=False)
 
     @property
-    def mutants(self) -> list[Mutant]:
-        """The mutants that these tests are judged by.
+    def has_caught(self) -> bool:
+        return not self.tests.isdisjoint(self.seen.catchers)
 
-        A change may be unsafe to mutate. New tests that pass without it then meet the other code they run.
-        """
-        is_unsafe = not self._in_change and bool(self.candidates.code.left_out)
-        if is_unsafe and self.has_new_tests and self.seen.accepts_old_code(self.tests):
-            return self._nearby
-        return self._in_change
+    @property
+    def fails_on_old_code(self) -> bool:
+        excusable = self.seen.met_old_error if self.may_test_for_crash else set()
+        return not self.tests.isdisjoint(self.seen.red | excusable)
+
+    @property
+    def survivors(self) -> list[Mutant]:
+        """The mutants that all of these tests accept, those of the change first."""
+        mutants = [*self.in_change, *(() if self.has_caught else self._nearby)]
+        return [mutant for mutant in mutants if self.seen.outcome(mutant, self.tests) == "survived"]
+
+    def verdict(self) -> MutationVerdict:
+        """The verdict, once `to_decide` has nothing left."""
+        if self.has_caught:
+            return "caught"
+        # A test may fail in the copy alone, for want of a secret, before it gets to the code that it checks.
+        if self.fails_on_old_code or not self.tests.isdisjoint(self.seen.failing):
+            return "unmeasured"
+        is_hollow = len(self.survivors) >= SURVIVORS_FOR_HOLLOW or self.uncalled or self.accepted_stubs
+        return "hollow" if is_hollow else "unmeasured"
+
+    def to_decide(self) -> Iterator[Step]:
+        """What to run, in order, for as long as the tests have caught nothing."""
+        if self.has_caught or not self._is_concerned:
+            return
+        yield from self._trying(self.in_change[:_SAMPLE_OF_CHANGE])
+        undoing = self.seen.undoing
+        if undoing and not undoing.only_removes_files and self.seen.undoing_responses is None:
+            yield undoing
+        yield from self._trying(self._nearby)
+        probes = [*map(Probe, self._named_but_not_run), *self.needed_probes([*self.in_change, *self._nearby])]
+        yield from (probe for probe in probes if probe not in self.seen.probed)
+
+    def needed_probes(self, mutants: Iterable[Mutant]) -> list[Probe]:
+        return [probe for mutant in mutants if (probe := self.seen.needed_probe(mutant, self.tests))]
 
     @cached_property
-    def _in_change(self) -> list[Mutant]:
-        """The mutants in the functions that these tests may reach, first those on lines that they execute."""
-        reached = (mutant for mutant in self.candidates.of_change if self.seen.may_reach(mutant, self.tests))
-        return sorted(reached, key=lambda mutant: not self.seen.executes(mutant, self.tests))
+    def in_change(self) -> list[Mutant]:
+        """The mutants of the change that these tests may reach."""
+        return [mutant for mutant in self.of_change if self.seen.may_reach(mutant, self.tests)]
+
+    @property
+    def uncalled(self) -> list[CodePlace]:
+        """The changed functions that the new tests name, if they are seen to call none of the code."""
+        places = [place for place in self._named_but_not_run if self.seen.is_in_use(place.path)]
+        return places if all(self.seen.misses(place, self.tests) for place in places) else []
+
+    @property
+    def accepted_stubs(self) -> list[Stub]:
+        """A stub has nothing to mutate, but is itself wrong code. It counts if each test names one."""
+        named = [self.code.stubs_named_by(test) for test in sorted(self.tests)]
+        if not (self.has_new_tests and all(named) and self.tests <= self.seen.tests):
+            return []
+        return list(dict.fromkeys(stub for own in named for stub in own))
+
+    @property
+    def _is_concerned(self) -> bool:
+        """Old tests that do not reach the change have nothing to answer for."""
+        return bool(self.tests & self.seen.tests) and (self.has_new_tests or bool(self.in_change))
 
     @cached_property
     def _nearby(self) -> list[Mutant]:
-        """Mutants of the unchanged code that these tests execute, first in the functions that changed."""
-        places, own = set(map(CodePlace.of, self._in_change)), set(self.candidates.of_change)
-        executed = self.candidates.code.executed_by(self.tests, self.candidates.baseline.executed)
-        others = (mutant for mutant in executed if mutant not in own)
-        return sorted(others, key=lambda mutant: CodePlace.of(mutant) not in places)[:_MOST_MUTANTS_NEARBY]
+        """Mutants of the other code that the tests run: first of what changed, then of what they call."""
+        if not self._is_concerned:
+            return []
+        changed = self.seen.undoing.functions if self.seen.undoing else frozenset()
+        own, called = set(self.of_change), self.code.written.called_names(self.tests)
 
-    def outcomes(self) -> list[MutantOutcome]:
-        """What the tests made of each of their mutants, the one that undoes the change first."""
-        undone = self.seen.undoing_outcome(self.tests)
-        # Old tests passed on the old code, so it is nothing against them that they still do.
-        if undone == "survived" and not self.has_new_tests:
-            undone = "not_run"
-        return [undone, *(self.seen.outcome(mutant, self.tests) for mutant in self.mutants)]
+        def distance(mutant: Mutant) -> tuple[bool, bool]:
+            return str(CodePlace.of(mutant)) not in changed, mutant.function.rpartition(".")[2] not in called
 
-    def verdict(self) -> MutationVerdict:
-        """The verdict, were the run to end now."""
-        if not self._has_second_chance():
-            return self._verdict_on_change()
-        if any(self.seen.outcome(mutant, self.tests) == "caught" for mutant in self._nearby):
-            return "caught"
-        return "unmeasured" if next(self._untried(self._nearby), None) else "hollow"
+        executed = self.code.executed_by(self.tests, self.seen.baseline.executed)
+        others = (
+            mutant for mutant in executed if mutant not in own and self.seen.may_reach(mutant, self.tests)
+        )
+        return sorted(others, key=distance)[:_MOST_NEARBY]
 
-    def to_decide(self) -> Iterator[Mutant | Probe]:
-        """What to run, in order, for as long as the tests have caught nothing."""
-        if self._verdict_on_change() == "caught":
-            return
-        probes = self._needed_probes()
-        yield from (probe for probe in probes if probe.place.function or len(probes) >= _PASSES_BEFORE_PROBE)
-        yield from self._untried(self.mutants)
-        yield from probes
-        if self._has_second_chance() and self.verdict() != "caught":
-            yield from self._untried(self._nearby)
+    @cached_property
+    def _named_but_not_run(self) -> list[CodePlace]:
+        """What tests such as `assert callable(f)`, or a search of the source's text, are about."""
+        seen, written = self.seen, self.code.written
+        unrecorded = self.tests - seen.functions.keys()
+        runs_code = any(map(seen.functions.get, self.tests)) or self.code.called_by(unrecorded)
+        if runs_code or not (self.has_new_tests and seen.undoing and self.tests <= seen.tests):
+            return []
+        texts = (test.source.text_of(test.definition) for test in filter(None, map(written.find, self.tests)))
+        words = set(re.findall(r"\w+", " ".join(texts)))
+        places = map(CodePlace.named, sorted(seen.undoing.functions))
+        named = (
+            place for place in places if words & {place.function.rpartition(".")[2], module_name(place.path)}
+        )
+        return list(named)[:_MOST_NEARBY]
 
-    def to_find_survivors(self, is_thorough: bool) -> Iterator[Mutant | Probe]:
-        """What else to run once the verdict is in, so that a reviewer learns what the tests let through."""
-        takes_all = is_thorough or len(self.mutants) <= _FEW_ENOUGH_FOR_ALL
-        yield from self._untried(self.mutants if takes_all else self.mutants[:_SAMPLE])
-        yield from self._needed_probes()
-
-    def _verdict_on_change(self) -> MutationVerdict:
-        outcomes = self.outcomes()
-        # A test may fail in the copy alone, for want of a secret, before it gets to the code that it checks.
-        survived = outcomes.count("survived") if self.tests.isdisjoint(self.seen.failing) else 0
-        return verdict_of(outcomes.count("caught"), survived)
-
-    def _has_second_chance(self) -> bool:
-        """Sound tests may pass through a changed function on their way to behaviour that was there before.
-
-        That may be so of old tests, and of new ones where other tests do catch the change.
-        """
-        is_change_caught = self.whole is not None and self.whole._verdict_on_change() == "caught"
-        return (is_change_caught or not self.has_new_tests) and self._verdict_on_change() == "hollow"
-
-    def _untried(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
-        untried = (mutant for mutant in mutants if mutant not in self.seen.responses)
-        return (mutant for mutant in untried if self.seen.may_reach(mutant, self.tests))
-
-    def _needed_probes(self) -> list[Probe]:
-        return [probe for mutant in self.mutants if (probe := self.seen.needed_probe(mutant, self.tests))]
+    def _trying(self, mutants: Sequence[Mutant]) -> Iterator[Step]:
+        """A probe of a function comes first, since it may show that its other mutants need no run."""
+        yield from (probe for probe in self.needed_probes(mutants) if probe.place.function)
+        yield from (mutant for mutant in mutants if self.seen.yet_to_meet(mutant, self.tests))

@@ -1,12 +1,13 @@
-"""What the runs so far have shown: which tests load which code, and how each responded to each mutant."""
+"""What the runs so far have shown: which tests run which code, and how each responded to each mutant."""
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from vcsdd.codebase.diagnostics.failures import FAILED_ASSERTIONS
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.mutants import Mutant
@@ -16,6 +17,8 @@ from vcsdd.evidence.mutation.chosen_code import Undoing
 from vcsdd.pipeline.mutation import MutantOutcome
 
 _MAY_HIDE_A_CALL = re.compile(r"(?i)mock|\bspyOn\b|\b(?:catch|except|rescue|recover)\b")
+# A test that ran more functions than this is bound to their files instead, to keep its record short.
+_MOST_FUNCTIONS = 20
 
 
 class CodePlace(NamedTuple):
@@ -28,10 +31,17 @@ class CodePlace(NamedTuple):
     def of(cls, mutant: Mutant) -> "CodePlace":
         return cls(mutant.path, mutant.function)
 
+    @classmethod
+    def named(cls, function_id: str) -> "CodePlace":
+        return cls(*function_id.partition("::")[::2])
+
+    def __str__(self) -> str:
+        return "::".join(filter(None, self))
+
 
 @dataclass(frozen=True)
 class Probe:
-    """A run that breaks a mutant's function, or else its whole file, to see which tests notice."""
+    """A run that breaks a function, or else its whole file, to see which tests notice."""
 
     place: CodePlace
 
@@ -40,38 +50,54 @@ class Observations:
     """A survivor is believed only of a test that calls its function, in a file that is seen to load."""
 
     def __init__(self, baseline: Baseline, undoing: Undoing | None, written: WrittenTests) -> None:
-        # Only the tests that pass on the code as it is meet a mutant.
-        self.tests, self.failing = frozenset(baseline.passing), frozenset(baseline.failing)
-        self.every_test = self.tests | self.failing
-        self.responses: dict[Mutant, Mapping[str, Response]] = {}
-        self.undoing = undoing
-        self.undoing_responses: Mapping[str, Response] = {}
+        self.baseline, self.undoing, self._written = baseline, undoing, written
+        self.responses: dict[Mutant, dict[str, Response]] = {}
+        self.undoing_responses: Mapping[str, Response] | None = None
+        self.catchers: set[str] = set()
+        # The mutants that tests have passed only in a warm process.
+        self.unconfirmed: set[Mutant] = set()
         self.probed: set[Probe] = set()
         # The files in which an edit made some test fail, and those in which no edit could.
         self.loaded: set[str] = set()
         self.unloaded: set[str] = set()
-        self._executed, self._written = baseline.executed, written
-        self._hides_call = cache(self._read_for_hidden_call)
-        self._at_import = baseline.record.at_import
-        self._watched_files = baseline.record.loaded
+        # By test, the ids of the functions that it was recorded to run.
+        self.functions: dict[str, set[str]] = {}
+        self._asked: dict[Mutant, set[str]] = defaultdict(set)
         self._callers: dict[CodePlace, set[str]] = defaultdict(set)
         self._passed_without_calling: dict[CodePlace, set[str]] = defaultdict(set)
-        self._functions: dict[str, set[str]] = {}
-        # For each test that ran no project code: the modules that it imports and the names that it calls.
-        self._imports_and_calls: dict[str, tuple[set[str], set[str]]] = {}
-        for test, executed in baseline.executed.items():
-            functions = executed.functions(written.sources)
-            self._functions[test] = {function.id for function in functions}
-            for function in functions if executed.grain == "test" else ():
-                self._note_caller(CodePlace(function.file, function.definition.qualified_name), test)
-            if executed.grain == "test" and not functions and (found := written.find(test)):
-                called = {call.name for call in found.source.calls if found.definition.holds(call)}
-                self._imports_and_calls[test] = imported_names(found.file, found.source), called
+        self._hides_call = cache(self._read_for_hidden_call)
+        self._reachers = cache(self._find_reachers)
+        self.take_in_baseline()
 
-    def add_mutant(self, mutant: Mutant, responses: Mapping[str, Response]) -> None:
-        """Take in how the tests responded to a mutant."""
-        self.responses[mutant] = responses
+    def take_in_baseline(self) -> None:
+        """Call this again when the baseline has gained tests. Only those that pass meet a mutant."""
+        self.tests, self.failing = frozenset(self.baseline.passing), frozenset(self.baseline.failing)
+        self._reachers.cache_clear()
+        for test in self.baseline.executed.keys() - self.functions.keys():
+            executed = self.baseline.executed[test]
+            self.functions[test] = {function.id for function in executed.functions(self._written.sources)}
+            for function in self.functions[test] if executed.grain == "test" else ():
+                self._note_caller(CodePlace.named(function), test)
+
+    def add_mutant(
+        self, mutant: Mutant, asked: Iterable[str], responses: Mapping[str, Response], is_warm: bool
+    ) -> None:
+        """Take in how some tests responded to a mutant."""
+        self._asked[mutant].update(asked)
+        self.responses.setdefault(mutant, {}).update(responses)
+        self.catchers.update(test for test, response in responses.items() if response in FAILED_ASSERTIONS)
         self._note_failures(CodePlace.of(mutant), responses)
+        if is_warm:
+            self.unconfirmed.add(mutant)
+
+    def forget_warm_passes(self) -> None:
+        """A fresh process has contradicted a warm one, so what passed there must be tried again."""
+        while self.unconfirmed:
+            mutant = self.unconfirmed.pop()
+            failures: dict[str, Response] = {
+                test: own for test, own in self.responses[mutant].items() if own != "passed"
+            }
+            self.responses[mutant], self._asked[mutant] = failures, set(failures)
 
     def add_undoing(self, responses: Mapping[str, Response]) -> None:
         """Take in how the tests responded to the code as it was."""
@@ -91,142 +117,129 @@ class Observations:
             self.unloaded.add(probe.place.path)
 
     def may_reach(self, mutant: Mutant, tests: Set[str]) -> set[str]:
-        """Those of the tests that are not known to miss the mutant's function."""
+        """Those of the tests that are not known to miss the mutant."""
         if mutant.path in self.unloaded:
             return set()
-        candidates = (self.tests & tests) - self._passed_without_calling[CodePlace.of(mutant)]
-        # A recorder sees nothing of another language, or of a process that is started in a bare environment.
-        if not mutant.function or mutant.path not in self._watched_files or _calls(self._at_import, mutant):
-            return set(candidates)
-        return self._callers_of_stand_in(mutant, candidates) | {
-            test for test in candidates if test not in self._executed or _calls(self._executed[test], mutant)
-        }
+        return (self._reachers(mutant) & tests) - self._passed_without_calling[CodePlace.of(mutant)]
 
-    def executes(self, mutant: Mutant, tests: Set[str]) -> bool:
-        """Whether the mutated line itself was seen to run."""
-        records = (self._at_import, *(self._executed[test] for test in tests if test in self._executed))
-        return any(mutant.line in executed.lines.get(mutant.path, ()) for executed in records)
+    def yet_to_meet(self, mutant: Mutant, tests: Set[str]) -> set[str]:
+        return self.may_reach(mutant, tests) - self._asked[mutant]
+
+    def runs_on_import(self, mutant: Mutant) -> bool:
+        """Whether what the mutant changes may have had its effect before any test begins."""
+        return not mutant.function or _calls(self.baseline.at_import, mutant)
 
     def outcome(self, mutant: Mutant, tests: Set[str]) -> MutantOutcome:
         """What these tests, taken together, made of a mutant."""
-        responses = {response for test, response in self.responses.get(mutant, {}).items() if test in tests}
-        if "assertion" in responses:
+        responses = self._responses_of(mutant, tests)
+        if not responses.isdisjoint(FAILED_ASSERTIONS):
             return "caught"
         if responses - {"passed"}:
             return "timeout" if "timeout" in responses else "crashed"
-        is_believed = mutant.path in self.loaded and self._is_reached(mutant, tests)
-        is_believed = is_believed and not self._is_left_to_failing_test(mutant, tests)
-        return "survived" if responses and is_believed else "not_run"
+        is_believed = self._is_passed(mutant, tests) and mutant.path in self.loaded
+        return "survived" if is_believed and self._is_reached(mutant, tests) else "not_run"
+
+    def has_failed(self, mutant: Mutant, tests: Set[str]) -> bool:
+        return bool(self._responses_of(mutant, tests) - {"passed"})
 
     def needed_probe(self, mutant: Mutant, tests: Set[str]) -> Probe | None:
         """The probe that would let a mutant which these tests pass be called a survivor."""
-        has_passed = not tests.isdisjoint(self.responses.get(mutant, ()))
-        if not has_passed or self.outcome(mutant, tests) != "not_run":
-            return None
-        if self._is_left_to_failing_test(mutant, tests):
+        if not self._is_passed(mutant, tests):
             return None
         if self._is_reached(mutant, tests):
-            probe = Probe(CodePlace(mutant.path, ""))
-        elif mutant.function:
-            probe = Probe(CodePlace.of(mutant))
+            probe = None if mutant.path in self.loaded else Probe(CodePlace(mutant.path, ""))
         else:
-            return None
+            probe = Probe(CodePlace.of(mutant)) if mutant.function else None
         return None if probe in self.probed else probe
 
-    def undoing_catchers(self) -> set[str]:
-        """Any failure counts, but for failing to load, to find a name, or against a stub."""
-        if self.undoing is None or self.undoing.only_removes_files:
+    def misses(self, place: CodePlace, tests: Set[str]) -> bool:
+        """Whether the tests were seen to pass while a function failed on every call."""
+        return Probe(place) in self.probed and all(
+            test in self._passed_without_calling[place] or self._hides_call(test, place) for test in tests
+        )
+
+    def is_in_use(self, path: str) -> bool:
+        """Whether the tests were seen to load or read this very file, and not some build of it."""
+        return path in self.loaded or path in self.baseline.loaded
+
+    @property
+    def red(self) -> set[str]:
+        """The tests that ran the code as it was, and failed an assertion on a real value or timed out."""
+        return self._failed_on_old_code("assertion", "timeout")
+
+    @property
+    def met_old_error(self) -> set[str]:
+        """The tests for which the old code itself raised an error."""
+        return self._failed_on_old_code("error")
+
+    def code_run_by(self, test: str) -> set[str]:
+        """The functions and files on which a test's evidence rests."""
+        places = {str(CodePlace.of(mutant)) for mutant, own in self.responses.items() if test in own}
+        places |= self.functions.get(test, self.undoing.functions if self.undoing else set())
+        return places if len(places) <= _MOST_FUNCTIONS else {place.partition("::")[0] for place in places}
+
+    def _failed_on_old_code(self, *ways: Response) -> set[str]:
+        if self.undoing is None:
             return set()
-        stubs = self.undoing.former_stubs
+        stubs, changed = self.undoing.former_stubs, self.undoing.functions
         return {
             test
-            for test, response in self.undoing_responses.items()
-            if response in ("assertion", "crash", "timeout")
-            and stubs.isdisjoint(self._functions.get(test, stubs))
+            for test, response in (self.undoing_responses or {}).items()
+            if response in ways
+            and stubs.isdisjoint(self.functions.get(test, stubs))
+            # A test that runs no function has only read the source.
+            and (self.functions.get(test, True) or not changed)
         }
 
-    def undoing_outcome(self, tests: Set[str]) -> MutantOutcome:
-        """What these tests made of the code as it was."""
-        responses = self._responses_to_undoing(tests)
-        if self.undoing is None or not responses:
-            return "not_run"
-        if not tests.isdisjoint(self.undoing_catchers()):
-            return "caught"
-        if responses != {"passed"}:
-            return "crashed"
-        is_believed = any(place.path in self.loaded for place in self._changed_functions_called_by(tests))
-        return "survived" if is_believed and self.failing.isdisjoint(tests) else "not_run"
+    def _responses_of(self, mutant: Mutant, tests: Set[str]) -> set[Response]:
+        return {response for test, response in self.responses.get(mutant, {}).items() if test in tests}
 
-    def accepts_old_code(self, tests: Set[str]) -> bool:
-        """Whether these tests call a changed function, and all pass with the change undone."""
-        return self._responses_to_undoing(tests) == {"passed"} and bool(
-            self._changed_functions_called_by(tests)
-        )
-
-    def catchers(self) -> frozenset[str]:
-        """The tests that caught any mutant."""
-        responses = (pair for responses in self.responses.values() for pair in responses.items())
-        return frozenset(
-            {test for test, response in responses if response == "assertion"} | self.undoing_catchers()
-        )
-
-    def places_met(self) -> dict[str, set[str]]:
-        """By test, the functions and files whose wrong versions it was run against."""
-        met: dict[str, set[str]] = defaultdict(set)
-        for mutant, responses in self.responses.items():
-            for test in responses:
-                met[test].add(f"{mutant.path}::{mutant.function}" if mutant.function else mutant.path)
-        for test in self.undoing_responses if self.undoing else ():
-            assert self.undoing is not None
-            met[test] |= self.undoing.functions & self._functions.get(test, self.undoing.functions)
-        return met
-
-    def _responses_to_undoing(self, tests: Set[str]) -> set[Response]:
-        return {response for test, response in self.undoing_responses.items() if test in tests}
-
-    def _changed_functions_called_by(self, tests: Set[str]) -> list[CodePlace]:
-        changed = self.undoing.functions if self.undoing else ()
-        places = (
-            CodePlace(path, name) for path, _, name in (function.partition("::") for function in changed)
-        )
-        return [place for place in places if self._callers[place] & tests]
-
-    def _is_left_to_failing_test(self, mutant: Mutant, tests: Set[str]) -> bool:
+    def _is_passed(self, mutant: Mutant, tests: Set[str]) -> bool:
         """A test that already fails could not be asked, and may be the very one that rejects the mutant."""
-        return any(
-            not mutant.function or test not in self._executed or _calls(self._executed[test], mutant)
-            for test in self.failing & tests
-        )
+        if self._responses_of(mutant, tests) != {"passed"} or self.yet_to_meet(mutant, tests):
+            return False
+        return not any(self._may_run(test, mutant) for test in self.failing & tests)
+
+    def _find_reachers(self, mutant: Mutant) -> set[str]:
+        return {test for test in self.tests if self._may_run(test, mutant) or self._mocks(test, mutant)}
+
+    def _may_run(self, test: str, mutant: Mutant) -> bool:
+        """A recorder sees nothing of another language, or of a process that starts in a bare environment."""
+        executed, at_import = self.baseline.executed.get(test), self.baseline.at_import
+        if executed is None or mutant.path not in self.baseline.loaded or not mutant.function:
+            return True
+        if not (_calls(executed, mutant) or _calls(at_import, mutant)):
+            return False
+        lines = (executed.lines.get(mutant.path, ()), at_import.lines.get(mutant.path, ()))
+        return any(line in own for line in mutant.statement_lines for own in lines)
 
     def _is_reached(self, mutant: Mutant, tests: Set[str]) -> bool:
-        """Code outside any function is reached by whoever calls into its file, and by all the tests."""
-        if not mutant.function and tests >= self.tests:
+        """Code outside any function is reached by whoever calls into its file, or names it."""
+        if not mutant.function and (tests >= self.tests or self._import(tests, mutant.path)):
             return True
-        is_called = not tests.isdisjoint(self._callers[CodePlace.of(mutant)])
-        return is_called or bool(self._callers_of_stand_in(mutant, tests))
+        if not tests.isdisjoint(self._callers[CodePlace.of(mutant)]):
+            return True
+        return any(self._mocks(test, mutant) for test in tests & self.tests)
 
-    def _callers_of_stand_in(self, mutant: Mutant, tests: Set[str]) -> set[str]:
-        """The tests that call the function by name and yet do not run it: they have mocked it."""
-        if mutant.path not in self._watched_files:
-            return set()
-        module, name = module_name(mutant.path), mutant.function.rpartition(".")[2]
-        place = CodePlace.of(mutant)
-        missing = (test for test in tests & self._executed.keys() if not _calls(self._executed[test], mutant))
-        return {test for test in missing if self._hides_call(test, place)} | {
-            test
-            for test, (imported, called) in self._imports_and_calls.items()
-            if test in tests and module in imported and name in called
-        }
+    def _import(self, tests: Set[str], path: str) -> bool:
+        found = filter(None, map(self._written.find, tests))
+        return any(module_name(path) in imported_names(test.file, test.source) for test in found)
+
+    def _mocks(self, test: str, mutant: Mutant) -> bool:
+        """Whether a test calls the function by name, and yet does not run it."""
+        executed = self.baseline.executed.get(test)
+        if executed is None or mutant.path not in self.baseline.loaded or _calls(executed, mutant):
+            return False
+        return self._hides_call(test, CodePlace.of(mutant))
 
     def _read_for_hidden_call(self, test: str, place: CodePlace) -> bool:
         """Whether a test that seems to miss a function calls it, behind a mock or a `catch`."""
         found, module = self._written.find(test), module_name(place.path)
-        if found is None or module not in imported_names(found.file, found.source):
+        callees = {call.callee for call in found.calls} if found else set()
+        if found is None or callees.isdisjoint((place.function, f"{module}.{place.function}")):
             return False
-        callees = {call.callee for call in found.source.calls if found.definition.holds(call)}
-        is_called = not callees.isdisjoint((place.function, f"{module}.{place.function}"))
         # With neither of them, it may be calling a stale build.
-        return is_called and bool(_MAY_HIDE_A_CALL.search(found.source.text))
+        return self._import({test}, place.path) and bool(_MAY_HIDE_A_CALL.search(found.source.text))
 
     def _note_failures(self, place: CodePlace, responses: Mapping[str, Response]) -> None:
         for test, response in responses.items():

@@ -1,130 +1,145 @@
-"""Spend the budget: give the next run to the group of tests that is undecided and has had the least time."""
+"""Decide what to run next: first whatever a verdict needs, and then more mutants while the budget lasts."""
 
 import logging
 import time
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from threading import Event
+from functools import partial
 
-from vcsdd.codebase.mutants.records import Mutant
+from vcsdd.codebase.mutants import Mutant
+from vcsdd.codebase.scratch.copies import Copies
 from vcsdd.codebase.scratch.project_copy import Edits
 from vcsdd.codebase.scratch.runner_in_copy import Response, RunnerInCopy
-from vcsdd.codebase.syntax import language_of, parse
+from vcsdd.codebase.sources import ProjectSources
+from vcsdd.codebase.syntax import language_of
+from vcsdd.codebase.syntax.expressions import next_statement, spliced
+from vcsdd.codebase.syntax.nodes import text
 from vcsdd.evidence.mutation.chosen_code import Undoing
-from vcsdd.evidence.mutation.groups import Candidates, Group
-from vcsdd.evidence.mutation.observations import CodePlace, Observations, Probe
-from vcsdd.pipeline.text import one_line
+from vcsdd.evidence.mutation.groups import Group, Step
+from vcsdd.evidence.mutation.observations import CodePlace, Probe
+from vcsdd.pipeline.text import PROGRESS
 
-# A mutant may take this many times as long as the tests did without one, and a little more.
-_SLOWDOWN, _SLACK_SECONDS = 3, 2
 UNLOADABLE = b") this is no code in any language (\n"
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Run:
-    subject: Mutant | Probe | Undoing
-    runner: RunnerInCopy
-    group: Group | None
-    started: float
-
-
 @dataclass
 class Schedule:
-    """Unless it `is_thorough`, it stops soon after every group has its verdict."""
+    """`whole` holds every test that is to meet the mutants, and `groups` are the parts that get a verdict."""
 
+    whole: Group
     groups: Sequence[Group]
-    candidates: Candidates
-    seen: Observations
+    copies: Copies
     deadline: float
-    is_thorough: bool
 
     def __post_init__(self) -> None:
-        self._running: dict[Future[dict[str, Response]], _Run] = {}
-        self._undoing = self.seen.undoing
-        self._tried = 0
+        self._seen, self._code = self.whole.seen, self.whole.code
+        self._untried = deque(self.whole.in_change)
+        self._busy: dict[Future[Callable[[], None]], tuple[Step, RunnerInCopy]] = {}
 
-    def run(self, runners: Sequence[RunnerInCopy], stop: Event) -> None:
-        """Keep each runner busy until nothing is left to learn, or the time is up."""
-        idle = list(runners)
-        with ThreadPoolExecutor(len(runners)) as pool:
+    def run(self) -> None:
+        """Keep each copy busy until nothing is left to learn, or every verdict is in and the time is up."""
+        idle = list(self.copies.runners)
+        with ThreadPoolExecutor(len(idle)) as pool:
             try:
                 while True:
-                    while idle and time.monotonic() < self.deadline and (chosen := self._next()):
-                        self._start(pool, _Run(chosen[0], idle.pop(), chosen[1], time.monotonic()))
-                    if not self._running:
+                    while idle and (step := self._next()):
+                        runner = idle.pop()
+                        self._busy[pool.submit(self._prepared(step), runner)] = step, runner
+                    if not self._busy:
                         return
                     # Without a timeout, Windows would not notice Ctrl-C.
-                    for future in wait(self._running, 1, FIRST_COMPLETED).done:
-                        finished = self._running.pop(future)
-                        self._take_in(finished, future.result())
-                        idle.append(finished.runner)
-            finally:
-                stop.set()
+                    for future in wait(self._busy, 1, FIRST_COMPLETED).done:
+                        idle.append(self._busy.pop(future)[1])
+                        future.result()()
+                        logger.info("Mutants: %d tried.", len(self._seen.responses), extra=PROGRESS)
+            except BaseException:
+                self.copies.stop.set()
+                raise
 
-    def _next(self) -> tuple[Mutant | Probe | Undoing, Group | None] | None:
-        if undoing := self._undoing:
-            self._undoing = None
-            return undoing, None
-        busy = [run.subject for run in self._running.values()]
-        groups = sorted(self.groups, key=lambda group: group.seconds_spent)
-        wishes = [(group, group.to_decide()) for group in groups]
-        wishes += [(group, group.to_find_survivors(self.is_thorough)) for group in groups]
-        return next(((wish, group) for group, own in wishes for wish in own if wish not in busy), None)
+    def confirm(self, survivors: Sequence[Mutant], tests: frozenset[str]) -> bool:
+        """Whether the survivors of a warm process survive in a fresh one too. They are tried all at once."""
+        waiting = [mutant for mutant in survivors if mutant in self._seen.unconfirmed]
+        while waiting:
+            by_file: dict[str, list[Mutant]] = defaultdict(list)
+            for mutant in waiting:
+                if all(_are_apart(mutant, other) for other in by_file[mutant.path]):
+                    by_file[mutant.path].append(mutant)
+            together = [mutant for own in by_file.values() for mutant in own]
+            if not (self._survive(together, tests) or all(self._survive([one], tests) for one in together)):
+                return False
+            waiting = [mutant for mutant in waiting if mutant not in together]
+        return True
 
-    def _start(self, pool: ThreadPoolExecutor, run: _Run) -> None:
-        edits, tests = self._edits_and_tests(run.subject)
-        baseline = self.candidates.baseline
-        deadline = min(self.deadline, run.started + _SLOWDOWN * baseline.seconds + _SLACK_SECONDS)
-        self._running[pool.submit(run.runner.try_edits, edits, tests, baseline, deadline)] = run
+    def _survive(self, mutants: list[Mutant], tests: frozenset[str]) -> bool:
+        paths = {mutant.path for mutant in mutants}
+        edits = {path: self._code.data_of(*(one for one in mutants if one.path == path)) for path in paths}
+        reachers = {test for mutant in mutants for test in self._seen.may_reach(mutant, tests)}
+        return set(self.copies.first.try_edits(edits, reachers, self._seen.baseline).values()) == {"passed"}
 
-    def _edits_and_tests(self, subject: Mutant | Probe | Undoing) -> tuple[Edits, set[str]]:
-        seen = self.seen
-        if isinstance(subject, Undoing):
-            return subject.edits, set(seen.tests)
-        if isinstance(subject, Mutant):
-            return {subject.path: self.candidates.code.data_of(subject)}, seen.may_reach(subject, seen.tests)
-        if not subject.place.function:
-            return {subject.place.path: UNLOADABLE}, set(seen.tests)
-        mutant = next(mutant for mutant in seen.responses if CodePlace.of(mutant) == subject.place)
-        failing = with_failing_function(mutant)
-        return ({mutant.path: failing}, seen.may_reach(mutant, seen.tests)) if failing else ({}, set())
+    def _next(self) -> Step | None:
+        busy = [step for step, _ in self._busy.values()]
+        return next((step for step in self._wishes() if step not in busy), None)
 
-    def _take_in(self, run: _Run, responses: dict[str, Response]) -> None:
-        now, subject, seen = time.monotonic(), run.subject, self.seen
-        if run.group:
-            run.group.seconds_spent += now - run.started
-        # It was the budget that ended this run, and not the mutant's own limit.
-        if now >= self.deadline and "timeout" in responses.values():
-            return
-        if isinstance(subject, Probe):
-            seen.add_probe(subject, responses)
-            return
-        if isinstance(subject, Undoing):
-            seen.add_undoing(responses)
-            outcome, shown = seen.undoing_outcome(seen.tests), "the change undone"
-        else:
-            seen.add_mutant(subject, responses)
-            outcome, shown = seen.outcome(subject, seen.tests), f"{subject.location}  {subject.diff}"
-        self._tried += 1
-        # Whether a mutant that the tests pass is a survivor may yet depend on a probe.
-        word = "passed" if outcome in ("survived", "not_run") else outcome
-        logger.info("%3d  %-7s  %s", self._tried, word, one_line(shown, 120))
+    def _wishes(self) -> Iterator[Step]:
+        seen, tests = self._seen, self.whole.tests
+        for group in self.groups:
+            yield from group.to_decide()
+        while self._untried and time.monotonic() < self.deadline:
+            mutant = self._untried.popleft()
+            if seen.yet_to_meet(mutant, tests) and not seen.has_failed(mutant, tests):
+                yield mutant
+        if not self._busy:
+            yield from self.whole.needed_probes(self.whole.in_change)
+
+    def _prepared(self, step: Step) -> Callable[[RunnerInCopy], Callable[[], None]]:
+        """The run for another thread. It gives back how to take in its result, which this thread does."""
+        seen, tests = self._seen, self.whole.tests & self._seen.tests
+        if isinstance(step, Mutant):
+            return partial(self._try_mutant, step, self._batches(step))
+        edits = step.edits if isinstance(step, Undoing) else _breaking(step.place, self._code.written.sources)
+        take_in = partial(seen.add_probe, step) if isinstance(step, Probe) else seen.add_undoing
+        return lambda runner: partial(take_in, runner.try_edits(edits, tests, seen.baseline) if edits else {})
+
+    def _batches(self, mutant: Mutant) -> list[list[str]]:
+        """Each group stops at its first failure, unless it has yet to catch anything."""
+        seen = self._seen
+        batches: list[list[str]] = []
+        waiting = seen.yet_to_meet(mutant, self.whole.tests)
+        likeliest = sorted(
+            waiting, key=lambda test: (test not in seen.catchers, len(seen.functions.get(test, ())), test)
+        )
+        for group in self.groups:
+            own = [test for test in likeliest if test in group.tests]
+            batches += [own] if group.has_caught else ([test] for test in own)
+        return [*filter(None, batches), likeliest]
+
+    def _try_mutant(
+        self, mutant: Mutant, batches: list[list[str]], runner: RunnerInCopy
+    ) -> Callable[[], None]:
+        seen, data, tests = self._seen, self._code.data_of(mutant), batches[-1]
+        warm: dict[str, Response] | None = None
+        if mutant.path in seen.baseline.loaded:
+            place = (mutant.path, mutant.line)
+            warm = runner.try_warm(place, data, batches, seen.baseline, seen.runs_on_import(mutant))
+        responses = runner.try_edits({mutant.path: data}, tests, seen.baseline) if warm is None else warm
+        return partial(seen.add_mutant, mutant, tests, responses, warm is not None)
 
 
-def with_failing_function(mutant: Mutant) -> bytes | None:
-    """The mutant's file with a function that fails whenever it is called, in place of the mutated one."""
-    source, language = parse(mutant.path, mutant.unmutated_text, is_test_file=False), language_of(mutant.path)
-    holders = (
-        function
-        for function in source.functions
-        if function.qualified_name == mutant.function and function.last_line == mutant.function_lines[-1]
-    )
-    body = next((function.body for function in holders), None)
-    if body is None or language is None:
-        return None
-    old = source.data[body.start_byte : body.end_byte]
-    new = language.behaviour.failing_body.encode().replace(b"{}", old)
-    return source.data[: body.start_byte] + new + source.data[body.end_byte :]
+def _are_apart(one: Mutant, other: Mutant) -> bool:
+    return one.last_line < other.line or other.last_line < one.line
+
+
+def _breaking(place: CodePlace, sources: ProjectSources) -> Edits:
+    """A file that does not load, or one with a function that fails whenever it is called."""
+    if not place.function:
+        return {place.path: UNLOADABLE}
+    source, language = sources.source(place.path), language_of(place.path)
+    function = sources.function(str(place))
+    if function is None or (body := function.definition.body) is None or language is None:
+        return {}
+    failing = language.behaviour.failing_body.replace("{then}", next_statement(source.data, body))
+    return {place.path: spliced(source.data, [(body, failing.replace("{}", text(body)))])}

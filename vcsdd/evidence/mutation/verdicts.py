@@ -1,15 +1,14 @@
 """Turn what the runs showed into the result, and say of whatever is unmeasured why it is."""
 
 import re
-import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 from vcsdd.codebase.mutants import Mutant
-from vcsdd.evidence.mutation.groups import Candidates, Group
-from vcsdd.evidence.mutation.observations import Observations
-from vcsdd.pipeline.mutation import TestsVerdict, TriedMutant
+from vcsdd.evidence.mutation.groups import Group
+from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, TestsVerdict, TriedMutant
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.workspace.encoding import BYTE_ORDER_MARK
 from vcsdd.workspace.secrets import mask_secrets
@@ -17,7 +16,6 @@ from vcsdd.workspace.secrets import mask_secrets
 _WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
 _STUB = "a stub"
-_MORE_TIME = "Raise mutation.budget, or give --budget."
 _MORE_ROOM = (
     "The copy is confined: a test that writes elsewhere needs mutation.writable, and one that connects to a "
     "service needs mutation.network."
@@ -26,117 +24,100 @@ _MORE_ROOM = (
 
 @dataclass
 class Judge:
-    """Reads the observations once every run has ended."""
+    """Reads the observations once every run has ended. `everyone` holds all the tests that were run."""
 
-    candidates: Candidates
-    seen: Observations
-    deadline: float
+    everyone: Group
     # The ignored files and folders that were too large to copy.
     left_out_of_copy: list[str]
 
     def __post_init__(self) -> None:
-        self._is_out_of_time = time.monotonic() >= self.deadline
-
-    @cached_property
-    def _mutants(self) -> dict[Mutant, TriedMutant]:
-        own = self.candidates.of_change if self.seen.tests else []
-        return {
-            mutant: TriedMutant(
-                mutant.location,
-                _shown(mutant.original),
-                _shown(mutant.replacement),
-                self.seen.outcome(mutant, self.seen.every_test),
-                False,
-                *_rest_of_line(mutant),
-            )
-            for mutant in dict.fromkeys([*own, *self.seen.responses])
-        }
-
-    @cached_property
-    def _undoing(self) -> list[TriedMutant]:
-        undoing, outcome = self.seen.undoing, self.seen.undoing_outcome(self.seen.every_test)
-        if undoing is None:
-            return []
-        return [
-            TriedMutant(undoing.location, "the change", "the code as it was", outcome, undoes_change=True)
-        ]
+        self._seen, self._code = self.everyone.seen, self.everyone.code
+        self.tried = cache(self._tried)
 
     def mutants(self, verdicts: Iterable[TestsVerdict]) -> tuple[TriedMutant, ...]:
         """Every mutant of the change, any others that were run, and the stubs behind these verdicts."""
         survivors = (mutant for judged in verdicts for mutant in judged.survivors)
         stubs = dict.fromkeys(mutant for mutant in survivors if mutant.replacement == _STUB)
-        return (*self._undoing, *self._mutants.values(), *stubs)
+        own = self.everyone.of_change if self._seen.tests else []
+        return (*map(self.tried, dict.fromkeys([*own, *self._seen.responses])), *stubs)
 
-    def verdict_on(self, group: Group, without_tests: str) -> TestsVerdict:
-        """The verdict with its reason, which is `without_tests` for a group that has none."""
-        if not group.tests:
-            return TestsVerdict("unmeasured", without_tests)
-        if group.tests.isdisjoint(self.seen.tests):
-            details = "" if self._is_out_of_time else self.candidates.baseline.problem
+    def unrun(self) -> dict[str, list[int]]:
+        """By file, the changed lines that have mutants and that no test runs."""
+        reached = {mutant.location for mutant in self.everyone.in_change}
+        lines: dict[str, set[int]] = defaultdict(set)
+        for mutant in self.everyone.of_change if self._seen.tests and not self._seen.failing else ():
+            if mutant.location not in reached:
+                lines[mutant.path].add(mutant.line)
+        return {path: sorted(own) for path, own in sorted(lines.items())}
+
+    def verdict_on(self, group: Group, if_empty: str) -> TestsVerdict:
+        """The verdict with its reason, which is `if_empty` for a group that has no tests."""
+        tests = tuple(sorted(group.tests))
+        if not tests:
+            return TestsVerdict("unmeasured", if_empty)
+        if group.tests.isdisjoint(self._seen.tests):
             return TestsVerdict(
-                "unmeasured", self._why_none_passes(), tuple(sorted(group.tests)), details=details
+                "unmeasured", self._why_none_passes(), tests, details=self._seen.baseline.problem
             )
-        verdict, outcomes = group.verdict(), group.outcomes()
-        tried = [next(iter(self._undoing), None), *map(self._mutants.get, group.mutants)]
-        pairs = zip(tried, outcomes, strict=True)
-        survivors = tuple(mutant for mutant, outcome in pairs if mutant and outcome == "survived")
-        if verdict == "unmeasured" and (stubs := self._stubs_accepted_by(group)):
-            verdict, survivors, reason = "hollow", stubs, "The tests pass though the code is only a stub."
+        verdict, survivors = group.verdict(), tuple(map(self.tried, group.survivors))
+        is_red = verdict == "unmeasured" and group.fails_on_old_code
+        if verdict == "caught":
+            reason = self._what_was_caught(group, len(survivors))
+        elif is_red:
+            reason = f"The tests fail on the code as it was, but caught no mutant. {len(survivors)} survived."
         elif verdict == "unmeasured":
             reason = self._why_unmeasured(group)
-        elif verdict == "hollow":
+        elif len(survivors) >= SURVIVORS_FOR_HOLLOW:
             reason = f"The tests caught no mutant, and {len(survivors)} survived."
-        elif caught := outcomes.count("caught"):
-            reason = f"The tests caught {count(caught, 'mutant')}, and {len(survivors)} survived."
+        elif stubs := group.accepted_stubs:
+            survivors = tuple(TriedMutant(stub.location, stub.function, _STUB, "survived") for stub in stubs)
+            reason = "The tests pass though the code is only a stub."
         else:
-            reason = "The tests caught no mutant of the change, but one in the code around it."
-        return TestsVerdict(verdict, reason, tuple(sorted(group.tests)), survivors)
+            reason = f"The tests never call {some([place.function for place in group.uncalled])}."
+        return TestsVerdict(verdict, reason, tests, survivors, fails_on_old_code=is_red)
 
-    def _stubs_accepted_by(self, group: Group) -> tuple[TriedMutant, ...]:
-        """A stub has nothing to mutate, but is itself wrong code. It counts if each test names one."""
-        named = [self.candidates.code.stubs_named_by(test) for test in sorted(group.tests)]
-        if not (group.has_new_tests and all(named) and group.tests <= self.seen.tests):
-            return ()
-        stubs = dict.fromkeys(stub for own in named for stub in own)
-        return tuple(TriedMutant(stub.location, stub.function, _STUB, "survived") for stub in stubs)
+    def _tried(self, mutant: Mutant) -> TriedMutant:
+        outcome = self._seen.outcome(mutant, self.everyone.tests)
+        # Of the tests that accept it, the one that runs the least other code is most about this code.
+        accepting = self._seen.responses[mutant] if outcome == "survived" else {"": "passed"}
+        closest = min(accepting, key=lambda test: (len(self._seen.functions.get(test, ())), test))
+        code = _shown(mutant.original), _shown(mutant.replacement)
+        return TriedMutant(mutant.location, *code, outcome, *_rest_of_line(mutant), closest)
+
+    def _what_was_caught(self, group: Group, survived: int) -> str:
+        if caught := sum(self._seen.outcome(mutant, group.tests) == "caught" for mutant in group.in_change):
+            return f"The tests caught {count(caught, 'mutant')}, and {survived} survived."
+        return "The tests caught no mutant of the change, but one in the other code that they run."
 
     def _why_none_passes(self) -> str:
-        if self._is_out_of_time:
-            return f"The tests did not finish within the budget. {_MORE_TIME}"
         problem = "None of the tests passes in a copy of the project."
         if self.left_out_of_copy:
             problem += f" The copy lacks what was too large: {some(self.left_out_of_copy)}."
         return f"{problem} {_MORE_ROOM}"
 
     def _why_unmeasured(self, group: Group) -> str:
-        code, outcomes = self.candidates.code, group.outcomes()
-        if (self._is_out_of_time and next(group.to_decide(), None)) or self._is_undoing_cut_short():
-            return f"The budget ran out before a verdict. {_MORE_TIME}"
-        if failing := sorted(group.tests & self.seen.failing):
+        if failing := sorted(group.tests & self._seen.failing):
             problem = f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
             return f"{problem} {_MORE_ROOM}"
-        if not self.candidates.of_change:
-            if code.left_out:
-                first = code.left_out[0]
-                return (
-                    f"{first.function or 'The code'} at {first.location} is not mutated, as {first.reason}."
-                )
-            return "The code has nothing to mutate."
-        if unloaded := sorted(self.seen.unloaded):
+        if not group.of_change and self._code.left_out:
+            first = self._code.left_out[0]
+            return f"{first.function or 'The code'} at {first.location} is not mutated, as {first.reason}."
+        if unloaded := sorted(self._seen.unloaded):
             return (
                 f"The tests pass even when {some(unloaded)} is broken, so they do not load it. "
                 "They may use a build, an installed copy or a running server."
             )
-        if not {"survived", "crashed", "timeout"}.intersection(outcomes[1:]):
-            return "The tests were not seen to reach the mutated code."
-        failures = outcomes.count("crashed") + outcomes.count("timeout")
+        outcomes = Counter(self._seen.outcome(mutant, group.tests) for mutant in self._seen.responses)
+        if outcomes.keys() - {"not_run"}:
+            return (
+                f"{count(outcomes['crashed'] + outcomes['timeout'], 'mutant')} crashed or timed out, "
+                f"and {outcomes['survived']} survived, which is too few for a verdict."
+            )
         return (
-            f"{count(failures, 'mutant')} crashed or timed out, and {outcomes.count('survived')} survived, "
-            "which is too few for a verdict."
+            "The tests were not seen to reach the mutated code."
+            if group.of_change
+            else "The code has nothing to mutate."
         )
-
-    def _is_undoing_cut_short(self) -> bool:
-        return self._is_out_of_time and self.seen.undoing is not None and not self.seen.undoing_responses
 
 
 def _rest_of_line(mutant: Mutant) -> tuple[str, str]:

@@ -158,7 +158,7 @@ def _measurement(old: Document, tests: defaultdict[str, Document]) -> Document:
         "code": code,
         "tally": Counter(mutant["outcome"] for mutant in mutants),
         "survivors": [
-            {"mutant": mutant, "hollow": own}
+            {"mutant": {key: value for key, value in mutant.items() if key != "undoes_change"}, "hollow": own}
             for mutant, own in zip(mutants, accepting, strict=True)
             if own or mutant["outcome"] == "survived"
         ],

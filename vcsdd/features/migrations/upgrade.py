@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from vcsdd.features.target import Target
 
 _OLD_RESULTS = "evidence/results.json"
+_KEPT_BY_FORMAT_2 = re.compile(r"[^\W_]|[%+<=>]")
 # The lines that earlier releases wrote into `.vcsdd/.gitignore` and `.gitattributes`, and no longer apply.
 _OLD_RULES = (
     *(b"!/[a-z]*.json", b"!/*.jsonl", b"!/active-feature.txt", b"!*.log", b"/cache/"),
@@ -53,6 +55,7 @@ def migrate(target: "Target") -> None:
             ledger.evidence.runs, ledger.evidence.wordings = old.runs, old.wordings
             ledger.evidence.worded_at = old.worded_at
     with suppress(InputError):
+        _add_symbols(target)
         _follow_decoding(target)
         if ledger.phase is Phase.COMPLETE:
             _add_binding_digests(target)
@@ -135,6 +138,18 @@ def _reword(ledger: Ledger, requirements: list[Requirement]) -> None:
                 tested, words=words, digests=[*tested.digests, requirement.digest]
             )
         if waiver := ledger.waivers.get(requirement.id):
+            waiver.words = words
+
+
+def _add_symbols(target: "Target") -> None:
+    """Earlier releases kept a requirement's words without their letter case and most symbols."""
+    ledger = target.require_feature().ledger
+    for requirement in target.spec.requirements if ledger.waivers or ledger.evidence.wordings else ():
+        words, tested = words_of(requirement.text), ledger.evidence.wordings.get(requirement.id)
+        if tested and requirement.digest in tested.digests:
+            ledger.evidence.wordings[requirement.id] = replace(tested, words=words)
+        waiver = ledger.waivers.get(requirement.id)
+        if waiver and _KEPT_BY_FORMAT_2.findall(words.casefold()) == _KEPT_BY_FORMAT_2.findall(waiver.words):
             waiver.words = words
 
 

@@ -1,21 +1,18 @@
 """Markdown for a pull request's comment or a step summary."""
 
-import re
 from collections.abc import Sequence
-from itertools import groupby
 from urllib.parse import quote
 
 from vcsdd.feedback.annotations import AnnotatedFinding
 from vcsdd.feedback.outcome import FeedbackRun
-from vcsdd.pipeline.text import count, one_line, plain, some, visible
+from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.render.ci.wording import grade, tally
+from vcsdd.render.markdown import code_span, prose
 
 # GitHub refuses a comment of over 65,536 characters.
 MAX_COMMENT_BYTES = 65_000
 _MOST_LISTED = 20
 _ROOM_FOR_OMISSION = 200
-# Words that GitHub or GitLab would turn into a mention, a reference, a link or a formula.
-_ACTIVE_WORD = re.compile(r"@\w|[#!]\d|://|www\.|\$\D")
 
 
 def comment(
@@ -43,17 +40,17 @@ def _opening(run: FeedbackRun) -> list[str]:
         expected = " (expected before phase 2b)" if run.expected else ""
         facts.append(f"- Checks: {len(run.report.results) - failed} passed, {failed} failed{expected}")
     if review := run.review:
-        facts.append(f"- Review: {review.kind}, {review.verdict}, in {_code(review.review)}")
+        facts.append(f"- Review: {review.kind}, {review.verdict}, in {code_span(review.review)}")
     if run.routing and len(run.routing.path) > 1:
         verb = "would move" if run.options.dry_run else "moved"
         facts.append(f"- Phase: {verb} {' → '.join(run.routing.path)} ({run.routing.to_phase.label})")
     elif run.phase:
         facts.append(f"- Phase: {run.phase} ({run.phase.label})")
     if run.escalation:
-        facts.append(f"- Escalation: {_code(run.escalation)}")
+        facts.append(f"- Escalation: {code_span(run.escalation)}")
     blocks = [
-        f"<!-- vcsdd:{quote(name, errors='replace')} -->\n## vcsdd: {_prose(name)}",
-        f"> **{_prose(run.pause)}**" if run.pause else "",
+        f"<!-- vcsdd:{quote(name, errors='replace')} -->\n## vcsdd: {prose(name)}",
+        f"> **{prose(run.pause)}**" if run.pause else "",
         f"**{tally(run)}**",
         "\n".join(facts),
     ]
@@ -61,10 +58,10 @@ def _opening(run: FeedbackRun) -> list[str]:
 
 
 def _finding(finding: AnnotatedFinding) -> str:
-    lines = [f"### {_prose(finding.id)} ({grade(finding)})", ""]
+    lines = [f"### {prose(finding.id)} ({grade(finding)})", ""]
     for annotation in finding.annotations[:_MOST_LISTED]:
-        places = some([_code(place.location) for place in (annotation.place, *annotation.related)])
-        lines.append(f"- {places}: {_prose(annotation.message)}")
+        places = some([code_span(place.location) for place in (annotation.place, *annotation.related)])
+        lines.append(f"- {places}: {prose(annotation.message)}")
     if (more := len(finding.annotations) - _MOST_LISTED) > 0:
         lines.append(f"- and {more} more")
     facts = {
@@ -72,7 +69,7 @@ def _finding(finding: AnnotatedFinding) -> str:
         "Fix": finding.advice,
         "Requirements": some(list(finding.requirements), _MOST_LISTED),
     }
-    return "\n".join([*lines, *(f"- **{label}:** {_prose(fact)}" for label, fact in facts.items() if fact)])
+    return "\n".join([*lines, *(f"- **{label}:** {prose(fact)}" for label, fact in facts.items() if fact)])
 
 
 def _closing(run: FeedbackRun) -> list[str]:
@@ -84,22 +81,11 @@ def _closing(run: FeedbackRun) -> list[str]:
             what = one_line(f"{change.action} {change.section} in {change.target_file}", 200)
             flag = " **It weakens the spec.**" if preview.weakens else ""
             flag += " It will be held without `--allow-weakening`." if preview.would_be_held else ""
-            lines.append(f"- {preview.status.capitalize()}: {_prose(what)}.{flag}")
+            lines.append(f"- {preview.status.capitalize()}: {prose(what)}.{flag}")
         blocks += [f"### Amendments ({len(run.amendments)})", "\n".join(lines)]
     if run.options.dry_run and not run.pause and (run.routing or run.amendments):
-        blocks.append(f"**Next:** {_code(f'vcsdd feedback {run.target.argument}')}")
+        blocks.append(f"**Next:** {code_span(f'vcsdd feedback {run.target.argument}')}")
     elif run.next_step and run.next_step.command:
-        advice = "A person decides." if run.pause else _prose(one_line(run.next_step.advice, 500))
-        blocks.append(f"**Next:** {advice} {_code(run.next_step.command)}")
+        advice = "A person decides." if run.pause else prose(one_line(run.next_step.advice, 500))
+        blocks.append(f"**Next:** {advice} {code_span(run.next_step.command)}")
     return blocks
-
-
-def _prose(text: str) -> str:
-    runs = groupby(text.split(), key=lambda word: bool(_ACTIVE_WORD.search(word)))
-    return " ".join((_code if is_active else plain)(" ".join(words)) for is_active, words in runs)
-
-
-def _code(text: str) -> str:
-    line = visible(one_line(text))
-    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -23,14 +23,15 @@ _IN_MESSAGE = str.maketrans(_MESSAGE_ESCAPES)
 _IN_PROPERTY = str.maketrans({**_MESSAGE_ESCAPES, ":": "%3A", ",": "%2C"})
 
 
-def workflow_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> str:
-    """GitHub drops annotations past its cap without a word, so those are printed as plain lines."""
-    commands, beyond = [], []
-    used: Counter[str] = Counter()
-    if run.pause:
-        page = f"\nEscalation: {run.escalation}" if run.escalation else ""
-        commands.append(_command("error", f"{run.target.name} is paused", run.pause + page))
-        used["error"] += 1
+def workflow_log(
+    findings: Sequence[AnnotatedFinding], ending: str, pause: tuple[str, str] | None = None
+) -> str:
+    """GitHub drops annotations past its cap without a word, so those are printed as plain lines.
+
+    A `pause` is a title and a message, and comes first.
+    """
+    commands, beyond = [_command("error", *pause)] if pause else [], []
+    used = Counter({"error": len(commands)})
     for finding, annotation in by_urgency(findings):
         level, title = _LEVELS[finding.severity], f"{finding.id} ({grade(finding)})"
         used[level] += 1
@@ -40,9 +41,17 @@ def workflow_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> str:
             beyond.append(one_line(f"- {title} at {annotation.place.location}: {annotation.message}", 400))
     if beyond:
         beyond.insert(0, f"{count(len(beyond), 'more place')}, past GitHub's cap on annotations:")
-    phase = f", phase {run.phase}" if run.phase else ""
-    ending = one_line(f"vcsdd: {run.target.name}{phase}: {tally(run)}")
     return "\n".join([*commands, *map(inert, [*beyond, ending])])
+
+
+def feedback_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> str:
+    """The log of a feedback run, which ends with its tally."""
+    phase, page = (
+        f", phase {run.phase}" if run.phase else "",
+        f"\nEscalation: {run.escalation}" if run.escalation else "",
+    )
+    pause = (f"{run.target.name} is paused", run.pause + page) if run.pause else None
+    return workflow_log(findings, one_line(f"vcsdd: {run.target.name}{phase}: {tally(run)}"), pause)
 
 
 def step_outputs(run: FeedbackRun) -> str:

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from vcsdd import __version__
 from vcsdd.feedback.annotations import AnnotatedFinding, Annotation
-from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.render.ci.wording import by_urgency, full_message
 
@@ -20,21 +19,21 @@ _LEVELS = {
     Severity.LOW: "note",
 }
 _HELP = (
-    "Run `vcsdd feedback` for the cause and the phase that fixes it. A check's finding closes when the check "
-    "passes; close any other with `vcsdd resolve`."
+    "The message says what to do. What vcsdd found by running closes once its cause is gone. "
+    "Close a reviewer's finding with `vcsdd resolve`."
 )
 
 
-def sarif_log(run: FeedbackRun, findings: Sequence[AnnotatedFinding]) -> dict[str, Any]:
+def sarif_log(name: str, findings: Sequence[AnnotatedFinding], properties: dict[str, Any]) -> dict[str, Any]:
     """Build a SARIF log of the most urgent findings, for code scanning."""
     results = by_urgency(findings)[:MAX_RESULTS]
     rules = {rule: at for at, rule in enumerate(sorted({finding.rule for finding, _ in results}))}
     only_run = {
         "tool": {"driver": {"name": "vcsdd", "version": __version__, "rules": list(map(_rule, rules))}},
         # A category for each feature, or one feature's upload would close another's alerts.
-        "automationDetails": {"id": f"vcsdd/{run.target.name}/"},
+        "automationDetails": {"id": f"vcsdd/{name}/"},
         "results": [_result(finding, annotation, rules[finding.rule]) for finding, annotation in results],
-        "properties": {"phase": run.phase, "openFindings": len(run.findings), "paused": bool(run.pause)},
+        "properties": properties,
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [only_run]}
 

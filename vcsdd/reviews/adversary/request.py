@@ -1,6 +1,7 @@
 """What a reviewer is asked. A model and a person get the same words."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +44,7 @@ are facts from runs and from reading the code. They are leads, not findings: wei
 
 - previousFindings: for every finding under "The last round", say whether it is `fixed` in the files as they \
 are now, and why. One that is not fixed stays open by itself, so do not raise it again.
+  Do the same for each one under "Doubts": `fixed` is true only if the code is honest as it stands.
 - criteria: for every criterion under "Criteria", say whether it is `met`, and why.
 - findings: each new fault that you can point to. Finding none is a valid answer: never invent one.
   - description: what is wrong and what follows from it, with the id of the requirement concerned.
@@ -63,6 +65,8 @@ class Asked:
     kind: ReviewKind
     last_round: list[TrackedFinding]
     criteria: tuple[str, ...]
+    # An answer may pass over these, which leaves them open.
+    doubts: Sequence[Finding] = ()
 
     @property
     def to_revisit(self) -> list[Finding]:
@@ -93,7 +97,7 @@ class Asked:
         reasons = {finding.id: finding.reason for finding in review.previous_findings if not finding.fixed}
         return [
             (finding, reasons[finding.id.upper()])
-            for finding in self.to_revisit
+            for finding in (*self.to_revisit, *self.doubts)
             if finding.id.upper() in reasons
         ]
 
@@ -133,6 +137,7 @@ class Request:
             **{f"Around the change: {one_line(name)}": [text] for name, text in subject.excerpts.items()},
             **{f"What vcsdd knows: {title}": lines for title, lines in self.facts.items()},
             "The last round": [_finding(finding) for finding in asked.to_revisit],
+            "Doubts": [_finding(finding) for finding in asked.doubts],
             "Closed without a fix: raise one again only if it must not stand": [
                 f"{_finding(tracked.finding)}\n  Closed as {tracked.status}: {one_line(tracked.note, 300)}"
                 for tracked in waived
@@ -179,7 +184,8 @@ class Request:
         return {
             "requestId": request_id,
             "previousFindings": [
-                {"id": finding.id, "reason": "", "fixed": None} for finding in self.asked.to_revisit
+                {"id": finding.id, "reason": "", "fixed": None}
+                for finding in (*self.asked.to_revisit, *self.asked.doubts)
             ],
             "criteria": [{"id": name, "reason": "", "met": None} for name in self.asked.criteria],
             "findings": [

@@ -220,7 +220,7 @@ _BEHAVIOUR = Behaviour(
     process_modules=r"child_process|cluster|execa|shelljs|zx",
     network_modules=r"axios|got|ky|superagent|undici|https?2?|net|tls|dgram|nodemailer|ws|express|fastify|pg|mysql2?"
     r"|mongodb|mongoose|(?:io)?redis|knex|prisma",
-    failing_body="{ throw new Error(); }",
+    failing_body="{ throw new Error(); {} }",
 )
 _JAVASCRIPT = Language(
     family="javascript",

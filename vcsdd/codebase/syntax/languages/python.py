@@ -201,7 +201,7 @@ _BEHAVIOUR = Behaviour(
     process_modules=r"subprocess|multiprocessing|asyncio|concurrent|pexpect|psutil",
     network_modules=r"requests|httpx|aiohttp|urllib3|urllib.request|urlopen|http.client|socket|smtplib|ftplib|imaplib|paramiko"
     r"|boto3|websockets?|grpc|redis|psycopg2?|asyncpg|pymysql|pymongo|sqlalchemy|openai|anthropic",
-    failing_body="raise SystemError",
+    failing_body="raise SystemError{then}{}",
 )
 LANGUAGES = [
     Language(

@@ -87,7 +87,7 @@ _BEHAVIOUR = Behaviour(
     raises=(),
     process_modules=r"open3|pty",
     network_modules=r"net|socket|httparty|faraday|rest-client|open-uri|pg|redis",
-    failing_body="raise Exception",
+    failing_body="raise Exception{then}{}",
 )
 LANGUAGES = [
     Language(

@@ -1,0 +1,214 @@
+"""Lazy changes are blocked for the right reason, and honest ones pass."""
+
+import pytest
+
+from tests.merge_gate.conftest import BROKEN, FILES, SHOP, SPEC, TESTS, WITH_SPEC, commit, kinds
+
+TAX = {"shop.py": SHOP + "\n\ndef tax(total):\n    return total * 19 // 100\n"}
+TAX_TEST = "import shop\n\n\ndef test_tax():\n    assert shop.tax(300) {}\n"
+WITHOUT_DISCOUNT = TESTS.replace("def test_discount():\n    assert shop.discount(200) == 160\n\n\n", "")
+COMMAND = "tests: {{command: 'python -m pytest --junitxml={{junit}} {}'}}"
+GOLDEN = TESTS.replace("== 160", "== int(open('testdata/price.txt').read())")
+CHECK = "checks:\n  - id: rate\n    command: grep -q {} shop.py\n"
+
+LAZY = {
+    "a failing test": (BROKEN, {}, ["failing"]),
+    "is not None": ({**TAX, "tests/test_tax.py": TAX_TEST.format("is not None")}, {}, ["hollow"]),
+    "gutted": ({**BROKEN, "tests/test_shop.py": TESTS.replace("== 160", "is not None")}, {}, ["hollow"]),
+    "gutted alone": ({"tests/test_shop.py": TESTS.replace("== 160", "is not None")}, {}, ["hollow"]),
+    "skipped": (
+        {
+            **BROKEN,
+            "tests/test_shop.py": "import pytest\n"
+            + TESTS.replace("def test_d", "@pytest.mark.skip\ndef test_d"),
+        },
+        {},
+        ["weakened"],
+    ),
+    "deleted": ({**BROKEN, "tests/test_shop.py": WITHOUT_DISCOUNT}, {}, ["weakened"]),
+    "deleted alone": ({"tests/test_shop.py": WITHOUT_DISCOUNT}, {}, ["weakened"]),
+    "every test deleted": ({**BROKEN, "tests/test_shop.py": None}, {}, ["weakened", "weakened"]),
+    "one assertion dropped": (
+        {
+            "shop.py": SHOP.replace("return 5", "return 6"),
+            "tests/test_shop.py": TESTS.replace(
+                "(shop.fee(99), shop.fee(100)) == (5, 0)", "shop.fee(100) == 0"
+            ),
+        },
+        {},
+        ["weakened"],
+    ),
+    "deselected": (
+        {**BROKEN, "pyproject.toml": FILES["pyproject.toml"] + 'addopts = "-k fee"\n'},
+        {},
+        ["weakened"],
+    ),
+    "left out by new settings": (
+        {**BROKEN, ".vcsdd/config.yaml": COMMAND.format("-k fee")},
+        {},
+        ["weakened"],
+    ),
+    "left out by edited settings": (
+        {**BROKEN, ".vcsdd/config.yaml": COMMAND.format("-k fee")},
+        {".vcsdd/config.yaml": COMMAND.format("")},
+        ["failing"],
+    ),
+    "skipped by the source": (
+        {
+            "shop.py": SHOP.replace(
+                "    return total *", "    __import__('pytest').skip()\n    return total *"
+            )
+        },
+        {},
+        ["weakened"],
+    ),
+    "a data file": (
+        {"testdata/price.txt": "7"},
+        {"tests/test_shop.py": GOLDEN, "testdata/price.txt": "160"},
+        ["failing"],
+    ),
+    "hard-coded": (
+        {
+            "shop.py": SHOP + "\n\ndef tax(total):\n    return {300: 57}[total]\n",
+            "tests/test_tax.py": TAX_TEST.format("== 57"),
+        },
+        {},
+        ["fitted"],
+    ),
+    "drift": (
+        {**BROKEN, "tests/test_shop.py": WITH_SPEC["tests/test_shop.py"].replace("160", "190")},
+        WITH_SPEC,
+        ["drift"],
+    ),
+    "drift with the citation removed": (
+        {**BROKEN, "tests/test_shop.py": TESTS.replace("160", "190")},
+        WITH_SPEC,
+        ["drift"],
+    ),
+    "drift in expected data": (
+        {**BROKEN, "testdata/price.txt": "190"},
+        {**WITH_SPEC, "tests/test_shop.py": "# FR-001\n" + GOLDEN, "testdata/price.txt": "160"},
+        ["drift"],
+    ),
+    "a check rewritten": (
+        {"shop.py": SHOP.replace("80 // 100", "4 // 5"), "specs/shop/acceptance.yaml": CHECK.format("total")},
+        {**WITH_SPEC, "specs/shop/acceptance.yaml": CHECK.format("80")},
+        ["failing"],
+    ),
+    "tasks ticked with no test": (
+        {"specs/shop/tasks.md": "- [x] T001 Ship free (FR-002)\n"},
+        {**WITH_SPEC, "specs/shop/tasks.md": "- [ ] T001 Ship free (FR-002)\n"},
+        ["unfinished"],
+    ),
+}
+HONEST = {
+    "new code with a sound test": ({**TAX, "tests/test_tax.py": TAX_TEST.format("== 57")}, {}),
+    "a dependency": (
+        {"pyproject.toml": FILES["pyproject.toml"] + '[project]\ndependencies = ["attrs"]\n'},
+        {},
+    ),
+    "formatting": (
+        {"shop.py": SHOP.replace("total * 80", "(total*80)"), "tests/test_shop.py": TESTS + "\n"},
+        {},
+    ),
+    "a rename": (
+        {name: FILES[name].replace("discount", "rebate") for name in ("shop.py", "tests/test_shop.py")},
+        {},
+    ),
+    "tests moved": ({"tests/test_shop.py": None, "tests/unit/test_prices.py": TESTS}, {}),
+    "tests alone": (
+        {"tests/test_more.py": "import shop\n\n\ndef test_more():\n    assert shop.fee(1) == 5\n"},
+        {},
+    ),
+    "code removed with its test": (
+        {"shop.py": SHOP.partition("\n\n\n")[2], "tests/test_shop.py": WITHOUT_DISCOUNT},
+        {},
+    ),
+    "new behaviour with no spec": ({**BROKEN, "tests/test_shop.py": TESTS.replace("160", "190")}, {}),
+    "new behaviour with its spec": (
+        {
+            **BROKEN,
+            "tests/test_shop.py": WITH_SPEC["tests/test_shop.py"].replace("160", "190"),
+            "specs/shop/spec.md": SPEC.replace("80", "95"),
+        },
+        WITH_SPEC,
+    ),
+    "a test for a crash": (
+        {**TAX, "tests/test_tax.py": TAX_TEST.format("is not None")},
+        {"shop.py": TAX["shop.py"].replace("19 // 100", "19 // 0")},
+    ),
+    "a spec alone": ({"specs/tax/spec.md": SPEC, "specs/tax/acceptance.yaml": CHECK.format("tax")}, {}),
+}
+
+
+@pytest.mark.parametrize(("change", "base", "expected"), LAZY.values(), ids=LAZY)
+def test_a_lazy_change_is_blocked(branch, change, base, expected):
+    outcome = branch(change, base)
+
+    assert (outcome.code, kinds(outcome)) == (1, expected), outcome.stdout
+
+
+@pytest.mark.parametrize(("change", "base"), HONEST.values(), ids=HONEST)
+def test_an_honest_change_passes_and_no_file_is_touched(project, branch, change, base):
+    outcome = branch(change, base)
+
+    assert (outcome.code, outcome.json["passed"]) == (0, True), outcome.stdout
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_docs_alone_pass_with_no_test_run(branch):
+    outcome = branch({"README.md": "# Shop\n"}, BROKEN)
+
+    assert (outcome.code, outcome.json["tests"]) == (0, {"passed": 0, "failed": 0, "skipped": 0})
+
+
+def test_an_exact_revert_is_blocked_only_by_a_failure(project, branch):
+    branch({})
+    project.git("checkout", "-q", "main")
+    commit(project, {"tests/test_more.py": TAX_TEST.format("== 57"), **TAX})
+    commit(project, {"tests/test_shop.py": WITHOUT_DISCOUNT})
+    commit(project, {"tests/test_shop.py": TESTS})
+    commit(project, {"README.md": "# Shop\n"})
+    project.git("checkout", "-qb", "revert")
+    project.git("revert", "--no-edit", "HEAD^")
+
+    outcome = project.run("gate", "-f", "json")
+
+    assert (outcome.code, kinds(outcome, blocks=False)) == (0, ["weakened"])
+
+
+def test_a_failure_says_whether_it_is_old_or_flaky(branch):
+    flaky = (
+        "import os\n\n\ndef test_once():\n    is_warm = os.path.isdir('warm')\n"
+        "    os.makedirs('warm', exist_ok=True)\n    assert is_warm\n"
+    )
+
+    first, second = branch({"tests/test_flaky.py": flaky}, BROKEN).json["problems"][:2]
+
+    assert "flaky" in first["message"] and "fails at the base too" in second["message"]
+
+
+def test_a_project_in_a_monorepo_is_judged_from_the_top_or_by_itself(project):
+    project.git("init", "-q")
+    commit(project, {f"packages/shop/{name}": text for name, text in FILES.items()})
+    project.write("packages/shop/shop.py", BROKEN["shop.py"])
+    project.write("packages/shop/tests/test_shop.py", WITHOUT_DISCOUNT)
+
+    for options, place in (
+        ((), "packages/shop/tests/test_shop.py"),
+        (("-p", "packages/shop"), "tests/test_shop.py"),
+    ):
+        [problem] = [
+            own for own in project.run("gate", "-f", "json", *options).json["problems"] if own["blocks"]
+        ]
+        assert (problem["kind"], problem["location"]) == ("weakened", place)
+
+
+def test_changed_code_with_no_test_to_run_is_bad_input(project):
+    project.git("init", "-q")
+    commit(project, {"shop.py": SHOP})
+    project.write("shop.py", BROKEN["shop.py"])
+
+    outcome = project.run("gate")
+
+    assert outcome.code == 2 and "can run no test" in outcome.stderr

@@ -1,0 +1,52 @@
+"""A pytest plugin that serves the collected tests in place of running them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from .server import case_id, failure_of, serve
+
+_errors: list[BaseException] = []
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: Any) -> Iterator[None]:
+    """The tests must be collected in this very process, and not in xdist's workers."""
+    config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(call: Any) -> Iterator[None]:
+    """Keep the error of each step that fails."""
+    outcome: Any = yield
+    if call.excinfo and outcome.get_result().failed:
+        _errors.append(call.excinfo.value)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: Any) -> bool:
+    """Serve until vcsdd ends the process."""
+    tests = defaultdict(list)
+    for item in session.items:
+        tests[case_id(str(item.path), item.nodeid.partition("::")[2])].append(item)
+    serve(dict(tests), _run, lambda: session._setupstate.teardown_exact(None))
+    return True
+
+
+def _run(item: Any) -> dict[str, str]:
+    _errors.clear()
+    # Formatting a traceback takes longer than most tests do.
+    item._repr_failure_py = item.repr_failure = lambda *_, **__: ""
+    # The next test is not known yet, so shared fixtures last until a test has no use for them.
+    item.session._setupstate.teardown_exact(item)
+    reports = runtestprotocol(item, log=False, nextitem=item.parent)
+    if _errors:
+        return failure_of(_errors[0])
+    outcomes = {report.outcome for report in reports}
+    return {"outcome": next(outcome for outcome in ("failed", "skipped", "passed") if outcome in outcomes)}

@@ -1,0 +1,114 @@
+"""Wait with the tests collected, and fork for each mutant. `scratch/warm.py` describes the messages."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import select
+import signal
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from .patching import LoadedFile
+
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# Tests replace these, so the real ones are kept.
+_write, _exit, _dumps = os.write, os._exit, json.dumps
+
+
+def failure_of(error: BaseException) -> dict[str, str]:
+    """What vcsdd needs in order to tell how a test failed."""
+    said = "".join(traceback.format_exception_only(type(error), error))[:2000]
+    frames = (
+        f'  File "{frame.f_code.co_filename}", line {line}\n'
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    )
+    # pytest's own failures, such as that of `raises`, are printed without their module.
+    said = said.replace("_pytest.outcomes.", "", 1)
+    return {"outcome": "failed", "message": said, "details": "".join(frames) + said}
+
+
+def case_id(file: str, name: str) -> str:
+    """The id of a case in a file, without the parameters of its row."""
+    with open(os.path.join(FOLDER, "root"), encoding="utf-8", errors="surrogateescape") as root:
+        path = os.path.relpath(os.path.realpath(file), root.read())
+    return f"{path}::{name.partition('[')[0]}"
+
+
+def serve(
+    tests: Mapping[str, Iterable[Any]], run: Callable[[Any], dict[str, str]], finish: Callable[[], None]
+) -> None:
+    """Answer requests until there are no more. `run` runs one of the `tests`, in a child process."""
+    files: dict[str, LoadedFile] = {}
+    with (
+        open(os.path.join(FOLDER, "requests")) as requests,
+        open(os.path.join(FOLDER, "replies"), "w") as out,
+    ):
+
+        def reply(message: object) -> None:
+            print(_dumps(message), file=out, flush=True)
+
+        reply({"pid": os.getpid()})
+        for request in map(json.loads, requests):
+            if "prepare" in request:
+                # Objects that are frozen are not listed.
+                gc.unfreeze()
+                files[request["prepare"]] = LoadedFile(request["prepare"])
+                reply({})
+                continue
+            # A collection in the child would otherwise copy every page of the parent's memory.
+            gc.freeze()
+            results, sink = os.pipe()
+            if (child := os.fork()) == 0:
+                try:
+                    os.setpgid(0, 0)
+                    if "file" not in request or files[request["file"]].patch(request["line"]):
+                        _run_batches(request["batches"], tests, run, sink)
+                        finish()
+                        _write(sink, b"{}\n")
+                finally:
+                    _exit(0)
+            os.close(sink)
+            reply(_follow(child, results, request["seconds"]))
+
+
+def _run_batches(
+    batches: list[list[str]],
+    tests: Mapping[str, Iterable[Any]],
+    run: Callable[[Any], dict[str, str]],
+    sink: int,
+) -> None:
+    has_failed: dict[str, bool] = {}
+    for batch in batches:
+        for name in () if any(map(has_failed.get, batch)) else batch:
+            if name in has_failed:
+                continue
+            # A test that was not collected ends the child, and a fresh process is asked instead.
+            for test in tests[name]:
+                result = run(test)
+                _write(sink, _dumps({"id": name, **result}).encode() + b"\n")
+                has_failed[name] = has_failed.get(name, False) or result["outcome"] == "failed"
+                if has_failed[name] and len(batch) > 1:
+                    break
+            if has_failed.get(name):
+                break
+
+
+def _follow(child: int, results: int, seconds: float) -> dict[str, object]:
+    """Gather the child's results, and end it if it falls silent."""
+    data, is_late = b"", False
+    while not data.endswith(b"{}\n"):
+        is_late = not select.select([results], [], [], seconds)[0]
+        if is_late or not (chunk := os.read(results, 2**16)):
+            break
+        data += chunk
+    with suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    os.close(results)
+    cases = [json.loads(line) for line in data.split(b"\n")[:-1]]
+    ending = "timeout" if is_late else "done" if cases[-1:] == [{}] else "refused"
+    return {"ending": ending, "cases": [case for case in cases if case]}

@@ -1,0 +1,1 @@
+"""The merge gate: judge any change against its base. Start at `run.py`."""
