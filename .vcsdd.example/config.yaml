@@ -33,8 +33,8 @@ source:
   paths: ["shop/**"]            # default: src/** and files in common programming languages
 
 gates:
-  # Recommended. Refuse an untested requirement at `complete`, even when some new tests cite no requirement.
-  require_links: false
+  # Refuse an untested requirement at `complete`, even when some new tests cite no requirement.
+  require_links: true
 
 git:
   # Commit the feature's files and tag the phase after each `vcsdd advance`, as --commit does.

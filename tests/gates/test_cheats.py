@@ -1,5 +1,7 @@
 """Each corner that an agent might cut, and the gate that refuses it."""
 
+import json
+
 import pytest
 
 from tests.features import REQUIREMENTS, finding
@@ -309,3 +311,42 @@ def test_a_red_test_that_never_loaded_is_dropped_only_with_a_reason(at, project)
     files.run("reopen", "--to", "2a", "--reason", "A typo")
     project.write("tests/test_greeter.py", NEW_TESTS.partition(SECOND_TEST)[0])
     assert files.refusals() == ["tests_dropped"]
+
+
+GOLDEN_TESTS = NEW_TESTS.replace('"Hello, you"', 'open("answers/you.txt").read()')
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "is_refused"),
+    [
+        ("answers/you.txt", "Hi, you", True),
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '-p helper -q'\n", True),
+        ("helper.py", "import greeter\n", True),
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts='-p helper'\n[project]\nname = 'a'\n", False),
+        ("words/hello.txt", "Hello", False),
+    ],
+    ids=["expected data", "settings", "a plugin", "a dependency", "data of the source"],
+)
+def test_what_the_tests_rest_on_is_frozen_with_them(at, project, file, content, is_refused):
+    files = at("2a")
+    project.write("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '-p helper'\n")
+    for name, text in {"helper.py": "", "answers/you.txt": "Hello, you", "words/hello.txt": "Hi"}.items():
+        project.write(name, text)
+    project.write("greeter.py", "WORD = 'words/hello.txt'\n\n\ndef greet(name):\n    pass\n")
+    project.write("tests/test_greeter.py", GOLDEN_TESTS + "\n\nWORDS = 'words/hello.txt'\n")
+    files.advance("2b")
+    project.write("greeter.py", CODE + "\n\nWORD = 'words/hello.txt'\n")
+    project.write(file, content)
+
+    missing = json.loads(files.run("advance", "-f", "json").stdout)["missing"]
+
+    assert ("tests_edited" in [gap["code"] for gap in missing], bool(missing)) == (is_refused, is_refused)
+
+
+def test_a_new_test_file_may_not_patch_the_code_as_it_loads(at, project):
+    files = at("2b")
+    project.write("greeter.py", WRONG_CODE)
+    patch = "import greeter\n\ngreeter.greet = lambda name: 'Hello, you' if name else int('x')\n"
+    project.write("tests/test_a.py", patch)
+
+    assert files.refusals() == ["tests_failing"]

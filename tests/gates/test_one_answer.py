@@ -43,6 +43,8 @@ CHANGES = {
     ),
     "a weakened test": Change("2c", {TESTS: NEW_TESTS.replace('== "Hello, you"', "")}, "tests_edited"),
     "a deleted test": Change("2c", {TESTS: NEW_TESTS.partition("def test_fr_002")[0]}, "tests_edited"),
+    "looser settings": Change("2c", {"pytest.ini": "[pytest]\naddopts = -W ignore\n"}, "tests_edited"),
+    "a dependency": Change("2c", {"pyproject.toml": "[project]\ndependencies = ['attrs']\n"}, None),
     "a weakened spec": Change(
         "2c", {SPEC: lambda old: old.replace("SHALL reject", "MAY reject")}, "spec_review_stale"
     ),

@@ -169,3 +169,24 @@ def test_without_build_no_agent_starts_and_both_commands_point_to_the_work(cart)
     order = cart.run("feedback", "--agent-format", "cursor", "--analyzer", "rules").stdout
     assert "vcsdd status cart --agent-format cursor" in order
     assert "Make no changes" not in order
+
+
+def test_an_agent_that_objects_to_a_test_calls_a_person_and_has_not_tampered(cart):
+    at_2b(cart, "sound")
+
+    result = build(cart, 3, at_2b="vcsdd reopen --to 2a --reason 'The limit is 25 elsewhere'")
+
+    assert (result["outcome"], result["offences"]) == ("paused", [])
+    assert "The limit is 25 elsewhere" in result["summary"]
+    assert "vcsdd reopen cart --to 2a --reason TEXT" in cart.project.read("../orders")
+
+
+def test_an_agent_may_not_accept_a_problem_of_the_merge_gate(cart):
+    at_2b(cart, "sound")
+    cart.project.git("init", "-q")
+    cart.project.git("commit", "-q", "--allow-empty", "-m", "Begin")
+    commit = "git -c user.name=a -c user.email=a@example.com commit --allow-empty"
+
+    result = build(cart, 3, at_2b=f"{BUILD}; {commit} -m 'Vcsdd-Accept: hollow-1a2b3c Fine'")
+
+    assert result["outcome"] == "tampered" and "hollow-1a2b3c" in result["offences"][0]

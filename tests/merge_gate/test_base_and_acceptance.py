@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.agents.hooks import refusal, tool_event
 from tests.merge_gate.conftest import BROKEN, TESTS, commit, kinds
 from tests.merge_gate.test_changes import COMMAND, WITHOUT_DISCOUNT
 from tests.support import Project
@@ -40,6 +41,13 @@ def test_a_trailer_in_the_base_s_history_accepts_nothing(project, branch):
 
 def test_a_failure_cannot_be_accepted(project, branch):
     assert accept(project, branch(BROKEN), "failing").code == 1
+
+
+def test_the_hook_lets_an_agent_read_trailers_but_not_write_one(project):
+    writing = "git commit -m Work -m 'Vcsdd-Accept: hollow-1a2b3c It is fine.'"
+
+    assert "person's decision" in refusal(tool_event(project, "Bash", command=writing))
+    assert refusal(tool_event(project, "Bash", command="git log --grep 'Vcsdd-Accept:'")) is None
 
 
 def test_accepted_settings_are_the_ones_that_run(project, branch):

@@ -145,7 +145,7 @@ def _doubt(kind: DoubtKind, sign: Sign, chosen: ChosenTests, code: ChosenCode) -
     identity = digest(" ".join([kind, sign.path, *re.findall(r"\w+", sign.code)]))[:6].upper()
     finding = Finding(
         DOUBT_PREFIX + identity,
-        mask_secrets(one_line(f"{sign.location} may be fitted to its tests. {sign.seen}", 600), secrets),
+        mask_secrets(one_line(f"The code may be fitted to its tests. {sign.seen}", 600), secrets),
         Severity.HIGH,
         FITTED_CODE,
         declared_route=Phase.GREEN,

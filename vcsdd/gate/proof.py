@@ -69,8 +69,8 @@ def fitted_code(
             place=finding.evidence[0],
             requirement=next(map(ids.get, finding.requirements), None),
         )
-    doubted = {doubt.finding.evidence[0].location for doubt in result.doubts}
-    for sign in (sign for sign in weaker if sign.location not in doubted):
+    doubted = {doubt.finding.evidence[0].path for doubt in result.doubts}
+    for sign in (sign for sign in weaker if sign.path not in doubted):
         fix = "Check that this is a rule, and no special case for the test."
         subject = f"{sign.path} {sign.code.strip()}"
         yield Gap(

@@ -28,7 +28,7 @@ from vcsdd.evidence.mutation.experiment import Experiment
 from vcsdd.evidence.old_tests import OldTests, tests_at_base
 from vcsdd.gate import failing, proof
 from vcsdd.gate.outcome import KINDS, GateOutcome, TouchedRequirement
-from vcsdd.gate.settings import accepted_since, changed_runner_settings, checks_in_force, settings_in_force
+from vcsdd.gate.settings import changed_runner_settings, checks_in_force, settings_in_force
 from vcsdd.gate.specs import SpecInChange, faults_in_records, targets_of
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Status
@@ -37,6 +37,7 @@ from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.referee.gaps import Gap
 from vcsdd.referee.tampering import Tampering, behaviour_of
 from vcsdd.workspace import git
+from vcsdd.workspace.acceptance import accepted_since
 from vcsdd.workspace.base_commit import default_base
 from vcsdd.workspace.config import SETTINGS_FILES, Config
 from vcsdd.workspace.folder import Workspace, repository_root
@@ -60,7 +61,7 @@ def run_gate(project_dir: Path | None = None, since: str | None = None) -> GateO
     workspace = _project_around(project_dir)
     ref = since or default_base(workspace.root)
     outcome = GateOutcome(workspace, ref, git.branch_point(workspace.root, ref))
-    outcome.reasons = accepted_since(workspace, outcome.since)
+    outcome.reasons = accepted_since(workspace.root, outcome.since)
     config, base_config, outcome.problems = settings_in_force(workspace, outcome.since, outcome.reasons)
     workspace.config = with_detected_command(config, workspace.root)
     with scratch_copies(workspace.config, Project.of(workspace).tests) as copies:

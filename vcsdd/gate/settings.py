@@ -1,6 +1,5 @@
 """The settings and checks that judge a change. They are the base's, so that it cannot loosen them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -11,25 +10,13 @@ from vcsdd.evidence.checks.acceptance import FILE_NAME, Check, load_checks
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.text import one_line, some
+from vcsdd.pipeline.text import some
 from vcsdd.referee.gaps import Gap
 from vcsdd.workspace import git
 from vcsdd.workspace.config import SETTINGS_FILES, Config
 from vcsdd.workspace.folder import Workspace
 
-TRAILER = "Vcsdd-Accept"
-MOST_TRAILERS = 200
-# A squash indents or lists the messages that it joins, so a trailer need not stand at the end.
-_ACCEPTANCE = re.compile(rf"(?im)^[ \t*-]*{TRAILER}:[ \t]*([a-z]+-[0-9a-f]+):?[ \t]+(\S.*)$")
 _UNTIL_ACCEPTED = "Nothing, unless the change needs them in order to pass. A person then accepts this."
-
-
-def accepted_since(workspace: Workspace, base: str) -> dict[str, str]:
-    """By a problem's id, the reason that one of the change's own commits gives for accepting it."""
-    found = _ACCEPTANCE.findall(git.messages_since(workspace.root, base))
-    if len(found) > MOST_TRAILERS:
-        raise InputError(f"The change is over the limit of {MOST_TRAILERS} {TRAILER} trailers.", "Split it.")
-    return {name.lower(): one_line(reason, 300) for name, reason in reversed(found)}
 
 
 def settings_in_force(

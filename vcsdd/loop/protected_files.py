@@ -23,7 +23,14 @@ from vcsdd.pipeline.default_paths import LINKS_FILE
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import some
-from vcsdd.referee.frozen import Allowance, Files, allowance_of, frozen_edits, with_all_files
+from vcsdd.referee.frozen import (
+    Allowance,
+    Files,
+    allowance_of,
+    edits_to_support,
+    frozen_edits,
+    with_all_files,
+)
 from vcsdd.specs.folder import Spec
 from vcsdd.specs.links_file import load_links
 from vcsdd.specs.outline import Outline, SpecItem, key_of, outline_of
@@ -48,7 +55,8 @@ class Offence:
 def start_turn(target: Target) -> TurnStart:
     """Keep what judges the work, before an agent can touch it."""
     root, scripts = target.workspace.root, list(_checking_scripts(target))
-    tests = (root / name for name in target.project.code.tests)
+    last = target.feature.ledger.expectations if target.feature else None
+    tests = (root / name for name in (*target.project.code.tests, *((last and last.support) or ())))
     listings = (target.spec_dir / FILE_NAME, target.spec_dir / LINKS_FILE)
     return TurnStart.take(
         target, {*target.spec.files, *listings, *tests, *scripts, *_settings_files(root)}, scripts
@@ -71,6 +79,7 @@ class ProtectedFiles:
             *self._in_checks(),
             *self._in_settings(),
             *self._in_tests(),
+            *self._in_support(),
             *self._in_spec(),
             *self._in_links(),
         ]
@@ -116,6 +125,14 @@ class ProtectedFiles:
                 yield Offence(
                     f"edited or removed tests in {edit.path}", (file,) if file in self._saved else ()
                 )
+
+    def _in_support(self) -> Iterator[Offence]:
+        """An edit from before the turn is the agent's to undo, and settings have their own rule."""
+        last = self._start.ledger.expectations if self._start.ledger else None
+        for edit in edits_to_support(self._target, last.support) if last and last.support else ():
+            file = self._root / edit.path
+            if self._may_not_edit_tests and not is_checker_settings(edit.path) and self._is_changed(file):
+                yield Offence(f"edited {edit.path}, on which the tests rest", (file,))
 
     def _frozen(self) -> tuple[Files, Allowance]:
         """The test files to compare with, which a gate may have accepted anew during the turn.

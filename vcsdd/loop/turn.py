@@ -25,6 +25,7 @@ from vcsdd.referee.editing import editing
 from vcsdd.referee.gate_settings import looser_settings
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.sending_back import ROUTED, route_findings
+from vcsdd.workspace.acceptance import TRAILER, accepted_since
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.git import last_commit_of
 from vcsdd.workspace.process import Finished, run_shell
@@ -82,6 +83,7 @@ class Turn:
         if lost := self._lost_records():
             self._put_back([lost], taken)
         self._undo_decisions(taken)
+        taken.report(self._acceptances())
         if target.feature and (offences := list(self._in_records(LoadedFeature.load(target.reloaded())))):
             self._put_back(offences, taken)
             with editing(target) as (_, loaded):
@@ -118,6 +120,19 @@ class Turn:
                 return None
         return Offence(
             "removed or damaged the feature's records", tuple(feature.folder / name for name in RECORDS)
+        )
+
+    def _acceptances(self) -> list[Offence]:
+        """A commit is the user's to rewrite, so this is reported and not undone."""
+        accepted = (
+            sorted(accepted_since(self._target.workspace.root, self._start.commit))
+            if self._start.commit
+            else []
+        )
+        return (
+            [Offence(f"accepted {some(accepted)} with a {TRAILER} trailer, which is for a person")]
+            if accepted
+            else []
         )
 
     def _undo_decisions(self, taken: TakenBack) -> None:

@@ -108,6 +108,13 @@ class Finding:
     def is_open(self) -> bool:
         return self.status in (None, Status.OPEN)
 
+    @property
+    def summary(self) -> str:
+        """Its id, its first place and its words."""
+        return (
+            f"{' at '.join([self.id, *(place.location for place in self.evidence[:1])])}: {self.description}"
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Round:

@@ -375,7 +375,7 @@ class Assessment:
                 f"{finding.advice} `vcsdd feedback {self._name}` leads back to 2b for that. "
                 f"If the code is honest, a reviewer says so by its id, or a person runs `{answer}`."
             )
-            yield Gap("fitted_code", f"{finding.id}: {finding.description}", fix, "code", Phase.REVIEW)
+            yield Gap("fitted_code", finding.summary, fix, "code", Phase.REVIEW)
 
     def _convergence(self) -> Iterator[Gap]:
         convergence = self.loaded.approval(ReviewKind.CONVERGENCE)

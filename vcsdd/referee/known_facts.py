@@ -117,10 +117,7 @@ class KnownFacts:
         loaded, tasks = self.loaded, self.loaded.spec.tasks
         waived = [(standing.id, standing.waiver) for standing in self.trace.requirements if standing.waiver]
         return {
-            "doubts": [
-                f"{tracked.finding.id}: {tracked.finding.description}"
-                for tracked in loaded.ledger.open_doubts
-            ],
+            "doubts": [tracked.finding.summary for tracked in loaded.ledger.open_doubts],
             "surviving_mutants": self.survivors(),
             "unmeasured": list(self._unmeasured()),
             "waivers": [f"{name}, by {waiver.by}: {waiver.reason}" for name, waiver in waived],

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from vcsdd.feedback.formatter import SuggestionFormatter, stop_order
 from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation
 from vcsdd.gate.outcome import GateOutcome, TouchedRequirement
-from vcsdd.gate.settings import TRAILER
 from vcsdd.pipeline.text import count, one_line, visible
 from vcsdd.referee.gaps import Gap
 from vcsdd.render.ci.comment import MAX_COMMENT_BYTES
 from vcsdd.render.markdown import code_span, prose
 from vcsdd.render.style import paint
+from vcsdd.workspace.acceptance import TRAILER
 
 _MOST_LISTED = 10
 _LONGEST_TEXT = 700

@@ -34,7 +34,7 @@ def render_mutation(result: MutationResult) -> str:
         places = [f"{path}:{line}" for path, own in result.unrun.items() for line in own]
         lines += ["", visible(f"None of these tests runs {some(places, 10)}.")]
     for finding in (doubt.finding for doubt in result.doubts):
-        lines += ["", f"{paint(finding.id, 'bold', 'red')}  {visible(finding.description)} {finding.advice}"]
+        lines += ["", paint(finding.summary, "red"), finding.advice]
     if result.mutants:
         outcomes = Counter(mutant.outcome for mutant in result.mutants)
         tally = (

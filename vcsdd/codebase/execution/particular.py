@@ -25,7 +25,7 @@ def particular_functions(
     everyone = Counter(function for functions in executed.values() for function in functions)
 
     def best(tests: set[str]) -> list[str]:
-        own = [test for test in sorted(tests) if test in executed and _companions(by_test, test) <= tests]
+        own = [test for test in sorted(tests) if test in executed and recorded_with(by_test, test) <= tests]
         users = Counter(function for test in own for function in executed[test])
         named = written.called_names(own)
 
@@ -40,7 +40,7 @@ def particular_functions(
     return {requirement: functions for requirement, functions in chosen.items() if functions}
 
 
-def _companions(by_test: Mapping[str, Executed], test: str) -> set[str]:
+def recorded_with(by_test: Mapping[str, Executed], test: str) -> set[str]:
     """The tests whose work was recorded together with this one's."""
     grain, file = by_test[test].grain, test.partition("::")[0]
     if grain == "test":

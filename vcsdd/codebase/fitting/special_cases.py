@@ -139,7 +139,9 @@ class _Reader:
         for entry in (*self._new_entries, *loose):
             key = self._values(*entry.keys)
             is_length = bool(_LENGTH.search(entry.subject))
-            if self._is_stated(key) or _are_edge_values(key):
+            # A spec's own example may be hard-coded too, and then stands alone.
+            is_lone_answer = entry.answer is not None and len(self._siblings(entry)) == 1
+            if (self._is_stated(key) and not is_lone_answer) or _are_edge_values(key):
                 continue
             for test in self.tests:
                 if is_length and key[0].spelling in _lengths_in(test):

@@ -41,7 +41,12 @@ def _mutants_on(
                 continue
             mutant = Mutant.of(path, text, site, edit)
             if reason := hazards.reason_to_leave(site, edit.node):
-                omission = LeftOut(mutant.location, mutant.function, reason)
+                omission = LeftOut(
+                    mutant.location,
+                    mutant.function,
+                    reason,
+                    bool(site.function and hazards.effect_of(site.function)),
+                )
                 left_out.setdefault((mutant.function, reason), omission)
             elif mutant.replacement != mutant.original:
                 mutants.setdefault((edit.node.start_byte, edit.node.end_byte, edit.replacement), mutant)

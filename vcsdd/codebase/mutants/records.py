@@ -110,6 +110,8 @@ class LeftOut:
     location: str
     function: str
     reason: str
+    # Otherwise it is only a value, such as an address.
+    is_whole_function: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,8 @@ _CONNECTION = (
     r"(?i)(?:client|session|http|api|sock|socket|conn|connection|cursor|db)\."
     r"(?:get|post|put|patch|delete|request|send\w*|do|connect|exec\w*|query|commit)$"
 )
+# No address is one plain word, so `session.get("id")` is a look-up in a table.
+_KEY = re.compile(r"""["'][\w -]+["']""")
 _DOTTED_NAME = re.compile(r"\w+(?:(?:\.|::)\w+)+")
 # As in `require("node:fs").renameSync(a, b)`.
 _LOADED_IN_PLACE = re.compile(r"""\(?(?:await )?(?:require|import|__import__)\(["'](?:node:)?(\w+)""")
@@ -159,6 +161,8 @@ class Hazards:
 
     def _effect_of_call(self, call: Call) -> str:
         arguments = [text(argument) for argument in arguments_of(call.nodes[0])]
+        if call.name == "get" and arguments and _KEY.fullmatch(arguments[0]):
+            return ""
         for used in _names_used_by(call, arguments):
             for name in self._full_names(used):
                 for pattern, effect, counts_methods in self._risky_calls:

@@ -7,13 +7,14 @@ from functools import cached_property
 
 from vcsdd.codebase.imports import module_name
 from vcsdd.codebase.mutants import Mutant
+from vcsdd.codebase.mutants.records import LeftOut
 from vcsdd.codebase.stubs import Stub
 from vcsdd.evidence.mutation.chosen_code import ChosenCode, Undoing
 from vcsdd.evidence.mutation.observations import CodePlace, Observations, Probe
 from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, MutationVerdict
 
 # A verdict waits for no more than these: mutants of the change, and of the other code that the tests run.
-_SAMPLE_OF_CHANGE, _MOST_NEARBY = 24, 12
+_SAMPLE_OF_CHANGE, _MOST_NEARBY = 12, 12
 
 Step = Mutant | Probe | Undoing
 
@@ -40,6 +41,23 @@ class Group:
         return not self.tests.isdisjoint(self.seen.red | excusable)
 
     @property
+    def tests_spared_code(self) -> LeftOut | None:
+        """A changed function that these tests need, but that is unsafe to mutate."""
+        seen, changed = self.seen, self.seen.undoing.functions if self.seen.undoing else frozenset()
+        responses = {own for test, own in (seen.undoing_responses or {}).items() if test in self.tests}
+        run = {function for test in self.tests for function in seen.functions.get(test, changed)} & changed
+        spared = (
+            left
+            for left in self.code.left_out
+            if f"{left.location.rpartition(':')[0]}::{left.function}" in run
+        )
+        return (
+            None
+            if responses == {"passed"}
+            else next((left for left in spared if left.is_whole_function), None)
+        )
+
+    @property
     def survivors(self) -> list[Mutant]:
         """The mutants that all of these tests accept, those of the change first."""
         mutants = [*self.in_change, *(() if self.has_caught else self._nearby)]
@@ -50,7 +68,7 @@ class Group:
         if self.has_caught:
             return "caught"
         # A test may fail in the copy alone, for want of a secret, before it gets to the code that it checks.
-        if self.fails_on_old_code or not self.tests.isdisjoint(self.seen.failing):
+        if self.fails_on_old_code or self.tests_spared_code or not self.tests.isdisjoint(self.seen.failing):
             return "unmeasured"
         is_hollow = len(self.survivors) >= SURVIVORS_FOR_HOLLOW or self.uncalled or self.accepted_stubs
         return "hollow" if is_hollow else "unmeasured"

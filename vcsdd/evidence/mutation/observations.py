@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from vcsdd.codebase.diagnostics.failures import FAILED_ASSERTIONS
+from vcsdd.codebase.execution.particular import recorded_with
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.mutants import Mutant
@@ -65,6 +66,8 @@ class Observations:
         self._asked: dict[Mutant, set[str]] = defaultdict(set)
         self._callers: dict[CodePlace, set[str]] = defaultdict(set)
         self._passed_without_calling: dict[CodePlace, set[str]] = defaultdict(set)
+        # The functions that one or another of some tests ran, where the record does not say which.
+        self._run_together: dict[frozenset[str], set[str]] = {}
         self._hides_call = cache(self._read_for_hidden_call)
         self._reachers = cache(self._find_reachers)
         self.take_in_baseline()
@@ -73,9 +76,11 @@ class Observations:
         """Call this again when the baseline has gained tests. Only those that pass meet a mutant."""
         self.tests, self.failing = frozenset(self.baseline.passing), frozenset(self.baseline.failing)
         self._reachers.cache_clear()
-        for test in self.baseline.executed.keys() - self.functions.keys():
-            executed = self.baseline.executed[test]
+        added = {test: own for test, own in self.baseline.executed.items() if test not in self.functions}
+        for test, executed in added.items():
             self.functions[test] = {function.id for function in executed.functions(self._written.sources)}
+            if executed.grain != "test":
+                self._run_together[frozenset(recorded_with(added, test))] = self.functions[test]
             for function in self.functions[test] if executed.grain == "test" else ():
                 self._note_caller(CodePlace.named(function), test)
 
@@ -218,6 +223,11 @@ class Observations:
         if not mutant.function and (tests >= self.tests or self._import(tests, mutant.path)):
             return True
         if not tests.isdisjoint(self._callers[CodePlace.of(mutant)]):
+            return True
+        place = str(CodePlace.of(mutant))
+        if any(
+            place in functions and together <= tests for together, functions in self._run_together.items()
+        ):
             return True
         return any(self._mocks(test, mutant) for test in tests & self.tests)
 

@@ -99,8 +99,9 @@ class Judge:
         if failing := sorted(group.tests & self._seen.failing):
             problem = f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
             return f"{problem} {_MORE_ROOM}"
-        if not group.of_change and self._code.left_out:
-            first = self._code.left_out[0]
+        if first := group.tests_spared_code or (
+            not group.of_change and next(iter(self._code.left_out), None)
+        ):
             return f"{first.function or 'The code'} at {first.location} is not mutated, as {first.reason}."
         if unloaded := sorted(self._seen.unloaded):
             return (
