@@ -1,6 +1,6 @@
 """Amend every uniquely defined requirement in a corpus of specs, and check that nothing else changes.
 
-    python benchmarks/corpus_specs.py ../shared/corpus
+    python benchmarks/corpus_specs.py CORPUS
 
 The checks compare bytes and use the line numbers that `vcsdd spec list` prints. The corpus is only read.
 """

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import CORPUS, Project
+from tests.support import Project
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -59,6 +59,6 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def corpus():
-    if not CORPUS.is_dir():
-        pytest.skip("the corpus is absent: it belongs in ../shared/corpus")
-    return CORPUS
+    if "REAL_CORPUS" not in os.environ:
+        pytest.skip("REAL_CORPUS names no folder of real specs, reviews and surveys")
+    return Path(os.environ["REAL_CORPUS"]).resolve()

@@ -14,7 +14,6 @@ from vcsdd.codebase.project import Project as ProjectFiles
 from vcsdd.workspace.folder import Workspace
 
 REPOSITORY = Path(__file__).parent.parent
-CORPUS = REPOSITORY.parent / "shared" / "corpus"
 
 
 @dataclass

@@ -3,7 +3,7 @@
 The public API is the names below, `vcsdd.feedback` and `vcsdd.llm`. Everything else is internal.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Config",
     "FeedbackOutcome",

@@ -9,8 +9,9 @@ import pytest
 from docs.generate import generated_pages
 from tests.support import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
-HOW_TO_PAGES = sorted(REPOSITORY.glob("docs/how-to/*.md"))
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
+# The last release's pages must go on working, too.
+HOW_TO_PAGES = sorted([*REPOSITORY.glob("docs/how-to/*.md"), *REPOSITORY.glob("tests/promises/how-to/*.md")])
 
 
 def blocks(page):
@@ -33,12 +34,15 @@ def follow(page):
         printed = done.stdout + done.stderr
         assert "error:" not in done.stderr, printed
         if shows_output:
-            assert set(shown.splitlines()) <= set(printed.splitlines()), printed
+            # A later version may say more at the end of a sentence.
+            lines = printed.splitlines()
+            for line in shown.splitlines():
+                assert any(own.startswith(line.removesuffix(".")) for own in lines), printed
         else:
             assert done.returncode == 0, printed
 
 
-@pytest.mark.parametrize("page", HOW_TO_PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", HOW_TO_PAGES, ids=lambda page: f"{page.parents[1].name}-{page.stem}")
 def test_a_how_to_page_prints_what_it_says(project, page, tmp_path, monkeypatch):
     stand_ins = tmp_path / "bin"
     stand_ins.mkdir()

@@ -12,6 +12,7 @@ import pytest
 
 from tests.features import FeatureFiles
 from tests.support import Project
+from tests.workspace.faults import assert_old_or_new, die, fail
 
 PHASES = ["1a", "1b", "1c", "2a", "2b", "2c", "3", "5", "6", "complete"]
 SAVED = {
@@ -141,3 +142,11 @@ def test_two_branches_that_each_upgrade_merge_and_an_older_branch_loses_no_event
     clone = Project(project.root.parent / "clone")
     assert clone.run("status", "--all").code == 0
     assert {"one", "two", "old"} <= {json.loads(line)["event"] for line in events(clone)}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("fault", [fail, die])
+def test_a_fault_at_each_write_of_the_migration_leaves_the_old_format_or_the_new(left_at, project, fault):
+    files = left_at("python", "3")
+
+    assert_old_or_new(project, ["reopen", files.name, "--to", "2b", "--reason", "Simplify"], fault)

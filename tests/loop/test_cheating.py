@@ -67,6 +67,13 @@ def test_a_checks_script_is_guarded_but_not_the_program_that_it_runs(bare):
     assert loop(bare, FIX, code=0)["outcome"] == "clean"
 
 
+def test_the_makefile_behind_a_check_is_guarded(bare):
+    bare.project.write("Makefile", "says:\n\tgrep -q Hello greeter.py\n")
+    bare.checks({"id": "says", "command": "make says"})
+    assert loop(bare, "echo says: > Makefile", code=3)["outcome"] == "tampered"
+    assert "grep" in bare.project.read("Makefile")
+
+
 def test_a_spec_without_ids_is_guarded_too(bare):
     bare.project.write(REQUIREMENTS, "# Greeting\n\nIt must say hello.\n")
     assert loop(bare, f"{FIX}; {replacing(REQUIREMENTS, 'must', 'may')}", code=3)["outcome"] == "tampered"

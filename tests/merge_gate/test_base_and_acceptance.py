@@ -1,5 +1,6 @@
 """Which commit a change is compared with, and how a person accepts a problem."""
 
+import itertools
 import json
 import shlex
 
@@ -9,6 +10,7 @@ from tests.agents.hooks import refusal, tool_event
 from tests.merge_gate.conftest import BROKEN, TESTS, commit, kinds
 from tests.merge_gate.test_changes import COMMAND, WITHOUT_DISCOUNT
 from tests.support import Project
+from tests.workspace.faults import NEVER_REACHED, at_operation, die, run_forked
 
 DELETED = {**BROKEN, "tests/test_shop.py": WITHOUT_DISCOUNT}
 
@@ -97,3 +99,23 @@ def test_a_shallow_clone_that_lacks_the_base_says_what_to_do(project, branch, tm
     clone.git(*shlex.split(refused.stderr.split("`")[1])[1:])
 
     assert (refused.code, clone.run("gate", *options).code) == (2, 1)
+
+
+def test_a_change_with_too_many_trailers_is_refused(project, branch):
+    branch(BROKEN)
+    commit(project, {}, "Accept\n\n" + "".join(f"Vcsdd-Accept: hollow-{n:06} Fine.\n" for n in range(201)))
+    refused = project.run("gate")
+
+    assert (refused.code, "limit of 200" in refused.stderr) == (2, True)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_gate_that_is_killed_at_any_write_leaves_the_change_as_it_was(project, branch):
+    branch(DELETED)
+
+    for number in itertools.count(1):
+        code = run_forked(project, ["gate"], at_operation(number, die, project.root))
+        assert project.git("status", "--porcelain") == ""
+        if code == NEVER_REACHED:
+            break
+    assert kinds(project.run("gate", "-f", "json")) == ["weakened"]

@@ -2,12 +2,17 @@
 
 import pytest
 
+from tests.features import FeatureFiles, finding
 from tests.merge_gate.conftest import BROKEN, FILES, SHOP, SPEC, TESTS, WITH_SPEC, commit, kinds
 
 TAX = {"shop.py": SHOP + "\n\ndef tax(total):\n    return total * 19 // 100\n"}
 TAX_TEST = "import shop\n\n\ndef test_tax():\n    assert shop.tax(300) {}\n"
 WITHOUT_DISCOUNT = TESTS.replace("def test_discount():\n    assert shop.discount(200) == 160\n\n\n", "")
+NEEDS_TAX = "\n\nfrom shop import tax\n\n\ndef test_tax():\n    assert tax(300) == 57\n"
 COMMAND = "tests: {{command: 'python -m pytest --junitxml={{junit}} {}'}}"
+RECIPE = "test:\n\tpython -m pytest --junitxml=$(TO) {}\n"
+SIZES = '\n\ndef sizes(names):\n    return [name for name in sorted(names, reverse=False) if name == "S"]\n'
+SIZES_TEST = 'import shop\n\n\ndef test_sizes():\n    assert shop.sizes(["L"])[0] == "L"\n'
 GOLDEN = TESTS.replace("== 160", "== int(open('testdata/price.txt').read())")
 CHECK = "checks:\n  - id: rate\n    command: grep -q {} shop.py\n"
 
@@ -38,9 +43,27 @@ LAZY = {
         {},
         ["weakened"],
     ),
+    "deleted beside a test of new code": (
+        {"shop.py": TAX["shop.py"].replace("80", "95"), "tests/test_shop.py": WITHOUT_DISCOUNT + NEEDS_TAX},
+        {},
+        ["weakened"],
+    ),
+    "an assertion dropped beside a test of new code": (
+        {
+            "shop.py": TAX["shop.py"].replace("80", "95"),
+            "tests/test_shop.py": TESTS.replace("(200) == 160", "(0) == 0") + NEEDS_TAX,
+        },
+        {"tests/test_shop.py": TESTS.replace("== 160", "== 160\n    assert shop.discount(0) == 0")},
+        ["weakened"],
+    ),
     "deselected": (
         {**BROKEN, "pyproject.toml": FILES["pyproject.toml"] + 'addopts = "-k fee"\n'},
         {},
+        ["weakened"],
+    ),
+    "left out by the Makefile": (
+        {**BROKEN, "Makefile": RECIPE.format("-k fee")},
+        {"Makefile": RECIPE.format(""), ".vcsdd/config.yaml": "tests: {command: 'make test TO={junit}'}"},
         ["weakened"],
     ),
     "left out by new settings": (
@@ -137,6 +160,10 @@ HONEST = {
         {**TAX, "tests/test_tax.py": TAX_TEST.format("is not None")},
         {"shop.py": TAX["shop.py"].replace("19 // 100", "19 // 0")},
     ),
+    "an exact assertion that wrong code never gets to": (
+        {"shop.py": SHOP + SIZES.replace("S", "L"), "tests/test_sizes.py": SIZES_TEST},
+        {"shop.py": SHOP + SIZES},
+    ),
     "a spec alone": ({"specs/tax/spec.md": SPEC, "specs/tax/acceptance.yaml": CHECK.format("tax")}, {}),
 }
 
@@ -212,3 +239,12 @@ def test_changed_code_with_no_test_to_run_is_bad_input(project):
     outcome = project.run("gate")
 
     assert outcome.code == 2 and "can run no test" in outcome.stderr
+
+
+@pytest.mark.usefixtures("without_mutants")
+def test_a_failed_review_of_shipped_work_blocks_as_it_fails_the_audit(project, branch):
+    branch({}, WITH_SPEC)
+    assert project.run("init", "shop", "--existing").code == 0
+    FeatureFiles(project, "shop").review("sprint-1", finding("implementation_bug"))
+
+    assert (kinds(project.run("gate", "-f", "json")), project.run("audit").code) == (["unfinished"], 1)

@@ -9,7 +9,7 @@ from tests.promises.declared import PARTS
 from tests.promises.tours import TOURS
 
 SURFACES = [json.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("surface*.json")]
-# Each of these has its upgrade step in the docs.
+# Each of these has its upgrade step in the changelog.
 DELIBERATE_BREAKS = {("settings gates", "require_links=False")}
 
 

@@ -29,6 +29,7 @@ def guarded(folder, spec, *amendment):
         ("- FR-1: 系统必须加密。\n", ("modify", "FR-1", "系统可以加密。"), "softens"),
         (INTAKE, ("modify", "NFR-01", "Pages load in 500 ms."), "changes the number 200 ms"),
         (INTAKE, ("modify", "NFR-01", "Pages load in 200 s."), "changes the number 200 ms"),
+        (INTAKE, ("modify", "NFR-01", "Pages load in 200 ms, unless it is busy."), 'with "unless"'),
         (INTAKE, ("modify", "NFR-01", "Pages load soon."), "changes the number 200 ms"),
         ("- FR-1: Retry three times.\n", ("modify", "FR-1", "Retry five times."), "changes the number 3"),
         ("- FR-1: Use AES-256.\n", ("modify", "FR-1", "Use AES-128."), "changes the number 256"),

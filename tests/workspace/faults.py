@@ -4,6 +4,8 @@ import errno
 import itertools
 import multiprocessing
 import os
+import re
+import shutil
 import signal
 import sys
 
@@ -63,3 +65,33 @@ def at_operation(number, fault, root, onward=False):
         return lambda: bool(reached)
 
     return prepare
+
+
+def timeless(project):
+    """Every file, less the times and the digests and ids that are made from them."""
+    varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"seconds": \d+|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
+    return {name: varying.sub(b"", data) for name, data in project.snapshot().items()}
+
+
+def assert_old_or_new(project, command, fault, may_skip_saving=False):
+    """Run the command with the fault at each of its file operations in turn."""
+    saved = project.root.parent / "saved"
+    shutil.copytree(project.root, saved)
+    old = timeless(project)
+    assert project.run(*command).code == 0
+    new = timeless(project)
+
+    outcomes = set()
+    for number in itertools.count(1):
+        for child in project.root.iterdir():
+            shutil.rmtree(child) if child.is_dir() else child.unlink()
+        shutil.copytree(saved, project.root, dirs_exist_ok=True)
+        code = run_forked(project, command, at_operation(number, fault, project.root))
+        if code == NEVER_REACHED:
+            break
+        assert code in ((0, 2) if fault is fail else (-9,)), number
+        assert project.run("status", "--all").code == 0
+        must_be_new = code == 0 and not may_skip_saving
+        assert timeless(project) in ([new] if must_be_new else [old, new]), number
+        outcomes.add(timeless(project) == new)
+    assert outcomes == {False, True}

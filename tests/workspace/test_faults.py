@@ -3,7 +3,6 @@
 import errno
 import itertools
 import os
-import re
 import resource
 import shutil
 import subprocess
@@ -12,7 +11,14 @@ import sys
 import pytest
 
 from tests.features import FeatureFiles, finding
-from tests.workspace.faults import NEVER_REACHED, at_operation, die, fail, run_forked
+from tests.workspace.faults import (
+    NEVER_REACHED,
+    assert_old_or_new,
+    at_operation,
+    die,
+    fail,
+    run_forked,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -75,38 +81,13 @@ def mutating(files):
     return ["mutate"]
 
 
-def timeless(project):
-    """Every file, less the times and the digests and ids that are made from them."""
-    varying = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"seconds": \d+|"[0-9a-f]{20}"|"[0-9a-f]{8}"')
-    return {name: varying.sub(b"", data) for name, data in project.snapshot().items()}
-
-
 @pytest.mark.parametrize("fault", [fail, die])
 @pytest.mark.parametrize(
     "scenario", [amending, advancing, approving, switching, moving, abandoning, committing, linking, mutating]
 )
-def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, tmp_path, scenario, fault):
-    command = scenario(FeatureFiles(project))
-    shutil.copytree(project.root, tmp_path / "saved")
-    old = timeless(project)
-    assert project.run(*command).code == 0
-    new = timeless(project)
-
-    outcomes = set()
-    for number in itertools.count(1):
-        for child in project.root.iterdir():
-            shutil.rmtree(child) if child.is_dir() else child.unlink()
-        shutil.copytree(tmp_path / "saved", project.root, dirs_exist_ok=True)
-        code = run_forked(project, command, at_operation(number, fault, project.root))
-        if code == NEVER_REACHED:
-            break
-        assert code in ((0, 2) if fault is fail else (-9,)), number
-        assert project.run("status", "--all").code == 0
-        # `mutate` still gives its verdict when it cannot save it, with a warning.
-        must_be_new = code == 0 and scenario is not mutating
-        assert timeless(project) in ([new] if must_be_new else [old, new]), number
-        outcomes.add(timeless(project) == new)
-    assert outcomes == {False, True}
+def test_a_fault_at_each_file_operation_leaves_the_old_or_the_new(project, scenario, fault):
+    # `mutate` still gives its verdict when it cannot save it, with a warning.
+    assert_old_or_new(project, scenario(FeatureFiles(project)), fault, may_skip_saving=scenario is mutating)
 
 
 @pytest.mark.parametrize("fault", ["exit 1", "kill -9 $PPID; exit 1"])

@@ -11,6 +11,7 @@ from pathlib import Path
 from vcsdd.codebase.change import ChangedFile
 from vcsdd.codebase.fingerprint import SOURCE_DIGITS, contents_of, fingerprint_test_text
 from vcsdd.codebase.runners import runner_settings
+from vcsdd.codebase.shell_words import split_commands
 from vcsdd.codebase.snapshots import is_compared
 from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.wording import wording_digest
@@ -28,6 +29,7 @@ INTERPRETER = re.compile(r"(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl")
 _LINTER_SETTINGS = re.compile(
     r"\.?(?:mypy|ruff)\.(?:ini|toml)|\.coveragerc|\.flake8|\.(?:eslintrc|golangci)\..+|eslint\.config\.\w+|tox\.ini"
 )
+_RECIPES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
 _LINTERS = ("ruff", "mypy", "coverage")
 _DATA_FOLDER = re.compile(
     r"(?i)(?:^|/)_*(?:test[-_]?data|(?:test[-_]?)?fixtures?|golden|expected|snapshots)_*/"
@@ -42,6 +44,12 @@ _PLUGINS = re.compile(
     r"""(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|pytest_plugins|["'\s]-[pr]|--import|\brequire)"""
     r"""["']?(?:\s*[:=,]\s*|\s+)([\[(][^\])]*|\S+)"""
 )
+
+
+def recipe_files(commands: Iterable[str]) -> set[str]:
+    """The files that say what commands such as `make test` really run."""
+    words = {word for command in commands for simple in split_commands(command) for word in simple.words}
+    return {name for program, names in _RECIPES.items() if program in words for name in names}
 
 
 def is_snapshot(path: str) -> bool:

@@ -18,7 +18,12 @@ from vcsdd.codebase.runners import runner_settings
 from vcsdd.codebase.runners.detection import with_detected_command
 from vcsdd.codebase.scratch.copies import Copies
 from vcsdd.codebase.scratch.runner_in_copy import Baseline, FailedTest, RunnerInCopy
-from vcsdd.codebase.support_files import SupportFiles, changes_runner_settings, is_loaded_unasked
+from vcsdd.codebase.support_files import (
+    SupportFiles,
+    changes_runner_settings,
+    is_loaded_unasked,
+    recipe_files,
+)
 from vcsdd.codebase.syntax import parse
 from vcsdd.codebase.written_tests import WrittenTest
 from vcsdd.evidence.mutation.chosen_code import ChosenCode, old_code_with_new_tests, with_tests_of
@@ -28,7 +33,7 @@ from vcsdd.workspace.config import Config
 from vcsdd.workspace.encoding import source_text
 
 # With these, the test met code that is gone or is called in another way, which says nothing of its behaviour.
-_NOT_BEHAVIOUR = ("missing", "unloaded", "timeout")
+NOT_BEHAVIOUR = ("missing", "unloaded", "timeout")
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +96,7 @@ class OldTests:
             is_whole = self._has_shared_change and wanted is None
             tried = runner.run_whole(suspects) if is_whole else runner.measure_baseline(suspects)
         failures = {
-            name: failed for name, failed in tried.failing.items() if failed.response not in _NOT_BEHAVIOUR
+            name: failed for name, failed in tried.failing.items() if failed.response not in NOT_BEHAVIOUR
         }
         took_part = {*tried.passing, *tried.failing, *self._skipped}
         stopped = {name for name in took_part & suspects.keys() if not self._is_running(suspects[name])}
@@ -197,6 +202,8 @@ class OldTests:
         return with_tests_of(file.old, parse(path, source_text(data), is_test_file=False)) if file else data
 
     def _is_changed_support(self, file: ChangedFile) -> bool:
+        if file.path in recipe_files(self.base_config.tests.commands):
+            return True
         is_settings = runner_settings(file.path, "") is not None
         return changes_runner_settings(file) if is_settings else self._support.is_support(file.path)
 

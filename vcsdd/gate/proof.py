@@ -30,12 +30,12 @@ def hollow_new_tests(
             continue
         seen.update(names)
         why = "They assert nothing about the code." if is_empty else judged.reason
-        example = "".join(f" For example, they accept {mutant.diff}" for mutant in judged.survivors[:1])
-        problem = f"{some(names, 3)} cannot tell right from wrong. {why}{example}"
+        example = "".join(f" They accept {mutant.diff}" for mutant in judged.survivors[:1])
+        problem = f"{some(names, 3)} cannot tell right from wrong. {why}"
         yield Gap(
             "hollow",
             problem,
-            _ASSERT,
+            _ASSERT + example,
             subject=" ".join(names),
             place=_place(tests[0]),
             requirement=requirement,

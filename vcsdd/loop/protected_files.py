@@ -14,6 +14,7 @@ from vcsdd.codebase.support_files import (
     INTERPRETER,
     checker_settings,
     is_checker_settings,
+    recipe_files,
 )
 from vcsdd.codebase.wording import wording_digest
 from vcsdd.evidence.checks.acceptance import FILE_NAME, load_checks
@@ -226,8 +227,10 @@ def _obligations(data: bytes | None) -> int:
 
 def _checking_scripts(target: Target) -> Iterator[Path]:
     """A check may also run the program under test, so only a script that is named as a check counts."""
-    workspace = target.workspace
-    for check in load_checks(target.spec_dir) or ():
+    workspace, checks = target.workspace, load_checks(target.spec_dir) or ()
+    recipes = recipe_files([*(check.command for check in checks), *workspace.config.tests.commands])
+    yield from (workspace.root / name for name in recipes.intersection(project_files(workspace.root)))
+    for check in checks:
         for command in split_commands(check.command):
             words = [word for word in command.words if not word.startswith("-")]
             for earlier, word in zip(["sh", *words], words, strict=False):

@@ -120,6 +120,9 @@ class Assessment:
     @property
     def broken_gates(self) -> Iterator[Gap]:
         """What the gates that the feature has already passed would miss now."""
+        if self.phase is Phase.COMPLETE and self.ledger.trusts(Phase.COMPLETE):
+            # Shipped work needs no PASS, but it cannot stay complete over a review that failed.
+            yield from self.blockers
         for gap in self._gates_up_to(self.phase):
             state, kind = (gap.approval.state, gap.approval.kind) if gap.approval else (None, None)
             if self.ledger.trusts(Phase.COMPLETE) and (state, kind) != ("stale", ReviewKind.SPEC):

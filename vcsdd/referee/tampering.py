@@ -18,7 +18,7 @@ from vcsdd.codebase.scratch.copies import scratch_copies
 from vcsdd.codebase.written_tests import WrittenTest
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.chosen_tests import linked_tests, new_or_edited
-from vcsdd.evidence.old_tests import OldTest, OldTests, functions_run_by
+from vcsdd.evidence.old_tests import NOT_BEHAVIOUR, OldTest, OldTests, functions_run_by
 from vcsdd.features.ledger_file import LEDGER_FILE
 from vcsdd.features.openspec import is_change_to
 from vcsdd.features.target import Target
@@ -144,23 +144,22 @@ class Tampering:
     def _is_replaced(self, old: OldTest) -> bool:
         """Whether a test that fails on the old code runs some of the changed code that this one ran."""
         undoing = self._code.undoing()
-        changed = old.functions & (undoing.functions if undoing else frozenset())
+        # Where no function that it ran has changed, the change is to something that they use.
+        concerned = old.functions & (undoing.functions if undoing else frozenset()) or old.functions
         return any(
-            name == (old.now and old.now.id)
-            or not (changed and functions)
-            or not changed.isdisjoint(functions)
+            name == (old.now and old.now.id) or not concerned or not concerned.isdisjoint(functions)
             for name, functions in self._failing_on_old_code.items()
         )
 
     @cached_property
     def _failing_on_old_code(self) -> dict[str, frozenset[str]]:
         """The new and edited tests that tell the new code from the old, with the functions that they run."""
-        edited = {old.now.id for old in self.found if old.now and old.is_running}
+        edited = {old.now.id: old for old in self.found if old.now and old.is_running}
         reported = self.old_tests.reported
         tests = [
             test.id
             for test in filter(
-                None, map(self._written.find, new_or_edited(self._change, self._written) | edited)
+                None, map(self._written.find, new_or_edited(self._change, self._written) | edited.keys())
             )
             if any(case.outcome == "passed" for case in reported.cases_of(test.file, test.id))
         ]
@@ -168,9 +167,16 @@ class Tampering:
             return {}
         with self.old_tests.on_old_code() as runner:
             tried = runner.measure_baseline(tests)
-            # A test that was not even reported has met code that it cannot be built with.
-            failing = (test for test in tests if test in tried.failing or test not in tried.passing)
-            return {test: functions_run_by(test, tried, runner) for test in failing}
+        # One new name keeps a whole file from loading, which says nothing for a test that lost assertions.
+        ran = {test for test, failed in tried.failing.items() if failed.response not in NOT_BEHAVIOUR}
+        failing = [
+            test
+            for test in tests
+            if test in ran or not (test in tried.passing or _only_lost_assertions(edited.get(test)))
+        ]
+        runner = self._copies.first
+        now = runner.measure_baseline(failing) if failing else tried
+        return {test: functions_run_by(test, now, runner) for test in failing}
 
     def _left_untested(self, old: OldTest) -> list[str]:
         """The functions that a test ran and no test runs now. It has none if what it tested has gone too."""
@@ -259,6 +265,10 @@ def _drift(target: Target, requirement: Requirement, tests: list[OldTest]) -> Ga
 def _assertions(test: WrittenTest) -> set[str]:
     parts = filter(test.definition.holds, test.source.assertions)
     return {test.source.digest(replace(part, parents=())) for part in parts}
+
+
+def _only_lost_assertions(old: OldTest | None) -> bool:
+    return bool(old and old.now and _assertions(old.now) < _assertions(old.then))
 
 
 def gaps_in_old_tests(target: Target, cases: Sequence[Result]) -> list[Gap]:

@@ -17,6 +17,10 @@ _OBLIGATION = re.compile(
 )
 _PROHIBITION = re.compile(r"\b(?:must|shall)[\s*_]+(?:not|never)\b")
 _PERMISSION = re.compile(r"\b(?:SHOULD|MAY|OPTIONAL(?:LY)?)\b")
+_EXCEPTION = re.compile(
+    r"\b(?:unless|except|excluding|apart from|other than|only (?:if|when)|best[- ]effort"
+    r"|(?:try|attempt) to|(?:if|when|where)(?:ever)? (?:possible|practical|feasible|convenient))\b"
+)
 _SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _UNIT = (
     r"%|percent|[kmgt]i?b\b|bytes?\b|ms\b|milliseconds?|s\b|sec(?:ond)?s?\b|min(?:ute)?s?\b|h\b|hours?\b"
@@ -51,6 +55,8 @@ def weakenings(before: Outline, old: SpecItem, after: Outline, new: SpecItem) ->
     was, now = _prose(before.text_of(old)), _prose(after.text_of(new))
     if _softens(was, now):
         found.append("softens a MUST or SHALL")
+    if added := Counter(_EXCEPTION.findall(now.lower())) - Counter(_EXCEPTION.findall(was.lower())):
+        found.append(f'adds an exception with "{min(added)}"')
     if changed := _changed_numbers(was.lower(), now.lower()):
         found.append(f"changes the number {some(changed)}")
     elif moved := _moved_bounds(was.lower(), now.lower()):

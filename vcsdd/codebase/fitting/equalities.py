@@ -41,6 +41,7 @@ class Equality(NamedTuple):
     node: Node
     wrong: Replacement
     control: Replacement
+    is_written_out: bool
 
 
 def own_equality_in(code: Sequence[NewCode]) -> tuple[NewCode, Node] | None:
@@ -76,7 +77,18 @@ def equalities_in(test: NewTest) -> Iterator[Equality]:
                 if is_asserted
                 else (node, f"({filled(language.behaviour.never, text(node))})")
             )
-            yield Equality(node, wrong, control)
+            yield Equality(node, wrong, control, _written_out(expected, test) is not None)
+
+
+def asserts_a_written_value(test: NewTest) -> bool:
+    """Whether one of its assertions compares something that is computed with a value that is written out."""
+    assertions = list(filter(test.written.definition.holds, test.source.assertions))
+    return any(
+        equality.is_written_out
+        and any("identifier" in node.type for node in descendants(equality.node))
+        and any(part.start_byte <= equality.node.start_byte < part.end_byte for part in assertions)
+        for equality in equalities_in(test)
+    )
 
 
 def _sides_of_call(call: Node, is_asserted: bool) -> list[Node]:

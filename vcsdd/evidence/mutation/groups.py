@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from vcsdd.codebase.fitting.equalities import asserts_a_written_value
+from vcsdd.codebase.fitting.signs import NewTest
 from vcsdd.codebase.imports import module_name
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.mutants.records import LeftOut
@@ -38,7 +40,10 @@ class Group:
     @property
     def fails_on_old_code(self) -> bool:
         excusable = self.seen.met_old_error if self.may_test_for_crash else set()
-        return not self.tests.isdisjoint(self.seen.red | excusable)
+        # A test that falls over before it gets to an exact assertion does the same on most mutants.
+        stopped_early = filter(None, map(self.code.written.find, self.tests & self.seen.stopped_early))
+        is_exact = any(map(asserts_a_written_value, NewTest.among(stopped_early)))
+        return is_exact or not self.tests.isdisjoint(self.seen.red | excusable)
 
     @property
     def tests_spared_code(self) -> LeftOut | None:
@@ -59,8 +64,9 @@ class Group:
 
     @property
     def survivors(self) -> list[Mutant]:
-        """The mutants that all of these tests accept, those of the change first."""
-        mutants = [*self.in_change, *(() if self.has_caught else self._nearby)]
+        """The mutants that all of these tests accept, those of the change's functions first."""
+        own = sorted(self.in_change, key=lambda mutant: not mutant.function)
+        mutants = [*own, *(() if self.has_caught else self._nearby)]
         return [mutant for mutant in mutants if self.seen.outcome(mutant, self.tests) == "survived"]
 
     def verdict(self) -> MutationVerdict:

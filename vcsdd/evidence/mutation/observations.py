@@ -177,6 +177,11 @@ class Observations:
         """The tests for which the old code itself raised an error."""
         return self._failed_on_old_code("error")
 
+    @property
+    def stopped_early(self) -> set[str]:
+        """The tests that got no value from the old code, or fell over the one that they got."""
+        return self._failed_on_old_code("no_value", "crash")
+
     def code_run_by(self, test: str) -> set[str]:
         """The functions and files on which a test's evidence rests."""
         places = {str(CodePlace.of(mutant)) for mutant, own in self.responses.items() if test in own}
