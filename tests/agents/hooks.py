@@ -50,3 +50,9 @@ def refusal(event):
 
 def write_refusal(project, path):
     return refusal(tool_event(project, "Write", file_path=str(project.root / path), content="x"))
+
+
+def commit(project):
+    project.git("add", ".")
+    project.git("commit", "-m", "Change")
+    return project.git("rev-parse", "HEAD").strip()

@@ -4,19 +4,34 @@ import subprocess
 import pytest
 import yaml
 
+from vcsdd.agents.install.installer import installing
+
 URL = "https://git.example.com/team/vcsdd.git@v1"
 WORKFLOW = ".github/workflows/vcsdd.yml"
-MAIN = ".gitlab-ci.yml"
+MAIN, JOB, CHILD = ".gitlab-ci.yml", ".gitlab/vcsdd.yml", ".gitlab/vcsdd-feature.yml"
 
 
 def workflow(project):
     return yaml.safe_load(project.read(WORKFLOW))
 
 
+def steps(project):
+    return workflow(project)["jobs"]["vcsdd"]["steps"]
+
+
 def setup_script(project):
-    return next(
-        step["run"] for step in workflow(project)["jobs"]["check"]["steps"] if step.get("id") == "setup"
-    )
+    return next(step["run"] for step in steps(project) if step.get("id") == "setup")
+
+
+def gitlab_job(project):
+    return yaml.safe_load(project.read(JOB))["vcsdd"]
+
+
+def install_both(project, files):
+    for name, content in files.items():
+        project.write(name, content)
+    for tool in ("github", "gitlab"):
+        assert project.run("install", tool, "--from", URL).code == 0
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
@@ -102,18 +117,100 @@ PROJECTS = {
 
 @pytest.mark.parametrize(("files", "commands", "languages", "image"), PROJECTS.values(), ids=PROJECTS)
 def test_the_setup_follows_the_runner(project, files, commands, languages, image):
-    for name, content in files.items():
-        project.write(name, content)
-    for tool in ("github", "gitlab"):
-        assert project.run("install", tool, "--from", URL).code == 0
+    install_both(project, files)
     assert setup_script(project) == commands
-    actions = [step["uses"] for step in workflow(project)["jobs"]["check"]["steps"] if "uses" in step]
+    actions = [step["uses"] for step in steps(project) if "uses" in step]
     assert [action.partition("@")[0] for action in actions[1:]] == [
         f"actions/setup-{name}" for name in languages
     ]
-    job = yaml.safe_load(project.read(".gitlab/vcsdd-feature.yml"))[".vcsdd-feature"]
-    assert (job["image"], job["before_script"][-1]) == (image, commands)
-    assert any("python3-venv" in line for line in job["before_script"]) == (languages != ["python"])
+    job = gitlab_job(project)
+    assert job["image"] == image
+    assert job["before_script"][-1].endswith(commands)
+    assert ("--python 3.13" in job["before_script"][-1]) == (languages != ["python"])
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "version"),
+    [
+        (".python-version", "# ours\n3.9.18\n3.12\n", "3.9"),
+        ("pyproject.toml", "[project]\nrequires-python = '>=3.8'", "3.13"),
+        ("pyproject.toml", "[project]\nrequires-python = '>=3.9, <3.11'", "3.10"),
+        ("pyproject.toml", "[project]\nrequires-python = '>=3.14.2'", "3.14"),
+        ("pyproject.toml", "[project]\nrequires-python = '==3.11.4'", "3.11.4"),
+        ("pyproject.toml", "[project]\nrequires-python = '$(nonsense)'", "3.13"),
+        ("pyproject.toml", "[damaged", "3.13"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\npython = '~3.10 || 3.11.x'", "3.11"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\npython = '^3.9 <3.13'", "3.12"),
+        ("setup.cfg", "[options]\npython_requires = >=3.8, <3.10", "3.9"),
+        ("setup.py", "setup(python_requires='~=3.10.2')", "3.10"),
+    ],
+)
+def test_the_tests_get_the_projects_python_and_vcsdd_keeps_its_own(project, file, text, version):
+    install_both(project, {file: text, "test_a.py": "def test_a(): ...\n"})
+    order = [step.get("name") or step["with"]["python-version"] for step in steps(project)[1:-2]]
+    assert order == ["3.13", "Install vcsdd", *({version} - {"3.13"})]
+    assert gitlab_job(project)["image"] == f"python:{version}"
+
+
+LISTS = (
+    "[project]\noptional-dependencies = {test = [], docs = []}\n[dependency-groups]\ndev = []\nlint = []\n"
+)
+PIP = "python -m pip install"
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"pyproject.toml": LISTS}, f"{PIP} 'pip>=25.1' && {PIP} pytest --group dev -e '.[test]'"),
+        ({"pyproject.toml": LISTS, "uv.lock": ""}, "uv sync --locked --all-extras --group dev"),
+        (
+            {"pyproject.toml": LISTS + "[tool.uv]\nconflicts = [[{extra = 'docs'}]]", "uv.lock": ""},
+            "uv sync --locked --extra test --group dev",
+        ),
+        ({"pyproject.toml": LISTS, "poetry.lock": ""}, "poetry install --extras test --with dev"),
+        ({"pyproject.toml": "[tool.poetry.group.qa.dependencies]\npytest = '*'"}, "poetry install --with qa"),
+        ({"setup.cfg": "[options.extras_require]\ntesting = a"}, f"{PIP} pytest -e '.[testing]'"),
+        ({"setup.py": "setup(extras_require={'tests': TESTS, 'a': []})"}, f"{PIP} pytest -e '.[tests]'"),
+    ],
+)
+def test_the_extras_and_groups_for_tests_are_installed(project, files, command):
+    install_both(project, files | {"test_a.py": "def test_a(): ...\n"})
+    assert setup_script(project).splitlines()[-1] == command
+
+
+@pytest.mark.parametrize(
+    ("own", "is_for_merge_requests"),
+    [
+        ("stages: [test]\n", True),
+        ("unit: {script: make, only: [merge_requests]}\n", True),
+        ("workflow:\n  rules: [when: always]\nunit: {script: make}\n", True),
+        ("include:\n  - local: a.yml\nunit: {script: make}\n", True),
+        ("# No merge_request pipelines here.\nunit: {script: make}\n", False),
+    ],
+)
+def test_gitlab_starts_no_merge_request_pipeline_that_would_lack_the_users_jobs(
+    project, own, is_for_merge_requests
+):
+    for files in ({MAIN: own}, {}):
+        install_both(project, files)
+        conditions = [rule["if"] for rule in gitlab_job(project)["rules"]]
+        assert "$CI_COMMIT_BRANCH" in conditions
+        assert ('$CI_PIPELINE_SOURCE == "merge_request_event"' in conditions) == is_for_merge_requests
+
+
+@pytest.mark.parametrize(
+    ("edited", "actions"),
+    [(None, ["updated", "removed"]), (CHILD, ["updated", "kept"]), (JOB, ["kept"])],
+)
+def test_an_earlier_child_pipeline_goes_unless_it_is_edited_or_still_started(project, edited, actions):
+    with installing(project.root, False, False, False) as earlier:
+        earlier.place(project.root / JOB, f"vcsdd: {{trigger: {{include: {CHILD}}}}}\n")
+        earlier.place(project.root / CHILD, ".vcsdd-feature: {}\n")
+    if edited:
+        project.write(edited, "# Ours\n" + project.read(edited))
+    outcome = project.run("install", "gitlab", "--from", URL, "-f", "json")
+    assert [file["action"] for file in outcome.json["files"] if file["path"] != MAIN] == actions
+    assert (project.root / CHILD).exists() == bool(edited)
 
 
 def test_a_setup_that_is_given_replaces_that_of_the_dependencies(project):
@@ -163,7 +260,7 @@ def test_gitlab_gains_one_include_and_loses_only_that(project, own):
 def test_gitlab_jobs_join_a_stage_that_exists(project, stages, stage):
     project.write(MAIN, f"stages: {stages}\n")
     project.run("install", "gitlab", "--from", URL)
-    assert {job["stage"] for job in yaml.safe_load(project.read(".gitlab/vcsdd.yml")).values()} == {stage}
+    assert gitlab_job(project)["stage"] == stage
 
 
 @pytest.mark.parametrize(

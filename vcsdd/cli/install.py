@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
     "--from", "source", metavar="GIT_URL", help="CI: where to install vcsdd from. Pin it with @REF."
 )
 @click.option(
-    "--setup", multiple=True, metavar="COMMAND", help="CI: install what the checks need. May be repeated."
+    "--setup", multiple=True, metavar="COMMAND", help="CI: install what the tests need. May be repeated."
 )
 @click.option(
     "--allow",
@@ -55,7 +55,7 @@ def command(
     """Wire vcsdd into a coding agent or a CI service. Your settings stay, and a second run changes nothing.
 
     An agent gets the hook, a short prompt that teaches the loop, an adversary subagent and the MCP entry.
-    github and gitlab get a pipeline that audits, verifies and explains each changed feature.
+    github and gitlab get a pipeline of one job, which runs `vcsdd gate`.
     """
     if tool in AGENTS and (source or setup):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Add one `include` to the user's `.gitlab-ci.yml`, or take it out, and change nothing else."""
+"""Fit vcsdd's job into the user's `.gitlab-ci.yml`, which gains or loses one `include` and nothing else."""
 
 import re
 from pathlib import Path
@@ -17,12 +17,24 @@ _MENTION = re.compile(rf"^[^#\n]*{re.escape(JOBS_FILE)}", re.MULTILINE)
 
 def stage_for_jobs(path: Path) -> str:
     """Choose the stage for vcsdd's jobs: `test`, unless the user's own list of stages lacks it."""
-    stages = _top_level(decode(read_bytes(path, MAX_YAML_BYTES), path) if path.exists() else "", path).get(
-        "stages"
-    )
+    stages = _top_level(_text_of(path), path).get("stages")
     items = stages.value if isinstance(stages, yaml.SequenceNode) else []
     names = [item.value for item in items if isinstance(item.value, str) and not item.value.startswith(".")]
     return "test" if "test" in names or not names else names[-1]
+
+
+def conditions_for_jobs(path: Path) -> list[str]:
+    """When vcsdd's job runs: for branches, and for merge requests unless the user's jobs never do.
+
+    GitLab judges a merge request by its own pipeline if it has one. A pipeline that held only vcsdd's job
+    would let it merge while the user's jobs fail in the branch's.
+    """
+    text = _text_of(path)
+    own = re.sub(rf"(?m)^include: *\r?\n{_ITEM_LINE}\r?$(?!\n *-)|^ *#.*", "", text)
+    has_jobs = bool(_top_level(text, path).keys() - {"include", "stages", "variables", "default", "image"})
+    if has_jobs and not re.search(r"(?im)merge_request|^(?:include|workflow):", own):
+        return ["$CI_COMMIT_BRANCH"]
+    return ['$CI_PIPELINE_SOURCE == "merge_request_event"', "$CI_COMMIT_BRANCH"]
 
 
 def with_include(text: str, path: Path) -> str:
@@ -63,6 +75,10 @@ def without_include(text: str, path: Path) -> str:
             f"{shown(path)} names {JOBS_FILE} in a form of its own.", "Remove that by hand first."
         )
     return new
+
+
+def _text_of(path: Path) -> str:
+    return decode(read_bytes(path, MAX_YAML_BYTES), path) if path.exists() else ""
 
 
 def _top_level(text: str, path: Path) -> dict[str, Any]:

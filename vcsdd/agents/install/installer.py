@@ -47,20 +47,25 @@ class Installer:
 
     def place(self, path: Path, text: str) -> None:
         """Write or remove a file that is wholly vcsdd's. Its last line holds a digest of the rest."""
-        old = self.read(path)
         is_markdown = path.suffix in (".md", ".mdc")
         # Prettier wants a blank line before a comment in Markdown.
         text += "\n" if is_markdown else ""
         stamp = _STAMP.format(digest(text))
         new = text + (f"<!-- {stamp} -->\n" if is_markdown else f"# {stamp}\n")
+        self._replace(path, None if self.uninstall else new)
+
+    def remove(self, path: Path) -> None:
+        """Take out a file that `place` once wrote, unless it was edited."""
+        self._replace(path, None)
+
+    def _replace(self, path: Path, new: str | None) -> None:
+        old = self.read(path)
         found = _STAMP_LINE.search(old or "")
         is_ours = old is None or (found is not None and digest(_STAMP_LINE.sub("", old)) == found[1])
-        if not (is_ours or self.force):
-            self.change(path, old, old, is_kept=True)
+        if is_ours or self.force:
+            self.change(path, old, new and encode_like(new, (old or "").encode()).decode())
         else:
-            self.change(
-                path, old, None if self.uninstall else encode_like(new, (old or "").encode()).decode()
-            )
+            self.change(path, old, old, is_kept=True, is_obsolete=new is None)
 
     def edit(self, path: Path, change: Callable[[str], str]) -> None:
         """Change a file that is the user's. It is empty when absent, and removed when `change` empties it."""
@@ -68,7 +73,9 @@ class Installer:
         new = change(old or "")
         self.change(path, old, old if new == (old or "") else new or None)
 
-    def change(self, path: Path, old: str | None, new: str | None, is_kept: bool = False) -> None:
+    def change(
+        self, path: Path, old: str | None, new: str | None, is_kept: bool = False, is_obsolete: bool = False
+    ) -> None:
         action: Action = "kept" if is_kept else "unchanged"
         if new is None and old is not None:
             action = "removed"
@@ -80,7 +87,7 @@ class Installer:
         if old is not None or new is not None:
             self.changes.append(FileChange(path, action, old or "", new or ""))
         if is_kept:
-            verb = "remove" if self.uninstall else "replace"
+            verb = "remove" if self.uninstall or is_obsolete else "replace"
             self.notes.append(f"Your own version in {shown(path)} is kept. To {verb} it, add --force.")
 
     def read(self, path: Path) -> str | None:

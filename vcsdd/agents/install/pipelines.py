@@ -2,18 +2,26 @@
 
 import json
 import re
+import shlex
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from vcsdd.agents.install.gitlab_include import JOBS_FILE, stage_for_jobs, with_include, without_include
+from vcsdd.agents.install.gitlab_include import (
+    JOBS_FILE,
+    conditions_for_jobs,
+    stage_for_jobs,
+    with_include,
+    without_include,
+)
 from vcsdd.agents.install.installer import Installer, template
 from vcsdd.codebase.runners.toolchains import (
     OWN_TOOLCHAIN,
     Toolchain,
     dependency_commands,
-    other_toolchains,
     package_manager_commands,
+    project_toolchains,
 )
 from vcsdd.evidence.checks.verify import project_test_checks
 from vcsdd.pipeline.errors import InputError
@@ -22,47 +30,68 @@ from vcsdd.referee.ci_jobs import ci_setups
 _GIT_URL = re.compile(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
 _SCP_FORM = re.compile(r"([\w.-]+@[\w.-]+):(?!//)/?")
 _CREDENTIALS = re.compile(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@")
+_CHILD_FILE = ".gitlab/vcsdd-feature.yml"
+
+
+class _Needs(NamedTuple):
+    """Where vcsdd comes from, where the project lies in its repository, and what its tests need."""
+
+    source: str
+    folder: str
+    toolchains: list[Toolchain]
+    commands: list[str]
 
 
 def install_github(installer: Installer, source: str | None, setup: Sequence[str]) -> None:
     """Write the GitHub Actions workflow, or take it out."""
     branch = _default_branch(installer.repository)
-    values, toolchains = _needs(installer, source, setup)
+    needs = _needs(installer, source, setup)
     text = template(
         "github.yml",
         branches=json.dumps([branch] if branch else ["main", "master"]),
-        own_toolchain=_action_steps([OWN_TOOLCHAIN]),
-        toolchains=_action_steps([OWN_TOOLCHAIN, *toolchains]),
-        **values,
+        source=json.dumps(needs.source),
+        folder=json.dumps(needs.folder, ensure_ascii=False),
+        own_python=_action_steps([OWN_TOOLCHAIN]),
+        toolchains=_action_steps([own for own in needs.toolchains if own != OWN_TOOLCHAIN])
+        or "# The tests need no other language, and no other version of Python.",
+        setup="\n".join(needs.commands).strip() or "echo Nothing needs installing.",
     )
     installer.place(installer.repository / ".github/workflows/vcsdd.yml", text)
 
 
 def install_gitlab(installer: Installer, source: str | None, setup: Sequence[str]) -> None:
-    """Write the GitLab jobs and their include, or take them out."""
+    """Write the GitLab job and its include, or take them out."""
     top = installer.repository
     main = top / ".gitlab-ci.yml"
-    values, toolchains = _needs(installer, source, setup)
-    stage = json.dumps(stage_for_jobs(main))
-    installer.place(top / JOBS_FILE, template("gitlab.yml", stage=stage, image=OWN_TOOLCHAIN.image, **values))
-    # A job has one image. It is the project's, since Debian's packages are recent enough for vcsdd.
-    in_image, *added = [*toolchains, OWN_TOOLCHAIN]
-    text = template("gitlab-feature.yml", image=in_image.image, toolchains=_package_steps(added), **values)
-    installer.place(top / ".gitlab/vcsdd-feature.yml", text)
+    needs = _needs(installer, source, setup)
+    folder = shlex.quote(needs.folder)
+    # A job has one image, so the other languages are added to the first one's.
+    in_image, *added = needs.toolchains
+    commands = [command for toolchain in added for command in toolchain.after_packages]
+    text = template(
+        "gitlab.yml",
+        stage=json.dumps(stage_for_jobs(main)),
+        image=in_image.image,
+        rules="\n".join(f"- if: {condition}" for condition in conditions_for_jobs(main)),
+        source=json.dumps(needs.source),
+        packages=" ".join(toolchain.packages for toolchain in added),
+        setup="\n".join([*commands, f'cd "$CI_PROJECT_DIR"/{folder}', *needs.commands]),
+        folder=folder,
+    )
+    installer.place(top / JOBS_FILE, text)
+    # An edited job of an earlier release stays, and still starts its child pipeline.
+    if not any(change.action == "kept" and _CHILD_FILE in change.old for change in installer.changes):
+        installer.remove(top / _CHILD_FILE)
     installer.edit(main, lambda text: (without_include if installer.uninstall else with_include)(text, main))
 
 
-def _needs(
-    installer: Installer, source: str | None, given: Sequence[str]
-) -> tuple[dict[str, str], list[Toolchain]]:
-    """The values that every template takes, and the toolchains that the checks need beside vcsdd's own."""
-    root = installer.workspace.root
+def _needs(installer: Installer, source: str | None, given: Sequence[str]) -> _Needs:
     pip_source = "" if installer.uninstall else _pip_source(source)
     setups = [] if installer.uninstall else ci_setups(installer.workspace)
     commands = [*package_manager_commands(setups), *(given or dependency_commands(setups))]
     if commands and not given:
         installer.notes.append(
-            f"Before the checks, the pipeline runs `{' && '.join(commands)}`. "
+            f"Before the tests, the pipeline runs `{' && '.join(commands)}`. "
             "If they need something else, run this again with --setup COMMAND."
         )
     if not (installer.uninstall or project_test_checks(installer.workspace)):
@@ -70,12 +99,9 @@ def _needs(
             "No command for the project's tests was found. Set `tests.command` in .vcsdd/config.yaml, "
             "and run this again."
         )
-    values = {
-        "source": json.dumps(pip_source),
-        "folder": json.dumps(root.relative_to(installer.repository).as_posix(), ensure_ascii=False),
-        "setup": "\n".join(commands).strip() or "echo Nothing needs installing.",
-    }
-    return values, other_toolchains(setups, root)
+    root = installer.workspace.root
+    folder = root.relative_to(installer.repository).as_posix()
+    return _Needs(pip_source, folder, project_toolchains(setups, root), commands)
 
 
 def _action_steps(toolchains: Sequence[Toolchain]) -> str:
@@ -85,15 +111,6 @@ def _action_steps(toolchains: Sequence[Toolchain]) -> str:
             lines += [f"- uses: {toolchain.action}", "  with:"]
             lines += (f"    {name}: {json.dumps(value)}" for name, value in toolchain.inputs.items())
     return "\n".join(lines)
-
-
-def _package_steps(toolchains: Sequence[Toolchain]) -> str:
-    if not toolchains:
-        return "# The image has every language that the checks need."
-    packages = " ".join(toolchain.packages for toolchain in toolchains)
-    commands = ["apt-get update -qq", f"apt-get install -qq --no-install-recommends {packages}"]
-    commands += (command for toolchain in toolchains for command in toolchain.after_packages)
-    return "\n".join(f"- {command}" for command in commands)
 
 
 def _pip_source(url: str | None) -> str:

@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+import shlex
 
+from vcsdd.codebase.runners.python_manifests import extras_for_tests, groups_for_tests, has_conflicting_extras
 from vcsdd.codebase.runners.runner import Folder, Setup
 
 SUFFIXES = (".py",)
@@ -55,10 +57,26 @@ def setup(folder: Folder, *packages: str) -> Setup:
         # The tests start below the top of their project, as a Django site's often do.
         return setup(Folder(folder.root, posixpath.dirname(folder.name)), *packages)
     manager = package_manager(folder)
-    if manager != "pip":
-        install = "uv sync --locked --all-extras" if manager == "uv" else "poetry install"
-        return Setup("python", manager, install, folder.name)
-    wanted = [*packages, *(f"-r {name}" for name in _REQUIREMENTS if (folder.path / name).is_file())]
-    if (folder.path / "setup.py").is_file() or "[project]" in settings_text(folder):
-        wanted.append("-e .")
-    return Setup("python", "pip", f"python -m pip install {' '.join(wanted)}" if wanted else "", folder.name)
+    extras, groups = extras_for_tests(folder), groups_for_tests(folder)
+    if manager == "uv":
+        chosen = _each("--extra", extras) if has_conflicting_extras(folder) else ["--all-extras"]
+        install = shlex.join(["uv", "sync", "--locked", *chosen, *_each("--group", groups)])
+    elif manager == "poetry":
+        install = shlex.join(["poetry", "install", *_each("--extras", extras), *_each("--with", groups)])
+    else:
+        install = _pip_install(folder, packages, extras, groups)
+    return Setup("python", manager, install, folder.name)
+
+
+def _pip_install(folder: Folder, packages: tuple[str, ...], extras: list[str], groups: list[str]) -> str:
+    lists = [name for name in _REQUIREMENTS if (folder.path / name).is_file()]
+    wanted = [*packages, *_each("-r", lists), *_each("--group", groups)]
+    if (folder.path / "setup.py").is_file() or "[project]" in settings_text(folder) or extras:
+        wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
+    # Earlier versions of pip know no groups.
+    steps = [["pip>=25.1"] if groups else [], wanted]
+    return " && ".join(f"python -m pip install {shlex.join(step)}" for step in steps if step)
+
+
+def _each(option: str, values: list[str]) -> list[str]:
+    return [word for value in values for word in (option, value)]

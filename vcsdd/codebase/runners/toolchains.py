@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vcsdd.codebase.runners.runner import Setup
-from vcsdd.workspace.encoding import searchable_text
-from vcsdd.workspace.files import read_bytes
+from vcsdd.codebase.runners.python_manifests import USUAL_PYTHON, python_version
+from vcsdd.codebase.runners.runner import Folder, Setup
 
 _USUAL_JAVA = 21
 _OLDEST_NODE_WITH_AN_IMAGE = 20
@@ -37,23 +36,29 @@ class Toolchain:
     inputs: Mapping[str, str] = field(default_factory=dict)
 
 
-# What vcsdd itself runs on, so every job has it.
-OWN_TOOLCHAIN = Toolchain(
-    "python:3.13",
-    "python3-venv python3-dev",
-    ("python3 -m venv /opt/python", 'export PATH="/opt/python/bin:$PATH"'),
-    "actions/setup-python@v7",
-    {"python-version": "3.13"},
-)
+def _python(version: str) -> Toolchain:
+    # Debian has one version of Python, and uv fetches any other.
+    after_packages = (
+        "/usr/bin/python3 -m venv /opt/uv && /opt/uv/bin/pip install --quiet uv",
+        f"/opt/uv/bin/uv venv --quiet --no-project --seed --python {version} /opt/python",
+        'export PATH="/opt/python/bin:$PATH"',
+    )
+    inputs = {"python-version": version}
+    return Toolchain(f"python:{version}", "python3-dev", after_packages, "actions/setup-python@v7", inputs)
 
 
-def other_toolchains(setups: Sequence[Setup], root: Path) -> list[Toolchain]:
-    """The toolchains that the suites need beside vcsdd's own. A language's first suite gives its version."""
-    chosen: dict[str, Toolchain] = {}
+# What vcsdd itself runs on, whatever the project uses.
+OWN_TOOLCHAIN = _python(USUAL_PYTHON)
+
+
+def project_toolchains(setups: Sequence[Setup], root: Path) -> list[Toolchain]:
+    """The toolchains that the suites need. Python comes last, and always, since a check may be a script."""
+    folders: dict[str, list[Folder]] = {}
     for setup in setups:
-        if setup.toolchain in _TOOLCHAINS and setup.toolchain not in chosen:
-            chosen[setup.toolchain] = _TOOLCHAINS[setup.toolchain]([root / setup.folder, root])
-    return list(chosen.values())
+        # A language's first suite gives its version.
+        folders.setdefault(setup.toolchain, [Folder(root, setup.folder), Folder(root, "")])
+    others = [_TOOLCHAINS[name](own) for name, own in folders.items() if name in _TOOLCHAINS]
+    return [*others, _python(python_version(folders.get("python", [Folder(root, "")])))]
 
 
 def package_manager_commands(setups: Sequence[Setup]) -> list[str]:
@@ -73,23 +78,23 @@ def dependency_commands(setups: Sequence[Setup]) -> list[str]:
     return list(dict.fromkeys(commands))
 
 
-def _node(folders: list[Path]) -> Toolchain:
+def _node(folders: list[Folder]) -> Toolchain:
     major = _major_version(folders, (".nvmrc", ".node-version"), r"(?m)^\s*v?(\d+)")
     tag = major if major >= _OLDEST_NODE_WITH_AN_IMAGE else "lts"
     inputs = {"node-version": str(major or "lts/*"), "package-manager-cache": "false"}
     return Toolchain(f"node:{tag}-trixie", "nodejs npm", action="actions/setup-node@v7", inputs=inputs)
 
 
-def _go(_: list[Path]) -> Toolchain:
+def _go(_: list[Folder]) -> Toolchain:
     inputs = {"go-version": "stable", "cache": "false"}
     return Toolchain("golang:trixie", "golang-go", action="actions/setup-go@v7", inputs=inputs)
 
 
-def _rust(_: list[Path]) -> Toolchain:
+def _rust(_: list[Folder]) -> Toolchain:
     return Toolchain("rust:trixie", "cargo")
 
 
-def _java(folders: list[Path]) -> Toolchain:
+def _java(folders: list[Folder]) -> Toolchain:
     wanted = _major_version(
         folders, ("pom.xml",), r"<(?:java\.version|maven\.compiler\.(?:release|source))>(\d+)"
     )
@@ -102,10 +107,9 @@ def _java(folders: list[Path]) -> Toolchain:
     )
 
 
-def _major_version(folders: list[Path], names: Sequence[str], pattern: str) -> int:
+def _major_version(folders: list[Folder], names: Sequence[str], pattern: str) -> int:
     """The first number that the pattern finds in a file of one of these names, or else 0."""
-    files = (folder / name for folder in folders for name in names)
-    matches = (re.search(pattern, searchable_text(read_bytes(file))) for file in files if file.is_file())
+    matches = (re.search(pattern, folder.text(name)) for folder in folders for name in names)
     return next((int(match[1][:3]) for match in matches if match), 0)
 
 

@@ -1,49 +1,43 @@
-# Finds the changed features, and checks each in a child pipeline: see vcsdd-feature.yml.
-
-vcsdd-select:
+vcsdd:
   stage: @STAGE@
   needs: []
   image: @IMAGE@
+  rules:
+    @RULES@
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
+    GIT_SUBMODULE_FORCE_HTTPS: "true"
     VCSDD_INSTALL_FROM: @SOURCE@
+    # The container is thrown away, so mutants may run in it even where it cannot confine them.
     VCSDD_MUTATION_UNCONFINED: "true"
-    VCSDD_PROJECT_FOLDER: @FOLDER@
   before_script:
-    - python -m venv /opt/vcsdd
+    - apt-get update -qq
+    # The runner fetches LFS files, but without git-lfs they would look changed.
+    - apt-get install -qq --no-install-recommends git-lfs python3-venv @PACKAGES@
+    # vcsdd runs on the system's Python, since the project's may be too old for it.
+    - /usr/bin/python3 -m venv /opt/vcsdd
     - /opt/vcsdd/bin/pip install --quiet "$VCSDD_INSTALL_FROM"
     - ln -s /opt/vcsdd/bin/vcsdd /usr/local/bin/vcsdd
+    # What the tests need.
+    - |
+      @SETUP@
   script:
     - |
-      if [ -n "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}" ]; then
-        base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
-      elif [ "${CI_COMMIT_BRANCH:-$CI_DEFAULT_BRANCH}" = "$CI_DEFAULT_BRANCH" ]; then
-        base=$CI_COMMIT_BEFORE_SHA
-      else
-        git fetch --quiet origin "$CI_DEFAULT_BRANCH"
-        base=$(git merge-base FETCH_HEAD HEAD || true)
-      fi
-      # With no base to compare with, as on a first push or a manual run, every feature is checked.
-      cd "$VCSDD_PROJECT_FOLDER"
+      cd "$CI_PROJECT_DIR"/@FOLDER@
       set --
-      if git cat-file -e "$base^{commit}" 2>/dev/null; then set -- --changed-since "$base"; fi
-      found=$(vcsdd status --all "$@" --format matrix)
-      python -I - "$found" > "$CI_PROJECT_DIR/vcsdd-jobs.yml" <<'PYTHON'
-      import json, sys
-      # A parent's variables override its child's, so these have names that no project uses.
-      jobs = [{"VCSDD_" + name: value for name, value in job.items()} for job in json.loads(sys.argv[1])]
-      matrix = {"extends": ".vcsdd-feature", "parallel": {"matrix": jobs}}
-      nothing = {"image": "@IMAGE@", "script": ["echo No feature has changed."]}
-      print(json.dumps({"include": [{"local": ".gitlab/vcsdd-feature.yml"}], "vcsdd": matrix if jobs else nothing}))
-      PYTHON
+      if [ "${CI_COMMIT_BRANCH:-$CI_DEFAULT_BRANCH}" != "$CI_DEFAULT_BRANCH" ]; then
+        # The whole branch is judged, or a second push would hide what the first one did.
+        git fetch --quiet origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
+        set -- --since "origin/$CI_DEFAULT_BRANCH"
+      fi
+      # In the project's folder, the report would be part of the change.
+      report=$(mktemp)
+      status=0
+      vcsdd gate "$@" --format gitlab > "$report" || status=$?
+      if [ "$status" -le 1 ]; then cat "$report" > "$CI_PROJECT_DIR/vcsdd-quality.json"; fi
+      exit "$status"
   artifacts:
-    paths: [vcsdd-jobs.yml]
-
-vcsdd:
-  stage: @STAGE@
-  needs: [vcsdd-select]
-  trigger:
-    include:
-      - artifact: vcsdd-jobs.yml
-        job: vcsdd-select
-    strategy: depend
+    when: always
+    reports:
+      codequality: vcsdd-quality.json
