@@ -166,3 +166,11 @@ def test_a_clause_is_amended_in_its_own_style(project, file, action, section, co
     given = ("--content", content) if content else ()
     outcome = project.run("spec", "amend", action, section, file, *given, "--apply")
     assert (outcome.code, project.read(file)) == (0, text.replace(old, new)), outcome.stderr
+
+
+def test_a_storys_tasks_are_read_but_not_its_review_or_its_checklists(project):
+    more = "\n- [x] Task 2: Deduct (AC: 1)\n  - [x] 2.1 Round\n- [ ] [Review][Patch] AC2 is racy\n\n## Dev"
+    story = STORY.format(criteria=CRITERIA_FORMS["numbered"]).replace("\n\n## Dev", more)
+    project.write(STORY_FILE, story + "- [ ] AC1 is in the changelog\n")
+    rows = traced(project, STORY_FILE)["requirements"]
+    assert [row["tasks"] for row in rows] == [["Task 1", "Task 2"], ["Task 1"]]

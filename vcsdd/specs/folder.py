@@ -165,11 +165,12 @@ class Spec:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        paths = [path for path in self.files if layout.holds_tasks(self._name(path))]
+        paths = [path for path in self.files if layout.holds_tasks(self._name(path)) or path == self._story]
         return read_tasks(
             [self._outline(path).document for path in sorted(paths, key=lambda path: len(path.parts))],
             lambda text: [requirement.id for requirement in self.cited_in(text)],
             lambda listed: [self.requirements[index].id for index in self._mentions.numbered(listed)],
+            self._story,
         )
 
     def find(self, requirement_id: str) -> Requirement | None:

@@ -26,6 +26,8 @@ _DONE = re.compile(r"(?im)^[-* \t]{0,8}(?:status|lane)[*:\"' ]{1,8}(?:✅|done|c
 _KIRO_LINK = re.compile(
     rf"(?m)^[-* \t]{{0,40}}_(?!Depends|Boundary|Leverage)[^:：_\n]{{1,30}}[:：] ?(?:{KEYWORD} ?)?(\d[^\n]*)"
 )
+_TASK_LIST = re.compile(r"(?i)\W*tasks\b")
+_REVIEW_TAG = re.compile(r"(?i)\[?(?:AI-)?Review\]")
 _EPIC = re.compile(r"(?i)epic (\d+)")
 _EPIC_COVERS = re.compile(r"(?im)^\W{0,4}N?FRs? covered.*")
 
@@ -56,17 +58,23 @@ def without_progress(text: str, holds_tasks: bool) -> str:
 
 
 def read_tasks(
-    documents: list[Document], cited: Callable[[str], list[str]], numbered: Callable[[str], list[str]]
+    documents: list[Document],
+    cited: Callable[[str], list[str]],
+    numbered: Callable[[str], list[str]],
+    story: Path | None = None,
 ) -> list[Task]:
     """Read the tasks of a spec, each with the requirements that it cites.
 
-    `cited` gives the ids in a text, and `numbered` those in a list of Kiro's numbers.
+    `cited` gives the ids in a text, and `numbered` those in a list of Kiro's numbers. Where the spec is
+    a `story`, that is no task itself, but lists its own.
     """
     tasks: list[Task] = []
     positions: dict[str, int] = {}
     for document in documents:
         by_story, by_epic = _coverage(document, cited)
-        for task in _tasks_in(document):
+        for task in (
+            _tasks_of_story(document) if document.path == story else _tasks_in(document, document.blocks)
+        ):
             links = cited(task.text) + numbered(" ".join(_KIRO_LINK.findall(task.text)))
             if task.label.startswith("Story"):
                 links = links + by_story[task.id] or by_epic[task.id.partition(".")[0]]
@@ -108,9 +116,18 @@ def by_themselves(tasks: list[Task]) -> list[Task]:
     return separate
 
 
-def _tasks_in(document: Document) -> Iterator[Task]:
+def _tasks_of_story(document: Document) -> Iterator[Task]:
+    """Its other boxes are criteria, checklists or a review's findings."""
+    headings = (heading for heading in document.sections if _TASK_LIST.match(heading.title))
+    if heading := next(headings, None):
+        end = document.section_end(heading)
+        blocks = [block for block in document.blocks if heading.first < block.first < end]
+        yield from (task for task in _tasks_in(document, blocks) if not _REVIEW_TAG.match(task.title))
+
+
+def _tasks_in(document: Document, blocks: list[Block]) -> Iterator[Task]:
     inside_until = unnumbered = 0
-    for block in walk(document.blocks):
+    for block in walk(blocks):
         if block in document.sections and (found := _HEADING.match(block.title)):
             inside_until = max(inside_until, document.section_end(block))
             yield _heading_task(document, block, found)
