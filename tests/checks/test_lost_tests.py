@@ -36,6 +36,29 @@ def test_a_failure_in_a_nested_go_module_fails_verify(project):
     assert [suite.holds("x/y/z/a_test.go") for suite in suites] == [False, True]
 
 
+def test_a_stored_command_for_every_package_tests_a_nested_module_too(project):
+    require_program("go")
+    files = {
+        ".vcsdd/config.yaml": "tests: {command: go test -v -tags slow ./...}\nmutation: {enabled: false}",
+        "go.mod": "module example.com/shop\ngo 1.20\n",
+        "a_test.go": GO_TEST.format(""),
+        "x/y/go.mod": "module example.com/plugin\ngo 1.20\n",
+        "x/y/z/a_test.go": "//go:build slow\n\n" + GO_TEST.format('t.Error("wrong")'),
+    }
+    lay_out(files, project.root)
+    project.git("init")
+    project.git("add", ".")
+    project.git("commit", "-m", "Start")
+    project.write("x/y/z/a.go", "package a\n")
+
+    verified, judged = project.run("verify", "-f", "json"), project.run("gate", "-f", "json")
+
+    assert [result["passed"] for result in verified.json["results"]] == [True, False]
+    assert (judged.code, judged.json["tests"]) == (1, {"passed": 1, "failed": 1, "skipped": 0})
+    project.write(".vcsdd/config.yaml", "tests: {command: go test -v .}")
+    assert project.run("verify").code == 0
+
+
 @pytest.mark.parametrize(
     ("files", "folders"),
     [
@@ -106,6 +129,25 @@ def test_a_failed_subtest_fails_its_test_in_a_file_with_a_space(tmp_path, option
 def test_a_count_that_differs_from_the_tests_read_is_an_error(tmp_path, command, problem):
     lay_out({"test_cart.py": SUBTESTS}, tmp_path)
     assert problem in run_tests(command, tmp_path, 60).problem
+
+
+@pytest.mark.parametrize(
+    ("command", "is_error"),
+    [
+        ("sh run.sh", True),
+        ("sh run.sh 2>&1 | tee log", True),
+        ("sh run.sh | tail -5", False),
+        ("python -m unittest", False),
+    ],
+)
+def test_a_check_that_exits_0_fails_on_a_wrong_count_unless_it_cuts_or_lists_nothing(
+    project, command, is_error
+):
+    project.write("test_a.py", "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n")
+    project.write("run.sh", "python -m unittest -v 2>&1 | sed 's/^Ran 1/Ran 2/'")
+    project.write("specs/a/acceptance.yaml", json.dumps({"checks": [{"id": "unit", "command": command}]}))
+    outcome = project.run("verify", "specs/a")
+    assert (outcome.code, "unittest counted 2 tests, but 1" in outcome.stdout) == (is_error, is_error)
 
 
 def test_a_rust_binary_that_aborts_does_not_hide_behind_another_failure(tmp_path):

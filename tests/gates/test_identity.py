@@ -1,7 +1,13 @@
 """A reported case belongs to one written test, whatever its id is on this run and whoever shares its name."""
 
+import shutil
+
 import pytest
 
+from tests.support import Project
+from vcsdd.features.ledger_file import LEDGER_FILE
+
+LEDGER = f".vcsdd/features/greet/{LEDGER_FILE}"
 ROWS = """\
 import pytest, random, uuid
 from cases import ROWS
@@ -91,3 +97,22 @@ def test_the_trace_forgets_a_failed_row_once_it_has_run_under_a_new_id(project):
         project.run("feedback", "specs/cart", "--verify-report", "report.xml")
     (traced,) = project.run("trace", "specs/cart", "-f", "json").json["requirements"]
     assert traced["outcomes"] == {"cart.test.js::cart > adds FR-01 at ${now}": "passed"}
+
+
+@pytest.mark.parametrize("stored", ["<project>", "/home/shop"], ids=["today's records", "older records"])
+def test_a_row_that_holds_the_projects_path_is_the_same_in_another_clone(at, project, tmp_path, stored):
+    files = at("2a")
+    project.write("cases.py", "ROWS = []\n")
+    project.write("tests/test_rows.py", ROWS.format("[__file__, __file__.removesuffix('/test_rows.py')]"))
+    files.advance("2b")
+    project.write("flag.py", "IS_DONE = True\n")
+    clone = Project(shutil.copytree(project.root, tmp_path / "another café"))
+    ledger = clone.read(LEDGER)
+    assert "test_row[<project>/tests]" in ledger
+    assert str(project.root) not in ledger
+    clone.write(LEDGER, ledger.replace("<project>", stored))
+
+    moved = project.run("advance", "greet", "-p", str(clone.root))
+
+    assert moved.code == 0, moved.stdout
+    assert "test_row[<project>/tests]" in clone.read(LEDGER)

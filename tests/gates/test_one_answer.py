@@ -58,6 +58,7 @@ def test_status_audit_and_advance_agree(at, project, change):
     change.make(project)
 
     assert files.run("feedback", "--dry-run", "--fail-on", "critical").code == (change.gap == "tests_edited")
+    assert files.run("verify").code == (change.gap == "tests_edited")
     status, audit, moved = (
         files.run("status"),
         files.run("audit", "--rerun"),
@@ -213,3 +214,16 @@ def test_a_second_test_of_the_same_name_inherits_no_proof(at, project):
     files.run("verify")
 
     assert not files.json("trace")["requirements"][0]["proved"]
+
+
+def test_feedback_reads_an_edit_to_a_frozen_test_in_a_report_and_forgets_it_once_undone(
+    at, project, tmp_path
+):
+    files, report = at("2c"), tmp_path / "verify.json"
+    CHANGES["a weakened test"].make(project)
+    report.write_text(files.run("verify", "-f", "json").stdout)
+
+    assert "Tests were edited" in report.read_text()
+    assert files.run("feedback", "-r", str(report), "--fail-on", "critical").code == 1
+    project.write(TESTS, NEW_TESTS)
+    assert (files.phase, files.run("advance").code) == ("2c", 0)

@@ -11,6 +11,7 @@ from vcsdd.evidence.checks.verify import run_checks
 from vcsdd.evidence.recording import save_results
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
+from vcsdd.referee.verification import with_frozen_test_gaps
 from vcsdd.render.verify import render_junit, render_verify
 
 MAX_JOBS = 64
@@ -49,12 +50,13 @@ def command(
     """Run the checks in a spec's acceptance.yaml, and show where each failure lies.
 
     TARGET is a spec folder or a feature's name; the default is the active feature. Its tests run too, as
-    do the project's where no check is listed. Exits 0 when every required check passes, 1 when one fails, and
-    2 when there is nothing to check.
+    do the project's where no check is listed. Exits 0 when every required check passes, 1 when one fails or a
+    frozen test was edited, and 2 when there is nothing to check.
     """
     opened = Target.open_or_project(target, project_dir)
     report = run_checks(opened, tags, fail_fast, jobs)
     save_results(opened, report)
+    report = with_frozen_test_gaps(opened, report)
     if output_format == "json":
         emit_json(report_to_json(report))
     else:

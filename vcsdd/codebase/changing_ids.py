@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 from vcsdd.codebase.reported_tests import ReportedTests, own_name
+from vcsdd.codebase.runners.runner import PROJECT
 from vcsdd.codebase.written_tests import PLACEHOLDER
 from vcsdd.pipeline.evidence import Result
 
@@ -41,6 +42,8 @@ class ChangingIds:
         known = dict.fromkeys(recorded)
         present = {case.id for case in self._cases}
         missing = [case_id for case_id in known if case_id not in present]
+        moved = _from_another_clone(missing, present - known.keys())
+        known |= dict.fromkeys(moved.values())
         new_rows: dict[str, list[Result]] = defaultdict(list)
         for case in sorted(self._cases, key=lambda case: case.outcome != "passed") if missing else ():
             if case.id not in known and case.outcome != "skipped" and (stem := self._stem(case)):
@@ -48,7 +51,7 @@ class ChangingIds:
         # Namesakes in several files once had one id. A failed one speaks for them, as it did then.
         by_weight = sorted(self._cases, key=lambda case: (case.outcome == "failed", case.outcome == "passed"))
         former_ids = set(missing) - {""}
-        renamed = {case.former_id: case.id for case in by_weight if case.former_id in former_ids}
+        renamed = moved | {case.former_id: case.id for case in by_weight if case.former_id in former_ids}
         # Every plain match is made before a second run is thought of.
         for stands_in in (_differs_in_circumstance, self._never_recurs):
             for stem, rows in new_rows.items():
@@ -73,6 +76,16 @@ class ChangingIds:
         name = test.definition.name if test else own_name(case)
         end = case.name.find(name) + len(name)
         return owners + case.name[: end + 1] if name in case.name and end < len(case.name) else ""
+
+
+def _from_another_clone(missing: list[str], new_ids: set[str]) -> dict[str, str]:
+    """Older records hold the path of the clone that wrote them. The longer of two ids is the more exact."""
+    moved: dict[str, str] = {}
+    for new_id in sorted((new_id for new_id in new_ids if PROJECT in new_id), key=len, reverse=True):
+        anywhere = re.compile(r"(?:/|[A-Za-z]:).+".join(map(re.escape, new_id.split(PROJECT))))
+        if old_id := next((old for old in missing if old not in moved and anywhere.fullmatch(old)), None):
+            moved[old_id] = new_id
+    return moved
 
 
 def _differs_in_circumstance(new_id: str, old_id: str) -> bool:

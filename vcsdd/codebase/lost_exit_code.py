@@ -46,6 +46,11 @@ def loses_exit_code(command: str) -> bool:
     return bool(re.search(_LOSES_EXIT_CODE, command)) and not _judges_exit_code(command)
 
 
+def cuts_output(command: str) -> bool:
+    """Whether the command, as written, filters what a step prints or sends it elsewhere."""
+    return bool(re.search(r"(?<!\|)\|(?!\||&?\s*(?:tee|cat)\b)|>(?!&)", command))
+
+
 def failure_shows_in_summary(command: str) -> bool:
     """Whether the command loses the exit code of a runner whose summary is then read in its place."""
     return loses_exit_code(command) and any(_runner_starts(command)[0].values())

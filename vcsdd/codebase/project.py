@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vcsdd.codebase.files import listing
 from vcsdd.codebase.fingerprint import fingerprint_code
+from vcsdd.codebase.runners.detection import suite_commands
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Selection
 from vcsdd.codebase.snapshots import take_snapshot
@@ -59,6 +60,11 @@ class Project:
         """The newest commit, and what differs from it."""
         return take_snapshot(self.workspace)
 
+    @property
+    def suite_commands(self) -> list[str]:
+        """The command of each suite."""
+        return suite_commands(self.workspace.config, self.workspace.root)
+
     def run_suite(self, command: str, timeout: float, cancel: threading.Event | None = None) -> CommandRun:
         """Run one of the project's test commands, unless this command has already run it on these files."""
         workspace, code = self.workspace, self.code.code_digest()
@@ -83,7 +89,8 @@ class Project:
     def run_tests(self) -> TestRun:
         """Run every suite. The cases can be believed only when the result has no `problem`."""
         config, files = self.workspace.config, (self.code.code_digest(), _stamp(self.workspace.root))
-        if any((command, *files) not in self.workspace.suite_runs for command in config.tests.commands):
+        commands = self.suite_commands
+        if any((command, *files) not in self.workspace.suite_runs for command in commands):
             logger.info("Running the tests: %s", config.tests.command_text)
         runs = {
             command: as_test_run(
@@ -92,7 +99,7 @@ class Project:
                 config.tests.timeout,
                 config.secrets,
             )
-            for command in config.tests.commands
+            for command in commands
         }
         return joined_runs(runs, config.secrets)
 
@@ -100,7 +107,7 @@ class Project:
         """Run only these cases, as far as their runners can choose them."""
         config, root, asked = self.workspace.config, self.workspace.root, {case.id for case in cases}
         again: list[Result] = []
-        for invocation in recognise(config.tests.commands, root):
+        for invocation in recognise(self.suite_commands, root):
             if own := [case for case in cases if case.file and invocation.holds(case.file)]:
                 run = self.run_suite(invocation.command_for(Selection(tests=own)), config.tests.timeout)
                 again += as_test_run(run, root, config.tests.timeout, config.secrets).cases

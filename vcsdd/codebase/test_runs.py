@@ -3,10 +3,12 @@
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from vcsdd.codebase.diagnostics.compilers import build_failure
 from vcsdd.codebase.files import project_files
@@ -16,7 +18,7 @@ from vcsdd.codebase.output import cleaned, lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import RUNNERS, cases_by_runner, miscounted
 from vcsdd.codebase.runners.invocations import recognise
-from vcsdd.codebase.runners.runner import JUNIT, Invocation
+from vcsdd.codebase.runners.runner import JUNIT, PROJECT, Invocation
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import one_line
@@ -26,6 +28,9 @@ from vcsdd.workspace.secrets import IN_ENVIRONMENT, Secrets
 
 MAX_LISTING_BYTES = 32 * 2**20
 _NOT_FOUND = 127
+_HOW_TO_LIST = (
+    f"Make it verbose, have it write a {JUNIT} report, or name its folder of JUnit reports in tests.reports."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +98,12 @@ def start_suite(
     env = dict(env)
     for runner in RUNNERS.values():
         env |= {name: f"{env.get(name, '')} {options}".strip() for name, options in runner.keep_going.items()}
-    keep_bytes = KEEP_BYTES if JUNIT in command else MAX_LISTING_BYTES
-    return run_command(command, root, timeout, env, keep_bytes, cancel, reports, launcher)
+    return run_command(command, root, timeout, env, listing_bytes(command), cancel, reports, launcher)
+
+
+def listing_bytes(command: str) -> int:
+    """How much of its output must be kept to read each test of a command."""
+    return KEEP_BYTES if JUNIT in command else MAX_LISTING_BYTES
 
 
 def as_test_run(run: CommandRun, root: Path, timeout: float, secrets: Secrets) -> TestRun:
@@ -151,9 +160,30 @@ def run_command(
         exit_codes = recorded.read_text().split() if recorded.exists() else []
         run = _from_output(command, invocations, finished, paths, exit_codes)
         try:
-            return _with_reports(run, command, invocations, scratch, folders.fresh_reports(), paths)
+            run = _with_reports(run, command, invocations, scratch, folders.fresh_reports(), paths)
         except InputError as error:
             return CommandRun(finished, [], re.sub(r"^.*?junit\.xml", f"The {JUNIT} report", error.message))
+    portable = portable_ids(root)
+    return replace(
+        run, cases=[replace(case, id=portable(case.id), name=portable(case.name)) for case in run.cases]
+    )
+
+
+def portable_ids(root: Path) -> Callable[[str], str]:
+    """A function that takes the project's own path out of a test's id, so that each clone gives the same."""
+    written = {
+        spelling
+        for folder in (root.absolute(), root.resolve())
+        for spelling in (str(folder), folder.as_posix())
+    }
+    # pytest escapes a parameter, Go has no spaces in a name, and a file's URL is quoted.
+    respelled = (
+        (path, path.encode("unicode_escape").decode(), path.replace(" ", "_"), quote(os.fsencode(path), "/:"))
+        for path in written
+    )
+    longest_first = sorted({path for paths in respelled for path in paths}, key=len, reverse=True)
+    pattern = re.compile(rf"(?<![^\W_]|\.)(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_]|\.\w)")
+    return partial(pattern.sub, PROJECT)
 
 
 def _with_reports(
@@ -208,6 +238,7 @@ def _from_output(
 ) -> CommandRun:
     listed = cases_by_runner(finished.output, paths)
     miscount = miscounted(finished.output, listed, {invocation.runner.name for invocation in invocations})
+    miscount = miscount and f"The command does not list each test: {miscount} {_HOW_TO_LIST}"
     if finished.exit_code != 0:
         return CommandRun(finished, [case for cases in listed.values() for case in cases], miscount=miscount)
     printed = read_printed(command, finished.output, listed, JUNIT in command, exit_codes)
@@ -241,13 +272,9 @@ def _unexplained(run: CommandRun) -> str:
     passes_unlisted = "passed" not in outcomes and re.search(
         r"\b[1-9]\d{0,9} passed\b|(?m:^ok  \t)", finished.output
     )
-    advice = (
-        f"Make it verbose, have it write a {JUNIT} report, "
-        "or name its folder of JUnit reports in tests.reports."
-    )
     if not cases or (passes_unlisted and "skipped" not in outcomes):
-        return f"The command does not list each test. {advice}"
-    return run.miscount and f"The command does not list each test: {run.miscount} {advice}"
+        return f"The command does not list each test. {_HOW_TO_LIST}"
+    return run.miscount
 
 
 def _last_words(finished: Finished) -> str:

@@ -10,7 +10,7 @@ from vcsdd.codebase.execution.record import Executed, ExecutionRecord, Grain
 from vcsdd.codebase.execution.recorder import Observed, Recorder, UnrecordableError, Watch
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners.runner import Invocation, Selection
-from vcsdd.codebase.test_runs import TestRun, run_suite
+from vcsdd.codebase.test_runs import TestRun, portable_ids, run_suite
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.process import temporary_folder
@@ -58,7 +58,8 @@ def record_execution(
             watcher = replace(watcher, deadline=min(watcher.deadline, time.monotonic() + narrowing))
         by_case = watcher.told_apart(tests, observed.by_case[""], time.monotonic() - started)
     else:
-        by_case = _matched(ran, observed.by_case)
+        portable = portable_ids(invocation.root)
+        by_case = _matched(ran, {portable(case_id): seen for case_id, seen in observed.by_case.items()})
     by_test = {
         test_id: Executed.joined(by_case[case.id] for case in cases if case.id in by_case)
         for test_id, cases in cases_by_test.items()

@@ -5,13 +5,15 @@ import re
 import shlex
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from vcsdd.codebase.files import project_files
 from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.invocations import recognise
-from vcsdd.codebase.runners.runner import Detected, Folder, Runner, Setup
+from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
+from vcsdd.codebase.runners.words import unquoted
 from vcsdd.codebase.syntax import parse
 from vcsdd.pipeline.default_paths import TEST_PATHS
 from vcsdd.pipeline.globs import Globs
@@ -40,18 +42,44 @@ class _Suite(NamedTuple):
 
 def propose_test_command(root: Path) -> str | list[str] | None:
     """A command that lists every test, or a list of them for a project with several suites."""
-    suites: list[_Suite] = []
-    for folder in _folders(root):
-        for runner in RUNNERS.values():
-            if _is_open_to(runner, folder, suites) and (detected := runner.detect(folder)):
-                suites.append(_Suite(folder, runner, detected))
-    suites = [suite for suite in suites if not _is_idle(suite, suites)] or suites[:1]
+    suites = _suites(root)
     certain = [suite for suite in suites if not suite.found.is_guess]
     commands = [
         f"cd {shlex.quote(folder.name)} && {found.command}" if folder.name else found.command
         for folder, _, found in certain or suites[:1]
     ]
     return commands if len(commands) > 1 else next(iter(commands), None)
+
+
+def suite_commands(config: Config, root: Path) -> list[str]:
+    """The commands in tests.command, and one for each nested project that they ask for but do not reach."""
+    commands = config.tests.commands
+    starts = recognise(commands, root)
+    asking = [start for start in starts if start.runner.everything in [*map(unquoted, start.arguments)]]
+    nested = []
+    for folder, runner, _ in _suites(root) if asking else ():
+        if any(start.runner is runner and start.folder == folder.name for start in starts):
+            continue
+        around = (start for start in asking if Path(folder.name).is_relative_to(start.folder))
+        if outer := next((start for start in around if start.runner is runner), None):
+            nested.append(_command_in(folder, outer))
+    return [*commands, *nested]
+
+
+def _command_in(folder: Folder, outer: Invocation) -> str:
+    """The same runner, with the same options, for everything in a folder below the one where it starts."""
+    preparation = (*outer.preparation, f"cd {shlex.quote(outer.local(folder.name))}")
+    inner = replace(outer, folder=folder.name, preparation=preparation)
+    return inner.command_for(Selection(files=[f"{folder.name}/{outer.runner.everything}/*"]))
+
+
+def _suites(root: Path) -> list[_Suite]:
+    suites: list[_Suite] = []
+    for folder in _folders(root):
+        for runner in RUNNERS.values():
+            if _is_open_to(runner, folder, suites) and (detected := runner.detect(folder)):
+                suites.append(_Suite(folder, runner, detected))
+    return [suite for suite in suites if not _is_idle(suite, suites)] or suites[:1]
 
 
 def _is_open_to(runner: Runner, folder: Folder, suites: list[_Suite]) -> bool:

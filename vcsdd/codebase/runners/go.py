@@ -195,6 +195,7 @@ RUNNER = Runner(
     detect=lambda folder: Detected("go test -v ./...") if "go.mod" in folder.files else None,
     # `./...` stops at another go.mod, even in a workspace.
     reaches=lambda outer, inner: False,
+    everything="./...",
     # Those are kept in `testdata`.
     has_fixture_projects=False,
     refuses=_is_in_another_module,

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vcsdd.codebase.execution.recorder import Recorder, WatchedCommand
@@ -19,6 +19,8 @@ from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import read_bytes
 
 JUNIT = "{junit}"
+# It stands in a test's id for the absolute path of the project.
+PROJECT = "<project>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,9 @@ class Invocation:
         """A command that runs only the selection and lists each test. It works in any copy of the project."""
         if not selection.tests and not selection.files:
             raise ValueError("Choose at least one test or file.")
+        # The runner knows no test by such a name, so its whole file is run.
+        if renamed := [test.file for test in selection.tests if test.file and PROJECT in test.name]:
+            selection = replace(selection, files=list(dict.fromkeys([*selection.files, *renamed])))
         launcher = (
             self.runner.without_coverage(self.launcher) if selection.silences_coverage else self.launcher
         )
@@ -157,6 +162,8 @@ class Runner:
     detect: Callable[[Folder], Detected | None]
     # Whether its command for one folder also runs the tests of a project that lies within that folder.
     reaches: Callable[[Folder, Folder], bool] = lambda outer, inner: True
+    # The argument that asks for the tests of every folder, if it has one.
+    everything: str | None = None
     # Whether a project within a folder of tests is only a fixture for them.
     has_fixture_projects: bool = True
     # Whether it would fail as a whole if it were asked to run this file, which lies under its folder.

@@ -15,7 +15,7 @@ from vcsdd.codebase.execution.recording import record_execution
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners import node_packages
-from vcsdd.codebase.runners.detection import with_detected_command
+from vcsdd.codebase.runners.detection import suite_commands, with_detected_command
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Invocation, Selection
 from vcsdd.codebase.scratch.project_copy import Edits, ProjectCopy
@@ -78,7 +78,7 @@ class RunnerInCopy:
         self._paths = ProjectPaths(copy.root)
         # A command whose runner is not recognised, such as `make test`, can only be run whole.
         self._suites: list[Invocation | str] = []
-        for command in map(copy.command, config.tests.commands):
+        for command in map(copy.command, suite_commands(config, written.sources.root)):
             self._suites += recognise(command, copy.root) or [command]
         self._is_recorded = True
         # By the place of its suite, each warm process with the test files that it has collected.
@@ -143,7 +143,7 @@ class RunnerInCopy:
     def run_whole(self, tests: Collection[str]) -> Baseline:
         """How these tests fare in the project's own commands, which decide for themselves what runs."""
         baseline = Baseline()
-        for command in map(self.copy.command, self._config.tests.commands):
+        for command in map(self.copy.command, suite_commands(self._config, self.written.sources.root)):
             run = self._run(command, Selection(), self._config.tests.timeout)
             self._take_in(baseline, ExecutionRecord(run.cases, problem=run.problem), 0, set(tests))
         self._end_processes()

@@ -7,6 +7,9 @@ from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.findings import Evidence, Severity
 from vcsdd.pipeline.snapshot import Snapshot
 
+# The type of a result that stands for an edit to what a gate froze.
+FROZEN = "frozen"
+
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
@@ -25,7 +28,7 @@ class CheckResult:
     # Known without reading the output, as for a pattern check or a SARIF result.
     evidence: tuple[Evidence, ...] = ()
     severity: Severity | None = None
-    # The type in acceptance.yaml, or "sarif".
+    # The type in acceptance.yaml, "sarif" or "frozen".
     type: str = "command"
     # The scanner that a SARIF result came from. Its id starts with this and a colon.
     tool: str = ""

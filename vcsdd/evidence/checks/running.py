@@ -5,17 +5,19 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from vcsdd.codebase.lost_exit_code import loses_exit_code
+from vcsdd.codebase.lost_exit_code import cuts_output, loses_exit_code
 from vcsdd.codebase.output import settled
 from vcsdd.codebase.project import Project
+from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT
-from vcsdd.codebase.test_runs import ran_no_test, run_command, stopped
+from vcsdd.codebase.test_runs import listing_bytes, ran_no_test, run_command, stopped
 from vcsdd.evidence.checks.acceptance import Check
 from vcsdd.evidence.checks.reports import cleaned_results
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.pipeline.evidence import Result
 from vcsdd.pipeline.text import count, some
 from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.long_output import KEEP_BYTES
 
 
 def run_check(check: Check, workspace: Workspace, cancel: threading.Event) -> CheckResult | None:
@@ -52,10 +54,11 @@ def _command(
     command: str, blank: CheckResult, workspace: Workspace, timeout: float, cancel: threading.Event
 ) -> CheckResult | None:
     secrets = workspace.config.secrets
-    if command.strip() in workspace.config.tests.commands:
-        run = Project.of(workspace).run_suite(command.strip(), timeout, cancel)
+    if command.strip() in (project := Project.of(workspace)).suite_commands:
+        run = project.run_suite(command.strip(), timeout, cancel)
     else:
-        run = run_command(command, workspace.root, timeout, secrets.environment(), cancel=cancel)
+        keep_bytes = listing_bytes(command) if recognise(command, workspace.root) else KEEP_BYTES
+        run = run_command(command, workspace.root, timeout, secrets.environment(), keep_bytes, cancel)
     finished = run.finished
     if finished.exit_code is None and not finished.timed_out:
         return None
@@ -71,6 +74,10 @@ def _command(
         error = f"Exited with {finished.exit_code}."
     if not error and JUNIT not in command and not finished.truncated and ran_no_test(finished.output):
         error = "No test ran: the test runner found none, or skipped them all."
+    # A quiet runner lists no test that passed, and is judged by its exit code.
+    is_listing = any(case.outcome == "passed" for case in cases) and not run.has_report
+    if not error and is_listing and not (finished.truncated or cuts_output(command)):
+        error = run.miscount
     return replace(
         blank,
         command=command,

@@ -9,6 +9,7 @@ from dataclasses import replace
 from vcsdd.codebase.changing_ids import ChangingIds
 from vcsdd.codebase.files import Roles, project_files
 from vcsdd.codebase.reported_tests import ReportedTests
+from vcsdd.codebase.runners.detection import suite_commands, with_detected_command
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import JUNIT, Selection
 from vcsdd.codebase.test_runs import drop_stale_bytecode
@@ -183,15 +184,13 @@ def _what_it_runs(check: Check) -> str:
 
 
 def project_test_checks(workspace: Workspace) -> list[Check]:
-    """A check for each command in tests.command or, where that is not set, for each suite that is found."""
-    from vcsdd.codebase.runners.detection import propose_test_command
-
-    tests = workspace.config.tests
-    found = tests.command if tests.is_command_set else propose_test_command(workspace.root) or []
+    """A check for each suite of tests.command or, where that is not set, for each suite that is found."""
+    config = with_detected_command(workspace.config, workspace.root)
+    tests = config.tests
     # `init` writes the default command even where there is no test to run.
-    if found == TestsConfig().command and not has_test_files(workspace):
+    if not tests.is_command_set or (tests.command == TestsConfig().command and not has_test_files(workspace)):
         return []
-    commands = [found] if isinstance(found, str) else found
+    commands = suite_commands(config, workspace.root)
     return [
         Check(
             id=f"{_ID}-{number}" if number > 1 else _ID, name=command, command=command, timeout=tests.timeout
