@@ -9,6 +9,7 @@ from tests.support import run_tests
 from tests.toolchains import provide_toolchain, require_program
 from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import Selection
 
 GO_TEST = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {{ {} }}\n'
 CRATE, RUST_TEST = '[package]\nname = "a"\n', "#[test]\nfn a() {}"
@@ -167,6 +168,15 @@ def test_a_mocha_test_that_ends_the_process_fails(tmp_path):
     lay_out(files, tmp_path)
     run = run_tests("npm test", tmp_path, 60)
     assert (run.exit_code, [(case.name, case.outcome) for case in run.cases]) == (1, [("exits", "failed")])
+
+
+def test_a_title_that_holds_the_projects_path_can_be_chosen_again(tmp_path):
+    files = {"package.json": MOCHA, "test.js": "it(`reads ${__dirname}/a`, () => {});"}
+    provide_toolchain(tmp_path, files)
+    lay_out(files, tmp_path)
+    cases = run_tests("npm test", tmp_path, 60).cases
+    chosen = recognise("npm test", tmp_path)[0].command_for(Selection(cases))
+    assert [case.name for case in run_tests(chosen, tmp_path, 60).cases] == ["reads <project>/a"]
 
 
 def test_unittest_loses_no_test_to_the_output_around_it(tmp_path):

@@ -116,3 +116,12 @@ def test_a_row_that_holds_the_projects_path_is_the_same_in_another_clone(at, pro
 
     assert moved.code == 0, moved.stdout
     assert "test_row[<project>/tests]" in clone.read(LEDGER)
+
+
+def test_a_route_that_one_clone_takes_for_its_own_path_is_still_known_to_another(at, project):
+    files = at("2a")
+    project.write("tests/test_rows.py", ROWS.format("ROWS"))
+    report(project, ("tests.test_rows", f"test_row[{project.root}/login]", "<failure/>"))
+    files.advance("2b")
+    report(project, ("tests.test_rows", "test_row[/app/login]", ""))
+    assert files.run("advance").code == 0

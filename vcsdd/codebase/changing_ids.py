@@ -79,13 +79,24 @@ class ChangingIds:
 
 
 def _from_another_clone(missing: list[str], new_ids: set[str]) -> dict[str, str]:
-    """Older records hold the path of the clone that wrote them. The longer of two ids is the more exact."""
-    moved: dict[str, str] = {}
-    for new_id in sorted((new_id for new_id in new_ids if PROJECT in new_id), key=len, reverse=True):
-        anywhere = re.compile(r"(?:/|[A-Za-z]:).+".join(map(re.escape, new_id.split(PROJECT))))
-        if old_id := next((old for old in missing if old not in moved and anywhere.fullmatch(old)), None):
-            moved[old_id] = new_id
-    return moved
+    """Older records hold the path of the clone that wrote them.
+
+    And a clone at /app takes the route `/app/login` for a path of its own, where another clone does not.
+    """
+    moved = {old: new for new, old in _spelled_out(new_ids, missing).items()}
+    return moved | _spelled_out(set(missing) - moved.keys(), sorted(new_ids - set(moved.values())))
+
+
+def _spelled_out(case_ids: set[str], others: list[str]) -> dict[str, str]:
+    """For each id that names the project, another that has a path there. Longer ids are more exact."""
+    pairs: dict[str, str] = {}
+    for case_id in sorted((case_id for case_id in case_ids if PROJECT in case_id), key=len, reverse=True):
+        anywhere = re.compile(r"(?:/|[A-Za-z]:).+".join(map(re.escape, case_id.split(PROJECT))))
+        if other := next(
+            (own for own in filter(anywhere.fullmatch, others) if own not in pairs.values()), None
+        ):
+            pairs[case_id] = other
+    return pairs
 
 
 def _differs_in_circumstance(new_id: str, old_id: str) -> bool:
