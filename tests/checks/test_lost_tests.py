@@ -9,6 +9,7 @@ from tests.support import run_tests
 from tests.toolchains import provide_toolchain, require_program
 from vcsdd.codebase.runners.detection import propose_test_command
 from vcsdd.codebase.runners.invocations import recognise
+from vcsdd.codebase.runners.runner import Selection
 
 GO_TEST = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {{ {} }}\n'
 CRATE, RUST_TEST = '[package]\nname = "a"\n', "#[test]\nfn a() {}"
@@ -34,6 +35,29 @@ def test_a_failure_in_a_nested_go_module_fails_verify(project):
     assert (outcome.code, tests) == (1, {"a_test.go": "passed", "x/y/z/a_test.go": "failed"})
     suites = recognise(propose_test_command(project.root), project.root)
     assert [suite.holds("x/y/z/a_test.go") for suite in suites] == [False, True]
+
+
+def test_a_stored_command_for_every_package_tests_a_nested_module_too(project):
+    require_program("go")
+    files = {
+        ".vcsdd/config.yaml": "tests: {command: go test -v -tags slow ./...}\nmutation: {enabled: false}",
+        "go.mod": "module example.com/shop\ngo 1.20\n",
+        "a_test.go": GO_TEST.format(""),
+        "x/y/go.mod": "module example.com/plugin\ngo 1.20\n",
+        "x/y/z/a_test.go": "//go:build slow\n\n" + GO_TEST.format('t.Error("wrong")'),
+    }
+    lay_out(files, project.root)
+    project.git("init")
+    project.git("add", ".")
+    project.git("commit", "-m", "Start")
+    project.write("x/y/z/a.go", "package a\n")
+
+    verified, judged = project.run("verify", "-f", "json"), project.run("gate", "-f", "json")
+
+    assert [result["passed"] for result in verified.json["results"]] == [True, False]
+    assert (judged.code, judged.json["tests"]) == (1, {"passed": 1, "failed": 1, "skipped": 0})
+    project.write(".vcsdd/config.yaml", "tests: {command: go test -v .}")
+    assert project.run("verify").code == 0
 
 
 @pytest.mark.parametrize(
@@ -108,6 +132,25 @@ def test_a_count_that_differs_from_the_tests_read_is_an_error(tmp_path, command,
     assert problem in run_tests(command, tmp_path, 60).problem
 
 
+@pytest.mark.parametrize(
+    ("command", "is_error"),
+    [
+        ("sh run.sh", True),
+        ("sh run.sh 2>&1 | tee log", True),
+        ("sh run.sh | tail -5", False),
+        ("python -m unittest", False),
+    ],
+)
+def test_a_check_that_exits_0_fails_on_a_wrong_count_unless_it_cuts_or_lists_nothing(
+    project, command, is_error
+):
+    project.write("test_a.py", "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n")
+    project.write("run.sh", "python -m unittest -v 2>&1 | sed 's/^Ran 1/Ran 2/'")
+    project.write("specs/a/acceptance.yaml", json.dumps({"checks": [{"id": "unit", "command": command}]}))
+    outcome = project.run("verify", "specs/a")
+    assert (outcome.code, "unittest counted 2 tests, but 1" in outcome.stdout) == (is_error, is_error)
+
+
 def test_a_rust_binary_that_aborts_does_not_hide_behind_another_failure(tmp_path):
     require_program("cargo")
     files = {
@@ -125,6 +168,15 @@ def test_a_mocha_test_that_ends_the_process_fails(tmp_path):
     lay_out(files, tmp_path)
     run = run_tests("npm test", tmp_path, 60)
     assert (run.exit_code, [(case.name, case.outcome) for case in run.cases]) == (1, [("exits", "failed")])
+
+
+def test_a_title_that_holds_the_projects_path_can_be_chosen_again(tmp_path):
+    files = {"package.json": MOCHA, "test.js": "it(`reads ${__dirname}/a`, () => {});"}
+    provide_toolchain(tmp_path, files)
+    lay_out(files, tmp_path)
+    cases = run_tests("npm test", tmp_path, 60).cases
+    chosen = recognise("npm test", tmp_path)[0].command_for(Selection(cases))
+    assert [case.name for case in run_tests(chosen, tmp_path, 60).cases] == ["reads <project>/a"]
 
 
 def test_unittest_loses_no_test_to_the_output_around_it(tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 from vcsdd.codebase.reported_tests import ReportedTests, own_name
+from vcsdd.codebase.runners.runner import PROJECT
 from vcsdd.codebase.written_tests import PLACEHOLDER
 from vcsdd.pipeline.evidence import Result
 
@@ -41,6 +42,8 @@ class ChangingIds:
         known = dict.fromkeys(recorded)
         present = {case.id for case in self._cases}
         missing = [case_id for case_id in known if case_id not in present]
+        moved = _from_another_clone(missing, present - known.keys())
+        known |= dict.fromkeys(moved.values())
         new_rows: dict[str, list[Result]] = defaultdict(list)
         for case in sorted(self._cases, key=lambda case: case.outcome != "passed") if missing else ():
             if case.id not in known and case.outcome != "skipped" and (stem := self._stem(case)):
@@ -48,7 +51,7 @@ class ChangingIds:
         # Namesakes in several files once had one id. A failed one speaks for them, as it did then.
         by_weight = sorted(self._cases, key=lambda case: (case.outcome == "failed", case.outcome == "passed"))
         former_ids = set(missing) - {""}
-        renamed = {case.former_id: case.id for case in by_weight if case.former_id in former_ids}
+        renamed = moved | {case.former_id: case.id for case in by_weight if case.former_id in former_ids}
         # Every plain match is made before a second run is thought of.
         for stands_in in (_differs_in_circumstance, self._never_recurs):
             for stem, rows in new_rows.items():
@@ -73,6 +76,27 @@ class ChangingIds:
         name = test.definition.name if test else own_name(case)
         end = case.name.find(name) + len(name)
         return owners + case.name[: end + 1] if name in case.name and end < len(case.name) else ""
+
+
+def _from_another_clone(missing: list[str], new_ids: set[str]) -> dict[str, str]:
+    """Older records hold the path of the clone that wrote them.
+
+    And a clone at /app takes the route `/app/login` for a path of its own, where another clone does not.
+    """
+    moved = {old: new for new, old in _spelled_out(new_ids, missing).items()}
+    return moved | _spelled_out(set(missing) - moved.keys(), sorted(new_ids - set(moved.values())))
+
+
+def _spelled_out(case_ids: set[str], others: list[str]) -> dict[str, str]:
+    """For each id that names the project, another that has a path there. Longer ids are more exact."""
+    pairs: dict[str, str] = {}
+    for case_id in sorted((case_id for case_id in case_ids if PROJECT in case_id), key=len, reverse=True):
+        anywhere = re.compile(r"(?:/|[A-Za-z]:).+".join(map(re.escape, case_id.split(PROJECT))))
+        if other := next(
+            (own for own in filter(anywhere.fullmatch, others) if own not in pairs.values()), None
+        ):
+            pairs[case_id] = other
+    return pairs
 
 
 def _differs_in_circumstance(new_id: str, old_id: str) -> bool:
