@@ -89,6 +89,17 @@ def test_ci_names_the_base(project, branch, monkeypatch, tmp_path, event):
     assert (outcome.json["since"], kinds(outcome)) == (base, ["weakened"])
 
 
+def test_a_second_push_to_a_branch_does_not_hide_the_first(project, branch, monkeypatch):
+    branch(DELETED)
+    project.git("update-ref", "refs/remotes/origin/main", "main")
+    monkeypatch.setenv("CI_COMMIT_BEFORE_SHA", project.git("rev-parse", "HEAD").strip())
+    monkeypatch.setenv("CI_COMMIT_BRANCH", "work")
+    monkeypatch.setenv("CI_DEFAULT_BRANCH", "main")
+    commit(project, {"README.md": "# Shop\n"})
+
+    assert kinds(project.run("gate", "-f", "json")) == ["weakened"]
+
+
 @pytest.mark.parametrize("options", [(), ("--since", "origin/main")])
 def test_a_shallow_clone_that_lacks_the_base_says_what_to_do(project, branch, tmp_path, options):
     branch(DELETED)

@@ -248,3 +248,13 @@ def test_a_failed_review_of_shipped_work_blocks_as_it_fails_the_audit(project, b
     FeatureFiles(project, "shop").review("sprint-1", finding("implementation_bug"))
 
     assert (kinds(project.run("gate", "-f", "json")), project.run("audit").code) == (["unfinished"], 1)
+
+
+def test_a_command_that_never_gets_to_the_tests_is_bad_input(branch):
+    command = "tests: {command: 'no-such-linter && python -m pytest --junitxml={junit}'}"
+
+    outcome = branch(
+        {**BROKEN, "tests/test_shop.py": TESTS.replace("160", "190")}, {".vcsdd/config.yaml": command}
+    )
+
+    assert outcome.code == 2 and "can run no test" in outcome.json["error"]["message"]

@@ -120,6 +120,15 @@ def test_a_test_cites_criteria_as_bmad_does(project, cited, links):
     assert [len(row["tests"]) for row in traced(project, STORY_FILE)["requirements"]] == links
 
 
+def test_a_criterion_of_one_story_is_not_credited_with_anothers_test(project):
+    story = STORY.format(criteria=CRITERIA_FORMS["numbered"])
+    project.write(STORY_FILE, story)
+    project.write("stories/3-2-refunds.md", story.replace("Coupons", "Refunds"))
+    project.write("tests/test_refunds.py", "def test_refund():\n    assert refund()  # AC1\n")
+
+    assert [row["tests"] for row in traced(project, STORY_FILE)["requirements"]] == [[], []]
+
+
 def test_work_on_a_story_or_on_its_neighbours_leaves_its_approval_standing(project):
     story = STORY.format(criteria=CRITERIA_FORMS["numbered"])
     project.write(STORY_FILE, story)

@@ -117,6 +117,12 @@ class OldTests:
             for name in passed
         ]
 
+    def ran_at_base(self) -> bool:
+        """Whether the base's own commands get as far as a test on this machine."""
+        with self.at_base() as runner:
+            ran = runner.run_whole([test.id for test in runner.written])
+        return bool(ran.passing or ran.failing)
+
     def catch_any(self, test: str, mutants: list[Mutant], code: ChosenCode) -> bool:
         """Whether a test, as it was at the base, catches one of these mutants of the new code."""
         with self.on_new_code() as runner:

@@ -58,7 +58,7 @@ def failing_tests(run: TestRun, project: Project, old_tests: OldTests) -> Iterat
         history = _AT_BASE_TOO if then and then.message[:20] == found.message[:20] else ""
         if case.is_flaky or case.id in flaky:
             history = " It passed when it was run again alone, so it is flaky or depends on other tests."
-        by_cause[found.cause, history].append(case)
+        by_cause[found.cause if found.kind == "assertion" else found.message, history].append(case)
     for (_, history), cases in by_cause.items():
         found, names = from_test("", cases[0], paths), [case.id for case in cases]
         verb = "does not load" if cases[0].is_load_error else "fails" if len(cases) == 1 else "fail"

@@ -151,7 +151,8 @@ class _Gate:
     def _judge_tests(self) -> MutationResult:
         """Find what the change did to the old tests, and what the new ones are worth."""
         outcome, problems = self._outcome, self._outcome.problems
-        tampering = Tampering(self._old_tests, self._old_tests.find())
+        can_run = bool(self._run.cases) or self._old_tests.ran_at_base()
+        tampering = Tampering(self._old_tests, self._old_tests.find() if can_run else [])
         others, is_whole_suite = self._other_tests()
         chosen = ChosenTests(
             {

@@ -150,6 +150,8 @@ class SpecInChange:
         for standing in traced.requirements:
             is_tested = (
                 standing.verifiers
+                # A test that cites an id which two specs share may well be this one's.
+                or any(stray.id == standing.id for stray in traced.ambiguous_ids)
                 or standing.waiver
                 or is_tested_through_others(standing, traced, self.target.spec)
             )

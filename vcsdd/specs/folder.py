@@ -124,6 +124,14 @@ class Spec:
         return files
 
     @cached_property
+    def other_stories(self) -> list[Path]:
+        """The files beside a story that may be stories too, and number their criteria from 1 as well."""
+        files = layout.spec_files(self.directory) if self._story else []
+        return [
+            path for path in files if path != self._story and not layout.serves_any_story(self._name(path))
+        ]
+
+    @cached_property
     def requirements_file(self) -> Path | None:
         """The dialect's main file; under other names, the first that defines a requirement."""
         candidates = self._defining_files

@@ -41,6 +41,13 @@ def _named_by_ci() -> list[str]:
         variables.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
     ]
     pushed_onto = [event.get("before"), variables.get("CI_COMMIT_BEFORE_SHA")]
+    default = variables.get("CI_DEFAULT_BRANCH") or event.get("repository", {}).get("default_branch")
+    if (
+        default
+        and (variables.get("CI_COMMIT_BRANCH") or variables.get("GITHUB_REF_NAME", default)) != default
+    ):
+        # Otherwise a second push to a branch would hide what the first one did.
+        pushed_onto = [f"origin/{default}"]
     return [name for name in (names if any(names) else pushed_onto) if name and name.strip("0")]
 
 

@@ -144,7 +144,7 @@ class ProjectLinks:
         }
 
     def _rivals(self, target: Target) -> list[Claimant]:
-        """The other features, and the spec folders that belong to none."""
+        """The other features, the spec folders that belong to none, and the stories beside a story."""
         own = target.spec_dir.resolve()
         features = self._features
         homes = {self._workspace.root / home for home in SPEC_HOMES}
@@ -153,7 +153,11 @@ class ProjectLinks:
             if folder != own and folder not in features and folder not in self._bare_specs:
                 bare = Target(self._workspace, folder.name, folder, None)
                 self._bare_specs[folder] = Claimant(bare, Spec.load(folder))
-        return [
+        stories = (
+            Claimant(Target(self._workspace, file.stem, file.parent, None, file), Spec.load(file))
+            for file in target.spec.other_stories
+        )
+        return [*stories] + [
             claimant
             for folder, claimant in (features | self._bare_specs).items()
             if claimant.name != target.name
