@@ -5,11 +5,14 @@ A folder of clones holds a clone of each repository, named as the repository is.
 only projects that you trust.
 """
 
+import ctypes
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +22,8 @@ from vcsdd.codebase.project import Project
 from vcsdd.evidence.mutation.chosen_tests import new_or_edited
 from vcsdd.workspace.folder import Workspace
 
+_ADOPT_ORPHANS = 36
+
 
 class Answer(NamedTuple):
     """A command's JSON, the time that it took, and the processor time of its whole tree."""
@@ -26,6 +31,24 @@ class Answer(NamedTuple):
     json: dict
     seconds: float
     processor_seconds: float
+
+
+def timed(command: list[str], folder: Path, env: dict[str, str]) -> tuple[str, str, float, float]:
+    """A command's output and errors, the time that it took, and the processor time of its whole tree."""
+    if sys.platform == "linux":
+        # A process whose parent is killed then becomes our child, so that its time is counted too.
+        ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
+    started, before = time.monotonic(), os.times()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=errors)
+        while os.wait()[0] != process.pid:
+            pass
+        seconds = time.monotonic() - started
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        output.seek(0), errors.seek(0)
+        return output.read(), errors.read(), seconds, sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -68,9 +91,6 @@ class Checkout:
             (self.folder / file).write_text(gutted(file, (self.folder / file).read_text(), lines))
 
     def ask(self, *arguments: str) -> Answer:
-        started, before = time.monotonic(), os.times()
         command = [sys.executable, "-P", "-m", "vcsdd", *arguments, "--format", "json"]
-        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True)
-        used = sum(os.times()[2:4]) - sum(before[2:4])
-        document = json.loads(done.stdout) if done.stdout else {"error": {"message": done.stderr[-2000:]}}
-        return Answer(document, time.monotonic() - started, used)
+        output, errors, *times = timed(command, self.folder, self.env)
+        return Answer(json.loads(output) if output else {"error": {"message": errors[-2000:]}}, *times)

@@ -66,7 +66,7 @@ def memory_used_in(folder: Path) -> int:
 def end_processes_in(folder: Path, servers: Iterable[int] = ()) -> None:
     """End what our commands started in a folder, even a process that has left its parent's group.
 
-    The `servers` are spared, with the processes that started them.
+    The `servers` are spared, with the processes that started them and those that still work for them.
     """
     import psutil
 
@@ -74,7 +74,7 @@ def end_processes_in(folder: Path, servers: Iterable[int] = ()) -> None:
     for number in servers:
         with suppress(psutil.Error):
             server = psutil.Process(number)
-            spared.update([server, *server.parents()])
+            spared.update([server, *server.parents(), *server.children(recursive=True)])
     # A process may start another while the list is being made.
     for _ in range(_MOST_SWEEPS):
         if not (processes := _processes_in(folder) - spared):

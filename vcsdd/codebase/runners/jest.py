@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from vcsdd.codebase.execution.recorder import Recorder, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import javascript_coverage, node_packages
+from vcsdd.codebase.runners import javascript_coverage, javascript_warming, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
@@ -97,4 +97,5 @@ RUNNER = Runner(
     ran_none=r'^No tests found|^Tests: +\d+ skipped, \d+ total$|"numTotalTests":0',
     reporting=lambda starts, env, scratch: _JUNIT_SETTINGS,
     recorder=Recorder(_with_coverage, javascript_coverage.read_istanbul),
+    warm=javascript_warming.warming("--filter", "for_jest.cjs", read_json),
 )

@@ -143,10 +143,15 @@ def literal(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
 
 
-def title_filter(selection: Selection) -> list[str]:
-    """The `-t` option of vitest and jest. They match it against a test's titles, joined by spaces."""
+def title_pattern(selection: Selection) -> str:
+    """What vitest and jest match against a test's titles, joined by spaces."""
     titles = (literal(test.name).replace(" > ", " (?:> )?").strip() for test in selection.tests)
-    return ["-t", shlex.quote(f"(?:^| )(?:{'|'.join(titles)})$")] if selection.is_by_name else []
+    return f"(?:^| )(?:{'|'.join(titles)})$"
+
+
+def title_filter(selection: Selection) -> list[str]:
+    """The `-t` option of vitest and jest."""
+    return ["-t", shlex.quote(title_pattern(selection))] if selection.is_by_name else []
 
 
 def _table(folder: Path, key: str) -> dict[str, str]:

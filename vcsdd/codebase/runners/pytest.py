@@ -10,7 +10,7 @@ from typing import Literal
 from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import python_packages, python_recording
-from vcsdd.codebase.runners.python_warming import warm_pytest
+from vcsdd.codebase.runners.python_warming import PYTEST
 from vcsdd.codebase.runners.runner import JUNIT, Detected, Folder, Invocation, Runner, Selection, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.settings import document, picking, values_at, whole
@@ -208,5 +208,5 @@ RUNNER = Runner(
         tells_tests_apart=True,
     ),
     caches=_caches,
-    warm=warm_pytest,
+    warm=PYTEST,
 )

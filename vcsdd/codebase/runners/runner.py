@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from vcsdd.codebase.execution.recorder import Recorder, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
@@ -149,6 +150,19 @@ class Invocation:
         return kept
 
 
+@dataclass(frozen=True, slots=True)
+class Warming:
+    """How to keep a runner alive between mutants. `scratch/warm.py` describes the messages."""
+
+    # The server's command, if it can serve this invocation. It is given a folder, and the environment.
+    start: Callable[[Invocation, Selection, Path, Mapping[str, str]], WatchedCommand | None]
+    # How to ask the server for some batches of cases. A batch may stop at its first failure.
+    choose: Callable[[Invocation, Sequence[Sequence[Result]]], object]
+    read: Callable[[Any, ProjectPaths], Sequence[Result]]
+    # Whether each run loads the project's modules afresh. Otherwise the server patches a loaded function.
+    reloads: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Runner:
     """Everything that vcsdd knows of one test runner."""
@@ -203,8 +217,7 @@ class Runner:
     caches: Callable[[], list[Path]] = list
     # How to learn what its tests execute, where that can be done.
     recorder: Recorder | None = None
-    # How to keep it alive between mutants. It is given a folder for the server, and the environment.
-    warm: Callable[[Invocation, Selection, Path, Mapping[str, str]], WatchedCommand | None] | None = None
+    warm: Warming | None = None
 
 
 def home_of(variable: str, usual: str) -> Path:

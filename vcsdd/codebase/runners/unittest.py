@@ -12,7 +12,7 @@ from typing import Literal
 from vcsdd.codebase.execution.recorder import Recorder
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import django, python_packages, python_recording
-from vcsdd.codebase.runners.python_warming import warm_unittest
+from vcsdd.codebase.runners.python_warming import UNITTEST
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.summaries import Summary, miscount, summary_lines
@@ -148,7 +148,7 @@ RUNNER = Runner(
     settings={},
     install_advice=python_packages.INSTALL_ADVICE,
     choose=_choose,
-    warm=warm_unittest,
+    warm=UNITTEST,
     summaries=summaries,
     read=read,
     miscount=_miscount,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from vcsdd.codebase.execution.recorder import Recorder, UnrecordableError, Watch, WatchedCommand
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.codebase.runners import javascript_coverage, node_packages
+from vcsdd.codebase.runners import javascript_coverage, javascript_warming, node_packages
 from vcsdd.codebase.runners.javascript import FILE, counts, titled_case
 from vcsdd.codebase.runners.runner import JUNIT, Folder, Invocation, Runner, Selection
 from vcsdd.codebase.runners.sections import sections
@@ -35,6 +35,12 @@ def read(lines: list[str], paths: ProjectPaths) -> list[Result]:
         details = body or details
         cases.append(titled_case(found[1], found[2], "failed", details, paths))
     return cases[::-1]
+
+
+def _read_report(report: str, paths: ProjectPaths) -> list[Result]:
+    from vcsdd.codebase.junit import parse_junit
+
+    return parse_junit(report.encode(errors="replace"), paths.root, paths)
 
 
 def summaries(lines: list[str]) -> list[Summary]:
@@ -119,4 +125,5 @@ RUNNER = Runner(
     read=read,
     ran_none=r"^No test files found|^ *Tests +\d+ skipped \(\d+\)$",
     recorder=Recorder(_with_coverage, javascript_coverage.read_istanbul),
+    warm=javascript_warming.warming("--reporter", "for_vitest.mjs", _read_report),
 )

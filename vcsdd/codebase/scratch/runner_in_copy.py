@@ -17,7 +17,7 @@ from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners import node_packages
 from vcsdd.codebase.runners.detection import suite_commands, with_detected_command
 from vcsdd.codebase.runners.invocations import recognise
-from vcsdd.codebase.runners.runner import Invocation, Selection
+from vcsdd.codebase.runners.runner import Invocation, Selection, Warming
 from vcsdd.codebase.scratch.project_copy import Edits, ProjectCopy
 from vcsdd.codebase.scratch.warm import WarmProcess
 from vcsdd.codebase.test_runs import TestRun, run_suite
@@ -81,8 +81,8 @@ class RunnerInCopy:
         for command in map(copy.command, suite_commands(config, written.sources.root)):
             self._suites += recognise(command, copy.root) or [command]
         self._is_recorded = True
-        # By the place of its suite, each warm process with the test files that it has collected.
-        self._warm: dict[int, tuple[WarmProcess, list[str]]] = {}
+        # Each warm process, by the place of its suite.
+        self._warm: dict[int, WarmProcess] = {}
         self._passing_warm: set[str] = set()
         self.may_be_warm = hasattr(os, "fork")
 
@@ -160,10 +160,8 @@ class RunnerInCopy:
                     if not waiting or self._stop.is_set():
                         break
                     cases = {test: baseline.passing[test][1] for test in waiting}
-                    seconds = _SLOWDOWN * sum({baseline.seconds[test] for test in waiting}) + _SLACK_SECONDS
-                    run = self._run(
-                        suite, _selection([case for own in cases.values() for case in own]), seconds
-                    )
+                    selection = _selection([case for own in cases.values() for case in own])
+                    run = self._run(suite, selection, _time_allowed(waiting, baseline))
                     found = self._responses(run, cases)
                     responses |= found
                     waiting = [test for test in waiting if found and test not in found]
@@ -180,55 +178,57 @@ class RunnerInCopy:
     ) -> dict[str, Response] | None:
         """The same for an edit to one line, without starting the runner. None where that cannot be done.
 
-        Each batch of tests stops at its first failure.
+        A batch of tests may stop at its first failure.
         """
-        tests = {test for batch in batches for test in batch}
-        suites = {baseline.passing[test][0] for test in tests}
-        process = (
-            self._warm_process(min(suites), baseline) if len(suites) == 1 and not runs_on_import else None
-        )
-        if process is None:
+        cases = {test: baseline.passing[test][1] for batch in batches for test in batch}
+        suites = {baseline.passing[test][0] for test in cases}
+        warming = self._warming(min(suites)) if len(suites) == 1 else None
+        # A patch comes too late for code that has run, and only a record tells which code that is.
+        if not warming or (not warming.reloads and (runs_on_import or place[0] not in baseline.loaded)):
             return None
-        ids = {test: list(dict.fromkeys(map(_without_row, baseline.passing[test][1]))) for test in tests}
-        test_of = {case: test for test, cases in ids.items() for case in cases}
-        seconds = _SLOWDOWN * min(baseline.seconds[test] for test in tests)
+        if (process := self._warm_process(min(suites), baseline)).pid is None:
+            return None
+        seconds = _time_allowed(cases, baseline)
         process.prepare(place[0])
         with self.copy.edited({place[0]: data}), self._watched():
-            chosen = [[case for test in batch for case in ids[test]] for batch in batches]
+            chosen = [[case for test in batch for case in cases[test]] for batch in batches]
             if (run := process.run(chosen, seconds, place)) is None:
                 return None
-        responses: dict[str, Response] = {}
-        for case in (case for case in run.cases if case.outcome != "skipped"):
-            found = (self._response(case), responses.get(test_of[case.id], "passed"))
-            responses[test_of[case.id]] = min(found, key=_MOST_TELLING_FIRST.index)
-        failed = {test for test, response in responses.items() if response != "passed"}
-        # A test may fail for no other reason than that it runs alone, or in a forked process.
-        for test in sorted(failed - self._passing_warm):
-            control = process.run([[case] for case in ids[test]], baseline.seconds[test])
-            if (
-                control is None
-                or control.timed_out
-                or any(case.outcome == "failed" for case in control.cases)
-            ):
+        responses = self._reported(run.cases, cases)
+        if warming.reloads and not run.timed_out:
+            unloaded = {case.file for case in run.cases if case.is_load_error}
+            responses |= {test: "unloaded" for test in cases.keys() - responses if _file_of(test) in unloaded}
+            if responses.keys() != cases.keys():
                 return None
-            self._passing_warm.add(test)
-        return _cut_short(responses, tests) if run.timed_out else responses
+        # A test may fail for no other reason than that it runs alone, or in a process that is not fresh.
+        doubted = sorted({test for test in responses if responses[test] != "passed"} - self._passing_warm)
+        for tests in [list(cases)] if doubted and warming.reloads else ([test] for test in doubted):
+            control = process.run([cases[test] for test in tests], seconds)
+            if not control or control.timed_out or any(case.outcome == "failed" for case in control.cases):
+                return None
+            self._passing_warm.update(tests)
+        return _cut_short(responses, cases) if run.timed_out else responses
 
     def close(self) -> None:
         """End the warm processes."""
         while self._warm:
-            self._warm.popitem()[1][0].close()
+            self._warm.popitem()[1].close()
 
-    def _warm_process(self, place: int, baseline: Baseline) -> WarmProcess | None:
+    def _warming(self, place: int) -> Warming | None:
         suite = self._suites[place]
-        if not self.may_be_warm or isinstance(suite, str):
-            return None
+        return suite.runner.warm if self.may_be_warm and isinstance(suite, Invocation) else None
+
+    def _warm_process(self, place: int, baseline: Baseline) -> WarmProcess:
+        suite = self._suites[place]
+        assert isinstance(suite, Invocation) and suite.runner.warm
         files = sorted({_file_of(test) for test, (own, _) in baseline.passing.items() if own == place})
-        if place in self._warm and self._warm[place][1] != files:
-            self._warm.pop(place)[0].close()
-        if place not in self._warm and (process := WarmProcess.start(suite, files, self.copy)):
-            self._warm[place] = process, files
-        return self._warm[place][0] if place in self._warm else None
+        if place in self._warm and (self._warm[place].has_died or self._warm[place].files != files):
+            self._warm.pop(place).close()
+            self._end_processes()
+        if place not in self._warm:
+            seconds = self._config.tests.timeout
+            self._warm[place] = WarmProcess(suite, suite.runner.warm, files, self.copy, seconds)
+        return self._warm[place]
 
     def _by_name(self, tests: Sequence[str]) -> Selection | None:
         """Most runners name a case as its test is written, which spares running the rest of its file."""
@@ -291,13 +291,18 @@ class RunnerInCopy:
             command, self.copy.root, seconds, self.copy.env, secrets, reports, self.copy.launcher
         )
 
-    def _responses(self, run: TestRun, cases: dict[str, list[Result]]) -> dict[str, Response]:
-        by_id = {case.id: case for case in run.cases if case.outcome != "skipped" and not case.is_load_error}
+    def _reported(self, ran: Iterable[Result], cases: dict[str, list[Result]]) -> dict[str, Response]:
+        """For each test, the most telling response among those of its cases that ran."""
+        test_of = {case.id: test for test, own in cases.items() for case in own}
         responses: dict[str, Response] = {}
-        for test, own in cases.items():
-            found = {self._response(by_id[case.id]) for case in own if case.id in by_id}
-            if found:
-                responses[test] = min(found, key=_MOST_TELLING_FIRST.index)
+        for case in ran:
+            if case.id in test_of and case.outcome != "skipped" and not case.is_load_error:
+                found = (self._response(case), responses.get(test_of[case.id], "passed"))
+                responses[test_of[case.id]] = min(found, key=_MOST_TELLING_FIRST.index)
+        return responses
+
+    def _responses(self, run: TestRun, cases: dict[str, list[Result]]) -> dict[str, Response]:
+        responses = self._reported(run.cases, cases)
         if run.exit_code is None:
             return _cut_short(responses, cases)
         if responses or not (run.exit_code or run.problem):
@@ -312,7 +317,7 @@ class RunnerInCopy:
         )
 
     def _end_processes(self) -> None:
-        end_processes_in(self.copy.folder, [process.pid for process, _ in self._warm.values() if process.pid])
+        end_processes_in(self.copy.folder, [process.pid for process in self._warm.values() if process.pid])
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
@@ -322,7 +327,7 @@ class RunnerInCopy:
         def watch() -> None:
             while not is_over.wait(_WATCH_SECONDS):
                 if self._stop.is_set() or memory_used_in(self.copy.folder) > MEMORY_LIMIT_BYTES:
-                    self._end_processes()
+                    end_processes_in(self.copy.folder)
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
@@ -335,6 +340,10 @@ class RunnerInCopy:
 
 def _file_of(test: str) -> str:
     return test.partition("::")[0]
+
+
+def _time_allowed(tests: Iterable[str], baseline: Baseline) -> float:
+    return _SLOWDOWN * sum({baseline.seconds[test] for test in tests}) + _SLACK_SECONDS
 
 
 def _without_row(case: Result) -> str:

@@ -2,29 +2,34 @@
 
 The runner's own module supplies the server. They exchange lines of JSON through two named pipes:
 
-    at the start                            {"pid"}
-    {"prepare": file}                       {}, before that file is first mutated
-    {"file", "line", "batches", "seconds"}  {"ending": done | timeout | refused, "cases": [Result's fields]}
+    at the start                          {"pid"}
+    {"prepare": file}                     {}, before that file is first mutated, unless the server reloads
+    {"file", "line", "tests", "seconds"}  {"ending": done | timeout | refused, "report"}
 
-A batch is a list of cases' ids, and stops at its first failure. With no file, the code runs as it is.
+The runner's `Warming` writes `tests` and reads `report`. With no file, the code runs as it is.
+A server that reloads may be stuck in the mutant itself, so it is ended after `seconds`. Any other keeps
+that time for each test, and answers.
 """
 
 import json
+import math
 import os
 import select
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vcsdd.codebase.execution.recorder import WatchedCommand
-from vcsdd.codebase.runners.runner import Invocation, Selection
+from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners.runner import Invocation, Selection, Warming
 from vcsdd.codebase.scratch.project_copy import ProjectCopy
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import Result
 from vcsdd.workspace.process import run_shell
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _LEAVING_SECONDS = 0.1, 0.5
 # vcsdd stops the server itself.
 _LIFETIME_SECONDS = 24 * 3600
 
@@ -32,78 +37,102 @@ _LIFETIME_SECONDS = 24 * 3600
 class WarmRun(NamedTuple):
     """The cases that ended, and whether the next one took too long."""
 
-    cases: list[Result]
+    cases: Sequence[Result]
     timed_out: bool
 
 
 class WarmProcess:
-    """It answers None to whatever it cannot run faithfully, and to everything once it has died."""
+    """It answers None to whatever it cannot run faithfully. `pid` is None if it could not start."""
 
-    @classmethod
-    def start(cls, invocation: Invocation, files: Sequence[str], copy: ProjectCopy) -> "WarmProcess | None":
-        """A process that has collected these test files, if the runner can be kept alive."""
-        folder, warm = Path(tempfile.mkdtemp(dir=copy.folder)), invocation.runner.warm
-        server = warm(invocation, Selection(files=files), folder, copy.env) if warm else None
-        return cls(server, folder, copy) if server else None
-
-    def __init__(self, server: WatchedCommand, folder: Path, copy: ProjectCopy) -> None:
-        self._root, self._prepared, self._stop = copy.root, set[str](), threading.Event()
+    def __init__(
+        self,
+        invocation: Invocation,
+        warming: Warming,
+        files: Sequence[str],
+        copy: ProjectCopy,
+        seconds: float,
+    ) -> None:
+        """Start the server for these test files, and wait for it no longer than `seconds`."""
+        self.files, self._invocation, self._warming = files, invocation, warming
+        self._paths, self._prepared, self._stop = ProjectPaths(copy.root), set[str](), threading.Event()
+        folder = Path(tempfile.mkdtemp(dir=copy.folder))
         for name in ("requests", "replies"):
             os.mkfifo(folder / name)
         # Opened for both directions, a pipe does not wait for the other side.
         self._requests, self._replies = (
             os.open(folder / name, os.O_RDWR) for name in ("requests", "replies")
         )
-        self._thread = threading.Thread(
-            target=lambda: run_shell(
-                server.command,
-                copy.root,
-                _LIFETIME_SECONDS,
-                env={**copy.env, **server.env},
-                cancel=self._stop,
-                launcher=copy.launcher,
-            ),
-            daemon=True,
-        )
+        server = warming.start(invocation, Selection(files=files), folder, copy.env)
+
+        def serve() -> None:
+            if server:
+                env, launcher = {**copy.env, **server.env}, copy.launcher
+                run_shell(
+                    server.command,
+                    copy.root,
+                    _LIFETIME_SECONDS,
+                    env=env,
+                    cancel=self._stop,
+                    launcher=launcher,
+                )
+
+        self._thread = threading.Thread(target=serve, daemon=True)
         self._thread.start()
-        self.pid: int | None = (self._reply() or {}).get("pid")
+        self.pid: int | None = self._reply(seconds).get("pid")
+
+    @property
+    def has_died(self) -> bool:
+        """Whether it started and was then lost, so that another may well start."""
+        return self.pid is not None and not self._thread.is_alive()
 
     def prepare(self, path: str) -> None:
         """Let the server read a file while it is still as it was loaded."""
-        if path not in self._prepared:
+        if not self._warming.reloads and path not in self._prepared:
             self._prepared.add(path)
-            self._ask({"prepare": str(self._root / path)})
+            self._ask({"prepare": str(self._paths.root / path)})
 
     def run(
-        self, batches: Sequence[Sequence[str]], seconds: float, place: tuple[str, int] | None = None
+        self, batches: Sequence[Sequence[Result]], seconds: float, place: tuple[str, int] | None = None
     ) -> WarmRun | None:
         """Run batches of cases. `place` is the file and line of the mutant that is on disk."""
-        mutated = {"file": str(self._root / place[0]), "line": place[1]} if place else {}
-        reply = self._ask({**mutated, "batches": batches, "seconds": seconds})
-        if reply is None or reply["ending"] == "refused":
+        mutated = {"file": str(self._paths.root / place[0]), "line": place[1]} if place else {}
+        request = {**mutated, "tests": self._warming.choose(self._invocation, batches), "seconds": seconds}
+        reply = self._ask(request, seconds if self._warming.reloads else math.inf)
+        if reply["ending"] == "refused":
             return None
-        cases = [Result(name="", file=case["id"].partition("::")[0], **case) for case in reply["cases"]]
+        try:
+            cases = self._warming.read(reply["report"], self._paths) if reply.get("report") else ()
+        except InputError:
+            return None
         return WarmRun(cases, reply["ending"] == "timeout")
 
     def close(self) -> None:
-        self._stop.set()
-        self._thread.join()
+        """A server leaves by itself at the end of its requests, which is quicker than being stopped."""
         os.close(self._requests)
+        self._thread.join(_LEAVING_SECONDS)
+        self._end()
         os.close(self._replies)
 
-    def _ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
+    def _end(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _ask(self, request: dict[str, Any], seconds: float = math.inf) -> dict[str, Any]:
         data = json.dumps(request).encode() + b"\n"
         while data and self._thread.is_alive():
             if select.select([], [self._requests], [], _POLL_SECONDS)[1]:
                 data = data[os.write(self._requests, data[: select.PIPE_BUF]) :]
-        return self._reply()
+        return self._reply(seconds)
 
-    def _reply(self) -> dict[str, Any] | None:
-        data = b""
+    def _reply(self, seconds: float) -> dict[str, Any]:
+        data, deadline = b"", time.monotonic() + seconds
         while not data.endswith(b"\n"):
             if select.select([self._replies], [], [], _POLL_SECONDS)[0]:
                 data += os.read(self._replies, 2**16)
             elif not self._thread.is_alive():
-                return None
+                return {"ending": "refused"}
+            elif time.monotonic() > deadline:
+                self._end()
+                return {"ending": "timeout"}
         reply: dict[str, Any] = json.loads(data)
         return reply

@@ -11,7 +11,7 @@ from functools import partial
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.copies import Copies
 from vcsdd.codebase.scratch.project_copy import Edits
-from vcsdd.codebase.scratch.runner_in_copy import Response, RunnerInCopy
+from vcsdd.codebase.scratch.runner_in_copy import RunnerInCopy
 from vcsdd.codebase.sources import ProjectSources
 from vcsdd.codebase.syntax import language_of
 from vcsdd.codebase.syntax.expressions import next_statement, spliced
@@ -121,10 +121,8 @@ class Schedule:
         self, mutant: Mutant, batches: list[list[str]], runner: RunnerInCopy
     ) -> Callable[[], None]:
         seen, data, tests = self._seen, self._code.data_of(mutant), batches[-1]
-        warm: dict[str, Response] | None = None
-        if mutant.path in seen.baseline.loaded:
-            place = (mutant.path, mutant.line)
-            warm = runner.try_warm(place, data, batches, seen.baseline, seen.runs_on_import(mutant))
+        place = (mutant.path, mutant.line)
+        warm = runner.try_warm(place, data, batches, seen.baseline, seen.runs_on_import(mutant))
         responses = runner.try_edits({mutant.path: data}, tests, seen.baseline) if warm is None else warm
         return partial(seen.add_mutant, mutant, tests, responses, warm is not None)
 

@@ -66,13 +66,14 @@ def serve(
                 try:
                     os.setpgid(0, 0)
                     if "file" not in request or files[request["file"]].patch(request["line"]):
-                        _run_batches(request["batches"], tests, run, sink)
+                        _run_batches(request["tests"], tests, run, sink)
                         finish()
                         _write(sink, b"{}\n")
                 finally:
                     _exit(0)
             os.close(sink)
             reply(_follow(child, results, request["seconds"]))
+    _exit(0)
 
 
 def _run_batches(
@@ -87,7 +88,7 @@ def _run_batches(
             if name in has_failed:
                 continue
             # A test that was not collected ends the child, and a fresh process is asked instead.
-            for test in tests[name]:
+            for test in tests[name.partition("[")[0]]:
                 result = run(test)
                 _write(sink, _dumps({"id": name, **result}).encode() + b"\n")
                 has_failed[name] = has_failed.get(name, False) or result["outcome"] == "failed"
@@ -111,4 +112,4 @@ def _follow(child: int, results: int, seconds: float) -> dict[str, object]:
     os.close(results)
     cases = [json.loads(line) for line in data.split(b"\n")[:-1]]
     ending = "timeout" if is_late else "done" if cases[-1:] == [{}] else "refused"
-    return {"ending": ending, "cases": [case for case in cases if case]}
+    return {"ending": ending, "report": [case for case in cases if case]}
