@@ -34,9 +34,9 @@ _MOST_JOBS = 64
     "-j",
     "--jobs",
     type=click.IntRange(1, _MOST_JOBS),
-    default=1,
     metavar="N",
-    help="Run N mutants at once, each in its own copy. The tests must not share a port or a database.",
+    help="Run N mutants at once, each in its own copy. The tests must not share a port or a database. "
+    "Default: 1, or 2 in a long run whose confined tests are seen to pass side by side.",
 )
 def command(
     target: str | None,
@@ -44,7 +44,7 @@ def command(
     output_format: str,
     since: str | None,
     budget: float | None,
-    jobs: int,
+    jobs: int | None,
 ) -> int:
     """Run the tests on small wrong versions of the changed code, to learn whether they can tell.
 

@@ -21,6 +21,10 @@ FOLDER_VARIABLE = "VCSDD_SCRATCH"
 _PREFIX = "vcsdd-scratch-"
 _LOCK, _IS_LOCKED = "lock", "locked"
 _MOST_SWEEPS = 10
+# The remover is seldom needed, so where there is a shell, that does its waiting and Python never starts.
+_AFTER_INPUT = (
+    () if sys.platform == "win32" else ("/bin/sh", "-c", 'read -r line; exec "$@"', "vcsdd-remover")
+)
 
 
 @contextmanager
@@ -33,7 +37,7 @@ def scratch_folder() -> Iterator[Path]:
     lock = filelock.FileLock(folder / _LOCK)
     # It runs this module, and waits for the end of its input, which comes when vcsdd is gone.
     remover = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, str(folder)],
+        [*_AFTER_INPUT, sys.executable, "-P", "-m", __name__, str(folder)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -91,8 +95,11 @@ def _processes_in(folder: Path) -> set[Process]:
     found: set[Process] = set()
     for number in psutil.pids():
         with suppress(psutil.Error, OSError):
-            process = psutil.Process(number)
-            if process in found or not Path(process.cwd()).is_relative_to(folder):
+            # Describing a process takes far longer than reading this link does.
+            works_in = os.readlink(f"/proc/{number}/cwd") if psutil.LINUX else psutil.Process(number).cwd()
+            if not f"{works_in}{os.sep}".startswith(f"{folder}{os.sep}"):
+                continue
+            if (process := psutil.Process(number)) in found:
                 continue
             if Path(process.environ().get(FOLDER_VARIABLE, "")).is_relative_to(folder):
                 found.update([process, *process.children(recursive=True)])

@@ -1,5 +1,6 @@
 """The confined copies in which one command runs the project's tests on other code than its own."""
 
+import itertools
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ class Copies:
         self.config, self.written, self.stop = config, written, threading.Event()
         self._folder, self._root = folder, written.sources.root
         self.runners: list[RunnerInCopy] = []
+        self._names = map(str, itertools.count())
 
     @cached_property
     def confinement(self) -> Confinement:
@@ -32,7 +34,7 @@ class Copies:
 
     def add(self) -> RunnerInCopy:
         """Make one more copy."""
-        folder = self._folder / str(len(self.runners))
+        folder = self._folder / next(self._names)
         copy = ProjectCopy(self._root, folder, self.config.secrets, self.confinement.launcher)
         self.runners.append(RunnerInCopy(copy, self.config, self.written, self.stop))
         return self.runners[-1]

@@ -1,7 +1,9 @@
 """Run chosen tests on the mutants of a change, and look for signs that the code was fitted to them."""
 
 import logging
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from vcsdd.codebase.change import CodeChange
@@ -27,6 +29,8 @@ _NOT_CONFINED = (
 )
 # Some recorders tell tests apart only by running each again. A probe can answer the same question later.
 _SHARE_FOR_NARROWING = 0.05
+# A second copy costs a few runs of the tests, so one copy works for as long as this many take.
+_RUNS_BEFORE_SECOND_COPY = 4
 
 logger = logging.getLogger(__name__)
 
@@ -43,12 +47,15 @@ class Experiment:
 
     def __post_init__(self) -> None:
         self.code = ChosenCode(self.change, self.copies.config, self.copies.written)
-        self.baseline = Baseline()
+        self.baseline, self._needs_build = Baseline(), False
         # By test, for those that were singled out and are hollow, the mutants that it accepts.
         self.accepted_by: dict[str, list[Mutant]] = {}
 
-    def run(self, jobs: int = 1) -> MutationResult:
-        """The budget limits the search for survivors, and never what a verdict needs."""
+    def run(self, jobs: int | None = None) -> MutationResult:
+        """The budget limits the search for survivors, and never what a verdict needs.
+
+        Without a number of `jobs`, a long search gets a second copy if the tests allow that.
+        """
         if reason := self._reason_not_to_run():
             return self._unmeasured(reason)
         tests, deadline = self.tests, time.monotonic() + self.budget
@@ -56,9 +63,9 @@ class Experiment:
             logger.info("%s Whatever its tests execute is mutated instead.", self.change.problem)
         logger.info("Running %s against mutants.", count(len(tests.all or tests.others), "test"))
         self.copies.first.copy.touch(file.path for file in self.code.changed_files)
-        while len(self.copies.runners) < jobs:
-            self.copies.add()
         self._measure_baseline()
+        while len(self.copies.runners) < (jobs or 1):
+            self._add_copy()
         self._seen = seen = Observations(self.baseline, self.code.undoing(), self.copies.written)
         if self.change.has_base:
             self._of_change = self.code.in_changed_lines()
@@ -68,9 +75,10 @@ class Experiment:
         whole, uncited = self._group(tests.all), self._group(tests.uncited)
         requirements = {name: self._group(own) for name, own in tests.by_requirement.items()}
         alone = {test: self._group(frozenset([test])) for test in sorted(tests.singled_out)}
-        everyone, best = self._try_mutants(
-            whole, [*requirements.values(), uncited, *alone.values()], deadline
-        )
+        groups = [group for group in (*requirements.values(), uncited, *alone.values(), whole) if group.tests]
+        if jobs is None and self._may_run_side_by_side():
+            self._add_copy_if_it_pays(whole, groups, deadline)
+        everyone, best = self._try_mutants(whole, groups, deadline)
         self.accepted_by = {test: own.survivors for test, own in alone.items() if own.verdict() == "hollow"}
 
         judge = Judge(everyone, self.copies.first.copy.left_out)
@@ -136,9 +144,37 @@ class Experiment:
             "passed"
         }:
             logger.info("The tests do not load the source, so the project's build script runs before them.")
-            for each in self.copies.runners:
-                each.build_before_each_run()
+            runner.build_before_each_run()
+            self._needs_build = True
             self.baseline = runner.measure_baseline(tests)
+
+    def _add_copy(self) -> None:
+        runner = self.copies.add()
+        runner.copy.touch(file.path for file in self.code.changed_files)
+        if self._needs_build:
+            runner.build_before_each_run()
+
+    def _may_run_side_by_side(self) -> bool:
+        """Only tests that are confined to their own copy cannot share a file or a database."""
+        confined, settings = self.copies.confinement, self.copies.config.mutation
+        may_share = confined.can_write or confined.can_connect or settings.writable or settings.network
+        return not may_share and len(self.copies.runners) == 1 and (os.cpu_count() or 1) > 1
+
+    def _add_copy_if_it_pays(self, whole: Group, groups: list[Group], deadline: float) -> None:
+        """Begin in one copy. A second is kept if most of the work remains, and the tests pass in both at once."""
+        seen, started = self._seen, time.monotonic()
+        trial = _RUNS_BEFORE_SECOND_COPY * max(self.baseline.seconds.values(), default=0)
+        Schedule(whole, groups, self.copies, min(started + trial, deadline)).run()
+        left = [mutant for mutant in whole.in_change if mutant not in seen.responses]
+        if len(left) <= len(seen.responses) or deadline - time.monotonic() < trial:
+            return
+        self._add_copy()
+        with ThreadPoolExecutor() as pool:
+            runs = pool.map(
+                lambda runner: runner.try_edits({}, seen.tests, self.baseline), self.copies.runners
+            )
+            if any(responses != dict.fromkeys(seen.tests, "passed") for responses in runs):
+                self.copies.runners.pop()
 
     def _group(self, tests: frozenset[str]) -> Group:
         chosen = self.tests
@@ -146,9 +182,8 @@ class Experiment:
         has_new = not tests.isdisjoint(chosen.new)
         return Group(tests, has_new, chosen.is_fix or has_no_spec, self.code, self._of_change, self._seen)
 
-    def _try_mutants(self, whole: Group, parts: list[Group], deadline: float) -> tuple[Group, list[Mutant]]:
+    def _try_mutants(self, whole: Group, groups: list[Group], deadline: float) -> tuple[Group, list[Mutant]]:
         """Gives the group of all the tests that were run, and its best survivors."""
-        groups = [group for group in (*parts, whole) if group.tests]
         Schedule(whole, groups, self.copies, deadline).run()
         everyone = whole
         is_any_left = not all(self._seen.has_failed(mutant, whole.tests) for mutant in self._of_change)
@@ -178,4 +213,4 @@ class Experiment:
         self._seen.forget_warm_passes()
         for runner in self.copies.runners:
             runner.may_be_warm = False
-        return self._try_mutants(whole, parts, deadline)
+        return self._try_mutants(whole, groups, deadline)

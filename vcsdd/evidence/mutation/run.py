@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_mutants(
-    target: Target, since: str | None = None, budget: float | None = None, jobs: int = 1
+    target: Target, since: str | None = None, budget: float | None = None, jobs: int | None = None
 ) -> MutationResult:
     """Measure afresh, and store the result."""
     if since is None and target.feature is None:
@@ -44,7 +44,7 @@ def measure_if_outdated(target: Target) -> MutationResult | None:
         return None
     measuring = _Measuring(target.reloaded(), None, None)
     earlier = measuring.earlier
-    return None if earlier and earlier.tally and earlier.inputs == measuring.inputs else measuring.run(jobs=1)
+    return None if earlier and earlier.tally and earlier.inputs == measuring.inputs else measuring.run()
 
 
 def _with_test_command(target: Target) -> Config:
@@ -73,7 +73,7 @@ class _Measuring:
         # It is taken before the run, so that an edit made meanwhile is not taken to have been measured.
         self.inputs = self._digest_of_inputs()
 
-    def run(self, jobs: int) -> MutationResult:
+    def run(self, jobs: int | None = None) -> MutationResult:
         is_enabled = self.config.mutation.enabled
         if is_enabled and self.tests.all and not (self.earlier and self.earlier.tally):
             logger.info(_FIRST_RUN)

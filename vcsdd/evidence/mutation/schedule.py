@@ -69,16 +69,19 @@ class Schedule:
                 if all(_are_apart(mutant, other) for other in by_file[mutant.path]):
                     by_file[mutant.path].append(mutant)
             together = [mutant for own in by_file.values() for mutant in own]
-            if not (self._survive(together, tests) or all(self._survive([one], tests) for one in together)):
+            if not self._survive(together, tests):
                 return False
             waiting = [mutant for mutant in waiting if mutant not in together]
         return True
 
     def _survive(self, mutants: list[Mutant], tests: frozenset[str]) -> bool:
+        """Mutants that fail a test together may each pass it alone, so such a set is tried in halves."""
         paths = {mutant.path for mutant in mutants}
         edits = {path: self._code.data_of(*(one for one in mutants if one.path == path)) for path in paths}
         reachers = {test for mutant in mutants for test in self._seen.may_reach(mutant, tests)}
-        return set(self.copies.first.try_edits(edits, reachers, self._seen.baseline).values()) == {"passed"}
+        if set(self.copies.first.try_edits(edits, reachers, self._seen.baseline).values()) == {"passed"}:
+            return True
+        return len(mutants) > 1 and all(self._survive(half, tests) for half in (mutants[::2], mutants[1::2]))
 
     def _next(self) -> Step | None:
         busy = [step for step, _ in self._busy.values()]
