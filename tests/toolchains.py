@@ -1,7 +1,8 @@
 """Find the real test runners for the tests that use them. A test is skipped where its runner is missing.
 
 Programs are looked for on PATH. Set NODE_MODULES to a folder that holds vitest, @vitest/coverage-v8, jest,
-jest-junit, mocha, tsx and prettier. Maven runs offline, against Debian's repository.
+jest-junit, mocha, tsx, prettier, mutation-testing-report-schema and mutation-testing-elements. Maven runs
+offline, against Debian's repository.
 """
 
 import os
@@ -22,8 +23,13 @@ def require_program(name):
 
 def node_program(name):
     """The path of a program in NODE_MODULES. The test is skipped without it."""
-    program = Path(os.environ.get("NODE_MODULES", ""), ".bin", name)
-    return program if program.is_file() else pytest.skip(f"NODE_MODULES does not hold {name}")
+    return node_file(f".bin/{name}")
+
+
+def node_file(name):
+    """The path of a file in NODE_MODULES. The test is skipped without it."""
+    file = Path(os.environ.get("NODE_MODULES", ""), name)
+    return file if file.is_file() else pytest.skip(f"NODE_MODULES does not hold {name}")
 
 
 def provide_toolchain(root, files):

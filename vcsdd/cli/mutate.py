@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from vcsdd.cli.options import format_option, project_option, target_argument
-from vcsdd.cli.output import emit_as
+from vcsdd.cli.output import emit_as, emit_json
 from vcsdd.evidence.mutation.run import run_mutants
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_REFUSED
 from vcsdd.render.mutation import mutation_json, render_mutation
+from vcsdd.render.stryker import stryker_report
 
 _MOST_JOBS = 64
 
@@ -18,7 +19,7 @@ _MOST_JOBS = 64
 @click.command("mutate")
 @target_argument
 @project_option
-@format_option()
+@format_option("sarif", "stryker")
 @click.option(
     "--since",
     metavar="REF",
@@ -53,6 +54,14 @@ def command(
     """
     if budget is not None and not math.isfinite(budget):
         raise click.BadParameter("give a number of seconds.", param_hint="--budget")
-    result = run_mutants(Target.open(target, project_dir), since, budget, jobs)
-    emit_as(output_format, result, render_mutation, mutation_json)
+    opened = Target.open(target, project_dir)
+    result = run_mutants(opened, since, budget, jobs)
+    if output_format == "sarif":
+        from vcsdd.render.ci.mutation import mutation_sarif
+
+        emit_json(mutation_sarif(result, opened))
+    elif output_format == "stryker":
+        emit_json(stryker_report(result, opened.workspace))
+    else:
+        emit_as(output_format, result, render_mutation, mutation_json)
     return EXIT_REFUSED if result.has_hollow else 0

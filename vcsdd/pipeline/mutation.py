@@ -1,7 +1,7 @@
 """What a run of mutants showed, and the rule that turns it into a verdict on some tests."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vcsdd.pipeline.findings import Finding
 
@@ -17,6 +17,15 @@ FITTED_CODE, DOUBT_PREFIX = "fitted_code", "DOUBT-"
 DoubtKind = Literal["expected_value", "detects_test", "loose_equality", "counts_calls"]
 
 
+class Span(NamedTuple):
+    """Where some code begins and ends. A column is the number of characters before that point on its line."""
+
+    line: int
+    column: int
+    last_line: int
+    end_column: int
+
+
 @dataclass(frozen=True, slots=True)
 class TriedMutant:
     """One wrong version of the code, and what the tests made of it. `location` is `path:line`."""
@@ -30,6 +39,9 @@ class TriedMutant:
     after: str = ""
     # For a survivor, the test that was best placed to catch it.
     test: str = ""
+    kind: str = ""
+    # A stub has none.
+    span: Span | None = None
 
     @property
     def versions(self) -> tuple[str, str]:

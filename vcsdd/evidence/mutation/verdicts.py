@@ -4,14 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.evidence.mutation.groups import Group
-from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, TestsVerdict, TriedMutant
+from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, Span, TestsVerdict, TriedMutant
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.workspace.encoding import BYTE_ORDER_MARK
-from vcsdd.workspace.secrets import mask_secrets
+from vcsdd.workspace.secrets import MASK, is_secrets_file, mask_secrets
 
 _WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
@@ -33,6 +33,7 @@ class Judge:
     def __post_init__(self) -> None:
         self._seen, self._code = self.everyone.seen, self.everyone.code
         self.tried = cache(self._tried)
+        self._plain_lines = cache(self._lines_without_secrets)
 
     def mutants(self, verdicts: Iterable[TestsVerdict]) -> tuple[TriedMutant, ...]:
         """Every mutant of the change, any others that were run, and the stubs behind these verdicts."""
@@ -81,8 +82,25 @@ class Judge:
         # Of the tests that accept it, the one that runs the least other code is most about this code.
         accepting = self._seen.responses[mutant] if outcome == "survived" else {"": "passed"}
         closest = min(accepting, key=lambda test: (len(self._seen.functions.get(test, ())), test))
-        code = _shown(mutant.original), _shown(mutant.replacement)
-        return TriedMutant(mutant.location, *code, outcome, *_rest_of_line(mutant), closest)
+        last = mutant.original.rpartition("\n")[2]
+        end = len(last) + (mutant.column if last == mutant.original else 0)
+        span, lines = Span(mutant.line, mutant.column, mutant.last_line, end), _lines(mutant.unmutated_text)
+        # A secret may be known for one only by the code around it.
+        if self._plain_lines(mutant.path, mutant.unmutated_text).issuperset(
+            lines[span.line - 1 : span.last_line]
+        ):
+            original, replacement = (
+                one_line(code, _WIDEST_CODE) for code in (mutant.original, mutant.replacement)
+            )
+            before, after = _rest_of_line(mutant, lines[span.line - 1])
+        else:
+            original, replacement, before, after = MASK, MASK, "", ""
+        return TriedMutant(
+            mutant.location, original, replacement, outcome, before, after, closest, mutant.kind, span
+        )
+
+    def _lines_without_secrets(self, path: str, text: str) -> set[str]:
+        return set() if is_secrets_file(path) else set(_lines(mask_secrets(text, self._code.config.secrets)))
 
     def _what_was_caught(self, group: Group, survived: int) -> str:
         if caught := sum(self._seen.outcome(mutant, group.tests) == "caught" for mutant in group.in_change):
@@ -121,12 +139,12 @@ class Judge:
         )
 
 
-def _rest_of_line(mutant: Mutant) -> tuple[str, str]:
-    line = re.split(r"\r\n|\r|\n", mutant.unmutated_text.removeprefix(BYTE_ORDER_MARK))[mutant.line - 1]
-    if mutant.last_line > mutant.line or len(line.strip()) > _WIDEST_LINE or mask_secrets(line) != line:
+@lru_cache(maxsize=16)
+def _lines(text: str) -> list[str]:
+    return re.split(r"\r\n|\r|\n", text.removeprefix(BYTE_ORDER_MARK))
+
+
+def _rest_of_line(mutant: Mutant, line: str) -> tuple[str, str]:
+    if mutant.last_line > mutant.line or len(line.strip()) > _WIDEST_LINE:
         return "", ""
     return line[: mutant.column].lstrip(), line[mutant.column + len(mutant.original) :].rstrip()
-
-
-def _shown(code: str) -> str:
-    return one_line(mask_secrets(code), _WIDEST_CODE)
