@@ -27,6 +27,7 @@ _TEST = r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAI
 _STARTED = r"test ([\w:]+)(?: - should panic)? \.\.\."
 _RUNNING = r"running (\d+) tests?$"
 _UNBUILT = r"error: could not compile `([^`]+)`"
+_TARGET_OPTION = "--(?:lib|bin|example|test|bench|doc|all-targets)"
 NEXTEST_START = r" +Starting \d+ tests? across "
 
 
@@ -174,6 +175,8 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     options += [] if selection.stops_at_first_failure else ["--no-fail-fast"]
     if not selection.is_by_name or any(" - " in test.id for test in selection.tests):
         return options
+    if selection.only_tests and not any(re.match(_TARGET_OPTION, option) for option in options):
+        options.append("--tests")
     names = dict.fromkeys(test.id.partition("::")[2] or test.id for test in selection.tests)
     return [*options, "--", "--exact", *map(shlex.quote, names)]
 

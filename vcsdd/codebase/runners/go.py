@@ -136,6 +136,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         go_options = options[options.index("--") + 1 :] if "--" in options else []
         options = ["--format=standard-verbose", "--", *go_options]
     options += ["-v", "-count=1", *["-failfast"] * selection.stops_at_first_failure]
+    options += ["-vet=off"] * selection.only_tests
     if selection.is_by_name:
         names = dict.fromkeys(test.name.partition("/")[0] for test in selection.tests)
         options += ["-run", shlex.quote(f"^({'|'.join(names)})$")]

@@ -82,6 +82,8 @@ class Selection:
     stops_at_first_failure: bool = False
     # Coverage slows a run, and its threshold fails a run of only a few tests.
     silences_coverage: bool = True
+    # Whether to leave out what else the runner does, such as linting or building examples.
+    only_tests: bool = False
 
     @property
     def all_files(self) -> list[str]:

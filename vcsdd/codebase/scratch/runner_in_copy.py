@@ -352,8 +352,8 @@ def _without_row(case: Result) -> str:
 
 def _selection(cases: list[Result]) -> Selection:
     if len(set(map(_without_row, cases))) > _MOST_NAMED and all(case.file for case in cases):
-        return Selection(files=Selection(tests=cases).all_files)
-    return Selection(tests=cases)
+        return Selection(files=Selection(tests=cases).all_files, only_tests=True)
+    return Selection(tests=cases, only_tests=True)
 
 
 def _cut_short(responses: dict[str, Response], tests: Iterable[str]) -> dict[str, Response]:
