@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from .server import case_id, failure_of, serve
+from .server import case_id, parts_of, serve
 
 _errors: list[BaseException] = []
 
@@ -47,6 +47,16 @@ def _run(item: Any) -> dict[str, str]:
     item.session._setupstate.teardown_exact(item)
     reports = runtestprotocol(item, log=False, nextitem=item.parent)
     if _errors:
-        return failure_of(_errors[0])
+        return _failure(_errors[0])
     outcomes = {report.outcome for report in reports}
     return {"outcome": next(outcome for outcome in ("failed", "skipped", "passed") if outcome in outcomes)}
+
+
+def _failure(error: BaseException) -> dict[str, str]:
+    """In pytest's own layout, where a traceback that the message quotes is not taken for the innermost."""
+    said, frames = parts_of(error)
+    # pytest's own failures, such as that of `raises`, are printed without their module.
+    said = said.replace("_pytest.outcomes.", "", 1)
+    places = [f"{file}:{line}:" for file, line in frames]
+    lines = [*places[:-1], *(f"E   {line}" for line in said.splitlines()), *places[-1:]]
+    return {"outcome": "failed", "message": said, "details": "\n".join(lines)}

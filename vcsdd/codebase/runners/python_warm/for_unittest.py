@@ -7,7 +7,7 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
-from .server import case_id, failure_of, serve
+from .server import case_id, parts_of, serve
 
 
 class _Result(unittest.TestResult):
@@ -43,7 +43,9 @@ def _run(case: Any) -> dict[str, str]:
     # A suite sets up the test's class and module, as a test alone would not.
     unittest.TestSuite([case]).run(result)
     if result.error:
-        return failure_of(result.error)
+        said, frames = parts_of(result.error)
+        trace = "".join(f'  File "{file}", line {line}\n' for file, line in frames)
+        return {"outcome": "failed", "message": said, "details": trace + said}
     return {"outcome": "failed" if not result.wasSuccessful() else "skipped" if result.skipped else "passed"}
 
 

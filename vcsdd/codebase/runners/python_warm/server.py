@@ -19,16 +19,10 @@ FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _write, _exit, _dumps = os.write, os._exit, json.dumps
 
 
-def failure_of(error: BaseException) -> dict[str, str]:
-    """What vcsdd needs in order to tell how a test failed."""
+def parts_of(error: BaseException) -> tuple[str, list[tuple[str, int]]]:
+    """What an error says, and the file and line of each frame, outermost first."""
     said = "".join(traceback.format_exception_only(type(error), error))[:2000]
-    frames = (
-        f'  File "{frame.f_code.co_filename}", line {line}\n'
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    )
-    # pytest's own failures, such as that of `raises`, are printed without their module.
-    said = said.replace("_pytest.outcomes.", "", 1)
-    return {"outcome": "failed", "message": said, "details": "".join(frames) + said}
+    return said, [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
 
 
 def case_id(file: str, name: str) -> str:
