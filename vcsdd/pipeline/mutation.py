@@ -17,15 +17,6 @@ FITTED_CODE, DOUBT_PREFIX = "fitted_code", "DOUBT-"
 DoubtKind = Literal["expected_value", "detects_test", "loose_equality", "counts_calls"]
 
 
-class Span(NamedTuple):
-    """Where some code begins and ends. A column is the number of characters before that point on its line."""
-
-    line: int
-    column: int
-    last_line: int
-    end_column: int
-
-
 @dataclass(frozen=True, slots=True)
 class TriedMutant:
     """One wrong version of the code, and what the tests made of it. `location` is `path:line`."""
@@ -39,9 +30,6 @@ class TriedMutant:
     after: str = ""
     # For a survivor, the test that was best placed to catch it.
     test: str = ""
-    kind: str = ""
-    # A stub has none.
-    span: Span | None = None
 
     @property
     def versions(self) -> tuple[str, str]:
@@ -52,6 +40,16 @@ class TriedMutant:
     def diff(self) -> str:
         """The mutant on one line, for a message."""
         return f"{self.location}  {'  ->  '.join(self.versions)}"
+
+
+class PlacedMutant(NamedTuple):
+    """A mutant with its exact place. A point is a line, and the number of characters before it there."""
+
+    tried: TriedMutant
+    kind: str
+    path: str
+    start: tuple[int, int]
+    end: tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +90,8 @@ class MutationResult:
     # The new and edited tests that cite no requirement.
     uncited: TestsVerdict = TestsVerdict("unmeasured")
     mutants: tuple[TriedMutant, ...] = ()
+    # The same less the stubs, for a report that shows them in the code. No record keeps these.
+    placed: tuple[PlacedMutant, ...] = ()
     # The survivors on changed lines that are most worth a look, at most one on a line.
     best_survivors: tuple[TriedMutant, ...] = ()
     # By file, the changed lines that have mutants, but that none of the tests runs.

@@ -92,6 +92,7 @@ class Experiment:
             verdicts,
             on_uncited,
             mutants=judge.mutants([on_whole, on_uncited, *verdicts.values()]),
+            placed=tuple(judge.placed()),
             best_survivors=tuple(map(judge.tried, best)),
             unrun=judge.unrun(),
             doubts=tuple(find_doubts(self.code, tests, self.baseline, self.copies.first)),
@@ -161,7 +162,7 @@ class Experiment:
         return not may_share and len(self.copies.runners) == 1 and (os.cpu_count() or 1) > 1
 
     def _add_copy_if_it_pays(self, whole: Group, groups: list[Group], deadline: float) -> None:
-        """Begin in one copy. A second is kept if most of the work remains, and the tests pass in both at once."""
+        """Begin in one copy. Keep a second if most of the work remains, and the tests pass in both."""
         seen, started = self._seen, time.monotonic()
         trial = _RUNS_BEFORE_SECOND_COPY * max(self.baseline.seconds.values(), default=0)
         Schedule(whole, groups, self.copies, min(started + trial, deadline)).run()
@@ -175,6 +176,8 @@ class Experiment:
             )
             if any(responses != dict.fromkeys(seen.tests, "passed") for responses in runs):
                 self.copies.runners.pop()
+                return
+        logger.info("The tests pass side by side, so two mutants now run at once.")
 
     def _group(self, tests: frozenset[str]) -> Group:
         chosen = self.tests

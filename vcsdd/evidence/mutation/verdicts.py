@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.evidence.mutation.groups import Group
-from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, Span, TestsVerdict, TriedMutant
+from vcsdd.pipeline.mutation import SURVIVORS_FOR_HOLLOW, PlacedMutant, TestsVerdict, TriedMutant
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.workspace.encoding import BYTE_ORDER_MARK
 from vcsdd.workspace.secrets import MASK, is_secrets_file, mask_secrets
@@ -39,8 +39,14 @@ class Judge:
         """Every mutant of the change, any others that were run, and the stubs behind these verdicts."""
         survivors = (mutant for judged in verdicts for mutant in judged.survivors)
         stubs = dict.fromkeys(mutant for mutant in survivors if mutant.replacement == _STUB)
+        return (*(mutant.tried for mutant in self.placed()), *stubs)
+
+    def placed(self) -> Iterator[PlacedMutant]:
         own = self.everyone.of_change if self._seen.tests else []
-        return (*map(self.tried, dict.fromkeys([*own, *self._seen.responses])), *stubs)
+        for mutant in dict.fromkeys([*own, *self._seen.responses]):
+            last = f"{' ' * mutant.column}{mutant.original}".rpartition("\n")[2]
+            start, end = (mutant.line, mutant.column), (mutant.last_line, len(last))
+            yield PlacedMutant(self.tried(mutant), mutant.kind, mutant.path, start, end)
 
     def unrun(self) -> dict[str, list[int]]:
         """By file, the changed lines that have mutants and that no test runs."""
@@ -82,22 +88,12 @@ class Judge:
         # Of the tests that accept it, the one that runs the least other code is most about this code.
         accepting = self._seen.responses[mutant] if outcome == "survived" else {"": "passed"}
         closest = min(accepting, key=lambda test: (len(self._seen.functions.get(test, ())), test))
-        last = mutant.original.rpartition("\n")[2]
-        end = len(last) + (mutant.column if last == mutant.original else 0)
-        span, lines = Span(mutant.line, mutant.column, mutant.last_line, end), _lines(mutant.unmutated_text)
+        lines = _lines(mutant.unmutated_text)[mutant.line - 1 : mutant.last_line]
         # A secret may be known for one only by the code around it.
-        if self._plain_lines(mutant.path, mutant.unmutated_text).issuperset(
-            lines[span.line - 1 : span.last_line]
-        ):
-            original, replacement = (
-                one_line(code, _WIDEST_CODE) for code in (mutant.original, mutant.replacement)
-            )
-            before, after = _rest_of_line(mutant, lines[span.line - 1])
-        else:
-            original, replacement, before, after = MASK, MASK, "", ""
-        return TriedMutant(
-            mutant.location, original, replacement, outcome, before, after, closest, mutant.kind, span
-        )
+        if not self._plain_lines(mutant.path, mutant.unmutated_text).issuperset(lines):
+            return TriedMutant(mutant.location, MASK, MASK, outcome, test=closest)
+        code = one_line(mutant.original, _WIDEST_CODE), one_line(mutant.replacement, _WIDEST_CODE)
+        return TriedMutant(mutant.location, *code, outcome, *_rest_of_line(mutant, lines[0]), closest)
 
     def _lines_without_secrets(self, path: str, text: str) -> set[str]:
         return set() if is_secrets_file(path) else set(_lines(mask_secrets(text, self._code.config.secrets)))
