@@ -93,13 +93,15 @@ def _processes_in(folder: Path) -> set[Process]:
     import psutil
 
     found: set[Process] = set()
+    prefix = os.path.normcase(f"{folder}{os.sep}")
     for number in psutil.pids():
         with suppress(psutil.Error, OSError):
             # Describing a process takes far longer than reading this link does.
             works_in = os.readlink(f"/proc/{number}/cwd") if psutil.LINUX else psutil.Process(number).cwd()
-            if not f"{works_in}{os.sep}".startswith(f"{folder}{os.sep}"):
-                continue
-            if (process := psutil.Process(number)) in found:
+            if (
+                not os.path.normcase(works_in + os.sep).startswith(prefix)
+                or (process := psutil.Process(number)) in found
+            ):
                 continue
             if Path(process.environ().get(FOLDER_VARIABLE, "")).is_relative_to(folder):
                 found.update([process, *process.children(recursive=True)])

@@ -65,6 +65,8 @@ class ExecutionRecord:
     loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
     problem: str = ""
     seconds: float = 0.0
+    # How much of that went on further runs, to tell tests apart.
+    narrowing_seconds: float = 0.0
 
     @property
     def grain(self) -> Grain:

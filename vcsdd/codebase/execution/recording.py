@@ -45,6 +45,7 @@ def record_execution(
     run, observed = watcher.watch(selection)
     if isinstance(observed, str):
         return ExecutionRecord(run.cases, problem=observed, seconds=time.monotonic() - started)
+    first_ended = time.monotonic()
     ran = [case for case in run.cases if case.outcome != "skipped" and not case.is_load_error]
     reported = ReportedTests(written, ran)
     cases_by_test: dict[str, list[Result]] = defaultdict(list)
@@ -73,6 +74,7 @@ def record_execution(
         observed.loaded,
         observed.loaded_elsewhere,
         seconds=time.monotonic() - started,
+        narrowing_seconds=time.monotonic() - first_ended,
     )
 
 

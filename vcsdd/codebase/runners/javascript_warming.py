@@ -28,6 +28,8 @@ def warming(option: str, script: str, read: Callable[[str, ProjectPaths], list[R
             return None
         server = shutil.copytree(Path(__file__).with_name("javascript_warm"), folder / "server")
         command = invocation.command_for(selection).replace(JUNIT, shlex.quote(str(folder / "report")))
+        # Nobody reads what the server prints, and laying out a failure takes time.
+        command = command.replace(" --reporter=default", "")
         return WatchedCommand(f"{command} {option}={shlex.quote(str(server / script))}", {})
 
     return Warming(start, _choose, lambda report, paths: settled(read(report, paths)), reloads=True)

@@ -83,7 +83,8 @@ class RunnerInCopy:
         self._is_recorded = True
         # Each warm process, by the place of its suite.
         self._warm: dict[int, WarmProcess] = {}
-        self._passing_warm: set[str] = set()
+        # By test, whether it passed in a warm process with no mutant.
+        self._passes_warm: dict[str, bool] = {}
         self.may_be_warm = hasattr(os, "fork")
 
     @contextmanager
@@ -136,7 +137,7 @@ class RunnerInCopy:
                 files, started = list(dict.fromkeys(map(_file_of, own))), time.monotonic()
                 record = self._record(suite, selection or Selection(files=files), narrowing)
                 seen = self._take_in(baseline, record, place, set(own))
-                baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started)
+                baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started - record.narrowing_seconds)
                 waiting -= seen
         return baseline
 
@@ -182,32 +183,39 @@ class RunnerInCopy:
         """
         cases = {test: baseline.passing[test][1] for batch in batches for test in batch}
         suites = {baseline.passing[test][0] for test in cases}
-        warming = self._warming(min(suites)) if len(suites) == 1 else None
+        warming = self._warming(suite := min(suites)) if len(suites) == 1 else None
+        if not warming or not all(self._passes_warm.get(test, True) for test in cases):
+            return None
         # A patch comes too late for code that has run, and only a record tells which code that is.
-        if not warming or (not warming.reloads and (runs_on_import or place[0] not in baseline.loaded)):
+        if not warming.reloads and (runs_on_import or place[0] not in baseline.loaded):
             return None
-        if (process := self._warm_process(min(suites), baseline)).pid is None:
-            return None
-        seconds = _time_allowed(cases, baseline)
+        process = self._warm_process(suite, baseline)
         process.prepare(place[0])
         with self.copy.edited({place[0]: data}), self._watched():
             chosen = [[case for test in batch for case in cases[test]] for batch in batches]
-            if (run := process.run(chosen, seconds, place)) is None:
+            if (run := process.run(chosen, _time_allowed(cases, baseline), place)) is None:
                 return None
         responses = self._reported(run.cases, cases)
-        if warming.reloads and not run.timed_out:
-            unloaded = {case.file for case in run.cases if case.is_load_error}
-            responses |= {test: "unloaded" for test in cases.keys() - responses if _file_of(test) in unloaded}
-            if responses.keys() != cases.keys():
-                return None
-        # A test may fail for no other reason than that it runs alone, or in a process that is not fresh.
-        doubted = sorted({test for test in responses if responses[test] != "passed"} - self._passing_warm)
-        for tests in [list(cases)] if doubted and warming.reloads else ([test] for test in doubted):
-            control = process.run([cases[test] for test in tests], seconds)
-            if not control or control.timed_out or any(case.outcome == "failed" for case in control.cases):
-                return None
-            self._passing_warm.update(tests)
-        return _cut_short(responses, cases) if run.timed_out else responses
+        unloaded = {case.file for case in run.cases if case.is_load_error}
+        responses |= {test: "unloaded" for test in cases.keys() - responses if _file_of(test) in unloaded}
+        responses = _cut_short(responses, cases) if run.timed_out else responses
+        # Such a server runs every test, so one is missing only if the run went wrong.
+        if warming.reloads and responses.keys() != cases.keys():
+            return None
+        failed = sorted(test for test, response in responses.items() if response != "passed")
+        controls = [list(cases)] if failed and warming.reloads else [[test] for test in failed]
+        return responses if all(self._pass_warm(tests, suite, baseline) for tests in controls) else None
+
+    def _pass_warm(self, tests: list[str], suite: int, baseline: Baseline) -> bool:
+        """A test may fail for no other reason than that it runs alone, or in a process that is not fresh."""
+        if not self._passes_warm.keys() >= set(tests):
+            batches = [baseline.passing[test][1] for test in tests]
+            run = self._warm_process(suite, baseline).run(batches, _time_allowed(tests, baseline))
+            is_clean = (
+                run is not None and not run.timed_out and all(case.outcome != "failed" for case in run.cases)
+            )
+            self._passes_warm |= dict.fromkeys(tests, is_clean)
+        return all(self._passes_warm[test] for test in tests)
 
     def close(self) -> None:
         """End the warm processes."""

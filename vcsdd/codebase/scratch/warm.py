@@ -42,7 +42,7 @@ class WarmRun(NamedTuple):
 
 
 class WarmProcess:
-    """It answers None to whatever it cannot run faithfully. `pid` is None if it could not start."""
+    """It answers None to whatever it cannot run faithfully, and to everything if it is not running."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class WarmProcess:
         while data and self._thread.is_alive():
             if select.select([], [self._requests], [], _POLL_SECONDS)[1]:
                 data = data[os.write(self._requests, data[: select.PIPE_BUF]) :]
-        return self._reply(seconds)
+        return {"ending": "refused"} if data else self._reply(seconds)
 
     def _reply(self, seconds: float) -> dict[str, Any]:
         data, deadline = b"", time.monotonic() + seconds
