@@ -40,7 +40,10 @@ def timed(command: list[str], folder: Path, env: dict[str, str]) -> tuple[str, s
         ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
     started, before = time.monotonic(), os.times()
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=errors)
+        # Linux shares a busy machine among sessions, and vcsdd gives each of its test runs one.
+        process = subprocess.Popen(
+            command, cwd=folder, env=env, stdout=output, stderr=errors, start_new_session=True
+        )
         while os.wait()[0] != process.pid:
             pass
         seconds = time.monotonic() - started
