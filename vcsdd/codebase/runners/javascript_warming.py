@@ -26,7 +26,8 @@ def warming(option: str, script: str, read: Callable[[str, ProjectPaths], list[R
         # Any other step may build what the tests load, and so must come before each run.
         if not all(re.match("(?:cd|export) ", step) for step in invocation.preparation):
             return None
-        server = shutil.copytree(Path(__file__).with_name("javascript_warm"), folder / "server")
+        # Vite leaves a folder of this name to Node. Otherwise it may refuse a file outside the project.
+        server = shutil.copytree(Path(__file__).with_name("javascript_warm"), folder / "node_modules")
         command = invocation.command_for(selection).replace(JUNIT, shlex.quote(str(folder / "report")))
         # Nobody reads what the server prints, and laying out a failure takes time.
         command = command.replace(" --reporter=default", "")

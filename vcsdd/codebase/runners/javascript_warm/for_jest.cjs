@@ -4,7 +4,7 @@ const { report, serve } = require("./server.cjs");
 
 module.exports = () => {
   const jest = createRequire(require.main.filename)("..");
-  const options = process.argv.slice(2, process.argv.indexOf("--runTestsByPath"));
+  const options = process.argv.slice(2, process.argv.lastIndexOf("--runTestsByPath"));
   const staying = ["--forceExit=false", `--outputFile=${report}`];
   return serve(async (file, { files, pattern }) => {
     // Jest loads a test's modules afresh, but not those of its own settings and global set-up.
