@@ -23,7 +23,7 @@ _NARROWING_SHARE = 0.4
 # The options with which runners choose tests by name.
 _NAME_FILTERS = ("-k", "-t", "-run", "--testNamePattern", "--test-name-pattern", "-Dtest")
 # More names than this might not fit on a command line.
-_MOST_NAMED = 300
+MOST_NAMED = 300
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +43,11 @@ def watch_failures(
     return replace(report, results=tuple(results)), records
 
 
+def budget_for(check: CheckResult) -> float:
+    """The seconds that may go to running a check's tests again."""
+    return BUDGET_FACTOR * check.duration_ms / 1000 + BUDGET_SECONDS
+
+
 def _run_again(check: CheckResult, workspace: Workspace, written: WrittenTests) -> ExecutionRecord:
     if not workspace.config.feedback.locate:
         return ExecutionRecord(problem="The setting feedback.locate is off.")
@@ -50,13 +55,18 @@ def _run_again(check: CheckResult, workspace: Workspace, written: WrittenTests) 
     if not invocations:
         return ExecutionRecord(problem="The check's command starts no test runner that vcsdd recognises.")
     failed = [test for test in check.tests if test.outcome == "failed" and not test.is_load_error]
-    budget = BUDGET_FACTOR * check.duration_ms / 1000 + BUDGET_SECONDS
+    budget = budget_for(check)
     deadline = time.monotonic() + budget
     records: list[ExecutionRecord] = []
     for invocation in invocations:
         if own := [test for test in failed if test.file and invocation.holds(test.file)]:
             logger.info("Running the failed tests of %s again, for at most %.1f s", check.id, budget)
-            records += _SecondRun(check, invocation, workspace, written, deadline).records(own)
+            runner = replace(
+                invocation.runner, recorder=invocation.runner.recorder or invocation.runner.call_recorder
+            )
+            run = _SecondRun(check, replace(invocation, runner=runner), workspace, written, deadline)
+            records += run.records(own)
+            deadline = run.deadline
             rerun = {case.id for record in records for case in record.cases}
             failed = [test for test in failed if test.id not in rerun]
     if not records:
@@ -72,7 +82,7 @@ def _run_again(check: CheckResult, workspace: Workspace, written: WrittenTests) 
     return ExecutionRecord(tuple(cases.values()), by_case, problem=problem)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _SecondRun:
     """Watches the tests of one of a check's runners, until a deadline."""
 
@@ -93,13 +103,22 @@ class _SecondRun:
         whole_files = None if self._chooses_by_name(failed) else Selection(files=files)
         recorder = self.invocation.runner.recorder
         if recorder and recorder.tells_tests_apart:
-            return [self._watch(whole_files or Selection(tests=[*failed, *passed][:_MOST_NAMED]))]
+            return [self._watch(whole_files or Selection(tests=[*failed, *passed][:MOST_NAMED]))]
+        if recorder and recorder.build_seconds:
+            self._build(failed[0], recorder.build_seconds)
         # Here each record costs a run, so the failed tests have the first.
-        first = self._watch(Selection(tests=failed[:_MOST_NAMED]))
-        neighbours = Selection(tests=passed[:_MOST_NAMED]) if passed else whole_files
+        first = self._watch(Selection(tests=failed[:MOST_NAMED]))
+        neighbours = Selection(tests=passed[:MOST_NAMED]) if passed else whole_files
         # A run of whole files holds the failed tests too, so it tells nothing until more runs have followed.
         has_time = self._seconds_left > first.seconds * (1 if passed else 4)
         return [first, self._watch(neighbours)] if neighbours and first.by_case and has_time else [first]
+
+    def _build(self, test: Result, seconds: float) -> None:
+        """One test is run off the budget, since the check's time says nothing of a build for recording."""
+        secrets, started = self.workspace.config.secrets, time.monotonic()
+        selection, seconds = Selection(tests=[test]), seconds + self._seconds_left
+        record_execution(self.invocation, selection, self.written, secrets.environment(), seconds, secrets, 0)
+        self.deadline += time.monotonic() - started
 
     def _chooses_by_name(self, failed: list[Result]) -> bool:
         """Whether the check may leave out some tests of a file, which must then not be run."""

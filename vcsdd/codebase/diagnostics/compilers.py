@@ -31,11 +31,16 @@ _ARROW = rf" *--> {_PATH}:{_LINE}:\d+$"
 _SYNTAX = r"(?i)syntax|^TS1\d{3}:|^error: (?:expected|unexpected|.*delimiter)|^expected "
 
 
-def from_messages(lines: list[str], paths: ProjectPaths, tool: str) -> list[Diagnostic]:
-    """`tool` is the name for a message whose form does not show who wrote it."""
+def from_messages(
+    lines: list[str], paths: ProjectPaths, tool: str, is_unexplained: bool = True
+) -> list[Diagnostic]:
+    """`tool` is the name for a message whose form does not show who wrote it.
+
+    Warnings count only where nothing else explains the failure.
+    """
     found = list(_messages(lines, paths, tool))
     errors = [diagnostic for diagnostic in found if not diagnostic.message.startswith("warning")]
-    return errors or found
+    return found if is_unexplained and not errors else errors
 
 
 def _messages(lines: list[str], paths: ProjectPaths, tool: str) -> Iterator[Diagnostic]:

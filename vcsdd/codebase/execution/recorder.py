@@ -77,3 +77,5 @@ class Recorder:
     read: Callable[[Watch], Observed]
     # Whether one run gives a record for each test.
     tells_tests_apart: bool = False
+    # How long the first watched run may need on top, because the project is built anew for it.
+    build_seconds: float = 0

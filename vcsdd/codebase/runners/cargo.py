@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from vcsdd.codebase.paths import ProjectPaths
+from vcsdd.codebase.runners import cargo_calls
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup, home_of
 from vcsdd.codebase.runners.sections import sections
 from vcsdd.codebase.runners.settings import document, values_at
@@ -216,4 +217,5 @@ RUNNER = Runner(
     ran_none=r"^test result: ok\. 0 passed",
     ran_some=r"\b[1-9]\d{0,9} (?:passed|measured)",
     caches=_caches,
+    call_recorder=cargo_calls.RECORDER,
 )

@@ -185,7 +185,7 @@ def _files_by_import_path(watch: Watch) -> dict[str, str]:
     return {f"{watch.paths.go_package(file)}/{posixpath.basename(file)}": file for file in watch.files}
 
 
-RECORDER = Recorder(_prepare, _read)
+RECORDER = Recorder(_prepare, _read, build_seconds=30)
 
 
 RUNNER = Runner(

@@ -220,6 +220,10 @@ class Runner:
     # How to learn what its tests execute, where that can be done.
     recorder: Recorder | None = None
     warm: Warming | None = None
+    # One that sees only which functions are called. That ranks suspects, but cannot judge a mutant.
+    call_recorder: Recorder | None = None
+    # How to keep it alive between mutants. It is given a folder for the server, and the environment.
+    warm: Callable[[Invocation, Selection, Path, Mapping[str, str]], WatchedCommand | None] | None = None
 
 
 def home_of(variable: str, usual: str) -> Path:

@@ -52,7 +52,7 @@ def diagnose(result: CheckResult, root: Path, paths: ProjectPaths | None = None)
     found = list(_from_tests(failed[:MAX_DIAGNOSTICS], lines, paths))
     # The same command may lint too. What its tests printed is not the linter's.
     quoted = {line for _, case in failed for line in lines_of(paths.shortened(case.details)) if line}
-    found += from_messages([line for line in lines if line not in quoted], paths, tool)
+    found += from_messages([line for line in lines if line not in quoted], paths, tool, not found)
     return found[:MAX_DIAGNOSTICS] or [from_trace(tool, lines, paths) or _from_shell(result, text, paths)]
 
 
