@@ -18,6 +18,7 @@ feedback:
   max_suggestions: 10           # how many failures are explained; all are routed
   include_code_snippets: true   # ask the model for code, and quote source in the report
   locate: true                  # run failed tests again, to find the fault and tell flaky tests
+  try_fixes: true               # run a fix in a confined copy before showing it
 
 verification:
   timeout_per_check: 120        # seconds, unless the check gives its own

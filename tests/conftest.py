@@ -35,6 +35,8 @@ def isolated_environment(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     # The semantic extra is installed here, and would fetch its model.
     monkeypatch.setenv("VCSDD_VOICE_MODEL", "none")
+    # Trying a fix takes a copy and several runs, which only the tests of that should pay for.
+    monkeypatch.setenv("VCSDD_FEEDBACK_TRY_FIXES", "false")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     # Tests edit a module twice within a second, which a cached .pyc would hide.
@@ -46,6 +48,13 @@ def isolated_environment(monkeypatch):
 def without_mutants(monkeypatch):
     """For tests that pass the gates but are not about mutants, which take seconds."""
     monkeypatch.setenv("VCSDD_MUTATION_ENABLED", "false")
+
+
+@pytest.fixture
+def with_fixes(monkeypatch):
+    """Try fixes, as by default, with a budget that does not depend on the machine's load."""
+    monkeypatch.delenv("VCSDD_FEEDBACK_TRY_FIXES")
+    monkeypatch.setattr("vcsdd.feedback.second_run.BUDGET_SECONDS", 60)
 
 
 @pytest.fixture

@@ -114,6 +114,66 @@ def test_a_runner_that_cannot_tell_tests_apart_is_watched_in_two_runs(cart):
     assert (failure["located_by"], names(failure)) == ("running", ["rebate", "total"])
 
 
+def test_cargo_s_tests_are_watched_and_its_warnings_are_no_failures(project):
+    require_program("cargo")
+    project.write(f"{SPEC}/spec.md", "# Cart\n")
+    project.write("Cargo.toml", '[package]\nname = "cart"\nedition = "2021"\n[lib]\ndoctest = false\n')
+    project.write(
+        "src/lib.rs",
+        "fn unused() {}\nfn rebate(n: u32) -> u32 {\n    n * 8 / 10\n}\n"
+        "pub fn total(n: u32, off: bool) -> u32 {\n    if off { rebate(n) } else { n }\n}\n"
+        "#[test]\nfn coupon() {\n    assert_eq!(total(10, true), 9);\n}\n",
+    )
+    with_check(project, "cargo test")
+    [failure] = failures(project)
+    assert (failure["located_by"], names(failure)) == ("running", ["rebate", "total"])
+    assert "unused" not in failure["root_cause"]
+
+
+@pytest.mark.parametrize(
+    ("code", "call", "name", "why"),
+    [
+        (
+            "def price(n):\n    return cut(n)\ndef cut(n):\n    return n\n",
+            "price(1)",
+            "cut",
+            "price only wraps it",
+        ),
+        (
+            "def hide(f):\n    return f\n@hide\ndef price(n):\n    return n\n",
+            "price(1)",
+            "hide",
+            "decorates price",
+        ),
+        (
+            "def on(s):\n    return lambda f: f\n@on('pay')\ndef a(): ...\ndef send(s):\n    return 1\n",
+            "send('pay')",
+            "a",
+            "declared as `pay`",
+        ),
+    ],
+)
+def test_wrapped_functions_and_decorators_are_suspects(cart, code, call, name, why):
+    cart.write("shop/cart.py", code)
+    cart.write(
+        "tests/test_cart.py",
+        "import unittest\nfrom shop.cart import *\nclass T(unittest.TestCase):\n"
+        f"    def test_price(self):\n        self.assertEqual({call}, 2)\n",
+    )
+    assert why in {suspect["name"]: suspect["why"] for suspect in failures(cart)[0]["suspects"][:2]}[name]
+
+
+def test_a_prompt_leaves_out_a_long_docstring_and_code_that_did_not_run(cart, server):
+    unrun = "    if amount < 0:\n" + "        amount += 1\n" * 40
+    rebate = 'def rebate(amount):\n    """Cut it.\n' + "    And more.\n" * 40 + f'    """\n{unrun}'
+    cart.write("shop/cart.py", "import math\n" + CART.replace("def rebate(amount):\n", rebate))
+    server.reply(advice(item()))
+    failures(cart)
+    prompt = server.requests[0].prompt
+    assert "import math" in prompt and "amount * 8 // 10" in prompt
+    assert prompt.count("And more.") < 5 and prompt.count("amount += 1") < 5
+
+
 def test_the_repr_with_which_pytest_reports_a_failure_is_no_suspect(cart):
     box = "class Box:\n    def size(self): return 1\n    def __repr__(self): return 'Box'\n"
     cart.write("shop/box.py", box)

@@ -75,3 +75,13 @@ def test_checks_that_fail_before_the_code_is_due_are_no_work(project):
     written = order(lay_out(project, "2a"))
     assert "Expected to fail until phase 2b" in written
     assert "Fix now" not in written
+
+
+def test_a_fix_s_order_quotes_its_requirement_and_names_the_test_not_the_command(project):
+    project.write("half.py", "def half(n):\n    return n / 2\n")
+    project.write("test_half.py", "from half import half\ndef test_even():\n    assert half(4) == 2\n")
+    assert project.run("init", "odd", "--fix", "Half of an odd number rounds down.").code == 0
+    project.write("test_half.py", project.read("test_half.py") + "def test_odd():\n    assert half(5) == 2\n")
+    assert project.run("advance").code == 0
+    text = project.run("feedback", "--agent-format", "claude-code").stdout
+    assert "## Task 1: test_odd\n" in text and "Half of an odd number rounds down." in text

@@ -19,6 +19,9 @@ from vcsdd.feedback.api import open_and_run
 from vcsdd.feedback.outcome import FeedbackOptions
 from vcsdd.pipeline.findings import Severity
 from vcsdd.render.feedback import feedback_json, render_feedback, work_order
+from vcsdd.workspace.durable import write_output
+
+logger = logging.getLogger(__name__)
 
 # The report shows medium findings as major, so `--fail-on major` includes them.
 _THRESHOLDS = {
@@ -44,6 +47,12 @@ _THRESHOLDS = {
 @click.option("--apply", is_flag=True, help="Amend the spec. Without it, amendments are only previewed.")
 @click.option("--allow-weakening", is_flag=True, help="Also apply amendments that are held as weakening.")
 @click.option("--dry-run", is_flag=True, help="Check and analyse, but write nothing.")
+@click.option(
+    "--patch",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Write the fixes that passed to this file, for `git apply`.",
+)
 @agent_format_option("Print only a work order, to pipe to a coding agent.")
 @analyzer_option("Default: auto, which uses a model if one is configured.")
 @click.option(
@@ -60,6 +69,7 @@ def command(
     apply: bool,
     allow_weakening: bool,
     dry_run: bool,
+    patch: Path | None,
     agent_format: str | None,
     analyzer: str,
     fail_on: str | None,
@@ -77,6 +87,10 @@ def command(
         guard_workflow_log()
     options = FeedbackOptions(apply, allow_weakening=allow_weakening, dry_run=dry_run, analyzer=analyzer)
     run = open_and_run(target, project_dir, options, verify_report, review)
+    if patch:
+        # An empty file keeps an earlier run's patch from being applied by mistake.
+        write_output(patch, run.analysis.patch)
+        logger.info("Wrote %s." if run.analysis.patch else "No fix passed, so %s is empty.", patch)
     if output_format == "json":
         emit_json(feedback_json(run))
     elif output_format in CI_FORMATS:
@@ -86,5 +100,5 @@ def command(
     else:
         emit(work_order(run, agent_format) if agent_format else render_feedback(run))
     if run.pause and (agent_format or output_format != "terminal"):
-        logging.getLogger(__name__).info("%s", run.pause)
+        logger.info("%s", run.pause)
     return run.exit_code(_THRESHOLDS[fail_on] if fail_on else None)

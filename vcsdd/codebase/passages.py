@@ -1,6 +1,7 @@
 """Show the code around a place in the project, and find the functions that a failing test calls."""
 
 import re
+from collections.abc import Collection
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import PurePosixPath
@@ -17,7 +18,11 @@ MAX_PASSAGE_LINES = 120
 MAX_LINE_CHARACTERS = 400
 MAX_CALLED_FUNCTIONS = 5
 _MAX_NAMES = 40
+_MAX_NAMED, _MAX_NAMESAKES = 8, 3
 _LINES_AROUND = 8
+_LINES_NEAR = 2
+_LONGEST_UNABRIDGED = 30
+_DOCSTRING_LINES = 3
 # A project's own `get` or `append` is seldom the one that a test calls.
 _COMMON_NAMES = frozenset({*dir(str), *dir(list), *dir(dict), "len", "list", "new", "print", "run", "test"})
 
@@ -29,6 +34,8 @@ class Passage(NamedTuple):
     start: int
     lines: tuple[str, ...]
     name: str = ""
+    # The numbers of the lines that are left out when it is shown.
+    omitted: frozenset[int] = frozenset()
 
     @property
     def location(self) -> str:
@@ -44,7 +51,9 @@ class Passage(NamedTuple):
     @property
     def numbered(self) -> str:
         return "\n".join(
-            f"{number:>4}  {line}".rstrip() for number, line in enumerate(self.lines, self.start)
+            "   …" if number in self.omitted else f"{number:>4}  {line}".rstrip()
+            for number, line in enumerate(self.lines, self.start)
+            if not self.omitted.issuperset((number - 1, number))
         )
 
 
@@ -60,12 +69,12 @@ class Code(ProjectSources):
         """The file that a cited path means, if it is one of those that may be read."""
         if written in self.files:
             return written
-        found = self._paths.cited(written)
-        name = found.relative_to(self._paths.root).as_posix() if found else None
+        found = self.paths.cited(written)
+        name = found.relative_to(self.paths.root).as_posix() if found else None
         return name if name in self.files else None
 
     @cached_property
-    def _paths(self) -> ProjectPaths:
+    def paths(self) -> ProjectPaths:
         return ProjectPaths(self.root)
 
     def cited(self, place: Evidence) -> Passage | None:
@@ -84,7 +93,8 @@ class Code(ProjectSources):
         if holder is None or line - holder.line >= MAX_PASSAGE_LINES:
             return self._passage(place.path, line - 1 - _LINES_AROUND, end + _LINES_AROUND)
         name = holder.name if holder.name.isidentifier() else ""
-        return self._passage(place.path, min(line, holder.line) - 1, max(end, holder.last_line), name)
+        passage = self._passage(place.path, min(line, holder.line) - 1, max(end, holder.last_line), name)
+        return passage and passage._replace(omitted=_rest_of_docstring(holder))
 
     def comments_above(self, passage: Passage) -> str:
         """The comments and decorators of a definition, where it often names its requirement."""
@@ -94,10 +104,42 @@ class Code(ProjectSources):
         return ""
 
     def whole(self, function: Function) -> Passage:
-        """A function from its first line to its last, however long it is."""
+        """A function from its first line to its last, however long it is, but for a long docstring."""
         path, definition = function
         lines = self._lines(path)[definition.line - 1 : definition.last_line]
-        return Passage(path, definition.line, _shortened(lines), definition.name)
+        return Passage(
+            path, definition.line, _shortened(lines), definition.name, _rest_of_docstring(definition)
+        )
+
+    def abridged(self, function: Function, lines_run: Collection[int]) -> Passage:
+        """Of a long function, only its signature and what is near the lines that ran, if those are known."""
+        passage, definition = self.whole(function), function.definition
+        if not lines_run or len(passage.lines) - len(passage.omitted) <= _LONGEST_UNABRIDGED:
+            return passage
+        body = definition.body.start_point.row + 1 if definition.body else definition.line
+        near = {line + step for line in lines_run for step in range(-_LINES_NEAR, _LINES_NEAR + 1)}
+        unrun = set(range(body + 1, definition.last_line + 1)) - near
+        # An ellipsis in place of one line would save nothing.
+        return passage._replace(
+            omitted=passage.omitted | {line for line in unrun if {line - 1, line + 1} & unrun}
+        )
+
+    def named(self, names: Collection[str]) -> list[Passage]:
+        """A few whole functions for each name, which may be qualified, as in `Cart.total`."""
+        found: list[Passage] = []
+        for name in islice(names, _MAX_NAMED):
+            words = re.findall(r"\w+", name.partition("(")[0])
+            functions = list(self.functions_named(words[-1:]))
+            exact = [own for own in functions if list(own.definition.names[-2:]) == words[-2:]]
+            found += map(self.whole, (exact or functions)[:_MAX_NAMESAKES])
+        return [passage for passage in found if passage.lines]
+
+    def imports_of(self, path: str) -> Passage | None:
+        """The imports of a file, without the code between them."""
+        parts = self.source(path).imports
+        lines = sorted({line for part in parts for line in range(part.first_line, part.last_line + 1)})
+        passage = self._passage(path, lines[0] - 1, lines[-1]) if lines else None
+        return passage and passage._replace(omitted=frozenset(range(lines[0], lines[-1])).difference(lines))
 
     def function_at(self, path: str, line: int) -> Function | None:
         """The innermost function that holds a line, unless that is test code."""
@@ -179,6 +221,15 @@ class Code(ProjectSources):
 
     def _lines(self, path: str) -> list[str]:
         return self.quotable_text(path).rstrip().split("\n") if self.quotable_text(path) else []
+
+
+def _rest_of_docstring(definition: Definition) -> frozenset[int]:
+    """The lines of a docstring between its first few and its last."""
+    statements = definition.body.named_children if definition.docstring and definition.body else []
+    node = next((statement for statement in statements if not statement.is_extra), None)
+    return frozenset(
+        range(node.start_point.row + 1 + _DOCSTRING_LINES, node.end_point.row + 1) if node else ()
+    )
 
 
 def _shortened(lines: list[str]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from vcsdd.feedback.formatter import SuggestionFormatter
     from vcsdd.feedback.records import FailureAnalysis, FeedbackResult, Situation, Suspect
     from vcsdd.pipeline.findings import SpecAmendment
+    from vcsdd.referee.tried_fixes import TriedFix
     from vcsdd.specs.amend import AmendmentPreview, AmendmentStatus
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "SpecUpdater",
     "SuggestionFormatter",
     "Suspect",
+    "TriedFix",
 ]
 
 # Loaded on demand, so that a command that only amends does not pay for the analysers.
@@ -38,6 +40,7 @@ _HOMES = {
     "SpecUpdater": "vcsdd.feedback.amend",
     "SuggestionFormatter": "vcsdd.feedback.formatter",
     "Suspect": "vcsdd.feedback.records",
+    "TriedFix": "vcsdd.referee.tried_fixes",
 }
 
 

@@ -9,9 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from vcsdd.feedback.explained import Explained
 from vcsdd.feedback.prompt import labels
 from vcsdd.feedback.records import FLAKY, FailureAnalysis, Suspect
-from vcsdd.feedback.steps import BACK_TO_TESTS
+from vcsdd.feedback.steps import step_for_a_wrong_test
 from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.text import one_line, some
+from vcsdd.referee.tried_fixes import TriedFix
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.config import Config, category_name
 from vcsdd.workspace.secrets import MASK
@@ -22,6 +23,10 @@ _CATEGORIES = ("implementation_gap", "spec_ambiguity", "config_issue", "dependen
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _or_empty(value: Any) -> Any:
+    return value or []
 
 
 def _suspect_names(value: Any) -> Any:
@@ -48,15 +53,26 @@ class AdvisedAmendment(_Shape):
     content: OptionalText = ""
 
 
+class AdvisedEdit(_Shape):
+    path: str
+    old: str
+    new: str
+
+
 class AdvisedFailure(_Shape):
     check_name: str
     root_cause: str
     suggestion: str
     category: OptionalText = Field(default="", json_schema_extra={"enum": list(_CATEGORIES)})
-    affected_tasks: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
+    affected_tasks: Annotated[list[str], BeforeValidator(_or_empty)] = []
+    edits: Annotated[list[AdvisedEdit], BeforeValidator(_or_empty)] = []
     code_snippet: OptionalText = ""
+    needs: Annotated[list[str], BeforeValidator(_or_empty)] = []
     suspects: Annotated[list[str], BeforeValidator(_suspect_names)] = []
     spec_amendment: AdvisedAmendment | None = None
+
+    def blames_locked_test(self, explained: Explained) -> bool:
+        return explained.are_tests_locked and category_name(self.category) == "test_issue"
 
 
 class Advice(_Shape):
@@ -65,7 +81,7 @@ class Advice(_Shape):
     estimated_effort: Annotated[Literal["small", "medium", "large"], BeforeValidator(_lower)] = "medium"
 
 
-def matched(advice: Advice, explained: list[Explained]) -> dict[int, AdvisedFailure]:
+def matched(advice: Advice, explained: list[Explained], is_quiet: bool = False) -> dict[int, AdvisedFailure]:
     """The item for each failure, by its position. Order means nothing: only an id or a name is a match."""
     positions: dict[str, int] = {}
     names = [(name, position) for position, problem in enumerate(explained) for name in problem.names]
@@ -80,7 +96,7 @@ def matched(advice: Advice, explained: list[Explained]) -> dict[int, AdvisedFail
         # A weak model fills a field with the failure's name, which must not displace the rules' facts.
         elif all(text and text not in positions for text in map(_plain, (item.root_cause, item.suggestion))):
             items.setdefault(found, item)
-    if invented:
+    if invented and not is_quiet:
         _logger.warning("Dropped what the model said about failures that do not exist: %s.", some(invented))
     return items
 
@@ -112,7 +128,12 @@ def _reorder_suspects(failure: FailureAnalysis, named: list[str]) -> None:
 
 
 def lay_over(
-    explained: Explained, item: AdvisedFailure, bases: dict[str, str], spec: Spec, config: Config
+    explained: Explained,
+    item: AdvisedFailure,
+    fix: TriedFix | None,
+    bases: dict[str, str],
+    spec: Spec,
+    config: Config,
 ) -> None:
     """The model's words replace the rules'. Locations, requirements and evidence stay: those are facts."""
     failure = explained.failure
@@ -121,11 +142,14 @@ def lay_over(
         return
     failure.root_cause = item.root_cause.strip()
     _reorder_suspects(failure, item.suspects)
-    if explained.are_tests_locked and category_name(item.category) == "test_issue":
-        failure.suggestion += f" The model blames the test; if that is right, {BACK_TO_TESTS}."
-    else:
+    failure.fix = fix
+    if item.blames_locked_test(explained):
+        failure.suggestion, failure.blames_locked_test = step_for_a_wrong_test(failure.requirements), True
+    elif not fix or fix.outcome != "fails":
+        # Advice that was seen to fail leaves the rules' in place.
         failure.suggestion = item.suggestion.strip()
-        failure.snippet = item.code_snippet.strip("\n") if config.feedback.include_code_snippets else ""
+        if config.feedback.include_code_snippets and not fix:
+            failure.snippet = (item.code_snippet or "\n".join(edit.new for edit in item.edits)).strip("\n")
     if not explained.is_finding and category_name(item.category) in _CATEGORIES:
         failure.category = category_name(item.category)
     named = {_plain(task).partition(":")[0] for task in item.affected_tasks}

@@ -2,10 +2,14 @@
 
 import logging
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vcsdd.codebase.passages import Code
+from vcsdd.codebase.project import Project
 from vcsdd.evidence.checks.reports import read_report, report_from_json
 from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.feedback.explained import Explained, link_to_spec
@@ -22,6 +26,10 @@ from vcsdd.workspace.config import Config
 from vcsdd.workspace.files import parse_json
 from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.secrets import Secrets, mask_secrets
+
+if TYPE_CHECKING:
+    from vcsdd.feedback.fixes.search import Search
+    from vcsdd.feedback.fixes.trial import Trial
 
 __all__ = ["ANALYZERS", "FeedbackAnalyzer", "analyse"]
 
@@ -77,41 +85,85 @@ def analyse(
     if analyzer not in ANALYZERS:
         raise InputError(f"There is no analyser {analyzer!r}.", f"Use {', '.join(ANALYZERS)}.")
     config = config or workspace.config
-    problems = problems_in(case, Router(config.routing))
-    spec, code = spec or Spec.load(case.spec_dir), Code(case.root, config)
-    most, unexplained = config.feedback.max_suggestions, deque(problems)
-    explained: list[Explained] = []
-    while unexplained and len(explained) < most:
-        explained += _explain(unexplained.popleft(), case, spec, code, workspace)
-    omitted, explained = len(unexplained) + len(explained[most:]), explained[:most]
-    for explanation in explained:
-        _mask(link_to_spec(explanation, spec).failure, config.secrets)
-    result = FeedbackResult([explanation.failure for explanation in explained], omitted=omitted)
-    result.estimated_effort = _effort(result)
-    asked = [explanation for explanation in explained if case.settled.isdisjoint(explanation.failure.keys)]
-    if asked and analyzer != "rules":
-        try:
-            if model := model or model_for(analyzer, config, case.root):
-                from vcsdd.feedback.consult import Consultation
-
-                Consultation(model, asked, spec, workspace, config).improve(result, save)
-            else:
-                _logger.info("Analysing with the rules analyser: no model is configured.")
-        except ModelError as error:
-            fall_back_to_rules(analyzer, error)
-            result.total_cost, result.cost_known = error.cost or 0.0, error.cost is not None
+    spec = spec or Spec.load(case.spec_dir)
+    with _trial_of(case, spec, workspace, config) as trial:
+        result = _Analysis(case, spec, workspace, config, trial).result(analyzer, model, save)
+        if trial:
+            result.patch = trial.combined(failure.fix for failure in result.failures if failure.fix)
     result.summary = result.summary or _summary(result)
     return result
 
 
-def _explain(
-    problem: Problem, case: AnalysisInput, spec: Spec, code: Code, workspace: Workspace
-) -> list[Explained]:
-    if isinstance(problem, FailedChecks):
-        from vcsdd.feedback.check_rules import explain_checks
+@contextmanager
+def _trial_of(
+    case: AnalysisInput, spec: Spec, workspace: Workspace, config: Config
+) -> Iterator["Trial | None"]:
+    if not case.trial_checks:
+        yield None
+        return
+    from vcsdd.codebase.scratch.copies import scratch_copies
+    from vcsdd.feedback.fixes.trial import Trial
 
-        return explain_checks(problem, case, spec, code, workspace)
-    return [explain_finding(problem, spec, code)]
+    with scratch_copies(config, Project.of(workspace).tests) as copies:
+        yield Trial(
+            copies, case.trial_checks, "\n".join(requirement.text for requirement in spec.requirements)
+        )
+
+
+@dataclass
+class _Analysis:
+    case: AnalysisInput
+    spec: Spec
+    workspace: Workspace
+    config: Config
+    trial: "Trial | None"
+
+    def __post_init__(self) -> None:
+        self._problems = problems_in(self.case, Router(self.config.routing))
+        self._code = Code(self.case.root, self.config)
+
+    def result(self, analyzer: str, model: Model | None, save: bool) -> FeedbackResult:
+        """A model's analysis over the rules', or else the rules' with a search for a fix."""
+        result, explained = self._by_rules()
+        asked = [own for own in explained if self.case.settled.isdisjoint(own.failure.keys)]
+        cost: float | None = 0.0
+        if asked and analyzer != "rules":
+            try:
+                if model := model or model_for(analyzer, self.config, self.case.root):
+                    from vcsdd.feedback.consult import Consultation
+
+                    parts = self.spec, self.workspace, self.config, self._code, self.trial
+                    Consultation(model, asked, *parts).improve(result, save)
+                    return result
+                _logger.info("Analysing with the rules analyser: no model is configured.")
+            except ModelError as error:
+                fall_back_to_rules(analyzer, error)
+                cost = error.cost
+        if self.trial:
+            from vcsdd.feedback.fixes.search import Search
+
+            result, _ = self._by_rules(Search(self.trial))
+        result.total_cost, result.cost_known = cost or 0.0, cost is not None
+        return result
+
+    def _by_rules(self, search: "Search | None" = None) -> tuple[FeedbackResult, list[Explained]]:
+        most, unexplained = self.config.feedback.max_suggestions, deque(self._problems)
+        explained: list[Explained] = []
+        while unexplained and len(explained) < most:
+            explained += self._explain(unexplained.popleft(), search)
+        omitted, explained = len(unexplained) + len(explained[most:]), explained[:most]
+        for explanation in explained:
+            _mask(link_to_spec(explanation, self.spec).failure, self.config.secrets)
+        result = FeedbackResult([explanation.failure for explanation in explained], omitted=omitted)
+        result.estimated_effort = _effort(result)
+        return result, explained
+
+    def _explain(self, problem: Problem, search: "Search | None") -> list[Explained]:
+        if isinstance(problem, FailedChecks):
+            from vcsdd.feedback.check_rules import explain_checks
+
+            return explain_checks(problem, self.case, self.spec, self._code, self.workspace, search)
+        return [explain_finding(problem, self.spec, self._code)]
 
 
 def _mask(failure: FailureAnalysis, secrets: Secrets) -> None:

@@ -20,6 +20,7 @@ from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
 from vcsdd.pipeline.text import digest, one_line, some, visible
 from vcsdd.referee.gaps import Gap
+from vcsdd.referee.tried_fixes import TriedFix
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.encoding import searchable_text
 from vcsdd.workspace.files import MAX_FILE_BYTES, inside, read_bytes
@@ -53,6 +54,7 @@ class AnnotatedFinding:
     # A model's account of the cause.
     cause: str = ""
     annotations: list[Annotation] = field(default_factory=list)
+    fixes: list[TriedFix] = field(default_factory=list)
 
 
 def annotate(run: FeedbackRun) -> list[AnnotatedFinding]:
@@ -169,6 +171,11 @@ class _Annotator:
             annotations=list(self._of_check(result))
             if result
             else [self._of_finding(replace(finding, requirements=requirements))],
+            fixes=list(
+                dict.fromkeys(
+                    own.fix for own in self._run.analysis.failures if own.fix and tracked.key == own.keys[0]
+                )
+            ),
         )
 
     def _of_finding(self, finding: Finding) -> Annotation:

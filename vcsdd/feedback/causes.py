@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vcsdd.codebase.diagnostics.record import Diagnostic
+from vcsdd.codebase.output import lines_of
 from vcsdd.codebase.passages import Code, Passage
 from vcsdd.codebase.sources import Function
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.records import FLAKY
 from vcsdd.pipeline.findings import Evidence
 from vcsdd.pipeline.text import one_line, some
+from vcsdd.workspace.long_output import head_and_tail
 
 _TESTS_READ = 10
+_LONGEST_TRACE = 2000
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,18 @@ class Cause:
         """The code at the innermost places of the trace, and the test."""
         pointed_to = [passage for place in self.places[:3] if (passage := self.code.around(place))]
         return list(dict.fromkeys([*pointed_to, *self.test_passages[:1]]))
+
+    @property
+    def trace(self) -> str:
+        """What the first failed test printed, less the lines that only quote the project's files."""
+        case, first = self.first.case, self.first
+        if not (case and case.details and first.places):
+            return ""
+        quoted = {line.strip() for place in first.places for line in self.code.text(place.path).split("\n")}
+        lines = lines_of(self.code.paths.shortened(case.details))
+        # The line of a failure's values may be one that the test holds too.
+        kept = (line for line in lines if line.strip() not in quoted or line in lines_of(first.excerpt))
+        return head_and_tail("\n".join(filter(None, kept)), _LONGEST_TRACE)
 
     @property
     def statement(self) -> str:

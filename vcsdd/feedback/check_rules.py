@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from vcsdd.codebase.execution.record import ExecutionRecord
 from vcsdd.codebase.last_pass import RecentEdits
@@ -11,7 +12,7 @@ from vcsdd.codebase.sources import Function
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.causes import Cause
-from vcsdd.feedback.explained import Explained, concerned
+from vcsdd.feedback.explained import Explained, Failing, concerned
 from vcsdd.feedback.problems import FailedChecks
 from vcsdd.feedback.records import AnalysisInput, FailureAnalysis, Suspect, check_key
 from vcsdd.feedback.spectrum import Spectrum
@@ -22,6 +23,9 @@ from vcsdd.pipeline.text import count, some
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workspace.folder import Workspace
 
+if TYPE_CHECKING:
+    from vcsdd.feedback.fixes.search import Search
+
 MAX_SUSPECTS = 5
 # How many items one check may give, and how many causes one item states.
 MAX_ITEMS = 5
@@ -29,8 +33,9 @@ MAX_CAUSES = 5
 _CAUSES_RANKED = 20
 _SUSPECTS_COMPARED = 3
 _CHECKS_READ = 200
-# A model is also shown the functions that came next, as far as its prompt has room.
-_FUNCTIONS_SHOWN = 15
+_TRACES_SHOWN = 2
+# A model is shown the first suspects, and those that came next as far as its prompt has room.
+_ALWAYS_SHOWN, _FUNCTIONS_SHOWN = 2, 30
 _NOT_RUN_HERE = ExecutionRecord(problem="The report was made elsewhere, so the tests were not run again.")
 
 
@@ -45,6 +50,8 @@ class _Subject:
     declared: list[Requirement]
     command: str
     are_tests_locked: bool
+    may_try_fixes: bool
+    search: "Search | None"
 
     def requirements(self, causes: list[Cause]) -> list[Requirement]:
         return concerned(*(_requirements(cause, self.declared, self.spec) for cause in causes[:MAX_CAUSES]))
@@ -54,7 +61,12 @@ class _Subject:
 
 
 def explain_checks(
-    problem: FailedChecks, case: AnalysisInput, spec: Spec, code: Code, workspace: Workspace
+    problem: FailedChecks,
+    case: AnalysisInput,
+    spec: Spec,
+    code: Code,
+    workspace: Workspace,
+    search: "Search | None",
 ) -> list[Explained]:
     """Explain, by rules, a group of checks that fail alike. Unrelated causes give separate items."""
     check = problem.checks[0]
@@ -64,9 +76,11 @@ def explain_checks(
         spec,
         code,
         Locator(Spectrum(case.watched.get(check.id, _NOT_RUN_HERE), check.tests, code), code, edits, spec),
-        _declared(problem.checks[:_CHECKS_READ], spec),
+        _declared(problem.checks[:_CHECKS_READ], spec) or concerned(spec.requirements if case.is_fix else ()),
         _command(check, spec, workspace.relative(spec.directory)),
         check.id in case.tests_locked_for,
+        check in case.trial_checks,
+        search,
     )
     groups = _related([Cause(alike, check, code) for alike in problem.causes[:_CAUSES_RANKED]], subject)
     explained = [_explain(causes, subject) for causes in groups[:MAX_ITEMS]]
@@ -101,6 +115,12 @@ def _related(causes: list[Cause], subject: _Subject) -> list[list[Cause]]:
 def _explain(causes: list[Cause], subject: _Subject) -> Explained:
     checks, code, stated = subject.problem.checks, subject.code, causes[:MAX_CAUSES]
     check, ranking, requirements = checks[0], subject.ranking(causes), subject.requirements(causes)
+    failing, fix = None, None
+    if subject.may_try_fixes and not causes[0].is_flaky:
+        failing = Failing(check, [found for cause in causes for found in cause.diagnostics])
+    if failing and subject.search:
+        hits, fix = subject.search.run(failing, ranking.candidates[:MAX_SUSPECTS], subject.locator.edits)
+        ranking = ranking.after_edits(hits)
     suspects = [candidate.suspect for candidate in ranking.candidates[:MAX_SUSPECTS]]
     ids = [requirement.id for requirement in requirements]
     # Failed tests are in one item because one fix may do for them all.
@@ -118,18 +138,36 @@ def _explain(causes: list[Cause], subject: _Subject) -> Explained:
         suspects=suspects,
         located_by=ranking.located_by,
         located_note=ranking.note,
+        fix=fix,
+        title=_title(check, causes),
     )
-    whole = [code.whole(candidate.function) for candidate in ranking.candidates[:_FUNCTIONS_SHOWN]]
-    passages = [*whole[:MAX_SUSPECTS], *(passage for cause in stated for passage in cause.passages)]
+    shown = [code.abridged(own.function, own.lines_run) for own in ranking.candidates[:_FUNCTIONS_SHOWN]]
+    pointed_to = [passage for cause in stated for passage in cause.passages]
+    # A function that is both a suspect and in a trace is shown once, as a suspect.
+    as_suspect = {passage.location: passage for passage in shown}
+    passages = [
+        *shown[:_ALWAYS_SHOWN],
+        *(as_suspect.get(passage.location, passage) for passage in pointed_to),
+    ]
+    passages += filter(None, (code.imports_of(passage.path) for passage in shown[:1]))
+    # The likelier and the shorter a function is, the better it repays its room.
+    by_worth = sorted(enumerate(shown), key=lambda pair: pair[0] * len(pair[1].numbered))
     return Explained(
         failure,
         names=[name for result in checks[:_CHECKS_READ] for name in (result.id, result.name)],
-        report=_report(check, failure),
+        report=_report(check, failure, stated),
         passages=list(dict.fromkeys(passages)),
         requirements=requirements,
-        runners_up=whole[MAX_SUSPECTS:],
+        runners_up=[passage for _, passage in by_worth if passage not in passages],
+        failing=failing,
         are_tests_locked=subject.are_tests_locked,
     )
+
+
+def _title(check: CheckResult, causes: list[Cause]) -> str:
+    """A check that is named after its command goes by its failed tests, or else by its id."""
+    tests = list(dict.fromkeys(test for cause in causes for test in cause.tests))
+    return (some(tests, 2) or check.id) if check.name == check.command else ""
 
 
 def _locations(causes: list[Cause], suspects: list[Suspect], code: Code) -> list[str]:
@@ -188,12 +226,14 @@ def _check_ids(spec: Spec) -> set[str]:
         return set()
 
 
-def _report(check: CheckResult, failure: FailureAnalysis) -> str:
+def _report(check: CheckResult, failure: FailureAnalysis, causes: list[Cause]) -> str:
+    """Where the failed tests have traces of their own, those stand for the whole output."""
+    traces = "\n\n".join(filter(None, (cause.trace for cause in causes[:_TRACES_SHOWN])))
     facts = {
         "A failed check": check.name,
-        "Command": check.command,
-        "Read from its output": f"{failure.root_cause}\n{failure.excerpt}".strip(),
-        "Error": check.error,
-        "Output": check.output,
+        "Command": "" if check.command == check.name else check.command,
+        "Read from its output": f"{failure.root_cause}\n{'' if traces else failure.excerpt}".strip(),
+        "Error": "" if traces else check.error,
+        "Output": traces or check.output,
     }
     return "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)

@@ -3,13 +3,29 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.passages import Passage
+from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.feedback.records import FailureAnalysis
+from vcsdd.pipeline.evidence import Result
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.specs.tasks import Task
 
 MAX_REQUIREMENTS = 8
 MAX_LOCATIONS = 12
+
+
+@dataclass(frozen=True)
+class Failing:
+    """The part of a failed check that one fix has to put right."""
+
+    check: CheckResult
+    diagnostics: list[Diagnostic]
+
+    @property
+    def cases(self) -> list[Result]:
+        """Its failed tests. A linter's or a script's failure has none."""
+        return list({found.case.id: found.case for found in self.diagnostics if found.case}.values())
 
 
 @dataclass
@@ -27,6 +43,8 @@ class Explained:
     # The functions that rank just below the suspects.
     runners_up: list[Passage] = field(default_factory=list)
     are_tests_locked: bool = False
+    # None where no fix may be tried.
+    failing: Failing | None = None
 
 
 def concerned(*found: Iterable[Requirement | None]) -> list[Requirement]:

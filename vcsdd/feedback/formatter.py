@@ -229,6 +229,11 @@ def _evidence(failure: FailureAnalysis, situation: Situation, quoted: set[str]) 
     blocks.append(_field("Cited, but not defined in the spec:", ", ".join(undefined)))
     blocks.append(_field("Tasks concerned:", ", ".join(failure.affected_tasks)))
     blocks.append(_quote("Proposed code, not tested:", failure.snippet))
+    if fix := failure.fix:
+        blocks.append(
+            _quote("A fix that was considered:" if fix.outcome == "fails" else "A fix:", fix.verdict)
+        )
+        blocks.append(_quote("Read it before you apply it:", fix.advised_diff, "diff"))
     if change := failure.spec_amendment:
         proposal = f"{change.action} {change.target_file} > {change.section}\n{change.content}"
         is_held = not situation.held.isdisjoint(failure.keys)
@@ -277,7 +282,7 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _name(failure: FailureAnalysis) -> str:
-    return one_line(failure.check_name, 200)
+    return one_line(failure.title or failure.check_name, 200)
 
 
 def _file(location: str) -> str:

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 from vcsdd.codebase.passages import Passage
 from vcsdd.feedback.explained import Explained, tasks_of
 from vcsdd.pipeline.text import fenced
+from vcsdd.referee.tried_fixes import TriedFix
 from vcsdd.specs.document import Document
 from vcsdd.specs.folder import Requirement, Spec
 from vcsdd.workspace.config import Config
@@ -21,6 +23,8 @@ _REPORTS_SHARE = MAX_PROMPT_CHARACTERS // 3
 _LONGEST_REPORT = 8000
 _LONGEST_NOTE = 2500
 _OTHER_REQUIREMENTS_SHARE = 8000
+# Less likely functions fill the prompt up to the first size for each failure, and get at least the second.
+_RUNNERS_UP_UNTIL, _RUNNERS_UP_SHARE = 5000, 1800
 _WORD = re.compile(r"[^\W\d_]{4,}")
 
 _INSTRUCTIONS = """\
@@ -34,20 +38,30 @@ Give one item in `failures` for each "Failure" heading:
 it, say what is missing.
 - suggestion: the smallest change that fixes it, and where.
 - suspects: the locations of the suspects listed under that heading, likeliest first. Never add another.
-- category: implementation_gap, spec_ambiguity, config_issue, dependency_missing or test_issue.
+- category: implementation_gap, spec_ambiguity, config_issue, dependency_missing or test_issue. \
+It is test_issue when a test contradicts its requirement.
 - affected_tasks: the labels of the tasks shown that it concerns.
+- edits: {edits}
 - code_snippet: {snippet}
+- needs: the names of any of the project's functions that you must see, or see whole, in order to answer. \
+You are then asked once more. A line with only an ellipsis stands for lines that are left out.
 - spec_amendment: null, unless the spec itself is ambiguous, wrong or silent. Never loosen a requirement so \
 that a check passes. `target_file` is the file shown beside the requirement and `section` is its id. \
 `modify` replaces the requirement's text with `content`, `add` adds `content` to it, and `remove` deletes it.
 Then give a one-sentence `summary`, and the `estimated_effort` of fixing everything."""
+_EDITS = """\
+for a failed check, the fix as replacements in source files, never in tests. `old` is text that stands \
+once in the file at `path`, without line numbers, and `new` takes its place. Never special-case a test."""
 
 
 def instructions(config: Config) -> str:
     """Tell the model what to answer, and in which fields."""
     wanted = config.feedback.include_code_snippets
     return _INSTRUCTIONS.format(
-        snippet="the corrected lines, or an empty string." if wanted else "leave it empty."
+        edits=_EDITS if config.feedback.try_fixes else "leave it empty.",
+        snippet="where you give no edits, the corrected lines or an empty string."
+        if wanted
+        else "leave it empty.",
     )
 
 
@@ -65,12 +79,34 @@ def labels(explained: list[Explained]) -> list[str]:
 def prompt_for(explained: list[Explained], spec: Spec, config: Config) -> str:
     """The failures come first; the rest follows in order of use, each piece whole or not at all."""
     blocks = list(_failures(explained, config))
-    room = MAX_PROMPT_CHARACTERS - sum(len(block) + 2 for block in blocks)
-    for block in dict.fromkeys(_background(explained, spec)):
-        if len(block) + 2 <= room:
-            blocks.append(block)
-            room -= len(block) + 2
+    size = _fill(blocks, _background(explained, spec), MAX_PROMPT_CHARACTERS)
+    size = min(max(_RUNNERS_UP_UNTIL * len(explained), size + _RUNNERS_UP_SHARE), MAX_PROMPT_CHARACTERS)
+    _fill(blocks, _sources(explanation.runners_up for explanation in explained), size)
     return "\n\n".join(blocks)
+
+
+def _fill(blocks: list[str], more: Iterable[str], limit: int) -> int:
+    """Add the new blocks that fit within the limit, and give the size of them all."""
+    size = sum(len(block) + 2 for block in blocks)
+    for block in more:
+        if size + len(block) + 2 <= limit and block not in blocks:
+            blocks.append(block)
+            size += len(block) + 2
+    return size
+
+
+def second_prompt(
+    asked: list[tuple[Explained, TriedFix | None, list[Passage]]], spec: Spec, config: Config
+) -> str:
+    """The same question, with each failure's earlier fix and the code that the model asked for."""
+    explained = [replace(own, passages=[*needed, *own.passages]) for own, _, needed in asked]
+    earlier = [
+        f"# Your earlier fix for: {label}\n" + fenced(f"{fix.diff[:_LONGEST_REPORT]}\n{fix.verdict}")
+        for label, (_, fix, _) in zip(labels(explained), asked, strict=True)
+        if fix
+    ]
+    last = "This is the last call. Give your best answer, with any edits made to the code as it is shown."
+    return "\n\n".join([prompt_for(explained, spec, config), *earlier, last])
 
 
 def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
@@ -82,7 +118,8 @@ def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
         lines = [f"# Failure: {label}", f"Requirements concerned: {concerns}", fenced(report)]
         failure = explanation.failure
         if failure.suspects:
-            lines += [f"Suspects, {failure.how_located}:", fenced("\n".join(map(str, failure.suspects)))]
+            listed = (f"{suspect.name} ({suspect.location})" for suspect in failure.suspects)
+            lines += [f"Suspects, {failure.how_located}, likeliest first:", fenced("\n".join(listed))]
         if explanation.are_tests_locked:
             lines.append("No test may change in this phase: suggest a change to the source code only.")
         yield "\n".join(lines)
@@ -96,15 +133,16 @@ def _background(explained: list[Explained], spec: Spec) -> Iterator[str]:
         yield from (_note(f"Task: {task.label}", task.text) for task in tasks_of(explanation, spec))
     yield from _design(explained, spec)
     yield from _other_requirements(explained, spec)
-    yield from _sources(explanation.runners_up for explanation in explained)
 
 
 def _sources(by_failure: Iterable[list[Passage]]) -> Iterator[str]:
     """Every failure's best passage comes before any failure's second."""
-    for passages in zip_longest(*by_failure):
-        yield from (
-            f"# Source: {passage.path}\n{fenced(passage.numbered)}" for passage in passages if passage
-        )
+    merged: dict[tuple[str, int], Passage] = {}
+    for passage in (passage for passages in zip_longest(*by_failure) for passage in passages if passage):
+        # One function is shown once, with the lines that any of the failures needs.
+        known = merged.get(key := (passage.location, len(passage.lines)), passage)
+        merged[key] = known._replace(omitted=known.omitted & passage.omitted)
+    return (f"# Source: {passage.path}\n{fenced(passage.numbered)}" for passage in merged.values())
 
 
 def _requirement(requirement: Requirement, spec: Spec) -> str:

@@ -10,6 +10,7 @@ from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.pipeline.findings import SpecAmendment
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import Phase
+from vcsdd.referee.tried_fixes import TriedFix
 
 if TYPE_CHECKING:
     from vcsdd.codebase.execution.record import ExecutionRecord
@@ -34,6 +35,10 @@ class AnalysisInput:
     watched: Mapping[str, "ExecutionRecord"] = field(default_factory=dict)
     # The checks that have to be fixed in a phase in which no test may change.
     tests_locked_for: frozenset[str] = frozenset()
+    # A fix has one requirement, which every failure concerns unless it says otherwise.
+    is_fix: bool = False
+    # The command checks, passed or failed, against which a fix is tried. With none, no fix is.
+    trial_checks: tuple[CheckResult, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,11 @@ class FailureAnalysis:
     located_by: LocatedBy | None = None
     # Why the code was read, and the tests not watched.
     located_note: str = ""
+    fix: TriedFix | None = None
+    # What a work order calls it, where the check's name is only its command.
+    title: str = ""
+    # A model holds that a test contradicts its requirement, in a phase in which no test may change.
+    blames_locked_test: bool = False
 
     @property
     def how_located(self) -> str:
@@ -98,6 +108,8 @@ class FeedbackResult:
     reused: bool = False
     # How many more failures there are than `max_suggestions` lets through.
     omitted: int = 0
+    # The fixes that pass together, for `git apply`. No secret is masked in it.
+    patch: bytes = field(default=b"", repr=False)
 
     @property
     def amendment_count(self) -> int:

@@ -36,6 +36,7 @@ from vcsdd.referee.failed_checks import CheckFindings
 from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.sending_back import refuse_doubtful_rounds, route_findings
+from vcsdd.referee.tried_fixes import stage_tried_fixes
 from vcsdd.reviews.reading.rounds import refuse_if_unclear
 from vcsdd.reviews.rounds import current_round, named_round, rounds_of
 from vcsdd.specs.amend import AmendmentStatus, applied_keys
@@ -115,11 +116,16 @@ def settle(
     is_paused = bool(loaded and loaded.ledger.pause)
     # Nobody will act on a paused feature's analysis, so it is not worth a model's price.
     analyzer = "rules" if is_paused and options.analyzer == "auto" else options.analyzer
-    case = replace(_case(target, findings, report), settled=settled)
+    is_fix = bool(loaded and loaded.ledger.begun_with == "fix")
+    case = replace(_case(target, findings, report), settled=settled, is_fix=is_fix)
     spec = target.spec
     if checked := incoming.checked:
         locked = checked.due_with_tests_locked(loaded.feature.phase) if loaded else frozenset()
         case = replace(case, watched=checked.watched, tests_locked_for=locked)
+        if checked.watched and _may_try_fixes(target, loaded):
+            case = replace(
+                case, trial_checks=tuple(check for check in checked.report.results if check.command)
+            )
     analysis = analyse(case, target.workspace, analyzer=analyzer, save=not options.dry_run, spec=spec)
     run = FeedbackRun(target, spec, options, analysis, findings, report, incoming.review)
     run.has_run_no_test = incoming.has_run_no_test
@@ -136,9 +142,25 @@ def settle(
         if run.findings and run.next_step == COMPLETE:
             advice = f"Fix what is open. {target.name} stays complete, since none of its own tests fails."
             run.next_step = NextStep(advice, f"vcsdd feedback {target.argument}")
+        elif not (run.pause or loaded.feature.phase.before(Phase.GREEN)) and _only_tests_are_blamed(analysis):
+            advice = (
+                "A test may contradict its requirement. Go back to correct it, or to 1a if the test is right."
+            )
+            run.next_step = NextStep(advice, f"vcsdd reopen {target.argument} --to 2a --reason TEXT")
         for edit in loaded.feature.hand_edits():
             logger.warning("state.json was edited by hand: %s. `vcsdd audit` will report it.", edit)
     return run
+
+
+def _may_try_fixes(target: Target, loaded: LoadedFeature | None) -> bool:
+    """Not where tests must run only once, where they are meant to fail, or where nobody will act on a fix."""
+    settings = target.workspace.config.feedback
+    is_idle = loaded and (loaded.ledger.pause or loaded.feature.phase.before(Phase.GREEN))
+    return settings.try_fixes and settings.locate and not is_idle
+
+
+def _only_tests_are_blamed(analysis: FeedbackResult) -> bool:
+    return bool(analysis.failures) and all(failure.blames_locked_test for failure in analysis.failures)
 
 
 def _save(
@@ -209,6 +231,13 @@ def _act(
         # Before 2b the tests may predate the requirement, so they must not make it look verified.
         is_early = bool(run.phase and run.phase.before(Phase.GREEN))
         stage_checks(transaction, run.target, run.report, is_early)
+        if content := run.report.content:
+            fixes = [
+                (failure.title or failure.check_name, failure.fix)
+                for failure in analysis.failures
+                if failure.fix
+            ]
+            stage_tried_fixes(transaction, run.target, content, fixes)
     is_paused = bool(loaded and loaded.ledger.pause)
     amended = _amend(run, amending, transaction, may_apply=not is_paused)
     if loaded and not is_paused:

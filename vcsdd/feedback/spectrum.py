@@ -21,8 +21,8 @@ class Reach:
     all_failing: int
     passing: int
     all_passing: int
-    # How many of its lines the failing tests run.
-    lines_run: int
+    # Those of its lines that the failing tests run.
+    lines_run: frozenset[int]
     # False where tests share a record, so that the counts are only bounds.
     is_exact: bool
 
@@ -70,6 +70,7 @@ class Spectrum:
         is_exact = all(executed.grain == "test" for executed in (*failing, *self._passing))
         reaches = {}
         for function, run in lines.items():
+            lines_run = frozenset(line for line, _ in run)
             by_line = (
                 Reach(
                     line,
@@ -77,7 +78,7 @@ class Spectrum:
                     len(failing),
                     self._passes[function.file, line],
                     len(self._passing),
-                    len(run),
+                    lines_run,
                     is_exact,
                 )
                 for line, tests in run

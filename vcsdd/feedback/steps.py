@@ -7,7 +7,7 @@ from vcsdd.feedback.causes import Cause
 from vcsdd.feedback.records import Suspect
 from vcsdd.pipeline.text import one_line, some
 
-BACK_TO_TESTS = (
+_BACK_TO_TESTS = (
     "tests cannot change in this phase, so first go back with `vcsdd reopen --to 2a --reason TEXT`"
 )
 _HELP = re.compile(r"(?m)^[ =]*help: (.+)")
@@ -43,7 +43,7 @@ def next_step(
         return "Run `ruff format`."
     is_in_test = bool(cause.places) and cause.code.is_test(cause.places[0].path)
     if are_tests_locked and is_in_test and first.kind in ("syntax", "lint", "pattern", "missing_file"):
-        return f"This is reported in a test file, at {_at(cause)}; {BACK_TO_TESTS}."
+        return f"This is reported in a test file, at {_at(cause)}; {_BACK_TO_TESTS}."
     if are_tests_locked and is_in_test and first.kind == "type":
         return f"Give the source code the names and types that {first.tool} finds wanting at {_at(cause)}."
     if first.kind in ("missing_file", "pattern"):
@@ -52,6 +52,15 @@ def next_step(
         return f"At {_at(cause)}, {first.tool} suggests: {one_line(hint[1], 200).rstrip('.')}."
     near = f", starting at {_at(cause)}" if cause.places else ""
     return _STEPS[first.kind].format(at=_at(cause), near=near, tool=first.tool, subject=cause.subject)
+
+
+def step_for_a_wrong_test(requirements: list[str]) -> str:
+    """The step where a model holds that a locked test is at fault."""
+    return (
+        f"The model finds that the test contradicts {some(requirements, 3) or 'the spec'}, so do not fit the "
+        f"code to it. If the spec is right, {_BACK_TO_TESTS}, and correct the test. If the test is right, go "
+        "back with `vcsdd reopen --to 1a --reason TEXT`, and amend the spec. If they agree, correct the code."
+    )
 
 
 def _at(cause: Cause) -> str:

@@ -44,10 +44,11 @@ def ask(
     prompt: str,
     shape: type[T],
     check: Callable[[T], None] = lambda _: None,
+    spent: float | None = 0.0,
 ) -> Answer[T]:
     """One call, and one more if the reply does not fit `shape` or `check` finds it Unusable.
 
-    Every failure is a ModelError.
+    Every failure is a ModelError. What was `spent` before counts toward the limit, and is part of the cost.
     """
     schema = strict(shape.model_json_schema())
     # Some servers ignore the schema in a request, and others enforce it without showing it to the model.
@@ -56,7 +57,6 @@ def ask(
         + json.dumps(schema, separators=(",", ":"), ensure_ascii=False)
     )
     instructions, question = _sendable(instructions, config), prompt
-    spent: float | None = 0.0
     for is_repair in (False, True):
         question = _sendable(question, config)
         try:

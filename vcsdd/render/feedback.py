@@ -1,6 +1,7 @@
 """A feedback run, for a terminal, as JSON, or as an agent's work order."""
 
 from dataclasses import asdict
+from textwrap import indent
 from typing import Any
 
 from vcsdd.feedback.outcome import FeedbackRun
@@ -9,7 +10,7 @@ from vcsdd.pipeline.findings import Verdict
 from vcsdd.pipeline.text import count, some, visible
 from vcsdd.referee.gaps import NextStep
 from vcsdd.render.amendments import amendment_json, render_amendments
-from vcsdd.render.style import labelled, paint, paint_level, render_step
+from vcsdd.render.style import labelled, paint, paint_diff, paint_level, render_step
 
 _TITLE = "Feedback Analysis"
 _MOST_IDS = 15
@@ -66,6 +67,7 @@ def _failure_json(failure: FailureAnalysis, undefined_ids: list[str]) -> dict[st
         "suspects": [asdict(suspect) for suspect in failure.suspects],
         "located_by": failure.located_by,
         "located_note": failure.located_note,
+        "fix": failure.fix and asdict(failure.fix),
     }
 
 
@@ -136,6 +138,9 @@ def _failure(failure: FailureAnalysis, notes: dict[str, str], undefined_ids: lis
         lines += (
             f"    {number}. {visible(str(suspect))}" for number, suspect in enumerate(failure.suspects, 1)
         )
+    if fix := failure.fix:
+        lines.append(labelled("Tried", fix.verdict))
+        lines += [indent(paint_diff(fix.advised_diff), "    ")] if fix.advised_diff else []
     return "\n".join([headline + (f"  {paint(f'({note})', 'dim')}" if note else ""), *lines])
 
 

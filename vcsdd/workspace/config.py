@@ -73,6 +73,8 @@ class FeedbackConfig(Typed):
     include_code_snippets: bool = True
     # Run failed tests a second time, to find the fault and to tell flaky tests.
     locate: bool = True
+    # Run a fix in a confined copy before showing it.
+    try_fixes: bool = True
 
 
 class VerificationConfig(Typed):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -115,6 +115,10 @@ class Hazards:
         """What a function, or one around it, does that must not be done wrongly."""
         effects = map(self._effects_of_functions.get, (*function.parents, function))
         return next(filter(None, effects), "")
+
+    def effect_on(self, lines: Collection[int]) -> str:
+        """What the calls that begin on these lines do, even outside any function."""
+        return next((effect for node, effect in self._effects if self._source.lines_of(node)[0] in lines), "")
 
     @property
     def networked(self) -> set[str]:

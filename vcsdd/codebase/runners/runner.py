@@ -222,8 +222,6 @@ class Runner:
     warm: Warming | None = None
     # One that sees only which functions are called. That ranks suspects, but cannot judge a mutant.
     call_recorder: Recorder | None = None
-    # How to keep it alive between mutants. It is given a folder for the server, and the environment.
-    warm: Callable[[Invocation, Selection, Path, Mapping[str, str]], WatchedCommand | None] | None = None
 
 
 def home_of(variable: str, usual: str) -> Path:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from vcsdd.codebase.mutants.safety import Spared, network_callers
 from vcsdd.codebase.scratch.confinement import Confinement, confinement
 from vcsdd.codebase.scratch.project_copy import ProjectCopy
 from vcsdd.codebase.scratch.runner_in_copy import RunnerInCopy
@@ -27,6 +28,13 @@ class Copies:
     @cached_property
     def confinement(self) -> Confinement:
         return confinement(self._folder, self._root, self.config.mutation)
+
+    @cached_property
+    def spared(self) -> Spared:
+        """What may not run in another version, for want of confinement."""
+        may_connect_unasked = self.confinement.can_connect and not self.config.mutation.network
+        callers = network_callers(self.written.sources) if may_connect_unasked else frozenset()
+        return Spared(writers=self.confinement.can_write, callers_of=callers)
 
     @property
     def first(self) -> RunnerInCopy:

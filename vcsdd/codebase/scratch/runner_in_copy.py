@@ -169,6 +169,13 @@ class RunnerInCopy:
         self._end_processes()
         return responses
 
+    def try_command(self, edits: Edits, command: str, seconds: float) -> TestRun:
+        """Run any of the project's commands with the edits."""
+        with self.copy.edited(edits), self._watched():
+            run = self._run(self.copy.command(command), Selection(), seconds)
+        self._end_processes()
+        return run
+
     def try_warm(
         self,
         place: tuple[str, int],
@@ -176,10 +183,11 @@ class RunnerInCopy:
         batches: Sequence[Sequence[str]],
         baseline: Baseline,
         runs_on_import: bool,
+        may_fail: bool = False,
     ) -> dict[str, Response] | None:
         """The same for an edit to one line, without starting the runner. None where that cannot be done.
 
-        A batch of tests may stop at its first failure.
+        A batch of tests may stop at its first failure, which is believed unchecked if they `may_fail`.
         """
         cases = {test: baseline.passing[test][1] for batch in batches for test in batch}
         suites = {baseline.passing[test][0] for test in cases}
@@ -202,6 +210,8 @@ class RunnerInCopy:
         # Such a server runs every test, so one is missing only if the run went wrong.
         if warming.reloads and responses.keys() != cases.keys():
             return None
+        if may_fail:
+            return responses
         failed = sorted(test for test, response in responses.items() if response != "passed")
         controls = [list(cases)] if failed and warming.reloads else [[test] for test in failed]
         return responses if all(self._pass_warm(tests, suite, baseline) for tests in controls) else None

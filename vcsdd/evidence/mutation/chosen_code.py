@@ -74,14 +74,14 @@ class ChosenCode:
 
     def in_changed_lines(self) -> list[Mutant]:
         """The mutants of the lines that are new or edited."""
-        return self._mutants({file.path: file.lines for file in self.changed_files})
+        return self.on_lines({file.path: file.lines for file in self.changed_files})
 
     def executed_by(self, tests: Collection[str], executed: Mapping[str, Executed]) -> list[Mutant]:
         """The mutants of what the tests execute or, with no record of that, of the functions they call."""
         recorded = Executed.joined(executed[test] for test in tests if test in executed)
         called = self.called_by(test for test in tests if test not in executed)
         files = {*recorded.lines, *called}
-        return self._mutants({file: {*recorded.lines.get(file, ()), *called.get(file, ())} for file in files})
+        return self.on_lines({file: {*recorded.lines.get(file, ()), *called.get(file, ())} for file in files})
 
     def stubs_named_by(self, test_id: str) -> list[Stub]:
         """The stubs in the change that a test names, unless it is a test of their being unimplemented."""
@@ -113,7 +113,8 @@ class ChosenCode:
     def is_function(self, name: str) -> bool:
         return any(self.written.sources.functions_named([name]))
 
-    def _mutants(self, lines_by_file: Mapping[str, Collection[int]]) -> list[Mutant]:
+    def on_lines(self, lines_by_file: Mapping[str, Collection[int]]) -> list[Mutant]:
+        """The mutants of these lines, the most telling first."""
         mutants = []
         for path, lines in sorted(lines_by_file.items()):
             if lines and self._may_mutate(path) and (text := self._decoded(path)[0]):

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.execution.particular import particular_functions
-from vcsdd.codebase.mutants import Mutant, Spared
-from vcsdd.codebase.mutants.safety import network_callers
+from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.copies import Copies
 from vcsdd.codebase.scratch.runner_in_copy import Baseline
 from vcsdd.evidence.doubts import find_doubts
@@ -129,9 +128,7 @@ class Experiment:
         confined = self.copies.confinement
         if confined.can_write and not settings.unconfined:
             return _NOT_CONFINED
-        may_connect_unasked = confined.can_connect and not settings.network
-        callers = network_callers(self.copies.written.sources) if may_connect_unasked else frozenset()
-        self.code.spared = Spared(writers=confined.can_write, callers_of=callers)
+        self.code.spared = self.copies.spared
         return ""
 
     def _measure_baseline(self) -> None:

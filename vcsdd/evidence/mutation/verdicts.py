@@ -16,7 +16,7 @@ from vcsdd.workspace.secrets import MASK, is_secrets_file, mask_secrets
 _WIDEST_CODE, _WIDEST_LINE = 200, 60
 NO_TEST = "No test is linked to it."
 _STUB = "a stub"
-_MORE_ROOM = (
+MORE_ROOM = (
     "The copy is confined: a test that writes elsewhere needs mutation.writable, and one that connects to a "
     "service needs mutation.network."
 )
@@ -107,12 +107,12 @@ class Judge:
         problem = "None of the tests passes in a copy of the project."
         if self.left_out_of_copy:
             problem += f" The copy lacks what was too large: {some(self.left_out_of_copy)}."
-        return f"{problem} {_MORE_ROOM}"
+        return f"{problem} {MORE_ROOM}"
 
     def _why_unmeasured(self, group: Group) -> str:
         if failing := sorted(group.tests & self._seen.failing):
             problem = f"{some(failing)} did not pass on the code as it is, and might have caught a mutant."
-            return f"{problem} {_MORE_ROOM}"
+            return f"{problem} {MORE_ROOM}"
         if first := group.tests_spared_code or (
             not group.of_change and next(iter(self._code.left_out), None)
         ):

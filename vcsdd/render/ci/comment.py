@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from vcsdd.feedback.annotations import AnnotatedFinding
 from vcsdd.feedback.outcome import FeedbackRun
-from vcsdd.pipeline.text import count, one_line, some
-from vcsdd.render.ci.wording import grade, tally
+from vcsdd.pipeline.text import count, fenced, one_line, some, visible
+from vcsdd.render.ci.wording import grade, shown_diff, tally
 from vcsdd.render.markdown import code_span, prose
 
 # GitHub refuses a comment of over 65,536 characters.
@@ -69,7 +69,11 @@ def _finding(finding: AnnotatedFinding) -> str:
         "Fix": finding.advice,
         "Requirements": some(list(finding.requirements), _MOST_LISTED),
     }
-    return "\n".join([*lines, *(f"- **{label}:** {prose(fact)}" for label, fact in facts.items() if fact)])
+    lines += (f"- **{label}:** {prose(fact)}" for label, fact in facts.items() if fact)
+    for fix in finding.fixes:
+        lines.append(f"- **Tried:** {prose(fix.verdict)}")
+        lines += ["", fenced(visible(diff), "diff"), ""] if (diff := shown_diff(fix)) else []
+    return "\n".join(lines).rstrip()
 
 
 def _closing(run: FeedbackRun) -> list[str]:

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from vcsdd.feedback.annotations import AnnotatedFinding, Annotation
 from vcsdd.feedback.outcome import FeedbackRun
 from vcsdd.feedback.records import NO_TEST_WAS_RUN
-from vcsdd.pipeline.text import count, some
+from vcsdd.pipeline.text import count, some, visible
+from vcsdd.referee.tried_fixes import TriedFix
+
+_LONGEST_DIFF = 3000
 
 
 def tally(run: FeedbackRun) -> str:
@@ -37,8 +40,19 @@ def full_message(finding: AnnotatedFinding, annotation: Annotation) -> str:
         "Cause": finding.cause if is_first else "",
         "Fix": finding.advice if is_first else "",
         "Requirements": some(list(finding.requirements), 10),
+        "Tried": tried(finding) if is_first else "",
     }
     return "\n".join([annotation.message, *(f"{label}: {fact}" for label, fact in facts.items() if fact)])
+
+
+def tried(finding: AnnotatedFinding) -> str:
+    """What became of each fix, with its diff, as plain text."""
+    return visible("\n".join(f"{fix.verdict}\n{shown_diff(fix)}".rstrip() for fix in finding.fixes))
+
+
+def shown_diff(fix: TriedFix) -> str:
+    """A diff is shown whole or not at all."""
+    return fix.advised_diff if len(fix.advised_diff) <= _LONGEST_DIFF else "`--patch FILE` writes its diff."
 
 
 def by_urgency(findings: Sequence[AnnotatedFinding]) -> list[tuple[AnnotatedFinding, Annotation]]:
