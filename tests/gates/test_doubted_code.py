@@ -1,12 +1,14 @@
 """A doubt holds a feature back until the code changes, or a reviewer or a person answers it."""
 
 import json
+import re
 import shlex
 
 import pytest
 
 from tests.agents.hooks import refusal, tool_event
 from tests.gates.greeter import CODE
+from tests.report.pages import report
 
 FITTED = "import sys\n" + CODE.replace('{name}"', '{name}" if "pytest" in sys.modules else name')
 
@@ -30,6 +32,8 @@ def review(files, **more):
 
 def test_a_pass_that_ignores_it_does_not_answer_it_but_new_code_does(doubted, project):
     files, doubt = doubted
+    page = report(project).parts
+    assert f"{doubt} high" in page["findings"] and "In doubt" in page["not-proved"]
     review(files)
     assert files.refusals() == ["fitted_code"]
     assert files.run("resolve", doubt, "--as", "fixed").code == 2
@@ -40,6 +44,9 @@ def test_a_pass_that_ignores_it_does_not_answer_it_but_new_code_does(doubted, pr
     files.advance("2c", "3")
 
     assert files.json("trace")["requirements"][0]["proved"]
+    page = report(project).parts
+    assert re.search(r"FR-001 \(\d+ survivors?\)", page["proved"])
+    assert re.search(r"mutants, \d+ survivor", page["trace"])
 
 
 def test_a_reviewer_answers_it_by_its_id(doubted):

@@ -114,6 +114,7 @@ def test_a_check_that_passes_now_is_no_open_failure_until_its_result_is_stale(de
     parts = report(demo).parts
     assert "unit-tests" not in parts["findings"] and "2 open findings: 1 high, 1 medium" in parts["loop"]
     assert "unit-tests critical passes now" in parts["past"]
+    assert "2 open findings: 1 high, 1 medium" in demo.run("status").stdout
     demo.write("shop/checkout.py", code)
     assert "unit-tests critical" in report(demo).parts["findings"]
 

@@ -34,7 +34,7 @@ def answer_stop(event: dict[str, object], folder: str, dialect: ClaudeCode) -> H
         status = _active_status(folder)
     except VcsddError as error:
         return dialect.warning(_trouble(error))
-    if status is None or status.next_step.is_for_a_person or not status.feature.ledger.open_findings:
+    if status is None or status.next_step.is_for_a_person or not status.open_findings:
         return {}
     return dialect.send_back(f"{_summary(status)} Go on with that, or tell the user why it must wait.")
 
@@ -56,7 +56,7 @@ def _active_status(folder: str) -> "FeatureStatus | None":
 
 def _summary(status: "FeatureStatus") -> str:
     feature, step = status.feature, status.next_step
-    ids = [one_line(tracked.finding.id, 60) for tracked in feature.ledger.open_findings]
+    ids = [one_line(tracked.finding.id, 60) for tracked in status.open_findings]
     sentences = [
         f"vcsdd: {feature.name} is at phase {feature.phase} ({feature.phase.label}), in {feature.mode} mode,",
         f"with {count(len(ids), 'open finding')}" + (f": {some(ids)}." if ids else "."),

@@ -1,6 +1,7 @@
 """How a feature stands. Every command that answers that question asks this one assessment."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from vcsdd.evidence.trace import Trace, trace_of
 from vcsdd.features.contract import contract_in_force, contract_path
 from vcsdd.features.openspec import overlapping_changes
 from vcsdd.features.target import Target
+from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import EvidenceRecords
 from vcsdd.pipeline.findings import Source
 from vcsdd.pipeline.ledger import TrackedFinding
@@ -19,6 +21,7 @@ from vcsdd.pipeline.phases import Mode, Phase, ReviewKind
 from vcsdd.pipeline.snapshot import TestFile
 from vcsdd.pipeline.text import count, one_line, some
 from vcsdd.referee.approvals import Approval
+from vcsdd.referee.current_checks import current_checks
 from vcsdd.referee.failed_checks import CheckFindings
 from vcsdd.referee.frozen import allowance_of, edits_to_support, frozen_edits, with_all_files
 from vcsdd.referee.gaps import Gap, NextStep
@@ -168,6 +171,17 @@ class Assessment:
         return [] if self.phase.before(Phase.GREEN) else list(due)
 
     @cached_property
+    def open_findings(self) -> list[TrackedFinding]:
+        """Less those whose check has since passed: `verify` sees that, and closes no finding."""
+        findings, passed = self.ledger.open_findings, set[str]()
+        if any(tracked.source is Source.CHECK for tracked in findings):
+            # `verify` will say what is wrong with checks that cannot be read.
+            with suppress(InputError):
+                checks = current_checks(self.target, LatestResults(self.target, self._records.runs))
+                passed = {check.id for check in checks if check.passed}
+        return [own for own in findings if own.source is not Source.CHECK or own.finding.id not in passed]
+
+    @cached_property
     def known_failures(self) -> list[str]:
         """The tests that were last seen to fail on this very content, and for which the feature answers."""
         if not any(result.outcome == "failed" for run in self._records.runs for result in run.results):
@@ -217,7 +231,7 @@ class Assessment:
             return NextStep(advice, f"vcsdd feature move {self._name} DIR")
         if pending := self.ledger.pending(self.phase):
             return NextStep(f"{count(len(pending), 'finding')} to route.", f"vcsdd feedback {self._name}")
-        due = [tracked.finding.id for tracked in self.ledger.open_findings if tracked.route is self.phase]
+        due = [tracked.finding.id for tracked in self.open_findings if tracked.route is self.phase]
         fault = next((gap for gap in self._gaps() if gap.step or gap.work_of is not self.phase), None)
         if fault and fault.step:
             return fault.step

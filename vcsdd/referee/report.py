@@ -7,9 +7,8 @@ from pathlib import Path
 
 from vcsdd.codebase.passages import Code
 from vcsdd.codebase.paths import ProjectPaths
-from vcsdd.evidence.checks.verify import checks_to_run
 from vcsdd.evidence.runs import evidence_of
-from vcsdd.evidence.trace import Trace, trace_of
+from vcsdd.evidence.trace import Trace, trace_of, untracked_doubts
 from vcsdd.features.feature import Feature
 from vcsdd.features.history import events_of
 from vcsdd.features.index import active_feature
@@ -17,12 +16,14 @@ from vcsdd.features.target import Target
 from vcsdd.llm.prices import amount
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.evidence import CheckOutcome
-from vcsdd.pipeline.findings import Evidence, Finding, Round, Source, Status
+from vcsdd.pipeline.findings import Evidence, Finding, Round
 from vcsdd.pipeline.ledger import JudgedRound, TrackedFinding
 from vcsdd.pipeline.phases import Phase, ReviewKind
+from vcsdd.referee.current_checks import current_checks
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.proofs import ProofStatus, obligations
 from vcsdd.referee.status import FeatureStatus, feature_status
+from vcsdd.referee.tried_fixes import TriedFix, tried_fixes
 from vcsdd.reviews.reading.layout import REVIEWER_FILE
 from vcsdd.specs.amend import amendment_log
 from vcsdd.specs.log import AmendmentRun
@@ -87,6 +88,10 @@ class FeatureReport:
     checks: list[CheckOutcome] = field(default_factory=list)
     # By check, the tests that failed when it last ran.
     failed_tests: dict[str, list[str]] = field(default_factory=dict)
+    # Those of a bare spec folder. A feature's are among its findings.
+    doubts: list[TrackedFinding] = field(default_factory=list)
+    # Each with the name of its failure.
+    fixes: list[tuple[str, TriedFix]] = field(default_factory=list)
     proofs: list[ProofStatus] = field(default_factory=list)
     rounds: list[PastRound] = field(default_factory=list)
     # The rounds on disk that the ledger has not taken in, such as one whose verdict cannot be told.
@@ -103,12 +108,7 @@ class FeatureReport:
 
     @property
     def findings(self) -> list[TrackedFinding]:
-        return self.status.feature.ledger.findings if self.status else []
-
-    def passes_now(self, tracked: TrackedFinding) -> bool:
-        """Whether an open finding's check has since passed. `verify` sees that, and closes no finding."""
-        is_failure = tracked.source is Source.CHECK and tracked.status is Status.OPEN
-        return is_failure and any(check.passed and check.id == tracked.finding.id for check in self.checks)
+        return self.status.feature.ledger.findings if self.status else self.doubts
 
     @property
     def is_paused(self) -> bool:
@@ -183,12 +183,15 @@ class _Reader:
         if target.feature:
             self._add_feature(page, LoadedFeature.load(target))
         with self._noting(page):
-            page.trace = traced = trace_of(target, evidence_of(target))
+            page.trace = traced = trace_of(target, records := evidence_of(target))
+            page.doubts = [] if target.feature else untracked_doubts(target, records)
             page.survivors = self._survivors(traced)
-            digests = {check.id: check.digest for check in checks_to_run(target)}
-            for check, run in traced.results.checks.values():
-                if not traced.results.is_outdated(run) and check.digest in ("", digests.get(check.id)):
-                    page.checks.append(check)
+            page.checks = current_checks(target, traced.results)
+            page.fixes = [
+                (name, fix if self._shows_code else replace(fix, diff=""))
+                for name, fix in tried_fixes(target)
+            ]
+            for check, _ in traced.results.checks.values():
                 failed = [case.id for case in traced.results.of_check(check.id) if case.outcome == "failed"]
                 page.failed_tests |= {check.id: failed} if failed else {}
         with self._noting(page):

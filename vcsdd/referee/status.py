@@ -48,6 +48,16 @@ class FeatureStatus:
     def next_step(self) -> NextStep:
         return self.assessment.next_step
 
+    @property
+    def open_findings(self) -> list[TrackedFinding]:
+        return self.assessment.open_findings
+
+    @property
+    def passing_now(self) -> list[TrackedFinding]:
+        """The findings that stay open in the ledger only until `feedback` sees their checks pass."""
+        still_open = {tracked.key for tracked in self.open_findings}
+        return [tracked for tracked in self.feature.ledger.open_findings if tracked.key not in still_open]
+
 
 def feature_status(target: Target, loaded: LoadedFeature | None = None) -> FeatureStatus:
     """Work out where a feature stands, and note on this machine any new PASS or pause that it shows."""

@@ -23,7 +23,7 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
         "mode": feature.mode,
         "phase": feature.phase,
         "paused": ledger.pause is not None,
-        "open_findings": len(ledger.open_findings),
+        "open_findings": len(status.open_findings),
         "next": status.next_step.command,
         "advice": status.next_step.advice,
         "spec_dir": status.spec_dir,
@@ -47,7 +47,7 @@ def status_json(status: FeatureStatus) -> dict[str, Any]:
         ],
         "repeats": [
             {"id": tracked.finding.id, "repeats": earlier.finding.id, "review": earlier.origin}
-            for tracked in ledger.open_findings
+            for tracked in status.open_findings
             if (earlier := status.repeats.get(tracked.key))
         ],
         "problems": status.problems,
@@ -87,7 +87,7 @@ def render_statuses(statuses: list[FeatureStatus], width: int) -> str:
         phase = feature.phase + (
             " abandoned" if feature.ledger.abandoned else (" paused" if feature.ledger.pause else "")
         )
-        open_findings = str(len(feature.ledger.open_findings))
+        open_findings = str(len(status.open_findings))
         rows.append((feature.name, phase, feature.mode, open_findings, status.next_step.command or ""))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     shown = max(2, sum(sum(widths[: column + 1]) + 2 * column <= width for column in range(len(widths))))
@@ -130,7 +130,7 @@ def _gate(gate: GateStatus) -> str:
 
 
 def _findings(status: FeatureStatus, width: int) -> list[str]:
-    findings = status.feature.ledger.open_findings
+    findings = status.open_findings
     tally = Counter(tracked.finding.severity for tracked in findings)
     severities = ", ".join(f"{tally[severity]} {severity}" for severity in Severity if tally[severity])
     lines = _wrap(count(len(findings), "open finding") + (f": {severities}" if findings else ""), width)

@@ -35,6 +35,7 @@ def render_report(report: ProjectReport) -> str:
         markdown=prose.markdown,
         opening=prose.opening,
         diff_lines=diff_lines,
+        diff_files=diff_files,
         when=when,
         review_name=review_name,
         dollars=dollars,
@@ -66,6 +67,12 @@ def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
     start = re.search(r"^@@", diff, re.MULTILINE)
     for line in diff[start.start() if start else 0 :].replace("\r\n", "\n").rstrip("\n").split("\n"):
         yield _DIFF_LINES.get(line[:1], "span"), line or " "
+
+
+def diff_files(diff: str) -> list[tuple[str, str]]:
+    """Each file of a diff, with its hunks."""
+    parts = re.split(r"(?m)^--- a/.*\n\+\+\+ b/(.*)\n", diff)
+    return list(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def when(timestamp: str) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
 from typing import Literal, get_args
 
 from vcsdd.evidence.standings import Standing
@@ -18,13 +17,14 @@ from vcsdd.render.report.diagram import returns
 from vcsdd.render.report.prose import opening
 
 Tone = Literal["good", "bad", "warning", "plain"]
-Grade = Literal["proved", "passing", "failing", "hollow", "stale", "untested"]
+Grade = Literal["proved", "passing", "doubted", "failing", "hollow", "stale", "untested"]
 _MOST_NAMES = 4
 _MOST_ROUNDS = 8
 _MOST_QUOTED = 140
 _NOT_PROVED: dict[Grade, tuple[Tone, str]] = {
     "failing": ("bad", "Failing"),
     "hollow": ("bad", "Hollow, since wrong code passes too"),
+    "doubted": ("bad", "In doubt, since the code may be fitted to its tests"),
     "stale": ("warning", "Changed since it was tested"),
     "untested": ("plain", "Untested"),
     "passing": ("plain", "Passing, but never seen to catch wrong code"),
@@ -51,7 +51,7 @@ class PastFinding:
 def grade_of(standing: Standing) -> Grade:
     """A requirement's status on the page, which tells proved from passing, and hollow from untested."""
     if standing.status == "verified":
-        return "proved" if standing.is_proved else "passing"
+        return "proved" if standing.is_proved else "doubted" if standing.doubts else "passing"
     return "hollow" if (standing.status, standing.evidence) == ("untested", "hollow") else standing.status
 
 
@@ -72,9 +72,9 @@ def worst_first(trace: Trace) -> list[Standing]:
 
 def open_findings(reported: FeatureReport) -> list[TrackedFinding]:
     """The most severe first, then those for the earliest phase."""
-    findings = reported.status.feature.ledger.open_findings if reported.status else []
+    findings = reported.status.open_findings if reported.status else reported.doubts
     return sorted(
-        filterfalse(reported.passes_now, findings),
+        findings,
         key=lambda tracked: (tracked.finding.severity.rank, (tracked.route or Phase.INIT).rank),
     )
 
@@ -94,13 +94,13 @@ def past_findings(reported: FeatureReport) -> list[PastFinding]:
             key = finding_key(past.judged.review, finding.id, past.judged.digest)
             raised.append((finding, past.judged.review, records.pop(key, None)))
     raised[:0] = ((tracked.finding, tracked.origin, tracked) for tracked in reversed(records.values()))
-    found = []
+    found, passing_now = [], reported.status.passing_now if reported.status else []
     for finding, origin, tracked in raised:
         if tracked is None or tracked.status is Status.SUPERSEDED:
             found.append(PastFinding(finding, origin))
         elif tracked.status is not Status.OPEN:
             found.append(PastFinding(finding, origin, tracked.status, tracked.note))
-        elif reported.passes_now(tracked):
+        elif tracked in passing_now:
             found.append(PastFinding(finding, origin, "passes now", "`vcsdd feedback` closes it."))
     return found
 
@@ -126,7 +126,7 @@ def proved(reported: FeatureReport) -> list[SummaryPoint]:
     texts = [
         f"{how}: {_names(ids)}."
         for evidence, how in _PROVED_BY.items()
-        if (ids := [standing.id for standing in standings if standing.evidence == evidence])
+        if (ids := [_with_survivors(standing) for standing in standings if standing.evidence == evidence])
     ]
     if passed := [check.id for check in reported.checks if check.passed]:
         texts.append(f"{count(len(passed), 'check')} passed when last run: {_names(passed)}.")
@@ -137,6 +137,16 @@ def proved(reported: FeatureReport) -> list[SummaryPoint]:
         signature = f" {signed.by} signed it." if signed else ""
         texts.append(f"The {approval.kind} review passed, and what it judged is unchanged.{signature}")
     return [SummaryPoint("good", text) for text in texts]
+
+
+def _with_survivors(standing: Standing) -> str:
+    return f"{standing.id} ({count(standing.survived, 'survivor')})"
+
+
+def survivors_of_proved(reported: FeatureReport) -> str:
+    """The survivors that stand beside a count of proved requirements."""
+    standings = reported.trace.requirements if reported.trace else []
+    return count(sum(standing.survived for standing in standings if standing.is_proved), "survivor")
 
 
 def not_proved(reported: FeatureReport) -> list[SummaryPoint]:
