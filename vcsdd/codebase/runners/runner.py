@@ -220,6 +220,8 @@ class Runner:
     # How to learn what its tests execute, where that can be done.
     recorder: Recorder | None = None
     warm: Warming | None = None
+    # One that sees only which functions are called. That ranks suspects, but cannot judge a mutant.
+    call_recorder: Recorder | None = None
 
 
 def home_of(variable: str, usual: str) -> Path:
