@@ -57,7 +57,7 @@ def test_a_how_to_page_prints_what_it_says(project, page, tmp_path, monkeypatch)
     follow(page)
 
 
-def test_the_readme_shows_the_demos_real_output(project):
+def test_the_readme_shows_the_demos_real_output(project, with_fixes):
     shown = "".join(block for language, block in blocks(REPOSITORY / "README.md") if language == "text")
     printed = {line.rstrip() for line in project.run("demo", "shop").stdout.splitlines()}
     assert set(shown.splitlines()) - printed <= {"..."}

@@ -5,7 +5,7 @@ from tests.report.pages import escalate
 
 @pytest.fixture
 def demo(project):
-    assert project.run("demo", project.root).code == 0
+    assert project.run("demo", project.root, "-f", "json").code == 0
     return project
 
 

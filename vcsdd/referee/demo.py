@@ -28,14 +28,14 @@ def lay_out_demo(folder: Path | None) -> Path:
 
 
 @contextmanager
-def lazy_change(fix: str) -> Iterator[Path]:
+def lazy_change(fix: bytes) -> Iterator[Path]:
     """A repository whose one commit has the example with the patch `fix`, and whose files cut two corners."""
     with tempfile.TemporaryDirectory(prefix="vcsdd-demo-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         _copy("examples/shop", folder)
         _git(folder, "init")
         if fix:
-            _git(folder, "apply", given=fix.encode())
+            _git(folder, "apply", given=fix)
         _git(folder, "add", ".")
         _git(folder, "-c", "user.name=vcsdd", "-c", "user.email=", "commit", "--message=Open the shop")
         _git(folder, "apply", given=bundled("examples/lazy-change.patch").read_bytes())

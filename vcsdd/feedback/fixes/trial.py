@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vcsdd.codebase.change import ChangedFile, CodeChange
+from vcsdd.codebase.diagnostics.record import Diagnostic
 from vcsdd.codebase.files import Roles
 from vcsdd.codebase.mutants.safety import Hazards, Spared
 from vcsdd.codebase.reported_tests import ReportedTests
@@ -14,7 +15,7 @@ from vcsdd.codebase.scratch.copies import Copies
 from vcsdd.codebase.syntax import Source
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.test_runs import TestRun
-from vcsdd.evidence.checks.diagnostics import Diagnostic, diagnose
+from vcsdd.evidence.checks.diagnostics import diagnose
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.evidence.doubts import find_doubts
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
