@@ -45,7 +45,7 @@ def test_a_client_works_through_a_round_over_stdio(files, tmp_path):
     with (tmp_path / "stderr").open("w") as log:
         tools, (findings, feedback, advanced, status) = asyncio.run(session(log))
     assert (tmp_path / "stderr").read_text().count("Running noisy") == 1
-    assert tools == ["status", "findings", "feedback", "advance", "amend", "link"]
+    assert tools == ["status", "findings", "feedback", "advance", "amend", "link", "gate"]
     assert findings["rounds"][0]["route_to"] == "1a"
     assert (feedback["routing"]["to"], feedback["open_findings"]) == ("1a", 2)
     assert "FIND-001" in feedback["work_order"]
