@@ -140,6 +140,7 @@ def test_broken_code_raises_nothing(suffix):
         ("py", "def f(session):\n return session.get('a') + 3", True),
         ("py", "import requests\ndef f(session):\n return session.get('/a') + 3", False),
         ("js", "function f(store) { return store.fetch('a') + 3 }", True),
+        ("js", "function f(text) { return /a/.exec(text).index + 3 }", True),
         ("js", "import net from 'node:net'\nfunction f(server) { return server.listen(3) }", False),
     ],
 )

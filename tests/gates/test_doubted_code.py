@@ -36,7 +36,7 @@ def test_a_pass_that_ignores_it_does_not_answer_it_but_new_code_does(doubted, pr
     assert f"{doubt} high" in page["findings"] and "In doubt" in page["not-proved"]
     review(files)
     assert files.refusals() == ["fitted_code"]
-    assert files.run("resolve", doubt, "--as", "fixed").code == 2
+    assert project.run("resolve", doubt, "--as", "fixed").code == 2
 
     said = files.json("feedback")
     assert (said["phase"], said["failures"][0]["category"]) == ("2b", "fitted_code")
@@ -64,6 +64,6 @@ def test_a_person_answers_it_and_an_agent_may_not(doubted, project):
 
     command = shlex.join(["vcsdd", *arguments])
     assert "Only a reviewer or a person" in refusal(tool_event(project, "Bash", command=command))
-    assert files.run(*arguments).code == 0
+    assert project.run(*arguments).code == 0
 
     files.advance("5")

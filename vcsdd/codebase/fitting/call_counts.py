@@ -17,7 +17,7 @@ from vcsdd.codebase.syntax.expressions import (
     spliced,
     statement_around,
 )
-from vcsdd.codebase.syntax.nodes import text
+from vcsdd.codebase.syntax.nodes import first_field, text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -65,19 +65,23 @@ def _counters(code: NewCode) -> Iterator[tuple[Node, str, Definition]]:
         if (
             function
             and state
-            and not _is_local(state, function, code)
+            and not _is_local(state, node, function, code)
             and _chooses(state, node, function, code)
         ):
             yield node, state, function
 
 
-def _is_local(state: str, function: Definition, code: NewCode) -> bool:
-    """Whether it starts afresh with each call. A parameter's default value does not."""
+def _is_local(state: str, step: Node, function: Definition, code: NewCode) -> bool:
+    """Whether it starts afresh with each call. What a parameter's default value holds does not."""
     base, body = state.partition(".")[0], function.body or function.nodes[-1]
     if re.search(rf"\b(?:global|nonlocal|static)\b.*\b{re.escape(base)}\b", text(body)):
         return False
+    word = re.compile(rf"(?<![\w.]){re.escape(base)}\b")
+    parameters = text(first_field(body.parent, "parameters")) if body.parent else ""
+    if word.search(parameters) and re.match(rf"{re.escape(base)}\s*[-+^=]", text(step)):
+        return True
     bindings = (node for node in descendants(body) if bound_name(node, code.source.language) == base)
-    return any(not _STEPS.fullmatch(text(binding)) for binding in bindings)
+    return any(not _STEPS.fullmatch(text(binding)) or "declarator" in binding.type for binding in bindings)
 
 
 def _chooses(state: str, step: Node, function: Definition, code: NewCode) -> bool:

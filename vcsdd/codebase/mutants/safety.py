@@ -281,8 +281,10 @@ class Hazards:
 
 def _names_used_by(call: Call, arguments: list[str]) -> Iterator[str]:
     """The dotted names of the function that is called, and of any that are handed to it."""
-    yield call.callee
     written = text(call.nodes[0])
+    # A regular expression's `exec` starts no process.
+    if not written.startswith("/"):
+        yield call.callee
     # A method of a value that has no name, as in `(folder / name).unlink()`.
     if not written.startswith(call.callee.partition(".")[0]):
         yield f".{call.callee}"
