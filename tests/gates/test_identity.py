@@ -103,10 +103,11 @@ def test_the_trace_forgets_a_failed_row_once_it_has_run_under_a_new_id(project):
 def test_a_row_that_holds_the_projects_path_is_the_same_in_another_clone(at, project, tmp_path, stored):
     files = at("2a")
     project.write("cases.py", "ROWS = []\n")
-    project.write("tests/test_rows.py", ROWS.format("[__file__, __file__.removesuffix('/test_rows.py')]"))
+    # pytest gives a row another id once its text is over 100 characters, so these paths are kept short.
+    project.write("tests/test_rows.py", ROWS.format("[__file__.rsplit('/', up)[0] for up in (1, 2)]"))
     files.advance("2b")
     project.write("flag.py", "IS_DONE = True\n")
-    clone = Project(shutil.copytree(project.root, tmp_path / "another café"))
+    clone = Project(shutil.copytree(project.root, tmp_path / "a café"))
     ledger = clone.read(LEDGER)
     assert "test_row[<project>/tests]" in ledger
     assert str(project.root) not in ledger
