@@ -194,7 +194,9 @@ def test_the_test_of_a_fix_stays_linked_when_its_file_is_renamed(buggy, project)
     commands.advance_to("3")
     (project.root / "tests/test_spaces.py").rename(project.root / "tests/test_names.py")
 
-    commands.run("verify")
+    results = project.run("verify", "-f", "json").json["results"]
+
+    assert [result["name"] for result in results if not result["passed"]] == ["Frozen tests"]
 
     [row] = commands.run("trace")["requirements"]
     assert (row["status"], row["evidence"]) == ("verified", "red")

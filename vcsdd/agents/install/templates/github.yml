@@ -40,9 +40,9 @@ jobs:
         run: |
           @SETUP@
       - name: Judge the change
-        env:
-          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         run: |
           # A manual run or a first push names no base, so the default branch is taken.
           git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT_BRANCH"
           vcsdd gate --format github
+        env:
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
