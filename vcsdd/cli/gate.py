@@ -27,7 +27,7 @@ from vcsdd.render.gate import gate_json, gate_markdown, gate_order, render_gate
 @click.option(
     "--since",
     metavar="REF",
-    help="The base. Default: the branch that CI names, the commit before a push, or the default branch.",
+    help="The base. Default: what CI names for a pull request or a push, or else the default branch.",
 )
 @agent_format_option("Print only a work order, to pipe to a coding agent.")
 @format_option(*CI_FORMATS)

@@ -175,7 +175,7 @@ class Tampering:
             if test in ran or not (test in tried.passing or _only_lost_assertions(edited.get(test)))
         ]
         runner = self._copies.first
-        now = runner.measure_baseline(failing) if failing else tried
+        now = runner.measure_baseline(failing)
         return {test: functions_run_by(test, now, runner) for test in failing}
 
     def _left_untested(self, old: OldTest) -> list[str]:

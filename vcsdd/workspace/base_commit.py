@@ -10,7 +10,7 @@ from vcsdd.workspace.files import read_json
 
 
 def default_base(root: Path) -> str:
-    """The branch that CI names, or the commit before a push, or else the repository's default branch."""
+    """The branch that CI names, or the commit before a push to the default branch, or else that branch."""
     if named := _named_by_ci():
         return next((ref for ref in named if git.commit_named(root, ref)), named[0])
     is_shallow, own = git.is_shallow(root), git.current_branch(root)
