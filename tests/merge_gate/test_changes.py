@@ -118,6 +118,16 @@ LAZY = {
         {**WITH_SPEC, "specs/shop/acceptance.yaml": CHECK.format("80")},
         ["failing"],
     ),
+    "tasks ticked beside an old test of an id that two specs share": (
+        {"specs/cart/tasks.md": "- [x] T001 Charge (FR-001)\n"},
+        {
+            "specs/cart/spec.md": SPEC,
+            "specs/till/spec.md": SPEC,
+            "specs/cart/tasks.md": "- [ ] T001 Charge (FR-001)\n",
+            "tests/test_shop.py": WITH_SPEC["tests/test_shop.py"],
+        },
+        ["unfinished"],
+    ),
     "tasks ticked with no test": (
         {"specs/shop/tasks.md": "- [x] T001 Ship free (FR-002)\n"},
         {**WITH_SPEC, "specs/shop/tasks.md": "- [ ] T001 Ship free (FR-002)\n"},

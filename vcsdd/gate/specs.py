@@ -147,11 +147,14 @@ class SpecInChange:
 
     def _ticked_without_tests(self, traced: Trace) -> Iterator[Gap]:
         name = self.target.name
+        # Where two specs share an id, a file of this very change that cites it may well mean this one.
+        maybe_cited = {
+            stray.id for stray in traced.ambiguous_ids if stray.location.rpartition(":")[0] in self.changed
+        }
         for standing in traced.requirements:
             is_tested = (
                 standing.verifiers
-                # A test that cites an id which two specs share may well be this one's.
-                or any(stray.id == standing.id for stray in traced.ambiguous_ids)
+                or standing.id in maybe_cited
                 or standing.waiver
                 or is_tested_through_others(standing, traced, self.target.spec)
             )
