@@ -45,8 +45,7 @@ def compare(folder: Path, most: int | None) -> Counter[str]:
         tally["mutants that a test may reach"] = len(mutants)
         for mutant in random.Random(0).sample(mutants, min(most or len(mutants), len(mutants))):
             tests, data = sorted(seen.may_reach(mutant, seen.tests)), code.data_of(mutant)
-            place, batches = (mutant.path, mutant.line), [[test] for test in tests]
-            warm = runner.try_warm(place, data, batches, baseline, seen.runs_on_import(mutant))
+            warm = runner.try_warm(mutant.path, data, [[test] for test in tests], baseline)
             if warm is None:
                 tally["left to a fresh process"] += 1
                 continue

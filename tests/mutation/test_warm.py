@@ -204,6 +204,59 @@ def test_cost():
     assert starts_for_each_mutant < 0.5
 
 
+SHOP = "def cost(items):\n    return items * 3 + 4 if items > 5 else 6\n"
+
+
+def test_a_library_that_a_test_imports_late_is_not_imported_again_for_each_mutant(mutate):
+    tests = """import os, sys, shop
+def test_cost():
+    if "colorsys" not in sys.modules:
+        with open(os.environ["STARTS"], "a") as starts:
+            print(os.getpid(), file=starts)
+    import colorsys
+    assert shop.cost(10) == 34
+"""
+
+    outcomes, imports_for_each_mutant = mutate(PYTEST, {}, {"shop.py": SHOP, "test_shop.py": tests})
+
+    assert outcomes["4"] == {"caught"}
+    assert imports_for_each_mutant < 0.6
+
+
+def test_a_test_that_fails_once_a_library_is_loaded_catches_no_mutant_by_that(mutate):
+    tests = """import sys, shop
+def test_cost():
+    assert "colorsys" not in sys.modules
+    import colorsys
+    assert shop.cost(10) is not shop
+"""
+
+    outcomes, _ = mutate(PYTEST, {}, {"shop.py": SHOP, "test_shop.py": tests})
+
+    assert outcomes["4"] == outcomes["3"] == {"survived"}
+
+
+@pytest.mark.parametrize(
+    ("check", "outcome", "is_worker_kept"),
+    [
+        ("expect(cost(10)).toBe(34)", "caught", True),
+        ("cost(10); expect((globalThis.runs = (globalThis.runs ?? 0) + 1)).toBe(1)", "survived", False),
+    ],
+)
+def test_vitest_keeps_a_worker_only_for_tests_that_pass_there_again(mutate, check, outcome, is_worker_kept):
+    files = {
+        "shop.js": "export function cost(items) {\n  return items > 5 ? items * 3 + 4 : 6;\n}\n",
+        "shop.test.js": 'import { expect, test } from "vitest";\nimport { cost } from "./shop.js";\n'
+        'import fs from "node:fs";\nfs.appendFileSync(process.env.STARTS, `${process.pid}\\n`);\n'
+        f'test("cost", () => {{ {check}; }});\n',
+    }
+
+    outcomes, workers_for_each_mutant = mutate(VITEST, {"package.json": '{"type": "module"}'}, files)
+
+    assert outcomes["4"] == outcomes["3"] == {outcome}
+    assert (workers_for_each_mutant < 1) == is_worker_kept
+
+
 ASSERTS_RATE = 'test("rate", () => { expect(RATE).toBe(6); });\n'
 
 

@@ -82,6 +82,8 @@ class _Trial:
             if place in doubted or tried == _MOST_TRIED_OF_A_KIND or not self._is_safe(sign):
                 continue
             tried += 1
+            if self._passes_warm(sign):
+                continue
             responses = self.runner.try_edits(sign.edits, sign.tests, self.baseline)
             if failed := [test for test, response in responses.items() if response in failures]:
                 doubted.add(place)
@@ -118,6 +120,14 @@ class _Trial:
                 seen = f"In {test.id}, {quoted(found.node)} still holds when it expects `{other}` instead."
                 yield own[0].sign(own[1], seen, [test.id for test, _ in loose])
                 return
+
+    def _passes_warm(self, sign: Sign) -> bool:
+        """Most signs come to nothing, and only the others need a fresh process."""
+        (path, data), *others = sign.edits.items()
+        if others or data is None or not sign.tests:
+            return False
+        responses = self.runner.try_warm(path, data, [sorted(sign.tests)], self.baseline, may_fail=True)
+        return responses == dict.fromkeys(sign.tests, "passed")
 
     def _passing(self, edits: list[tuple[NewTest, Equality, Replacement]]) -> list[tuple[NewTest, Equality]]:
         """Those of the tests that pass with one edit each."""

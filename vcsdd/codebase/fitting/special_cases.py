@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from vcsdd.codebase.fitting.signs import NewCode, NewTest, Sign, quoted
@@ -80,6 +80,7 @@ class _Reader:
     def __post_init__(self) -> None:
         self._language = self.code.source.language
         self._behaviour = self._language.behaviour
+        self._entries_in = cache(self._read_table)
 
     def answers(self) -> Iterator[Sign]:
         for entry in self._new_entries:
@@ -324,8 +325,12 @@ class _Reader:
         yield from ((body, lambda names: table not in names) for body in bodies if table in _names_in(body))
 
     def _siblings(self, entry: _Entry) -> list[_Entry]:
-        nodes = descendants(entry.table) if self._condition(entry.node) else operands(entry.table)
-        return [other for node in nodes for other in self._entries_at(node) if other.subject == entry.subject]
+        entries = self._entries_in(entry.table, bool(self._condition(entry.node)))
+        return [other for other in entries if other.subject == entry.subject]
+
+    def _read_table(self, table: Node, is_of_branches: bool) -> list[_Entry]:
+        nodes = descendants(table) if is_of_branches else operands(table)
+        return [entry for node in nodes for entry in self._entries_at(node)]
 
     def _is_in_real_table(self, entry: _Entry) -> bool:
         """A real table has rows of the same sort that are old, or that no test of the change uses."""

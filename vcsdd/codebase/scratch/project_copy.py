@@ -77,7 +77,7 @@ class ProjectCopy:
     @contextmanager
     def edited(self, edits: Edits) -> Iterator[None]:
         """Alter some files for the length of the block."""
-        before = {name: self._read(name) for name in edits}
+        before = {name: self.read(name) for name in edits}
         self._write(edits)
         try:
             yield
@@ -86,9 +86,10 @@ class ProjectCopy:
 
     def touch(self, names: Iterable[str]) -> None:
         """Have files built anew, since what a build cache holds of them may name the project's own folder."""
-        self._write({name: self._read(name) for name in names})
+        self._write({name: self.read(name) for name in names})
 
-    def _read(self, name: str) -> bytes | None:
+    def read(self, name: str) -> bytes | None:
+        """A file as it is in the copy, if it is there."""
         return (self.root / name).read_bytes() if (self.root / name).is_file() else None
 
     def _write(self, edits: Edits) -> None:

@@ -1,11 +1,13 @@
 """Run chosen tests in a copy of the project: first as it is, and then with one edit after another."""
 
+import operator
 import os
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Literal, NamedTuple, get_args
 
 from vcsdd.codebase.diagnostics.failures import Failure, how_it_failed
@@ -83,8 +85,8 @@ class RunnerInCopy:
         self._is_recorded = True
         # Each warm process, by the place of its suite.
         self._warm: dict[int, WarmProcess] = {}
-        # By test, whether it passed in a warm process with no mutant.
-        self._passes_warm: dict[str, bool] = {}
+        # The tests that failed in a warm process with no mutant.
+        self._needing_fresh_process: set[str] = set()
         self.may_be_warm = hasattr(os, "fork")
 
     @contextmanager
@@ -178,25 +180,50 @@ class RunnerInCopy:
 
     def try_warm(
         self,
-        place: tuple[str, int],
+        path: str,
         data: bytes,
         batches: Sequence[Sequence[str]],
         baseline: Baseline,
-        runs_on_import: bool,
         may_fail: bool = False,
     ) -> dict[str, Response] | None:
-        """The same for an edit to one line, without starting the runner. None where that cannot be done.
+        """What `try_edits` gives for one file, without starting the runner. None where that cannot be done.
 
         A batch of tests may stop at its first failure, which is believed unchecked if they `may_fail`.
         """
-        cases = {test: baseline.passing[test][1] for batch in batches for test in batch}
-        suites = {baseline.passing[test][0] for test in cases}
+        tests = [test for batch in batches for test in batch]
+        suites = {baseline.passing[test][0] for test in tests}
         warming = self._warming(suite := min(suites)) if len(suites) == 1 else None
-        if not warming or not all(self._passes_warm.get(test, True) for test in cases):
+        if not warming or not self._needing_fresh_process.isdisjoint(tests):
             return None
-        # A patch comes too late for code that has run, and only a record tells which code that is.
-        if not warming.reloads and (runs_on_import or place[0] not in baseline.loaded):
+        lines = _differing_lines(self.copy.read(path) or b"", data)
+        if not (warming.reloads or self._can_patch(path, lines, baseline)):
             return None
+        responses: dict[str, Response] = {}
+        # Such a server loads each file anew for each run, so the likeliest file has a run to itself.
+        likeliest = {test for test in tests if not warming.reloads or _file_of(test) == _file_of(tests[0])}
+        for part in (likeliest, set(tests) - likeliest):
+            undecided = (batch for batch in batches if not _failed(responses).intersection(batch))
+            if chosen := [own for batch in undecided if (own := [test for test in batch if test in part])]:
+                found = self._run_warm(suite, (path, lines[0]), data, chosen, baseline)
+                if found is None or not (may_fail or self._is_mutants_doing(found, suite, baseline)):
+                    return None
+                responses |= found
+        return responses
+
+    def _can_patch(self, path: str, lines: tuple[int, int], baseline: Baseline) -> bool:
+        """A patch comes too late for code that has run, and only a record tells which code that is."""
+        sources = self.written.sources
+        function = sources.source(path).function_at(lines[0])
+        if function is None or lines[1] > function.last_line:
+            return False
+        called = baseline.at_import.called.get(path, ())
+        has_run = any(function.first_line <= line <= function.last_line for line in called)
+        return function.kind == "test" or (path in baseline.loaded and not has_run)
+
+    def _run_warm(
+        self, suite: int, place: tuple[str, int], data: bytes, batches: list[list[str]], baseline: Baseline
+    ) -> dict[str, Response] | None:
+        cases = {test: baseline.passing[test][1] for batch in batches for test in batch}
         process = self._warm_process(suite, baseline)
         process.prepare(place[0])
         with self.copy.edited({place[0]: data}), self._watched():
@@ -208,24 +235,21 @@ class RunnerInCopy:
         responses |= {test: "unloaded" for test in cases.keys() - responses if _file_of(test) in unloaded}
         responses = _cut_short(responses, cases) if run.timed_out else responses
         # Such a server runs every test, so one is missing only if the run went wrong.
-        if warming.reloads and responses.keys() != cases.keys():
-            return None
-        if may_fail:
-            return responses
-        failed = sorted(test for test, response in responses.items() if response != "passed")
-        controls = [list(cases)] if failed and warming.reloads else [[test] for test in failed]
-        return responses if all(self._pass_warm(tests, suite, baseline) for tests in controls) else None
+        return None if process.reloads and responses.keys() != cases.keys() else responses
 
-    def _pass_warm(self, tests: list[str], suite: int, baseline: Baseline) -> bool:
+    def _is_mutants_doing(self, responses: dict[str, Response], suite: int, baseline: Baseline) -> bool:
         """A test may fail for no other reason than that it runs alone, or in a process that is not fresh."""
-        if not self._passes_warm.keys() >= set(tests):
-            batches = [baseline.passing[test][1] for test in tests]
-            run = self._warm_process(suite, baseline).run(batches, _time_allowed(tests, baseline))
-            is_clean = (
-                run is not None and not run.timed_out and all(case.outcome != "failed" for case in run.cases)
-            )
-            self._passes_warm |= dict.fromkeys(tests, is_clean)
-        return all(self._passes_warm[test] for test in tests)
+        if not (failed := _failed(responses)):
+            return True
+        process = self._warm_process(suite, baseline)
+        for tests in [list(responses)] if process.reloads else ([test] for test in sorted(failed)):
+            cases = [baseline.passing[test][1] for test in tests]
+            if not process.passes(cases, _time_allowed(tests, baseline)):
+                # A server that has changed sheds what it had kept, so the tests may pass there next time.
+                if not process.has_changed:
+                    self._needing_fresh_process.update(tests)
+                return False
+        return True
 
     def close(self) -> None:
         """End the warm processes."""
@@ -358,6 +382,19 @@ class RunnerInCopy:
 
 def _file_of(test: str) -> str:
     return test.partition("::")[0]
+
+
+def _failed(responses: dict[str, Response]) -> set[str]:
+    return {test for test, response in responses.items() if response != "passed"}
+
+
+def _differing_lines(old: bytes, new: bytes) -> tuple[int, int]:
+    """The first and the last line of the old file that an edit touches."""
+    before, after = old.splitlines(), new.splitlines()
+    same_first, same_last = (
+        sum(takewhile(bool, map(operator.eq, before[::step], after[::step]))) for step in (1, -1)
+    )
+    return same_first + 1, len(before) - same_last
 
 
 def _time_allowed(tests: Iterable[str], baseline: Baseline) -> float:

@@ -3,12 +3,13 @@
 The runner's own module supplies the server. They exchange lines of JSON through two named pipes:
 
     at the start                          {"pid"}
-    {"prepare": file}                     {}, before that file is first mutated, unless the server reloads
+    {"prepare": file}                     {}, before each mutant of that file, unless the server reloads
     {"file", "line", "tests", "seconds"}  {"ending": done | timeout | refused, "report"}
 
 The runner's `Warming` writes `tests` and reads `report`. With no file, the code runs as it is.
 A server that reloads may be stuck in the mutant itself, so it is ended after `seconds`. Any other keeps
-that time for each test, and answers.
+that time for each test, and answers. A reply has `changed` if the server now holds what earlier runs loaded
+or left, so that a test which passed there before may no longer do so.
 """
 
 import json
@@ -54,7 +55,10 @@ class WarmProcess:
     ) -> None:
         """Start the server for these test files, and wait for it no longer than `seconds`."""
         self.files, self._invocation, self._warming = files, invocation, warming
-        self._paths, self._prepared, self._stop = ProjectPaths(copy.root), set[str](), threading.Event()
+        self._paths, self._stop = ProjectPaths(copy.root), threading.Event()
+        self.reloads, self.has_changed = warming.reloads, False
+        # The cases that are known to pass here with no mutant.
+        self._passed: set[str] = set()
         folder = Path(tempfile.mkdtemp(dir=copy.folder))
         for name in ("requests", "replies"):
             os.mkfifo(folder / name)
@@ -86,10 +90,19 @@ class WarmProcess:
         return self.pid is not None and not self._thread.is_alive()
 
     def prepare(self, path: str) -> None:
-        """Let the server read a file while it is still as it was loaded."""
-        if not self._warming.reloads and path not in self._prepared:
-            self._prepared.add(path)
+        """Let the server read a file, and load what the tests need, while no mutant is on disk."""
+        if not self.reloads:
             self._ask({"prepare": str(self._paths.root / path)})
+
+    def passes(self, batches: Sequence[Sequence[Result]], seconds: float) -> bool:
+        """Whether the cases pass with no mutant."""
+        ids = {case.id for batch in batches for case in batch}
+        if not ids <= self._passed:
+            run = self.run(batches, seconds)
+            if run is None or run.timed_out or any(case.outcome == "failed" for case in run.cases):
+                return False
+            self._passed |= ids
+        return True
 
     def run(
         self, batches: Sequence[Sequence[Result]], seconds: float, place: tuple[str, int] | None = None
@@ -97,7 +110,7 @@ class WarmProcess:
         """Run batches of cases. `place` is the file and line of the mutant that is on disk."""
         mutated = {"file": str(self._paths.root / place[0]), "line": place[1]} if place else {}
         request = {**mutated, "tests": self._warming.choose(self._invocation, batches), "seconds": seconds}
-        reply = self._ask(request, seconds if self._warming.reloads else math.inf)
+        reply = self._ask(request, seconds if self.reloads else math.inf)
         if reply["ending"] == "refused":
             return None
         try:
@@ -122,7 +135,11 @@ class WarmProcess:
         while data and self._thread.is_alive():
             if select.select([], [self._requests], [], _POLL_SECONDS)[1]:
                 data = data[os.write(self._requests, data[: select.PIPE_BUF]) :]
-        return {"ending": "refused"} if data else self._reply(seconds)
+        reply = {"ending": "refused"} if data else self._reply(seconds)
+        self.has_changed = bool(reply.get("changed"))
+        if self.has_changed:
+            self._passed.clear()
+        return reply
 
     def _reply(self, seconds: float) -> dict[str, Any]:
         data, deadline = b"", time.monotonic() + seconds

@@ -31,6 +31,7 @@ class ParsedSource(Source):
         super().__init__(text, is_test_file)
         self._named_language = language
         self._group_heads: dict[Definition, str] = {}
+        self._digests: dict[tuple[Part | None, frozenset[int]], str] = {}
 
     @cached_property
     def language(self) -> Language:
@@ -86,7 +87,12 @@ class ParsedSource(Source):
 
     def digest(self, part: Part | None = None, *, without: Iterable[Part] = ()) -> str:
         left_out = [other for other in without if part is None or part.holds(other)]
-        omitted = {node.id for other in left_out for node in other.nodes}
+        key = part, frozenset(node.id for other in left_out for node in other.nodes)
+        if key not in self._digests:
+            self._digests[key] = self._digest(*key)
+        return self._digests[key]
+
+    def _digest(self, part: Part | None, omitted: frozenset[int]) -> str:
         if part is None:
             return digest(self._form([self.root], omitted) + self.language.markup)
         heads = [self._head(parent) for parent in part.parents if parent.kind == "group"]
@@ -102,7 +108,7 @@ class ParsedSource(Source):
         statements = self.root.named_children
         return [Part(**self._place([node], ())) for node in statements if is_note and is_note(node)]
 
-    def _form(self, nodes: Sequence[Node], omitted: set[int]) -> str:
+    def _form(self, nodes: Sequence[Node], omitted: frozenset[int]) -> str:
         # In or just after a syntax error, what the grammar takes for a comment may be a line of a string.
         is_unsure = self.has_errors and (nodes[-1].has_error or nodes[-1].type in self.language.comments)
         return canonical_form(nodes, self.language, omitted, keeps_comments=is_unsure)

@@ -35,6 +35,12 @@ class ChosenTests:
     def uncited(self) -> frozenset[str]:
         return self.new.difference(*self.by_requirement.values())
 
+    @property
+    def are_judged_apart(self) -> bool:
+        """Whether some verdict is on only a part of the tests."""
+        groups = (self.uncited, *self.by_requirement.values(), *({test} for test in self.singled_out))
+        return any(group and group != self.all for group in groups)
+
 
 def choose_tests(target: Target, change: CodeChange) -> ChosenTests:
     """Each requirement's tests, and the tests that the change or the feature's sprints added or edited."""

@@ -134,7 +134,8 @@ class Experiment:
     def _measure_baseline(self) -> None:
         """Where the tests pass with the changed files broken, they may import a build, so one is made."""
         runner, tests, changed = self.copies.first, self.tests.all, self.code.changed_files
-        self.baseline = runner.measure_baseline(tests, narrowing=self.budget * _SHARE_FOR_NARROWING)
+        narrowing = self.budget * _SHARE_FOR_NARROWING if self.tests.are_judged_apart else 0
+        self.baseline = runner.measure_baseline(tests, narrowing=narrowing)
         if not (tests and runner.builds) or any(file.path in self.baseline.loaded for file in changed):
             return
         broken = {file.path: UNLOADABLE for file in changed}
@@ -184,7 +185,9 @@ class Experiment:
 
     def _try_mutants(self, whole: Group, groups: list[Group], deadline: float) -> tuple[Group, list[Mutant]]:
         """Gives the group of all the tests that were run, and its best survivors."""
-        Schedule(whole, groups, self.copies, deadline).run()
+        # A mutant is no survivor until it has met the other tests too, so they are left half of the time.
+        halfway = (time.monotonic() + deadline) / 2
+        Schedule(whole, groups, self.copies, halfway if self.tests.others else deadline).run()
         everyone = whole
         is_any_left = not all(self._seen.has_failed(mutant, whole.tests) for mutant in self._of_change)
         if self.tests.others and is_any_left:

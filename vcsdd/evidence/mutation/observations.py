@@ -130,10 +130,6 @@ class Observations:
     def yet_to_meet(self, mutant: Mutant, tests: Set[str]) -> set[str]:
         return self.may_reach(mutant, tests) - self._asked[mutant]
 
-    def runs_on_import(self, mutant: Mutant) -> bool:
-        """Whether what the mutant changes may have had its effect before any test begins."""
-        return not mutant.function or _calls(self.baseline.at_import, mutant)
-
     def outcome(self, mutant: Mutant, tests: Set[str]) -> MutantOutcome:
         """What these tests, taken together, made of a mutant."""
         responses = self._responses_of(mutant, tests)
@@ -143,6 +139,14 @@ class Observations:
             return "timeout" if "timeout" in responses else "crashed"
         is_believed = self._is_passed(mutant, tests) and mutant.path in self.loaded
         return "survived" if is_believed and self._is_reached(mutant, tests) else "not_run"
+
+    def closest_test(self, mutant: Mutant) -> str:
+        """Of the tests that met it and call its function, the one that runs the least other code."""
+        callers = self._callers[CodePlace.of(mutant)]
+        return min(
+            self.responses[mutant],
+            key=lambda test: (test not in callers, len(self.functions.get(test, ())), test),
+        )
 
     def has_failed(self, mutant: Mutant, tests: Set[str]) -> bool:
         return bool(self._responses_of(mutant, tests) - {"passed"})

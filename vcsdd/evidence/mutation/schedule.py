@@ -124,8 +124,7 @@ class Schedule:
         self, mutant: Mutant, batches: list[list[str]], runner: RunnerInCopy
     ) -> Callable[[], None]:
         seen, data, tests = self._seen, self._code.data_of(mutant), batches[-1]
-        place = (mutant.path, mutant.line)
-        warm = runner.try_warm(place, data, batches, seen.baseline, seen.runs_on_import(mutant))
+        warm = runner.try_warm(mutant.path, data, batches, seen.baseline)
         responses = runner.try_edits({mutant.path: data}, tests, seen.baseline) if warm is None else warm
         return partial(seen.add_mutant, mutant, tests, responses, warm is not None)
 

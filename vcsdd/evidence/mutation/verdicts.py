@@ -85,9 +85,7 @@ class Judge:
 
     def _tried(self, mutant: Mutant) -> TriedMutant:
         outcome = self._seen.outcome(mutant, self.everyone.tests)
-        # Of the tests that accept it, the one that runs the least other code is most about this code.
-        accepting = self._seen.responses[mutant] if outcome == "survived" else {"": "passed"}
-        closest = min(accepting, key=lambda test: (len(self._seen.functions.get(test, ())), test))
+        closest = self._seen.closest_test(mutant) if outcome == "survived" else ""
         lines = _lines(mutant.unmutated_text)[mutant.line - 1 : mutant.last_line]
         # A secret may be known for one only by the code around it.
         if not self._plain_lines(mutant.path, mutant.unmutated_text).issuperset(lines):

@@ -111,7 +111,7 @@ def _passing(
     tests = [*failed, *(test for test, response in control.items() if response == "passed")]
     for edit in edits:
         data = code.data_of(edit)
-        responses = runner.try_warm((edit.path, edit.line), data, [tests], wanted, False, may_fail=True)
+        responses = runner.try_warm(edit.path, data, [tests], wanted, may_fail=True)
         if responses is None:
             responses = runner.try_edits({edit.path: data}, tests, wanted)
         # A warm process may answer for only some of the tests.

@@ -8,8 +8,8 @@ module.exports = () => {
   const staying = ["--forceExit=false", `--outputFile=${report}`];
   return serve(async (file, { files, pattern }) => {
     // Jest loads a test's modules afresh, but not those of its own settings and global set-up.
-    if (file in require.cache) return false;
+    if (file in require.cache) return;
     await jest.run([...options, ...staying, `--testNamePattern=${pattern}`, "--runTestsByPath", ...files]);
-    return true;
+    return {};
   });
 };

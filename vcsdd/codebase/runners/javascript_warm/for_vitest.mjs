@@ -1,4 +1,5 @@
 // A reporter that holds vitest before its first run, and starts each run itself.
+import { KeptWorkers } from "./kept_workers.mjs";
 import { serve } from "./server.cjs";
 
 export default class {
@@ -15,14 +16,19 @@ export default class {
     // What these have loaded would outlast a mutant.
     const outlasts = ({ config }) => config.globalSetup.length || config.browser.enabled || !config.isolate;
     if (projects.some(outlasts)) process.exit();
+    const workers = await KeptWorkers.of(vitest, projects);
     let previous;
     await serve(async (file, { files, pattern }) => {
-      if (projects.some(({ vite }) => vite.config.configFileDependencies.includes(file))) return false;
-      for (const changed of [previous, file]) if (changed) vitest.invalidateFile(changed);
+      if (projects.some(({ vite }) => vite.config.configFileDependencies.includes(file))) return;
+      for (const edited of [previous, file]) if (edited) vitest.invalidateFile(edited);
       previous = file;
       vitest.setGlobalTestNamePattern(pattern);
-      await vitest.runTestSpecifications(await vitest.globTestSpecifications(files));
-      return true;
+      const specifications = await vitest.globTestSpecifications(files);
+      const changed = workers.choose(specifications, pattern, file);
+      const { testModules } = await vitest.runTestSpecifications(specifications);
+      // Tests that fail with no mutant may need a worker that has run nothing.
+      if (changed && !file && !testModules.every((module) => module.ok())) await workers.giveUp();
+      return { changed };
     });
   }
 }

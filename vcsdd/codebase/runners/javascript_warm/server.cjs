@@ -6,7 +6,8 @@ const readline = require("node:readline");
 const beside = (name) => path.join(__dirname, "..", name);
 const report = beside("report");
 
-// `run` has the runner write its own report of some tests, or gives false if it cannot see the mutant.
+// `run` has the runner write its own report of some tests, and gives what else the reply should say.
+// It gives nothing if it cannot see the mutant.
 async function serve(run) {
   const reply = (message) => fs.writeFileSync(beside("replies"), `${JSON.stringify(message)}\n`);
   reply({ pid: process.pid });
@@ -14,8 +15,8 @@ async function serve(run) {
     const { file, tests } = JSON.parse(line);
     // An earlier report must not pass for this run's. The runner may hold the file open.
     fs.writeFileSync(report, "");
-    const hasRun = await run(file, tests);
-    reply(hasRun ? { ending: "done", report: fs.readFileSync(report, "utf8") } : { ending: "refused" });
+    const more = await run(file, tests);
+    reply(more ? { ending: "done", report: fs.readFileSync(report, "utf8"), ...more } : { ending: "refused" });
   }
   process.exit();
 }

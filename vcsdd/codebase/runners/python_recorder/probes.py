@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import _ast
 import builtins
+import gc
 import sys
 from importlib.machinery import SourceFileLoader
 
@@ -33,16 +34,27 @@ def start() -> None:
         if number is None or type(loader).source_to_code is not SourceFileLoader.source_to_code:
             return plain_code(loader, name)
         source = loader.get_data(loader.path)
-        tree: Any = compile(source, loader.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-        _add_probes(tree, number, 0)
-        _keep_marks_at_hand(tree)
-        code: CodeType = compile(tree, loader.path, "exec", dont_inherit=True)
-        return code
+        # A tree has so many nodes that each would set off a search of the whole heap for cycles.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return _with_probes(source, loader.path, number)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
     script = next(iter(getattr(sys, "argv", ())), "")
     if journal.number_of(script) is not None and sys.gettrace() is None:
         sys.settrace(_trace_script)
+
+
+def _with_probes(source: bytes, path: str, number: int) -> CodeType:
+    tree: Any = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    _add_probes(tree, number, 0)
+    _keep_marks_at_hand(tree)
+    code: CodeType = compile(tree, path, "exec", dont_inherit=True)
+    return code
 
 
 def _add_probes(node: Any, number: int, function_line: int) -> None:

@@ -19,13 +19,13 @@ class LoadedFile:
     def __init__(self, path: str) -> None:
         self._path = os.path.realpath(path)
         with tokenize.open(path) as file:
-            self._tree = ast.parse(file.read())
+            text = file.read()
+        self._tree, self._line_count = ast.parse(text), len(text.split("\n"))
         self._functions: dict[tuple[str, int], list[FunctionType]] = defaultdict(list)
         for found in gc.get_objects():
             if type(found) is FunctionType and self._is_own(found.__code__.co_filename):
                 self._functions[_key(found.__code__)].append(found)
-        files = (vars(module).get("__file__") for module in list(sys.modules.values()) if _is_plain(module))
-        self._is_imported = any(isinstance(file, str) and self._is_own(file) for file in files)
+        self._is_imported = any(self._is_own(file) for _, file in files_of_modules())
 
     def patch(self, line: int) -> bool:
         """Load the function that holds a line from the file as it is now. False if that cannot be done."""
@@ -52,7 +52,8 @@ class LoadedFile:
         with tokenize.open(self._path) as file:
             lines = file.read().split("\n")
         *classes, function = holders
-        kept = [""] * (_first_line(function) - 1) + lines[_first_line(function) - 1 : function.end_lineno]
+        start, end = _first_line(function) - 1, (function.end_lineno or 0) + len(lines) - self._line_count
+        kept = [""] * start + lines[start:end]
         for group in classes:
             kept[group.lineno - 1] = f"{lines[group.lineno - 1][: group.col_offset]}class {group.name}:"
         if holders[0].col_offset:
@@ -103,6 +104,10 @@ def _key(code: CodeType) -> tuple[str, int]:
     return code.co_name, code.co_firstlineno
 
 
-def _is_plain(module: object) -> bool:
-    """A lazy module would load if it were looked into."""
-    return type(module) is type(sys)
+def files_of_modules(skipped: int = 0) -> Iterator[tuple[str, str]]:
+    """The name and the file of each module, in the order in which they were imported."""
+    for name, module in list(sys.modules.items())[skipped:]:
+        # A lazy module would load if it were looked into.
+        file = vars(module).get("__file__") if type(module) is type(sys) else None
+        if isinstance(file, str):
+            yield name, file

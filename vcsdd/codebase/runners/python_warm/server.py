@@ -7,14 +7,17 @@ import json
 import os
 import select
 import signal
+import site
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .patching import LoadedFile
+from .patching import LoadedFile, files_of_modules
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_LIBRARIES = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
 # Tests replace these, so the real ones are kept.
 _write, _exit, _dumps = os.write, os._exit, json.dumps
 
@@ -37,6 +40,8 @@ def serve(
 ) -> None:
     """Answer requests until there are no more. `run` runs one of the `tests`, in a child process."""
     files: dict[str, LoadedFile] = {}
+    tried: set[str] = set()
+    wanted: list[str] = []
     with (
         open(os.path.join(FOLDER, "requests")) as requests,
         open(os.path.join(FOLDER, "replies"), "w") as out,
@@ -48,10 +53,13 @@ def serve(
         reply({"pid": os.getpid()})
         for request in map(json.loads, requests):
             if "prepare" in request:
-                # Objects that are frozen are not listed.
-                gc.unfreeze()
-                files[request["prepare"]] = LoadedFile(request["prepare"])
-                reply({})
+                if has_changed := _import_libraries(wanted, tried):
+                    files.clear()
+                if request["prepare"] not in files:
+                    # Objects that are frozen are not listed.
+                    gc.unfreeze()
+                    files[request["prepare"]] = LoadedFile(request["prepare"])
+                reply({"changed": has_changed})
                 continue
             # A collection in the child would otherwise copy every page of the parent's memory.
             gc.freeze()
@@ -59,15 +67,33 @@ def serve(
             if (child := os.fork()) == 0:
                 try:
                     os.setpgid(0, 0)
+                    loaded = len(sys.modules)
                     if "file" not in request or files[request["file"]].patch(request["line"]):
                         _run_batches(request["tests"], tests, run, sink)
                         finish()
-                        _write(sink, b"{}\n")
+                        _write(sink, _dumps(_libraries_after(loaded)).encode() + b"\n")
                 finally:
                     _exit(0)
             os.close(sink)
-            reply(_follow(child, results, request["seconds"]))
+            reply(_follow(child, results, request["seconds"], wanted))
     _exit(0)
+
+
+def _libraries_after(count: int) -> list[str]:
+    """The installed modules that were imported after the first so many."""
+    return [name for name, file in files_of_modules(count) if file.startswith(_LIBRARIES)]
+
+
+def _import_libraries(wanted: list[str], tried: set[str]) -> bool:
+    """Import once what each child would import again. The project's modules may depend on a fixture."""
+    loaded = len(sys.modules)
+    for name in wanted:
+        if name not in tried:
+            tried.add(name)
+            with suppress(BaseException):
+                __import__(name)
+    wanted.clear()
+    return len(sys.modules) > loaded
 
 
 def _run_batches(
@@ -92,10 +118,10 @@ def _run_batches(
                 break
 
 
-def _follow(child: int, results: int, seconds: float) -> dict[str, object]:
-    """Gather the child's results, and end it if it falls silent."""
+def _follow(child: int, results: int, seconds: float, wanted: list[str]) -> dict[str, object]:
+    """Gather the child's results, and end it if it falls silent. Its last line adds to what is `wanted`."""
     data, is_late = b"", False
-    while not data.endswith(b"{}\n"):
+    while not (is_done := data.endswith(b"]\n")):
         is_late = not select.select([results], [], [], seconds)[0]
         if is_late or not (chunk := os.read(results, 2**16)):
             break
@@ -105,5 +131,5 @@ def _follow(child: int, results: int, seconds: float) -> dict[str, object]:
     os.waitpid(child, 0)
     os.close(results)
     cases = [json.loads(line) for line in data.split(b"\n")[:-1]]
-    ending = "timeout" if is_late else "done" if cases[-1:] == [{}] else "refused"
-    return {"ending": ending, "report": [case for case in cases if case]}
+    wanted += cases.pop() if is_done else []
+    return {"ending": "timeout" if is_late else "done" if is_done else "refused", "report": cases}
