@@ -11,6 +11,7 @@ from vcsdd.codebase.fingerprint import contents_of
 from vcsdd.codebase.snapshots import is_compared, old_bytes
 from vcsdd.codebase.syntax import Definition, Source, parse
 from vcsdd.codebase.syntax.differences import changed_definitions, changed_lines
+from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.wording import wording_digest
 from vcsdd.pipeline.snapshot import Snapshot
 from vcsdd.pipeline.text import digest
@@ -63,6 +64,10 @@ class ChangedFile:
     def is_only_reformatted(self) -> bool:
         """Whether the file says what it did, in its comments too."""
         if not (self.old.text and self.new.text):
+            return False
+        # Where the code differs, the comments need not be read.
+        is_code = isinstance(self.old, ParsedSource) and isinstance(self.new, ParsedSource)
+        if is_code and self.old.digest() != self.new.digest():
             return False
         return wording_digest(self.path, self.old.text) == wording_digest(self.path, self.new.text)
 

@@ -3,6 +3,8 @@
 To add a language, add its grammar to the dependencies and describe it in one module of `languages/`.
 """
 
+from functools import lru_cache
+
 from vcsdd.codebase.syntax.languages import language_of
 from vcsdd.codebase.syntax.parsed import ParsedSource
 from vcsdd.codebase.syntax.source import Call, Definition, Part, Source
@@ -13,6 +15,8 @@ __all__ = ["MAX_PARSED_CHARACTERS", "Call", "Definition", "Part", "Source", "lan
 MAX_PARSED_CHARACTERS = 2**20
 
 
+# The change, the project and the digests each ask for the same few files.
+@lru_cache(maxsize=16)
 def parse(path: str, text: str, *, is_test_file: bool = True) -> Source:
     """Read a file's text in the language that its name implies. No work is done until a part is asked for.
 

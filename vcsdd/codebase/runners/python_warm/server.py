@@ -7,17 +7,15 @@ import json
 import os
 import select
 import signal
-import site
-import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .patching import LoadedFile, files_of_modules
+from .patching import LoadedFile
+from .preloading import loaded_since, mark, preload
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_LIBRARIES = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
 # Tests replace these, so the real ones are kept.
 _write, _exit, _dumps = os.write, os._exit, json.dumps
 
@@ -41,7 +39,7 @@ def serve(
     """Answer requests until there are no more. `run` runs one of the `tests`, in a child process."""
     files: dict[str, LoadedFile] = {}
     tried: set[str] = set()
-    wanted: list[str] = []
+    wanted: list[Any] = []
     with (
         open(os.path.join(FOLDER, "requests")) as requests,
         open(os.path.join(FOLDER, "replies"), "w") as out,
@@ -53,7 +51,7 @@ def serve(
         reply({"pid": os.getpid()})
         for request in map(json.loads, requests):
             if "prepare" in request:
-                if has_changed := _import_libraries(wanted, tried):
+                if has_changed := preload(wanted, tried):
                     files.clear()
                 if request["prepare"] not in files:
                     # Objects that are frozen are not listed.
@@ -67,33 +65,17 @@ def serve(
             if (child := os.fork()) == 0:
                 try:
                     os.setpgid(0, 0)
-                    loaded = len(sys.modules)
+                    before = mark()
                     if "file" not in request or files[request["file"]].patch(request["line"]):
                         _run_batches(request["tests"], tests, run, sink)
                         finish()
-                        _write(sink, _dumps(_libraries_after(loaded)).encode() + b"\n")
+                        _write(sink, _dumps(loaded_since(before)).encode() + b"\n")
                 finally:
                     _exit(0)
             os.close(sink)
             reply(_follow(child, results, request["seconds"], wanted))
+            os.waitpid(child, 0)
     _exit(0)
-
-
-def _libraries_after(count: int) -> list[str]:
-    """The installed modules that were imported after the first so many."""
-    return [name for name, file in files_of_modules(count) if file.startswith(_LIBRARIES)]
-
-
-def _import_libraries(wanted: list[str], tried: set[str]) -> bool:
-    """Import once what each child would import again. The project's modules may depend on a fixture."""
-    loaded = len(sys.modules)
-    for name in wanted:
-        if name not in tried:
-            tried.add(name)
-            with suppress(BaseException):
-                __import__(name)
-    wanted.clear()
-    return len(sys.modules) > loaded
 
 
 def _run_batches(
@@ -118,7 +100,7 @@ def _run_batches(
                 break
 
 
-def _follow(child: int, results: int, seconds: float, wanted: list[str]) -> dict[str, object]:
+def _follow(child: int, results: int, seconds: float, wanted: list[Any]) -> dict[str, object]:
     """Gather the child's results, and end it if it falls silent. Its last line adds to what is `wanted`."""
     data, is_late = b"", False
     while not (is_done := data.endswith(b"]\n")):
@@ -128,7 +110,6 @@ def _follow(child: int, results: int, seconds: float, wanted: list[str]) -> dict
         data += chunk
     with suppress(OSError):
         os.killpg(child, signal.SIGKILL)
-    os.waitpid(child, 0)
     os.close(results)
     cases = [json.loads(line) for line in data.split(b"\n")[:-1]]
     wanted += cases.pop() if is_done else []
