@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.voice.exports import analysed, column, csv_text, themes, voice
+from tests.voice.exports import analysed, column, csv_text, notes, themes, voice
 
 SENTIMENTS = {
     1: [
@@ -207,6 +207,20 @@ def test_a_customer_who_writes_twice_pays_once(project):
         ["c1", 100, "Sync failed again"],
     ]
     assert themes(analysed(project, rows))["sync"]["revenue"] == 100
+
+
+@pytest.mark.parametrize(
+    ("heading", "amounts", "is_added"),
+    [
+        ("MRR", ["$100", "¥9,000"], False),
+        ("MRR", ["$100", "50 USD"], True),
+        ("MRR CAD", ["$100", "50"], True),
+    ],
+)
+def test_revenue_is_added_only_in_one_currency(project, heading, amounts, is_added):
+    report = analysed(project, [[heading, "Comment"], *([amount, "Sync is broken"] for amount in amounts)])
+    assert (themes(report)["sync"]["revenue"] == 150) == is_added
+    assert ("unlike_revenue" in notes(report)) != is_added
 
 
 def test_a_rare_but_urgent_issue_is_p1_and_one_urgent_ticket_among_many_is_not(project):

@@ -19,6 +19,10 @@ _YES_OR_NO = {
 }
 _NUMBER = re.compile(r"[-+]?\d{1,20}(?:[.,]\d{1,20})?")
 _AMOUNT = re.compile(r"[^\d(-]{0,4}(\d[\d,.' ]{0,24}?) ?([k万]?)(?: ?[^\d.,' k万][^\d]{0,11})?")
+_CURRENCY_SIGNS = {"r$": "brl", "$": "usd", "€": "eur", "£": "gbp", "¥": "jpy", "円": "jpy", "₹": "inr"}
+_CURRENCY_CODE = re.compile(
+    r"(?<![a-z])(?:usd|eur|gbp|jpy|inr|brl|cad|aud|nzd|chf|cny|krw|mxn|sek|nok|dkk|pln)(?![a-z])"
+)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)")
@@ -75,6 +79,13 @@ def amount(cell: str) -> float | None:
         *groups, fraction = re.split("[.,]", digits)
         whole = "".join(groups)
     return float(f"{re.sub('[.,]', '', whole)}.{fraction}") * {"k": 1000, "万": 10_000, "": 1}[found[2]]
+
+
+def currency(cell: str, heading: str) -> str:
+    """The code of an amount's currency, if it or its heading names one. Several currencies share a sign."""
+    text = folded(f"{cell} {heading}")
+    code = _CURRENCY_CODE.search(text)
+    return code[0] if code else next((code for sign, code in _CURRENCY_SIGNS.items() if sign in text), "")
 
 
 def is_date(cell: str) -> bool:

@@ -29,6 +29,7 @@ _CHANNEL_HINTS = {
     "review": re.compile(r"\breviews?\b|レビュー"),
     "widget": re.compile(r"\bwidget\b"),
 }
+_PERIODS = {"mrr": re.compile(r"\b(?:mrr|monthly)\b|月額"), "arr": re.compile(r"\b(?:arr|annual)\b")}
 _Value = TypeVar("_Value")
 
 
@@ -113,6 +114,7 @@ def read_exports(
         table = laid_out[0][0]
         problem = f"No score or comment column was recognised in {table.name}. It has {listing(table)}."
         raise InputError(problem, "Name one with --nps, --csat, --ces or --text.")
+    _drop_unlike_revenue([layout for _, _, layout in laid_out])
     nothing_read = all(layout.is_empty for _, _, layout in laid_out)
     exports = []
     for table, dropped, layout in laid_out:
@@ -122,6 +124,19 @@ def read_exports(
         else:
             exports.append(_export(table, dropped, layout, choices, reader, progress))
     return exports
+
+
+def _drop_unlike_revenue(layouts: list[Layout]) -> None:
+    """Amounts in several currencies, or for both months and years, cannot be added."""
+    paying = [(layout, layout.details["revenue"]) for layout in layouts if "revenue" in layout.details]
+    columns = [column for _, column in paying]
+    currencies = {cells.currency(cell, column.heading) for column in columns for cell in column.values} - {""}
+    periods = {name for name, words in _PERIODS.items() for column in columns if words.search(column.words)}
+    if unlike := next((units for units in (currencies, periods) if len(units) > 1), None):
+        units = ", ".join(sorted(unlike)).upper()
+        for layout, column in paying:
+            layout.notes.append(Note("unlike_revenue", column.number, column.heading, sample=units))
+            del layout.details["revenue"]
 
 
 def _refuse_unknown_columns(choices: Choices, laid_out: list[tuple[Table, Layout]]) -> None:
