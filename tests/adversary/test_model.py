@@ -66,6 +66,13 @@ def test_in_a_large_project_the_feature_s_files_come_first_and_the_rest_are_name
     )
 
 
+def test_a_server_cannot_pass_a_feature_of_which_it_would_see_only_a_part(project, server):
+    for number in range(30):
+        project.write(f"app/part{number}.py", "# FR-01\n" + "value = 1234567890\n" * 500)
+    refused = review(lay_out(project, "3"))
+    assert (refused.code, "app/part" in refused.stderr, server.requests) == (2, True, [])
+
+
 def test_a_spec_too_long_for_a_server_goes_to_a_command_that_can_open_it(project, server, monkeypatch):
     lay_out(project, "1c").write(f"{SPEC}/design.md", "A line of design.\n" * 15_000)
     refused = review(project)

@@ -47,7 +47,7 @@ class Subject:
     excerpts: dict[str, str] = field(default_factory=dict)
     shown: dict[str, str] = field(default_factory=dict)
     not_shown: list[str] = field(default_factory=list)
-    # Those without which a reviewer who cannot open files has nothing to judge.
+    # Those of them that are being judged, and are no mere background.
     lacking: list[str] = field(default_factory=list)
 
     def fits(self, text: str, limit: int = MAX_SHOWN_BYTES) -> bool:
@@ -144,8 +144,7 @@ def _show_change(
             subject.excerpts |= excerpts.add(own)
         else:
             subject.not_shown.append(file.path)
-    if judged := [file.path for file in code if file.role == code[0].role]:
-        subject.lacking += judged if subject.diffs.keys().isdisjoint(judged) else ()
+            subject.lacking.append(file.path)
     for passage in passages_at(material.cited, excerpts.sources):
         if passage.path not in subject.shown and subject.fits(excerpts.grown([passage])):
             subject.excerpts |= excerpts.add([passage])
@@ -174,8 +173,7 @@ def _show_ranked_files(subject: Subject, material: Material, documents: list[str
     own, other = _ranked({name: texts.get(name, "") for name in code}, material, mentions)
     _show_whole(subject, root, [*own, *documents, *(name for name in other if name in texts)])
     subject.not_shown += (name for name in other if name not in texts)
-    if code and subject.shown.keys().isdisjoint(own or code):
-        subject.lacking += own or code
+    subject.lacking += (name for name in own or code if name not in subject.shown)
 
 
 def _show_whole(subject: Subject, root: Path, names: Iterable[str], limit: int = MAX_SHOWN_BYTES) -> None:
