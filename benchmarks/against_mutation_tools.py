@@ -114,7 +114,7 @@ def main() -> None:
 
     for name, commit in (written.split(":") for written in options.commits):
         words = (options.clones / f"{name}.command").read_text().split()
-        contenders = [vcsdd, *(peer for word in words for peer in PEERS.get(word, ()))]
+        contenders = [vcsdd, *(peer for word in words for peer in PEERS.get(Path(word).name, ()))]
         measures: dict[str, list[Measure]] = defaultdict(list)
         for tool in contenders * options.rounds:
             with tempfile.TemporaryDirectory() as temporary:

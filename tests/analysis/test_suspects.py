@@ -262,6 +262,16 @@ def test_a_check_that_was_flaky_and_now_fails_twice_is_routed(cart):
     assert feature.json("feedback")["routing"]["to"] == "2b"
 
 
+def test_a_test_that_fails_only_after_another_is_not_flaky(cart):
+    cart.write("shop/cart.py", FIXED)
+    cart.write("tests/test_a.py", "import os\ndef test_first():\n    os.environ['LEFT'] = '1'\n")
+    cart.write("tests/test_b.py", "import os\ndef test_second():\n    assert 'LEFT' not in os.environ\n")
+    feature = FeatureFiles(cart).left_by_plugin("3")
+    feature.checks({"id": "unit", "command": "python -m pytest tests/test_a.py tests/test_b.py -v"})
+    result = feature.json("feedback")
+    assert (result["routing"]["to"], result["failures"][0]["category"]) == ("2b", "implementation_gap")
+
+
 def test_a_report_that_lists_a_failed_and_then_a_passed_attempt_is_flaky(cart):
     case = '<testcase classname="tests.test_cart.CartTest" name="test_plain">{}</testcase>'
     attempts = case.format('<failure message="no answer"/>') + case.format("")

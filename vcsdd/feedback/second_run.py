@@ -13,12 +13,15 @@ from vcsdd.codebase.test_runs import run_suite
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.checks.results import CheckResult, VerifyReport
 from vcsdd.pipeline.evidence import Result
+from vcsdd.pipeline.text import some
 from vcsdd.workspace.folder import Workspace
 
 # The second run may take this many times the check's own time, and these seconds more.
 BUDGET_FACTOR = 2
 BUDGET_SECONDS = 0.5
-# The share of it that may go to running tests one by one, where a runner cannot tell them apart.
+# A whole check that is run again is given this much on top, so that a busy machine decides nothing.
+_SLACK_SECONDS = 30
+# The share of the second run that may go to running tests one by one, where a runner cannot tell them apart.
 _NARROWING_SHARE = 0.4
 # The options with which runners choose tests by name.
 _NAME_FILTERS = ("-k", "-t", "-run", "--testNamePattern", "--test-name-pattern", "-Dtest")
@@ -37,9 +40,8 @@ def watch_failures(
     """
     written = Project.of(workspace).tests
     records = {check.id: _run_again(check, workspace, written) for check in report.failures}
-    results = (
-        _marked(check, records[check.id]) if check.id in records else check for check in report.results
-    )
+    marked = {check.id: _marked(check, records[check.id], workspace) for check in report.failures}
+    results = (marked.get(check.id, check) for check in report.results)
     return replace(report, results=tuple(results)), records
 
 
@@ -145,10 +147,24 @@ class _SecondRun:
         )
 
 
-def _marked(check: CheckResult, record: ExecutionRecord) -> CheckResult:
+def _marked(check: CheckResult, record: ExecutionRecord, workspace: Workspace) -> CheckResult:
     passed = {case.id for case in record.cases if case.outcome == "passed"}
+    passed &= {test.id for test in check.tests if test.outcome == "failed"}
+    if passed and (dependent := passed & _failing_again(check, workspace)):
+        logger.warning("%s passed apart from the other tests, so look at those.", some(sorted(dependent)))
+        passed -= dependent
     tests = (
         replace(test, is_flaky=True) if test.outcome == "failed" and test.id in passed else test
         for test in check.tests
     )
     return replace(check, tests=tuple(tests))
+
+
+def _failing_again(check: CheckResult, workspace: Workspace) -> set[str]:
+    """A test that passed apart may fail whenever the whole check runs, and then it is not flaky."""
+    logger.info("Running %s again, to see whether its tests are flaky.", check.id)
+    secrets, seconds = workspace.config.secrets, budget_for(check) + _SLACK_SECONDS
+    reports = workspace.config.tests.reports
+    run = run_suite(check.command, workspace.root, seconds, secrets.environment(), secrets, reports)
+    cases = check.tests if run.exit_code is None else run.cases
+    return {case.id for case in cases if case.outcome == "failed"}

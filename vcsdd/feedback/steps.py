@@ -30,7 +30,7 @@ def next_step(
     if cause.is_flaky:
         return (
             f"Run the check again, and if {tests} keeps failing now and then, find what it depends on "
-            "besides the code, such as the time, the network or the order of the tests."
+            "besides the code, such as the time, the network or chance."
         )
     if suspects or first.kind in ("assertion", "exception"):
         wanted = f", as {some(requirements, 3)} requires" if requirements else ""
