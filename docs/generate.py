@@ -23,7 +23,7 @@ options:
 
 - `-p` or `--project-dir DIR` names the project. The default is the nearest folder with a `.vcsdd`, else the
   current one.
-- `-f` or `--format` chooses how the result is printed.
+- `-f` or `--format` chooses `terminal` or `json`, or another format that the usage lists.
 """
 # The introduction says this once for all commands.
 _ABOUT_TARGET = re.compile(
@@ -62,18 +62,17 @@ def _command_reference() -> str:
 
 
 def _section(context: click.Context) -> str:
-    """One command's help, with the options that most commands share reduced to a mention in its usage."""
+    """One command's help, without the options that most commands share."""
     command = context.command
     name = context.command_path.replace(" FILE...", "")
     usage = [name, *(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")]
     own_options = []
     for option in command.params:
-        if option.name == "project_dir":
-            usage.append("[-p]")
-        elif "--format" in option.opts and isinstance(option.type, click.Choice):
-            usage.append(f"[-f {'|'.join(option.type.choices)}]")
-        elif isinstance(option, click.Option) and (record := option.get_help_record(context)):
-            own_options.append(record)
+        if "--format" in option.opts and isinstance(option.type, click.Choice):
+            if (formats := "|".join(option.type.choices)) != "terminal|json":
+                usage.append(f"[-f {formats}]")
+        elif isinstance(option, click.Option) and option.name != "project_dir":
+            own_options += filter(None, [option.get_help_record(context)])
     formatter = click.HelpFormatter(width=120)
     formatter.write_text(_ABOUT_TARGET.sub("", inspect.cleandoc(command.help or "")).strip())
     if own_options:

@@ -14,7 +14,7 @@ from vcsdd.workspace.folder import Workspace
 @click.command("mcp")
 @project_option
 def command(project_dir: Path | None) -> None:
-    """Serve status, findings, feedback, advance, amend and link to an agent, over stdio.
+    """Serve status, findings, feedback, advance, amend, link and gate to an agent, over stdio.
 
     No tool approves, and an amendment that weakens the spec is held. Needs the `mcp` extra.
     """
