@@ -108,6 +108,21 @@ def test_a_fault_at_each_write_to_git_is_made_up_for_by_the_next_commit(project,
     )
 
 
+@pytest.mark.parametrize("fault", [fail, die])
+def test_a_fault_while_a_patch_is_written_leaves_the_old_patch_or_the_new(project, fault):
+    command = [*amending(FeatureFiles(project)), "--dry-run", "--patch", project.root / "fix.patch"]
+    found = []
+    for number in itertools.count(1):
+        project.write("fix.patch", "An earlier patch\n")
+        code = run_forked(project, list(map(str, command)), at_operation(number, fault, project.root))
+        if code == NEVER_REACHED:
+            break
+        found.append((code, project.read("fix.patch")))
+    stopped = 2 if fault is fail else -9
+    assert (stopped, "An earlier patch\n") in found
+    assert set(found) <= {(stopped, "An earlier patch\n"), (stopped, ""), (0, "")}
+
+
 def test_an_edit_made_after_a_crash_is_never_overwritten(project):
     files = FeatureFiles(project)
     command = amending(files)
