@@ -12,7 +12,7 @@ from pathlib import Path
 from vcsdd.codebase.change import CodeChange
 from vcsdd.evidence.checks.acceptance import FILE_NAME
 from vcsdd.evidence.checks.results import VerifyReport
-from vcsdd.evidence.links.links import links_of
+from vcsdd.evidence.links.links import project_links
 from vcsdd.evidence.mutation.chosen_tests import linked_tests
 from vcsdd.evidence.mutation.record import record_mutants, track_doubts
 from vcsdd.evidence.old_tests import OldTests
@@ -186,9 +186,10 @@ class SpecInChange:
     def _built(self) -> set[str]:
         """The requirements that a new test, or a changed line of the source, cites."""
         lines = {file.path: file for file in self.change.source}
+        target, reader = self.target, project_links(self._workspace)
         cited = {
             citation.id
-            for citation in (links_of(self.target).own if lines and self.linked else ())
+            for citation in (reader.links(target, target.spec, within=lines).own if self.linked else ())
             if citation.file in lines
             and not citation.in_tests
             and citation.context.strip() not in lines[citation.file].old.text

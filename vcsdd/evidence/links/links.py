@@ -1,6 +1,7 @@
 """The citations in a project that belong to one spec."""
 
 import logging
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -72,11 +73,16 @@ class ProjectLinks:
         self.tests = Project.of(workspace).tests
         self._bare_specs: dict[Path, Claimant] = {}
 
-    def links(self, target: Target, spec: Spec, tests_only: bool = False) -> Links:
+    def links(
+        self, target: Target, spec: Spec, tests_only: bool = False, within: Container[str] | None = None
+    ) -> Links:
+        """`within` names the only files whose citations are wanted."""
         links, reader, ours = Links(), CitationReader(spec), Claimant(target, spec)
         ownership = Ownership(ours, lambda: self._rivals(target))
         task_ids = TaskIdReader(spec)
         for file, is_test_file in self._files.items() if spec.requirements else ():
+            if within is not None and file not in within:
+                continue
             if tests_only and not (is_test_file or self.tests.sources.may_hold_tests(file)):
                 continue
             text = self._text(file)
