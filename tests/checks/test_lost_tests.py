@@ -132,6 +132,13 @@ def test_a_count_that_differs_from_the_tests_read_is_an_error(tmp_path, command,
     assert problem in run_tests(command, tmp_path, 60).problem
 
 
+def test_a_quoted_bar_is_no_pipe(project):
+    project.write("test_a.py", "def test_a():\n    assert 1\n")
+    command = "python -m pytest -qq -W 'ignore:a|b'"
+    project.write("specs/a/acceptance.yaml", json.dumps({"checks": [{"id": "unit", "command": command}]}))
+    assert project.run("verify", "specs/a").code == 0
+
+
 @pytest.mark.parametrize(
     ("command", "is_error"),
     [

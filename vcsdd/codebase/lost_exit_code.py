@@ -21,6 +21,7 @@ LOOP = r"(?<![\w/.-])(?:for|while|until|xargs|parallel|-exec(?:dir)?)\s|\(\)\s*\
 _STEP_END = r"&&|\|\||[;\n]|(?<![<>|])&(?!>)"
 # `pytest | tail` and `pytest; ruff check` exit as their last command does.
 _LOSES_EXIT_CODE = r"(?<!\|)\|(?!\|)|[;\n]\s*\S|(?<![<>&])&(?![&>])"
+_QUOTED = re.compile(r"""(?P<escape>\\.)|(?P<script>sh +-\w*c +)?(?:'[^']*'|"(?:\\.|[^"\\])*")""")
 _RUNS_NO_TESTS = (
     r"[\s(){}]*(?:$|#|\w+=\S*\s*$|(?:cd|set|export|source|\.|echo|printf|true|exit|wait|done|fi|rm|mkdir|cp|mv"
     r"|cat|grep|tail|ruff|mypy|(?:npx )?(?:tsc|eslint)|go (?:vet|build)|cargo (?:clippy|fmt|build))(?!\S))"
@@ -43,12 +44,12 @@ class Printed:
 
 def loses_exit_code(command: str) -> bool:
     """Whether the command, as written, can exit 0 after one of its steps has failed."""
-    return bool(re.search(_LOSES_EXIT_CODE, command)) and not _judges_exit_code(command)
+    return bool(re.search(_LOSES_EXIT_CODE, _without_data(command))) and not _judges_exit_code(command)
 
 
 def cuts_output(command: str) -> bool:
     """Whether the command, as written, filters what a step prints or sends it elsewhere."""
-    return bool(re.search(r"(?<!\|)\|(?!\||&?\s*(?:tee|cat)\b)|>(?!&)", command))
+    return bool(re.search(r"(?<!\|)\|(?!\||&?\s*(?:tee|cat)\b)|>(?!&)", _without_data(command)))
 
 
 def failure_shows_in_summary(command: str) -> bool:
@@ -121,18 +122,29 @@ def read_printed(
 def _runner_starts(command: str) -> tuple[dict[str, int], int]:
     """How many steps of the command start each runner, and how many others might start any."""
     starts, unknown_steps = dict.fromkeys(RUNNERS, 0), 0
-    for step in re.split(_STEP_END, command.replace("\\\n", " ")):
+    for step in re.split(_STEP_END, _without_data(command).replace("\\\n", " ")):
         if re.match(_RUNS_NO_TESTS, step):
             continue
-        named = [
-            name
-            for name, runner in RUNNERS.items()
-            if re.search(rf"(?<![\w.=-])(?:{runner.command})(?![\w./-])", step)
-        ]
+        named = _runners_named_in(step)
         for name in named:
             starts[name] += 1
         unknown_steps += not named
     return starts, unknown_steps
+
+
+def _runners_named_in(text: str) -> list[str]:
+    patterns = {name: rf"(?<![\w.=-])(?:{runner.command})(?![\w./-])" for name, runner in RUNNERS.items()}
+    return [name for name, pattern in patterns.items() if re.search(pattern, text)]
+
+
+def _without_data(command: str) -> str:
+    """Quotes make an operator mere text, unless they hold a script for another shell."""
+
+    def emptied(quoted: re.Match[str]) -> str:
+        is_kept = quoted["escape"] or quoted["script"] or _runners_named_in(quoted[0])
+        return quoted[0] if is_kept else "''"
+
+    return _QUOTED.sub(emptied, command)
 
 
 def _judges_exit_code(command: str) -> bool:
