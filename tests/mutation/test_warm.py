@@ -236,6 +236,32 @@ def test_cost():
     assert outcomes["4"] == outcomes["3"] == {"survived"}
 
 
+NEEDS_THE_FIRST = """import shop
+seen = []
+def test_a():
+    seen.append(1)
+def test_b():
+    assert shop.cost(10) is not shop and seen
+"""
+SPOILT_BY_THE_LAST = """import shop
+seen = []
+def test_a():
+    assert shop.cost(10) is not shop and shop.other() is not shop and not seen
+def test_b():
+    seen.append(shop.cost(10))
+"""
+
+
+@pytest.mark.parametrize("tests", [NEEDS_THE_FIRST, SPOILT_BY_THE_LAST], ids=["needs", "spoilt"])
+def test_a_test_that_fails_only_for_the_order_of_the_tests_catches_nothing(mutate, tests):
+    shop = "def cost(items):\n    return items + 4\n\ndef other():\n    return 9\n"
+
+    outcomes, _ = mutate(PYTEST, {}, {"shop.py": shop, "test_shop.py": tests})
+
+    assert "caught" not in set().union(*outcomes.values())
+    assert outcomes["4"] == {"survived"}
+
+
 @pytest.mark.parametrize(
     ("check", "outcome", "is_worker_kept"),
     [

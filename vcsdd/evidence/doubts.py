@@ -84,7 +84,7 @@ class _Trial:
             tried += 1
             if self._passes_warm(sign):
                 continue
-            responses = self.runner.try_edits(sign.edits, sign.tests, self.baseline)
+            responses = self.runner.try_with_control(sign.edits, sign.tests, self.baseline)
             if failed := [test for test, response in responses.items() if response in failures]:
                 doubted.add(place)
                 yield replace(sign, tests=tuple(failed))

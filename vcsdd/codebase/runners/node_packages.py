@@ -146,7 +146,7 @@ def literal(text: str) -> str:
 def title_pattern(selection: Selection) -> str:
     """What vitest and jest match against a test's titles, joined by spaces."""
     titles = (literal(test.name).replace(" > ", " (?:> )?").strip() for test in selection.tests)
-    return f"(?:^| )(?:{'|'.join(titles)})$"
+    return f"(?:^| )(?:{'|'.join(sorted(titles))})$"
 
 
 def title_filter(selection: Selection) -> list[str]:

@@ -55,6 +55,8 @@ class ProjectCopy:
         temporary.mkdir()
         shutil.copy(python_startup.__file__, self._startup / "sitecustomize.py")
         self._last_written = time.time()
+        # A script that an edit deletes must come back executable.
+        self._modes: dict[str, int] = {}
         inherited = secrets.environment()
         env = {name: self._relocated(value) for name, value in inherited.items() if name not in _LEADING_BACK}
         self.env = {
@@ -99,13 +101,14 @@ class ProjectCopy:
             path = self.root / name
             if path.resolve() != path or path.is_dir():
                 continue
-            mode = path.stat().st_mode if path.exists() else 0o644
+            if path.exists():
+                self._modes[name] = path.stat().st_mode
             path.unlink(missing_ok=True)
             if data is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
                 os.utime(path, (self._last_written, self._last_written))
-                path.chmod(mode)
+                path.chmod(self._modes.get(name, 0o644))
 
     def _relocated(self, text: str) -> str:
         def in_copy(found: re.Match[str]) -> str:

@@ -87,6 +87,8 @@ class RunnerInCopy:
         self._warm: dict[int, WarmProcess] = {}
         # The tests that failed in a warm process with no mutant.
         self._needing_fresh_process: set[str] = set()
+        # Whether some tests pass in a fresh process with no edit, when they are all that runs.
+        self._pass_together: dict[frozenset[str], bool] = {}
         self.may_be_warm = hasattr(os, "fork")
 
     @contextmanager
@@ -141,6 +143,8 @@ class RunnerInCopy:
                 seen = self._take_in(baseline, record, place, set(own))
                 baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started - record.narrowing_seconds)
                 waiting -= seen
+                if is_by_name and seen <= baseline.passing.keys() - baseline.failing.keys():
+                    self._pass_together[frozenset(seen)] = True
         return baseline
 
     def run_whole(self, tests: Collection[str]) -> Baseline:
@@ -170,6 +174,23 @@ class RunnerInCopy:
                     waiting = [test for test in waiting if found and test not in found]
         self._end_processes()
         return responses
+
+    def try_with_control(
+        self, edits: Edits, tests: Collection[str], baseline: Baseline
+    ) -> dict[str, Response]:
+        """The same, but a failure counts only among tests that pass together with no edit.
+
+        A test may rely on another that was not asked for, so all of them are the second choice.
+        """
+        for chosen in dict.fromkeys(map(frozenset, (tests, baseline.passing))):
+            if self._pass_together.get(chosen) is False:
+                continue
+            responses = self.try_edits(edits, chosen, baseline)
+            if _failed(responses) and chosen not in self._pass_together:
+                self._pass_together[chosen] = not _failed(self.try_edits({}, chosen, baseline))
+            if self._pass_together.get(chosen, True):
+                return {test: response for test, response in responses.items() if test in tests}
+        return {}
 
     def try_command(self, edits: Edits, command: str, seconds: float) -> TestRun:
         """Run any of the project's commands with the edits."""
@@ -238,18 +259,17 @@ class RunnerInCopy:
         return None if process.reloads and responses.keys() != cases.keys() else responses
 
     def _is_mutants_doing(self, responses: dict[str, Response], suite: int, baseline: Baseline) -> bool:
-        """A test may fail for no other reason than that it runs alone, or in a process that is not fresh."""
+        """A test may fail only for its place in this order, or because the process is not fresh."""
         if not (failed := _failed(responses)):
             return True
         process = self._warm_process(suite, baseline)
-        for tests in [list(responses)] if process.reloads else ([test] for test in sorted(failed)):
-            cases = [baseline.passing[test][1] for test in tests]
-            if not process.passes(cases, _time_allowed(tests, baseline)):
-                # A server that has changed sheds what it had kept, so the tests may pass there next time.
-                if not process.has_changed:
-                    self._needing_fresh_process.update(tests)
-                return False
-        return True
+        cases = [baseline.passing[test][1] for test in responses]
+        if process.passes(cases, _time_allowed(responses, baseline), frozenset(failed)):
+            return True
+        # A server that has changed sheds what it had kept, so the tests may pass there next time.
+        if not process.has_changed:
+            self._needing_fresh_process |= failed
+        return False
 
     def close(self) -> None:
         """End the warm processes."""

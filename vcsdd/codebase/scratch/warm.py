@@ -19,7 +19,7 @@ import select
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,8 +57,7 @@ class WarmProcess:
         self.files, self._invocation, self._warming = files, invocation, warming
         self._paths, self._stop = ProjectPaths(copy.root), threading.Event()
         self.reloads, self.has_changed = warming.reloads, False
-        # The cases that are known to pass here with no mutant.
-        self._passed: set[str] = set()
+        self._passed: set[Hashable] = set()
         folder = Path(tempfile.mkdtemp(dir=copy.folder))
         for name in ("requests", "replies"):
             os.mkfifo(folder / name)
@@ -94,14 +93,17 @@ class WarmProcess:
         if not self.reloads:
             self._ask({"prepare": str(self._paths.root / path)})
 
-    def passes(self, batches: Sequence[Sequence[Result]], seconds: float) -> bool:
-        """Whether the cases pass with no mutant."""
-        ids = {case.id for batch in batches for case in batch}
-        if not ids <= self._passed:
-            run = self.run(batches, seconds)
-            if run is None or run.timed_out or any(case.outcome == "failed" for case in run.cases):
+    def passes(self, tests: Sequence[Sequence[Result]], seconds: float, failure: Hashable) -> bool:
+        """Whether the tests pass in this order with no mutant. They run again for each new `failure`."""
+        key = tuple(cases[0].id for cases in tests), failure
+        if key not in self._passed:
+            run = self.run(tests, seconds)
+            outcomes = [(case.id, case.outcome) for case in run.cases] if run and not run.timed_out else []
+            passed = {case for case, outcome in outcomes if outcome == "passed"}
+            is_each_seen = all(any(case.id in passed for case in cases) for cases in tests)
+            if not is_each_seen or any(outcome == "failed" for _, outcome in outcomes):
                 return False
-            self._passed |= ids
+            self._passed.add(key)
         return True
 
     def run(

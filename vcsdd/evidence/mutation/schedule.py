@@ -105,7 +105,9 @@ class Schedule:
             return partial(self._try_mutant, step, self._batches(step))
         edits = step.edits if isinstance(step, Undoing) else _breaking(step.place, self._code.written.sources)
         take_in = partial(seen.add_probe, step) if isinstance(step, Probe) else seen.add_undoing
-        return lambda runner: partial(take_in, runner.try_edits(edits, tests, seen.baseline) if edits else {})
+        return lambda runner: partial(
+            take_in, runner.try_with_control(edits, tests, seen.baseline) if edits else {}
+        )
 
     def _batches(self, mutant: Mutant) -> list[list[str]]:
         """Each group stops at its first failure, unless it has yet to catch anything."""
@@ -125,7 +127,8 @@ class Schedule:
     ) -> Callable[[], None]:
         seen, data, tests = self._seen, self._code.data_of(mutant), batches[-1]
         warm = runner.try_warm(mutant.path, data, batches, seen.baseline)
-        responses = runner.try_edits({mutant.path: data}, tests, seen.baseline) if warm is None else warm
+        edits = {mutant.path: data}
+        responses = runner.try_with_control(edits, tests, seen.baseline) if warm is None else warm
         return partial(seen.add_mutant, mutant, tests, responses, warm is not None)
 
 

@@ -12,6 +12,7 @@ from _pytest.runner import runtestprotocol
 from .server import case_id, parts_of, serve
 
 _errors: list[BaseException] = []
+_reports: list[Any] = []
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -39,16 +40,23 @@ def pytest_runtestloop(session: Any) -> bool:
     return True
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: Any, nextitem: Any) -> bool:
+    """Run a test and log nothing. Other plugins wrap this hook, as to turn warnings into errors."""
+    _reports[:] = runtestprotocol(item, log=False, nextitem=nextitem)
+    return True
+
+
 def _run(item: Any) -> dict[str, str]:
     _errors.clear()
     # Formatting a traceback takes longer than most tests do.
     item._repr_failure_py = item.repr_failure = lambda *_, **__: ""
     # The next test is not known yet, so shared fixtures last until a test has no use for them.
     item.session._setupstate.teardown_exact(item)
-    reports = runtestprotocol(item, log=False, nextitem=item.parent)
+    item.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
     if _errors:
         return _failure(_errors[0])
-    outcomes = {report.outcome for report in reports}
+    outcomes = {report.outcome for report in _reports}
     return {"outcome": next(outcome for outcome in ("failed", "skipped", "passed") if outcome in outcomes)}
 
 

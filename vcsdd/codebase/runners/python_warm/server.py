@@ -40,10 +40,8 @@ def serve(
     files: dict[str, LoadedFile] = {}
     tried: set[str] = set()
     wanted: list[Any] = []
-    with (
-        open(os.path.join(FOLDER, "requests")) as requests,
-        open(os.path.join(FOLDER, "replies"), "w") as out,
-    ):
+    incoming, outgoing = (os.path.join(FOLDER, name) for name in ("requests", "replies"))
+    with open(incoming) as requests, open(outgoing, "w") as out:
 
         def reply(message: object) -> None:
             print(_dumps(message), file=out, flush=True)
