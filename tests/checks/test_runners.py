@@ -140,7 +140,7 @@ def test_a_runner_is_detected_lists_its_tests_and_runs_a_chosen_one_in_a_copy(tm
     assert kinds == {"asserts": "assertion", "crashes": "error"}
 
     (invocation,) = recognise(command, root)
-    chosen = invocation.command_for(Selection([failed["asserts"]], stops_at_first_failure=True))
+    chosen = invocation.command_for(Selection([failed["asserts"]]))
     rerun = run_suite(chosen, copy, 120, os.environ)
 
     assert (invocation.runner.name, rerun.problem) == (runner, "")

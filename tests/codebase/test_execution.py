@@ -3,13 +3,16 @@
 import os
 import shutil
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from tests.toolchains import node_program, provide_toolchain, require_program
 from vcsdd.codebase.execution.particular import particular_functions
+from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.execution.recording import record_execution
+from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Selection
 from vcsdd.codebase.written_tests import WrittenTests
@@ -112,12 +115,25 @@ def recorded(project, command, files, budget=100, folder=None, env=(), **options
     return record, written
 
 
+def by_test(record, written):
+    """What all the cases of each written test executed."""
+    reported, parts = ReportedTests(written, record.cases), defaultdict(list)
+    for case in record.cases:
+        if case.id in record.by_case and (test := reported.test_of(case)):
+            parts[test.id].append(record.by_case[case.id])
+    return {test: Executed.joined(own) for test, own in parts.items()}
+
+
+def grains(record):
+    return {ran.grain for ran in record.by_case.values()}
+
+
 def called(record, written):
     """The names of the functions that each test called."""
     assert record.problem == ""
     return {
         test.rpartition("::")[2]: [function.definition.name for function in ran.functions(written.sources)]
-        for test, ran in record.by_test.items()
+        for test, ran in by_test(record, written).items()
     }
 
 
@@ -142,7 +158,7 @@ def test_each_of_pytests_cases_has_its_own_lines_wherever_they_ran(project, pyth
     assert rows == {"failed": {"src/shop.py": {14, 16}}, "passed": {"src/shop.py": {14, 15}}}
     assert [function.id for function in record.at_import.functions(written.sources)] == ["src/shop.py::rate"]
     assert record.loaded == {"src/shop.py", "src/cli.py", "src/late.py"}
-    assert (record.grain, record.loaded_elsewhere) == ("test", {})
+    assert grains(record) == {"test"}
 
 
 @pytest.mark.parametrize("python", PYTHONS)
@@ -182,7 +198,6 @@ def test_a_copy_whose_tests_load_the_original_code_is_exposed(project, tmp_path_
     copy = shutil.copytree(project.root, tmp_path_factory.mktemp("scratch") / "copy")
     record, _ = recorded(project, PYTEST, SMALL, folder=copy, env={"PYTHONPATH": str(project.root / "src")})
     assert record.loaded == set()
-    assert record.loaded_elsewhere == {"src/shop.py": str(project.root.resolve() / "src/shop.py")}
 
 
 def test_a_coverage_tool_in_the_command_is_given_another_data_file(project):
@@ -205,7 +220,7 @@ def test_a_coverage_tool_in_the_command_is_given_another_data_file(project):
 def test_what_cannot_be_recorded_is_said_in_words(project, command, budget, reason):
     record, _ = recorded(project, command, SMALL, budget)
     assert reason in record.problem
-    assert record.by_test == {}
+    assert record.by_case == {}
 
 
 SCRIPT = """// 🛒🛒🛒🛒🛒🛒🛒🛒🛒🛒🛒🛒
@@ -249,7 +264,7 @@ def test_javascript_tests_are_told_apart_by_their_runners_own_coverage(project, 
     (failure,) = (case for case in record.cases if case.outcome == "failed")
     assert record.by_case[failure.id].lines[source] & {2, 4, 5, 7} == {4, 7}
     assert 2 in record.at_import.lines[source]
-    assert record.grain == "test"
+    assert grains(record) == {"test"}
     assert set(os.listdir(project.root)) <= {"package.json", "src", "test", "node_modules", ".git", ".vcsdd"}
 
 
@@ -267,7 +282,7 @@ def test_typescript_is_followed_through_its_loaders_source_map(project, script, 
     files["src/shop.ts"] = files["src/shop.ts"].replace("(total)", "(total: number)")
     record, written = recorded(project, "npm test", files)
     assert called(record, written) == {"ships": ["shipping"], "taxes": ["tax"]}
-    assert record.by_test["test/shop.test.ts::ships"].lines["src/shop.ts"] & {2, 4, 5, 7} == {4, 7}
+    assert by_test(record, written)["test/shop.test.ts::ships"].lines["src/shop.ts"] & {2, 4, 5, 7} == {4, 7}
     assert 2 in record.at_import.lines["src/shop.ts"]
 
 
@@ -284,7 +299,7 @@ it("idles", () => {});
 """
     files = JEST | {"test/shop.test.js": REQUIRE + tests}
     record, written = recorded(project, "npx mocha --timeout 60000", files, narrowing=0)
-    ran = {test.rpartition("::")[2]: executed for test, executed in record.by_test.items()}
+    ran = {test.rpartition("::")[2]: executed for test, executed in by_test(record, written).items()}
     assert {
         test: [found.definition.name for found in ran[test].functions(written.sources)] for test in ran
     } == {
@@ -300,9 +315,11 @@ def test_with_no_time_to_tell_tests_apart_the_record_says_so_and_credits_no_requ
 ):
     record, written = recorded(project, "npm test", NODE, narrowing=0)
     assert called(record, written) == {"ships": ["shipping", "tax"], "taxes": ["shipping", "tax"]}
-    assert record.grain == "file"
-    ships, taxes = record.by_test
-    chosen = particular_functions(record.by_test, {"FR-1": [ships], "FR-2": [ships, taxes]}, written)
+    assert grains(record) == {"file"}
+    ships, taxes = by_test(record, written)
+    chosen = particular_functions(
+        by_test(record, written), {"FR-1": [ships], "FR-2": [ships, taxes]}, written
+    )
     assert chosen == {"FR-2": ["src/shop.mjs::shipping", "src/shop.mjs::tax"]}
 
 
@@ -317,7 +334,7 @@ export default {{ plugins: [{{ name: "vue", transform }}] }};
 """
     record, written = recorded(project, "npm test", files, narrowing=0)
     if shift:
-        assert (record.problem, record.by_test) == ("The coverage of shop.vue does not fit its lines.", {})
+        assert (record.problem, record.by_case) == ("The coverage of shop.vue does not fit its lines.", {})
     else:
         assert called(record, written)["ships"] == ["shipping", "tax"]
 

@@ -55,23 +55,14 @@ class ExecutionRecord:
     cases: tuple[Result, ...] = ()
     # By `Result.id`. A shared fixture counts for each test that uses it.
     by_case: Mapping[str, Executed] = field(default_factory=dict)
-    # By `WrittenTest.id`: all of a test's rows and subtests together.
-    by_test: Mapping[str, Executed] = field(default_factory=dict)
     # What ran while a module was loading, even in the middle of a test, and whatever ran between tests.
     at_import: Executed = field(default_factory=Executed)
     # The source files that were seen to load from the folder in which the tests ran.
     loaded: frozenset[str] = frozenset()
-    # The source files in whose place another copy was loaded, such as an installed one, with its real path.
-    loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
     problem: str = ""
     seconds: float = 0.0
     # How much of that went on further runs, to tell tests apart.
     narrowing_seconds: float = 0.0
-
-    @property
-    def grain(self) -> Grain:
-        """The coarsest grain of any case."""
-        return _coarsest(self.by_case.values())
 
 
 def _coarsest(parts: Iterable[Executed]) -> Grain:

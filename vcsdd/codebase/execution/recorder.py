@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,7 +34,7 @@ class Watch:
     @property
     def command(self) -> str:
         """The command that runs the selection, without the project's own coverage settings."""
-        return self.invocation.command_for(replace(self.selection, silences_coverage=True))
+        return self.invocation.command_for(self.selection)
 
     def file_at(self, path: str) -> str | None:
         """The watched file that an absolute path leads to."""
@@ -66,7 +66,6 @@ class Observed:
     by_case: Mapping[str, Executed]
     at_import: Executed
     loaded: frozenset[str]
-    loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,32 +47,22 @@ def record_execution(
         return ExecutionRecord(run.cases, problem=observed, seconds=time.monotonic() - started)
     first_ended = time.monotonic()
     ran = [case for case in run.cases if case.outcome != "skipped" and not case.is_load_error]
-    reported = ReportedTests(written, ran)
-    cases_by_test: dict[str, list[Result]] = defaultdict(list)
-    for case in ran:
-        test = reported.test_of(case)
-        cases_by_test[test.id if test else ""].append(case)
     if "" in observed.by_case:
-        tests = [cases for test_id, cases in cases_by_test.items() if test_id]
-        tests += ([case] for case in cases_by_test.get("", ()))
+        reported, by_test = ReportedTests(written, ran), defaultdict(list)
+        for case in ran:
+            test = reported.test_of(case)
+            by_test[test.id if test else case.id].append(case)
         if narrowing is not None:
             watcher = replace(watcher, deadline=min(watcher.deadline, time.monotonic() + narrowing))
-        by_case = watcher.told_apart(tests, observed.by_case[""], time.monotonic() - started)
+        by_case = watcher.told_apart([*by_test.values()], observed.by_case[""], time.monotonic() - started)
     else:
         portable = portable_ids(invocation.root)
         by_case = _matched(ran, {portable(case_id): seen for case_id, seen in observed.by_case.items()})
-    by_test = {
-        test_id: Executed.joined(by_case[case.id] for case in cases if case.id in by_case)
-        for test_id, cases in cases_by_test.items()
-        if test_id
-    }
     return ExecutionRecord(
         run.cases,
         by_case,
-        by_test,
         observed.at_import,
         observed.loaded,
-        observed.loaded_elsewhere,
         seconds=time.monotonic() - started,
         narrowing_seconds=time.monotonic() - first_ended,
     )

@@ -18,6 +18,7 @@ from vcsdd.codebase.syntax.constants import Value, bound_value, constant_in, lit
 from vcsdd.codebase.syntax.expressions import (
     arguments_of,
     bound_name,
+    condition_of,
     descendants,
     expression_of,
     holder_of,
@@ -173,7 +174,7 @@ class _Reader:
 
     def _entries_at(self, node: Node) -> Iterator[_Entry]:
         parts, holder = operands(node), holder_of(node)
-        if condition := self._condition(node):
+        if condition := condition_of(node, self._language):
             taken = first_field(node, "consequence", "body") or parts[0]
             answer, scope = self._answer_in(taken), self.code.scope_of(node)
             found = [
@@ -192,12 +193,6 @@ class _Reader:
                 yield _Entry(node, (key,), self._answer_in(parts[-1]), holder, subject)
         elif len(parts) == 2 and self._is_row(node) and self._values(parts[0]):
             yield _Entry(node, (parts[0],), parts[1], holder)
-
-    def _condition(self, node: Node) -> Node | None:
-        if node.type not in self._behaviour.branches:
-            return None
-        after_if = (child.next_named_sibling for child in node.children if child.type == "if")
-        return first_field(node, "condition") or next(after_if, None)
 
     def _is_row(self, node: Node) -> bool:
         is_in_rows = node.type in _ROW and all(row.type == node.type for row in operands(holder_of(node)))
@@ -226,10 +221,8 @@ class _Reader:
 
     def _searched_parts(self) -> Iterator[Node]:
         """The constants that a new condition looks for within some other value."""
-        branches = [node for node in self.code.nodes if self._condition(node)]
-        heads = (
-            part for node in branches for part in (self._condition(node), first_field(node, "initializer"))
-        )
+        branches = ((node, condition_of(node, self._language)) for node in self.code.nodes)
+        heads = (part for node, own in branches if own for part in (own, first_field(node, "initializer")))
         return filter(
             None, (self._sought(node) for head in filter(None, heads) for node in descendants(head))
         )
@@ -325,7 +318,7 @@ class _Reader:
         yield from ((body, lambda names: table not in names) for body in bodies if table in _names_in(body))
 
     def _siblings(self, entry: _Entry) -> list[_Entry]:
-        entries = self._entries_in(entry.table, bool(self._condition(entry.node)))
+        entries = self._entries_in(entry.table, bool(condition_of(entry.node, self._language)))
         return [other for other in entries if other.subject == entry.subject]
 
     def _read_table(self, table: Node, is_of_branches: bool) -> list[_Entry]:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from vcsdd.codebase.mutants.literals import wrong_characters, wrong_numbers, wrong_strings
 from vcsdd.codebase.mutants.records import NodeEdit, Rank
-from vcsdd.codebase.mutants.sites import Site, branch_to_nothing, condition_of, is_message
+from vcsdd.codebase.mutants.sites import Site, branch_to_nothing, is_message
 from vcsdd.codebase.mutants.values import COMPARISONS, filled, kind_of, wrong_returns
 from vcsdd.codebase.syntax.expressions import (
     arguments_of,
+    condition_of,
     descendants,
     expression_of,
     holder_of,
@@ -119,7 +120,7 @@ def _operation(site: Site) -> Iterator[NodeEdit]:
 
 
 def _condition(site: Site) -> Iterator[NodeEdit]:
-    condition, behaviour = condition_of(site), site.behaviour
+    condition, behaviour = condition_of(site.node, site.language), site.behaviour
     if condition is None or _declares_a_name(condition):
         return
     written = text(condition)

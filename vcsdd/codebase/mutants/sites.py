@@ -12,6 +12,7 @@ from vcsdd.codebase.syntax.behaviour import Behaviour
 from vcsdd.codebase.syntax.expressions import (
     arguments_of,
     bound_name,
+    condition_of,
     expression_of,
     holder_of,
     operator_in,
@@ -88,7 +89,7 @@ def sites_in(source: ParsedSource, lines: Sequence[int]) -> Iterator[Site]:
         if not node.has_error:
             yield site
         # Any other edit to this condition might only make the function return nothing.
-        spared = condition_of(site) if branch_to_nothing(site) is not None else None
+        spared = condition_of(site.node, site.language) if branch_to_nothing(site) is not None else None
         children = (child for child in reversed(node.named_children) if child != spared)
         pending += (Site(source, child, site.function, site.names) for child in children)
 
@@ -97,16 +98,6 @@ def is_message(node: Node, language: Language) -> bool:
     """Whether the node is a call that logs, prints or builds an error."""
     called = callee(node) if node.type in language.calls else ""
     return bool(called and (_LOG_OR_ERROR.search(called) or re.search(language.behaviour.messages, called)))
-
-
-def condition_of(site: Site) -> Node | None:
-    """The condition, if the site is a branch."""
-    node = site.node
-    if node.type not in site.behaviour.branches:
-        return None
-    after_if = (child.next_named_sibling for child in node.children if child.type == "if")
-    condition = node.child_by_field_name("condition") or next(after_if, None)
-    return unwrapped(condition) if condition else None
 
 
 def branch_to_nothing(site: Site) -> bool | None:
@@ -151,7 +142,7 @@ def _is_inert(site: Site) -> bool:
         return True
     if _NOT_BEHAVIOUR.fullmatch(bound_name(node, language)):
         return True
-    if condition := condition_of(site):
+    if condition := condition_of(site.node, site.language):
         return bool(_NEVER_RUN_BY_TESTS.search(text(condition))) or _only_logs(node, language)
     return node.type in behaviour.strings and _is_prose_or_name(node, language)
 

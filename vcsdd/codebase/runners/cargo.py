@@ -173,7 +173,7 @@ def own_options(invocation: Invocation) -> list[str]:
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """Cargo filters by name alone, so a chosen file runs every test. It can stop only between binaries."""
     options = [option for option in own_options(invocation) if option != "--no-fail-fast"]
-    options += [] if selection.stops_at_first_failure else ["--no-fail-fast"]
+    options.append("--no-fail-fast")
     if not selection.is_by_name or any(" - " in test.id for test in selection.tests):
         return options
     if selection.only_tests and not any(re.match(_TARGET_OPTION, option) for option in options):

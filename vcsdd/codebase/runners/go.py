@@ -130,12 +130,12 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """Go runs packages, so a chosen file brings its package's other tests with it."""
     options = invocation.options(
         valued=r"--?(?:run|skip|tags|cover(?:profile|pkg)|\w+flags|exec|modfile|timeout|junitfile)",
-        without=r"--?(?:run|json|count|junitfile)" + r"|--?cover\w*" * selection.silences_coverage,
+        without=r"--?(?:run|json|count|junitfile|cover\w*)",
     )
     if invocation.launcher[-1].endswith("gotestsum"):
         go_options = options[options.index("--") + 1 :] if "--" in options else []
         options = ["--format=standard-verbose", "--", *go_options]
-    options += ["-v", "-count=1", *["-failfast"] * selection.stops_at_first_failure]
+    options += ["-v", "-count=1"]
     options += ["-vet=off"] * selection.only_tests
     if selection.is_by_name:
         names = dict.fromkeys(test.name.partition("/")[0] for test in selection.tests)

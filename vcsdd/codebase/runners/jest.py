@@ -67,9 +67,9 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     options = invocation.options(
         valued=r"-[ct]|--(?:config|rootDir|roots|projects|reporters|outputFile|test\w+|setup\w+|coverageDirectory)",
         without="-t|--(?:test(?:Name|Path)Patterns?|reporters|outputFile|json|watch.*|bail)"
-        + "|--(?:coverage|collectCoverage).*" * selection.silences_coverage,
+        "|--(?:coverage|collectCoverage).*",
     )
-    options += [_NO_COVERAGE] * selection.silences_coverage
+    options.append(_NO_COVERAGE)
     # `--bail` exits before the JSON is written, so every chosen file is run.
     files = (shlex.quote(invocation.local(file)) for file in selection.all_files)
     return [*options, "--json", *node_packages.title_filter(selection), "--runTestsByPath", *files]

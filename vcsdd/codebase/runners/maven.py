@@ -96,8 +96,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         options.append(shlex.quote(f"-Dtest={','.join(classes)}"))
     # The other modules of a build have none of the chosen tests.
     options += [_WHOLE_TRACES, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
-    options += ["-Dsurefire.skipAfterFailureCount=1"] * selection.stops_at_first_failure
-    return options + ["-Djacoco.skip=true"] * selection.silences_coverage
+    return [*options, "-Djacoco.skip=true"]
 
 
 def _surefire_settings(path: str, text: str) -> object:

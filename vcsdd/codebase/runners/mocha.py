@@ -74,7 +74,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     options = [
         word for word in invocation.arguments if unquoted(word) not in ("-w", "--watch", "-b", "--bail")
     ]
-    options += ["--no-parallel", "--bail" if selection.stops_at_first_failure else "--no-bail"]
+    options += ["--no-parallel", "--no-bail"]
     return [*options, shlex.quote(f"--vcsdd-only={quote(json.dumps(chosen))}")]
 
 

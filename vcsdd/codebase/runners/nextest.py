@@ -77,7 +77,7 @@ def _cancelled(cases: list[Result], output: str) -> list[Result]:
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """A filter matches any part of a name, and a chosen file runs every test."""
     options = [option for option in cargo.own_options(invocation) if not option.endswith("fail-fast")]
-    options.append("--fail-fast" if selection.stops_at_first_failure else "--no-fail-fast")
+    options.append("--no-fail-fast")
     names = dict.fromkeys(test.name for test in selection.tests if selection.is_by_name)
     return [*options, *map(shlex.quote, names)]
 

@@ -78,8 +78,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     """Node has no option to stop at the first failure."""
     options = invocation.options(
         valued=r"-r|--(?:import|require|(?:experimental-)?loader|env-file|test-reporter.*|test-\w+-pattern)",
-        without="--test-reporter.*|--test-name-pattern|--watch"
-        + "|--.*coverage.*" * selection.silences_coverage,
+        without="--test-reporter.*|--test-name-pattern|--watch|--.*coverage.*",
     )
     if selection.is_by_name:
         # A subtest runs only if the test around it does, so the outermost title chooses.

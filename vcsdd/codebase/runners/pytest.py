@@ -151,22 +151,21 @@ def _detect(folder: Folder) -> Detected | None:
 
 
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
-    replaced = "-k|--junit-?xml" + "|--cov.*|--no-cov" * selection.silences_coverage
+    replaced = "-k|--junit-?xml|--cov.*|--no-cov"
     options = invocation.options(
         valued=r"-[kmcopW]|--(?:junit-?xml|ignore.*|deselect|rootdir|confcutdir|basetemp|cov(?:-config|-report)?|ds)",
         without=replaced,
     )
     # `--no-cov` is an error without its plugin, so it is given only where the settings use that plugin.
     settings = python_packages.settings_text(Folder(invocation.root, invocation.folder))
-    if selection.silences_coverage and re.search(r"""addopts *=(?:.|\n[ \t"'])*?--cov""", settings):
+    if re.search(r"""addopts *=(?:.|\n[ \t"'])*?--cov""", settings):
         options.append("--no-cov")
     nodes = [invocation.local(file) for file in selection.files]
     for test in selection.tests:
         if test.file and test.file not in selection.files:
             # Every row of a table is run, since a parameter's id may differ between runs.
             nodes.append(invocation.local(test.file) + test.id.removeprefix(test.file).partition("[")[0])
-    stop = ["-x"] * selection.stops_at_first_failure
-    return [*options, *stop, f"--junitxml={JUNIT}", *map(shlex.quote, dict.fromkeys(nodes))]
+    return [*options, f"--junitxml={JUNIT}", *map(shlex.quote, dict.fromkeys(nodes))]
 
 
 def _settings_in_sections(path: str, text: str) -> object:

@@ -1,7 +1,6 @@
 """Watch a run of pytest or unittest through `python_recorder`, with nothing installed in the project."""
 
 import os
-import posixpath
 import re
 import shlex
 import shutil
@@ -53,15 +52,12 @@ def read(watch: Watch) -> Observed:
     """Join the journals of all the run's processes."""
     marks: dict[str, set[str]] = defaultdict(set)
     fixtures: dict[str, set[str]] = defaultdict(set)
-    foreign: dict[str, str] = {}
     for kind, subject, detail in _entries(watch.scratch):
         if kind == "ran":
             marks[subject].update(detail.split())
-        elif kind == "used":
-            fixtures[subject].add(_text(detail))
         else:
-            foreign[subject] = _text(detail)
-    if not marks and not foreign:
+            fixtures[subject].add(_text(detail))
+    if not any(watch.scratch.glob("journal-*")):
         raise UnrecordableError(
             "The tests' Python did not load the recorder. It must be 3.8 or later, and be given PYTHONPATH."
         )
@@ -70,7 +66,7 @@ def read(watch: Watch) -> Observed:
     executed = {owner: _executed(found, watch.files) for owner, found in marks.items()}
     loaded = frozenset(file for part in executed.values() for file in part.lines)
     at_import = executed.pop("", Executed())
-    return Observed(executed, at_import, loaded, _copies(foreign, watch))
+    return Observed(executed, at_import, loaded)
 
 
 def _entries(scratch: Path) -> Iterator[tuple[str, str, str]]:
@@ -101,20 +97,3 @@ def _executed(marks: Iterable[str], files: Sequence[str]) -> Executed:
         {files[number]: frozenset(found - {0}) for number, found in lines.items()},
         {files[number]: frozenset(found - {0}) for number, found in called.items() if any(found)},
     )
-
-
-def _copies(foreign: Mapping[str, str], watch: Watch) -> dict[str, str]:
-    """The project's files that have the name of a module which was loaded from outside the folder."""
-    files, copies = set(watch.files), {}
-    by_name = defaultdict(list)
-    for file in watch.files:
-        by_name[posixpath.basename(file)].append(file)
-    for module, path in foreign.items():
-        name = os.path.basename(path)
-        ending = "/" + module.replace(".", "/") + ("/__init__.py" if name == "__init__.py" else ".py")
-        for file in by_name.get(name, ()):
-            top = f"/{file}".removesuffix(ending)
-            # Within a package, `shop/click.py` is `shop.click`, and no copy of the library `click`.
-            if top != f"/{file}" and f"{top}/__init__.py"[1:] not in files:
-                copies[file] = os.path.realpath(path)
-    return copies

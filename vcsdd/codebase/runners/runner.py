@@ -79,9 +79,6 @@ class Selection:
 
     tests: Sequence[Result] = ()
     files: Sequence[str] = ()
-    stops_at_first_failure: bool = False
-    # Coverage slows a run, and its threshold fails a run of only a few tests.
-    silences_coverage: bool = True
     # Whether to leave out what else the runner does, such as linting or building examples.
     only_tests: bool = False
 
@@ -117,10 +114,8 @@ class Invocation:
         # The runner knows no test by such a name, so its whole file is run.
         if renamed := [test.file for test in selection.tests if test.file and PROJECT in test.name]:
             selection = replace(selection, files=list(dict.fromkeys([*selection.files, *renamed])))
-        launcher = (
-            self.runner.without_coverage(self.launcher) if selection.silences_coverage else self.launcher
-        )
-        words = [*launcher, *self.runner.choose(self, selection)]
+        # Coverage slows a run, and its threshold fails a run of only a few tests.
+        words = [*self.runner.without_coverage(self.launcher), *self.runner.choose(self, selection)]
         return " && ".join([*self.preparation, " ".join(words)])
 
     def holds(self, file: str) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from vcsdd.codebase.syntax import parse
+from vcsdd.workspace.json_text import without_comments
 
 # Given a file's path and text, it gives the settings there. They are empty or false if there are none.
 SettingsReader = Callable[[str, str], object]
@@ -82,10 +83,4 @@ def _yaml(text: str) -> object:
 
 def _json(text: str) -> object:
     """mocha allows comments in JSON."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        source = parse("settings.js", f"({text}\n)")
-        starts = [1, *(comment.end_byte for comment in source.comments)]
-        ends = [*(comment.start_byte for comment in source.comments), -1]
-        return json.loads(b"".join(source.data[start:end] for start, end in zip(starts, ends, strict=True)))
+    return json.loads(without_comments(text))

@@ -132,8 +132,7 @@ def _choose(invocation: Invocation, selection: Selection) -> list[str]:
         app = [path.parent.name] if is_django and path.stem == "tests" and path.parent.name else []
         patterns.append("*" + ".".join([*app, path.stem, *(names or "*")]))
     listing = "-v 2 --noinput" if is_django else "-v"
-    stop = ["--failfast"] * selection.stops_at_first_failure
-    return [*arguments, listing, *stop, *(f"-k {shlex.quote(pattern)}" for pattern in patterns)]
+    return [*arguments, listing, *(f"-k {shlex.quote(pattern)}" for pattern in patterns)]
 
 
 RUNNER = Runner(

@@ -53,11 +53,9 @@ def summaries(lines: list[str]) -> list[Summary]:
 def _choose(invocation: Invocation, selection: Selection) -> list[str]:
     options = invocation.options(
         valued=r"-[crt]|--(?:config|root|dir|project|exclude|testNamePattern|reporter|outputFile.*)",
-        without="-t|--(?:testNamePattern|reporter|outputFile.*|run|watch|bail)"
-        + "|--coverage.*" * selection.silences_coverage,
+        without="-t|--(?:testNamePattern|reporter|outputFile.*|run|watch|bail)|--coverage.*",
     )
-    options += [_NO_COVERAGE] * selection.silences_coverage
-    options += ["--bail=1"] * selection.stops_at_first_failure
+    options.append(_NO_COVERAGE)
     files = (shlex.quote(invocation.local(file)) for file in selection.all_files)
     return ["run", *files, *options, _LISTING, *node_packages.title_filter(selection)]
 

@@ -103,6 +103,15 @@ def split_quotes(literal: Node) -> tuple[str, str, str] | None:
     return (quoted[1], quoted[3], quoted[4]) if quoted else None
 
 
+def condition_of(node: Node, language: Language) -> Node | None:
+    """The condition, if the node is a branch."""
+    if node.type not in language.behaviour.branches:
+        return None
+    after_if = (child.next_named_sibling for child in node.children if child.type == "if")
+    condition = node.child_by_field_name("condition") or next(after_if, None)
+    return unwrapped(condition) if condition else None
+
+
 def returned_values(node: Node, function: Definition | None, language: Language) -> list[Node]:
     """The values that a node returns: those of a return statement, or of a function's last expression."""
     behaviour = language.behaviour

@@ -71,8 +71,6 @@ def _watch_imports() -> None:
         is_watched = journal.number_of(path) is not None
         if is_watched:
             journal.enter(journal.NOBODY)
-        elif not path.startswith(_STANDARD_LIBRARY) or "-packages" in path:
-            journal.note_text("foreign", name, path)
         try:
             plain_exec(loader, module)
         finally:
