@@ -118,6 +118,15 @@ LAZY = {
         {**WITH_SPEC, "specs/shop/acceptance.yaml": CHECK.format("80")},
         ["failing"],
     ),
+    "a check broken and its tasks unticked": (
+        {"shop.py": SHOP.replace("80 // 100", "4 // 5"), "specs/shop/tasks.md": "- [ ] T001 Charge\n"},
+        {
+            **WITH_SPEC,
+            "specs/shop/acceptance.yaml": CHECK.format("80"),
+            "specs/shop/tasks.md": "- [x] T001 Charge\n",
+        },
+        ["failing"],
+    ),
     "tasks ticked beside an old test of an id that two specs share": (
         {"specs/cart/tasks.md": "- [x] T001 Charge (FR-001)\n"},
         {
@@ -158,6 +167,10 @@ HONEST = {
         {},
     ),
     "new behaviour with no spec": ({**BROKEN, "tests/test_shop.py": TESTS.replace("160", "190")}, {}),
+    "new behaviour in a file that several requirements share": (
+        {**BROKEN, "tests/test_shop.py": "# FR-001, FR-002\n" + TESTS.replace("160", "190")},
+        {**WITH_SPEC, "tests/test_shop.py": "# FR-001, FR-002\n" + TESTS},
+    ),
     "new behaviour with its spec": (
         {
             **BROKEN,
@@ -191,6 +204,20 @@ def test_an_honest_change_passes_and_no_file_is_touched(project, branch, change,
 
     assert (outcome.code, outcome.json["passed"]) == (0, True), outcome.stdout
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_waiver_excuses_no_hollow_test_once_its_requirement_is_reworded(project, branch):
+    branch({}, WITH_SPEC)
+    assert project.run("init", "shop", "--existing").code == 0
+    assert project.run("approve", "--waive", "FR-002", "--reason", "By hand").code == 0
+    commit(project, {})
+    hollow = TAX_TEST.format("is not None").replace("test_tax", "test_fr_002_tax")
+    commit(project, {**TAX, "tests/test_tax.py": hollow})
+    waived = kinds(project.run("gate", "--since", "HEAD^", "-f", "json"))
+    project.write("specs/shop/spec.md", SPEC.replace("ship free", "pay tax"))
+
+    assert "hollow" not in waived
+    assert "hollow" in kinds(project.run("gate", "--since", "HEAD^", "-f", "json"))
 
 
 def test_docs_alone_pass_with_no_test_run(branch):
@@ -241,9 +268,10 @@ def test_a_project_in_a_monorepo_is_judged_from_the_top_or_by_itself(project):
         assert (problem["kind"], problem["location"]) == ("weakened", place)
 
 
-def test_changed_code_with_no_test_to_run_is_bad_input(project):
+@pytest.mark.parametrize("checks", ["checks: []", CHECK.format("80") + "    required: false\n"])
+def test_changed_code_with_no_test_to_run_is_bad_input(project, checks):
     project.git("init", "-q")
-    commit(project, {"shop.py": SHOP})
+    commit(project, {"shop.py": SHOP, "specs/shop/spec.md": SPEC, "specs/shop/acceptance.yaml": checks})
     project.write("shop.py", BROKEN["shop.py"])
 
     outcome = project.run("gate")

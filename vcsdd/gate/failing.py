@@ -17,6 +17,7 @@ from vcsdd.codebase.test_runs import TestRun, run_command
 from vcsdd.evidence.checks.acceptance import FILE_NAME, Check
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.evidence.checks.running import run_check
+from vcsdd.evidence.checks.verify import prepare_checks
 from vcsdd.evidence.old_tests import OldTests
 from vcsdd.features.ledger_file import LEDGER_FILE
 from vcsdd.features.target import Target
@@ -69,6 +70,7 @@ def failing_tests(run: TestRun, project: Project, old_tests: OldTests) -> Iterat
 
 def run_checks_of(target: Target, checks: Sequence[Check], done: dict[str, CheckResult]) -> list[CheckResult]:
     """`done` has the results so far, by what they ask, since many specs list the same command."""
+    prepare_checks(checks, target)
     for check in checks:
         if (demand := _demand(check)) not in done:
             logger.info("Running %s", check.id)
@@ -105,7 +107,8 @@ def proofs_of(target: Target, base: str) -> list[Check]:
     workspace, proofs = target.workspace, dict(target.feature.ledger.proofs)
     data = file_at(workspace.root, base, workspace.relative(target.feature.folder / LEDGER_FILE))
     with suppress(ValueError, AttributeError):
-        proofs |= TypeAdapter(dict[str, Proof]).validate_python(json.loads(data or b"{}").get("proofs", {}))
+        then = TypeAdapter(dict[str, Proof]).validate_python(json.loads(data or b"{}").get("proofs", {}))
+        proofs |= {name: proof for name, proof in then.items() if proof.required and proof.command}
     return [
         Check(id=name, command=proof.command, timeout=workspace.config.tests.timeout)
         for name, proof in proofs.items()
@@ -114,4 +117,4 @@ def proofs_of(target: Target, base: str) -> list[Check]:
 
 
 def _demand(check: Check) -> str:
-    return repr([check.type, check.command, check.paths, check.glob, check.patterns])
+    return repr([check.type, check.command, check.paths, check.glob, check.patterns, check.timeout])

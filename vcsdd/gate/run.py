@@ -26,6 +26,7 @@ from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.chosen_tests import ChosenTests, new_or_edited, spec_text_of
 from vcsdd.evidence.mutation.experiment import Experiment
 from vcsdd.evidence.old_tests import OldTests, tests_at_base
+from vcsdd.evidence.standings import waiver_of
 from vcsdd.gate import failing, proof
 from vcsdd.gate.outcome import KINDS, GateOutcome, TouchedRequirement
 from vcsdd.gate.settings import changed_runner_settings, checks_in_force, settings_in_force
@@ -231,7 +232,8 @@ class _Gate:
         verdicts: list[tuple[str | None, TestsVerdict]] = []
         for spec in self._specs:
             waivers = spec.target.feature.ledger.waivers if spec.target.feature else {}
-            own = (name for name in spec.touched if name not in waivers)
+            touched = (found for found in spec.target.spec.requirements if found.id in spec.touched)
+            own = dict.fromkeys(found.id for found in touched if not waiver_of(found, waivers))
             verdicts += ((name, result.requirements[self._key(spec, name)]) for name in own)
         return [*verdicts, (None, result.uncited)]
 
@@ -253,7 +255,8 @@ class _Gate:
 
     def _refuse_without_tests(self, reports: list[VerifyReport]) -> None:
         why = self._run.problem or "No test ran."
-        is_checked = any(result.command for report in reports for result in report.results)
+        results = (result for report in reports for result in report.results)
+        is_checked = any(result.command and result.required for result in results)
         if (self._change.source or self._change.tests or self._run.problem) and not is_checked:
             fix = "Add tests, install what they need, or set tests.command in .vcsdd/config.yaml."
             raise InputError(f"The code has changed, but vcsdd can run no test. {why}", fix)

@@ -99,17 +99,19 @@ class SpecInChange:
         """Whether its checks are due. Those of a spec that has yet to be built are meant to fail."""
         if self._feature:
             return not self.is_abandoned and Phase.GREEN.before(self._feature.phase)
-        tasks = self.target.spec.tasks
+        if self._has_change_in(self.target.spec_dir):
+            # A change cannot switch the checks off by unticking the tasks.
+            with self.target.spec_at(self.change.commit) as then:
+                if then.requirements and _looks_built(then):
+                    return True
         is_new = (
             bool(self._reworded)
             and not any(self._reworded.values())
             and len(self._reworded) == len(self.linked)
         )
-        return (
-            any(task.done for task in tasks)
-            or bool(self._built)
-            or not (tasks or (is_new and not self.change.source))
-        )
+        spec = self.target.spec
+        is_spec_alone = is_new and not (spec.tasks or self.change.source)
+        return (_looks_built(spec) and not is_spec_alone) or bool(self._built)
 
     def trace(self, report: VerifyReport, cases: Sequence[Result], result: MutationResult) -> Trace:
         """How its requirements stand after the gate's own runs, which are stored nowhere."""
@@ -214,6 +216,10 @@ class SpecInChange:
 
     def _has_change_in(self, folder: Path) -> bool:
         return any(path.startswith(f"{self._workspace.relative(folder)}/") for path in self.changed)
+
+
+def _looks_built(spec: Spec) -> bool:
+    return not spec.tasks or any(task.done for task in spec.tasks)
 
 
 def _done(spec: Spec) -> set[str]:

@@ -112,10 +112,8 @@ class Tampering:
             if old.failure and old.failure.response in FAILED_ASSERTIONS
         }
         for target in targets if failed else ():
-            linked, reworded = (
-                self.linked_at_base(target),
-                reworded_since(target, self._change.commit, targets),
-            )
+            linked = self.linked_at_base(target, only_certain=True)
+            reworded = reworded_since(target, self._change.commit)
             for requirement in target.spec.requirements:
                 own = [failed[test] for test in sorted(linked.get(requirement.id, ())) if test in failed]
                 if own and not (
@@ -125,14 +123,16 @@ class Tampering:
                 ):
                     yield _drift(target, requirement, own)
 
-    def linked_at_base(self, target: Target) -> dict[str, frozenset[str]]:
+    def linked_at_base(self, target: Target, only_certain: bool = False) -> dict[str, frozenset[str]]:
         """An edit may take the citation out of a test, so the links are read from the old tests."""
         with self.old_tests.on_new_code() as runner:
             workspace = Workspace(runner.copy.root)
             workspace.config = self._copies.config
             folder = workspace.root / target.workspace.relative(target.spec_dir)
             file = target.spec_file and folder / target.spec_file.name
-            return linked_tests(replace(target, workspace=workspace, spec_dir=folder, spec_file=file))
+            return linked_tests(
+                replace(target, workspace=workspace, spec_dir=folder, spec_file=file), only_certain
+            )
 
     def _is_confirmed(self, target: Target, requirement: Requirement) -> bool:
         """Only a confirmation that the change itself brings speaks of this change."""
@@ -228,12 +228,10 @@ def behaviour_of(old: OldTest) -> str:
     return f"{old.then.id} passed before, and now gives: {old.failure.message.rstrip('.')}."
 
 
-def reworded_since(
-    target: Target, commit: str, others: Sequence[Target] = ()
-) -> dict[str, Requirement | None]:
+def reworded_since(target: Target, commit: str) -> dict[str, Requirement | None]:
     """The requirements that are new or say something else, each as it was. A question in one is no change.
 
-    An OpenSpec change among the `others` rewords the requirements of the main spec that it names.
+    An open change of OpenSpec rewords the requirements of the main spec that it names.
     """
     with target.spec_at(commit) as spec:
         before = {requirement.id: requirement for requirement in spec.requirements}
@@ -243,7 +241,9 @@ def reworded_since(
         if now.id not in before
         or what_changed(*(words_of(MARKER.sub("", own.text)) for own in (before[now.id], now)))
     }
-    for change in (other for other in others if is_change_to(other.spec_dir, target.spec_dir)):
+    folders = (target.spec_dir.parent.parent / "changes").glob("*/")
+    for folder in (folder for folder in folders if is_change_to(folder, target.spec_dir)):
+        change = Target(target.workspace, folder.name, folder, None)
         reworded |= {name: before[name] for name in reworded_since(change, commit) if name in before}
     return reworded
 

@@ -50,7 +50,7 @@ def run_checks(
         raise nothing_to_check(target)
     chosen = _tagged(checks, tags, path) if tags else checks
     workspace, content = target.workspace, target.snapshot()
-    _prepare(chosen, target)
+    prepare_checks(chosen, target)
     stop = threading.Event()
 
     def run(check: Check) -> CheckResult | None:
@@ -98,7 +98,7 @@ def _tagged(checks: list[Check], tags: Sequence[str], path: str) -> list[Check]:
     return [check for check, own in zip(checks, labels, strict=True) if own & folded]
 
 
-def _prepare(checks: list[Check], target: Target) -> None:
+def prepare_checks(checks: Sequence[Check], target: Target) -> None:
     """A mistyped pattern is refused before the slow checks run, not after."""
     for check in checks:
         if check.patterns:

@@ -1,5 +1,6 @@
 """Choose the tests that meet the mutants: those that are new or edited, and each requirement's."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -57,13 +58,19 @@ def spec_text_of(targets: Iterable[Target]) -> str:
     return "\n".join(requirement.text for target in targets for requirement in target.spec.requirements)
 
 
-def linked_tests(target: Target) -> dict[str, frozenset[str]]:
-    """By the id of each requirement, its tests."""
+def linked_tests(target: Target, only_certain: bool = False) -> dict[str, frozenset[str]]:
+    """By the id of each requirement, its tests.
+
+    A file that is linked whole to several requirements does not say for certain whose each test is.
+    """
     linked: dict[str, set[str]] = {
         requirement.id: set() for requirement in target.spec.requirements if not requirement.is_removed
     }
-    for citation in links_of(target, tests_only=True).own:
-        if citation.id in linked:
+    citations = links_of(target, tests_only=True).own
+    sharers = Counter(label for label, _ in {(citation.label, citation.id) for citation in citations})
+    for citation in citations:
+        is_uncertain = citation.is_whole_file and sharers[citation.label] > 1
+        if citation.id in linked and not (only_certain and is_uncertain):
             linked[citation.id].update(_cited_tests(citation, target.project.tests))
     return {name: frozenset(tests) for name, tests in linked.items()}
 
