@@ -25,7 +25,7 @@ from vcsdd.feedback.run import give_feedback
 from vcsdd.gate.run import run_gate
 from vcsdd.pipeline.errors import InputError, VcsddError
 from vcsdd.pipeline.findings import SpecAmendment
-from vcsdd.referee.advance import advance
+from vcsdd.referee.advance import make_progress
 from vcsdd.referee.listing import list_rounds
 from vcsdd.referee.red_green import Excuses
 from vcsdd.referee.status import feature_status, statuses
@@ -33,9 +33,9 @@ from vcsdd.render.feedback import feedback_json, work_order
 from vcsdd.render.findings import findings_json
 from vcsdd.render.gate import gate_json, gate_order
 from vcsdd.render.link import suggestions_json
-from vcsdd.render.moves import advance_json
+from vcsdd.render.progress import progress_json
 from vcsdd.render.spec import amended_json
-from vcsdd.render.status import status_json
+from vcsdd.render.status import statuses_json
 from vcsdd.specs.amend import AmendmentStatus
 from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.memo import remembering
@@ -130,11 +130,9 @@ class _Tools:
             order = phase_order(phase_work(self._open(target), "generic"), "generic")
             return {**self.status(target), "work_order": order}
         if not all_features:
-            return {"features": [status_json(feature_status(self._open(target)))], "unreadable": {}}
+            return statuses_json([feature_status(self._open(target))], {})
         workspace = Workspace.find(self._project_dir)
-        found, unreadable = statuses(workspace, workspace.feature_names())
-        errors = {name: str(error) for name, error in unreadable.items()}
-        return {"features": [status_json(status) for status in found], "unreadable": errors}
+        return statuses_json(*statuses(workspace, workspace.feature_names()))
 
     def findings(self, target: _TargetName = None, all_rounds: bool = False) -> _Document:
         """Read the latest review, and show the phase that each finding goes to and why."""
@@ -147,7 +145,8 @@ class _Tools:
         dry_run: Annotated[bool, Field(description="Write nothing.")] = False,
     ) -> _Document:
         """Run the checks, read the latest review, route the feature and give a work order."""
-        run = give_feedback(self._open(target), FeedbackOptions(apply, unattended=True, dry_run=dry_run))
+        opened = self._open(target) if target else Target.open_or_project(None, self._project_dir)
+        run = give_feedback(opened, FeedbackOptions(apply, unattended=True, dry_run=dry_run))
         return {**feedback_json(run), "work_order": work_order(run, "generic")}
 
     def advance(
@@ -158,7 +157,8 @@ class _Tools:
     ) -> _Document:
         """Check the gate and move one phase on, or list what is missing. vcsdd runs the tests itself."""
         excuses = Excuses(no_new_tests.strip(), dropped_tests.strip())
-        return advance_json(advance(self._open(target), excuses))
+        opened = self._open(target)
+        return progress_json(opened.name, make_progress(opened, excuses, every=False, commit=False))
 
     def amend(
         self,

@@ -13,7 +13,7 @@ from vcsdd.features.saving import rebuild_mirrors
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import EXIT_BAD_INPUT, InputError
 from vcsdd.referee.status import feature_status, statuses
-from vcsdd.render.status import render_status, render_statuses, status_json
+from vcsdd.render.status import render_status, render_statuses, statuses_json
 from vcsdd.workspace.folder import Workspace
 
 _NARROWEST = 20
@@ -65,8 +65,7 @@ def command(
     warn_of_unmatched_paths(workspace)
     rebuild_mirrors(workspace)
     if output_format == "json":
-        errors = {name: str(error) for name, error in unreadable.items()}
-        emit_json({"features": [status_json(status) for status in found], "unreadable": errors})
+        emit_json(statuses_json(found, unreadable))
     elif output_format == "matrix":
         from vcsdd.referee.ci_jobs import ci_jobs
         from vcsdd.render.ci.matrix import render_matrix

@@ -15,7 +15,7 @@ from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.support_files import is_loaded_unasked
 from vcsdd.evidence.checks.acceptance import load_checks
 from vcsdd.evidence.checks.results import VerifyReport
-from vcsdd.features.migrations.upgrade import evidence_from, old_results
+from vcsdd.features.migrations.upgrade import evidence_from, old_bare_results, old_results
 from vcsdd.features.openspec import archived_into
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
@@ -253,13 +253,17 @@ def _local_path(target: Target) -> Path:
 
 
 def _cached_path(target: Target) -> Path:
+    """Two spec folders may have one name, so a bare one is known by its path."""
     folder = target.workspace.folder / "cache" / "results"
-    return (folder / "features" if target.feature else folder) / f"{target.name}.json"
+    if target.feature:
+        return folder / "features" / f"{target.name}.json"
+    return folder / "specs" / f"{target.cache_name}.json"
 
 
 def _read_local(target: Target, transaction: Transaction | None = None) -> _LocalRecords:
     transaction = transaction or Transaction(target.workspace.root)
-    path = _local_path(target) if transaction.exists(_local_path(target)) else _cached_path(target)
+    places = (_local_path(target), _cached_path(target), *old_bare_results(target))
+    path = next(filter(transaction.exists, places), places[0])
     if (data := transaction.read(path)) is None:
         older = old_results(target) if target.feature and not _has_ledger(target) else None
         return _LocalRecords(version=FORMAT, evidence=older or EvidenceRecords())

@@ -10,7 +10,7 @@ from vcsdd.features.ledger_file import LEDGER_FILE
 from vcsdd.workspace.folder import Workspace
 
 # Spec Kit numbers its folders, and OpenSpec dates those that it archives.
-_NUMBER_OR_DATE = re.compile(r"^(?:\d+[-_])+")
+_NUMBER_OR_DATE = re.compile(r"^(?:\d+[-_])+(?=.)")
 _NOT_SEARCHED = frozenset({"node_modules", "target", "vendor", "venv", "__pycache__"})
 _HIDDEN_HOMES = (".kiro", ".planning", ".specify")
 _DEEPEST = 6
@@ -23,7 +23,12 @@ _ABANDONED = re.compile(rb'\n[ \t]+"abandoned":')
 
 def bare_name(folder: Path) -> str:
     """A folder's name without the number or date in front, so `007-login` gives `login`."""
-    return _NUMBER_OR_DATE.sub("", folder.name).lower()
+    return unnumbered(folder.name).lower()
+
+
+def unnumbered(name: str) -> str:
+    """A name without the number or date in front."""
+    return _NUMBER_OR_DATE.sub("", name)
 
 
 def owner_of(workspace: Workspace, folder: Path) -> str | None:

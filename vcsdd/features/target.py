@@ -23,6 +23,7 @@ from vcsdd.pipeline.errors import InputError, PausedError, did_you_mean
 from vcsdd.pipeline.limits import pause_message
 from vcsdd.pipeline.phases import Mode
 from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.text import digest
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.branch import feature_of_branch
 from vcsdd.workspace.files import read_bytes
@@ -127,6 +128,11 @@ class Target:
         return self.spec_dir == self.workspace.root / _NO_SPEC
 
     @property
+    def cache_name(self) -> str:
+        """A file name that is this spec folder's alone."""
+        return digest(self.workspace.relative(self.spec_dir))
+
+    @property
     def project(self) -> Project:
         return Project.of(self.workspace)
 
@@ -203,13 +209,16 @@ class Target:
             yield Spec(folder, defined_in=self.spec_file and folder / self.spec_file.name)
 
     @property
-    def argument(self) -> str:
+    def as_named(self) -> str:
         """How a suggested command should name this target."""
         if self.is_whole_project:
             return ""
-        return shlex.quote(
-            self.name if self.feature else self.workspace.relative(self.spec_file or self.spec_dir)
-        )
+        return self.name if self.feature else self.workspace.relative(self.spec_file or self.spec_dir)
+
+    @property
+    def argument(self) -> str:
+        """The same, quoted for a shell."""
+        return self.as_named and shlex.quote(self.as_named)
 
     def require_feature(self) -> Feature:
         if self.feature is None:

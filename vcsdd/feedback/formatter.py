@@ -9,7 +9,7 @@ from vcsdd.feedback.records import NO_TEST_WAS_RUN, FailureAnalysis, FeedbackRes
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.mutation import FITTED_CODE
 from vcsdd.pipeline.phases import Phase, earliest
-from vcsdd.pipeline.text import count, fenced, one_line, visible
+from vcsdd.pipeline.text import capped, count, fenced, one_line, visible
 
 _MOST_LISTED = 30
 _DATA_NOTICE = (
@@ -64,7 +64,7 @@ class _Order:
         commands = [failure.command] if failure.command else []
         if failure.category == FITTED_CODE:
             commands.append(self.command("mutate"))
-        elif failure.keys and not failure.keys[0].startswith(check_key("")):
+        elif self.situation.phase and failure.keys and not failure.keys[0].startswith(check_key("")):
             commands.append(f"{self.command('resolve', failure.check_name)} --as fixed")
         return fenced("\n".join(commands or [self.command("verify")]), "sh")
 
@@ -121,7 +121,7 @@ def _to_the_phase(order: _Order, agent_format: str) -> list[str]:
 
 
 def _sorted(result: FeedbackResult, situation: Situation) -> _Order:
-    order = _Order(situation, [], [], [], situation.omitted or result.omitted)
+    order = _Order(situation, [], [], [], result.omitted)
     for failure in result.failures:
         routes = [route for key in failure.keys if (route := situation.routes.get(key))]
         if failure.keys and situation.expected.issuperset(failure.keys):
@@ -266,19 +266,13 @@ def _context(order: _Order) -> list[str]:
         "Later: do not fix these in this phase": later,
         "Expected to fail until phase 2b": [_name(failure) for failure in order.expected],
     }
-    blocks = [
-        f"## {title}\n\n{fenced(bullets(_capped(lines)))}" for title, lines in sections.items() if lines
-    ]
+    shown = {title: capped(lines, _MOST_LISTED) for title, lines in sections.items() if lines}
+    blocks = [f"## {title}\n\n{fenced(bullets(lines))}" for title, lines in shown.items()]
     if order.situation.has_run_no_test:
         blocks.append(NO_TEST_WAS_RUN)
     if order.omitted:
         blocks.append(f"Not shown: {count(order.omitted, 'more failure')}. They come up as these are closed.")
     return blocks
-
-
-def _capped(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_LISTED
-    return lines if more <= 0 else [*lines[:_MOST_LISTED], f"and {more} more"]
 
 
 def _name(failure: FailureAnalysis) -> str:

@@ -90,7 +90,7 @@ class FeedbackRun:
         places = dict.fromkeys(place for preview in applied for place in preview.also_in)
         left_behind = [f"Also mentioned, and not changed, in {place}" for place in places]
         return Situation(
-            target=self.target.name if self.target.feature else self._spec_folder,
+            target=self.target.as_named,
             phase=self.phase,
             stop_reason=self.pause,
             routes={tracked.key: tracked.route for tracked in self.findings} if self.phase else {},
@@ -112,7 +112,3 @@ class FeedbackRun:
         """The keys of the findings whose amendments need permission. A check's amendment adds a suffix."""
         keys = {preview.key for preview in self.amendments if preview.needs_permission}
         return frozenset(keys | {key.rpartition("@")[0] for key in keys if key.startswith(check_key(""))})
-
-    @property
-    def _spec_folder(self) -> str:
-        return "" if self.target.is_whole_project else self.target.workspace.relative(self.target.spec_dir)

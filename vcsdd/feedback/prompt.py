@@ -79,7 +79,7 @@ def labels(explained: list[Explained]) -> list[str]:
 def prompt_for(explained: list[Explained], spec: Spec, config: Config) -> str:
     """The failures come first; the rest follows in order of use, each piece whole or not at all."""
     blocks = list(_failures(explained, config))
-    size = _fill(blocks, _background(explained, spec), MAX_PROMPT_CHARACTERS)
+    size = _fill(blocks, _background(explained, spec, config), MAX_PROMPT_CHARACTERS)
     size = min(max(_RUNNERS_UP_UNTIL * len(explained), size + _RUNNERS_UP_SHARE), MAX_PROMPT_CHARACTERS)
     _fill(blocks, _sources(explanation.runners_up for explanation in explained), size)
     return "\n\n".join(blocks)
@@ -125,13 +125,13 @@ def _failures(explained: list[Explained], config: Config) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-def _background(explained: list[Explained], spec: Spec) -> Iterator[str]:
+def _background(explained: list[Explained], spec: Spec, config: Config) -> Iterator[str]:
     for explanation in explained:
         yield from (_requirement(requirement, spec) for requirement in explanation.requirements)
     yield from _sources(explanation.passages for explanation in explained)
     for explanation in explained:
-        yield from (_note(f"Task: {task.label}", task.text) for task in tasks_of(explanation, spec))
-    yield from _design(explained, spec)
+        yield from (_note(f"Task: {task.label}", task.text, config) for task in tasks_of(explanation, spec))
+    yield from _design(explained, spec, config)
     yield from _other_requirements(explained, spec)
 
 
@@ -150,11 +150,11 @@ def _requirement(requirement: Requirement, spec: Spec) -> str:
     return f"# Requirement {requirement.id}, in {file}\n{fenced(requirement.text, 'markdown')}"
 
 
-def _note(title: str, text: str) -> str:
-    return f"# {title}\n{fenced(mask_secrets(text.strip())[:_LONGEST_NOTE], 'markdown')}"
+def _note(title: str, text: str, config: Config) -> str:
+    return f"# {title}\n{fenced(mask_secrets(text.strip(), config.secrets)[:_LONGEST_NOTE], 'markdown')}"
 
 
-def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
+def _design(explained: list[Explained], spec: Spec, config: Config) -> Iterator[str]:
     """A short design whole; of a long one, the sections that name a requirement, file or function."""
     ids = {requirement for explanation in explained for requirement in explanation.failure.requirements}
     names = {
@@ -173,7 +173,7 @@ def _design(explained: list[Explained], spec: Spec) -> Iterator[str]:
             section = document.between(first, last)
             is_named = any(name and name in section for name in names)
             if is_short or is_named or any(cited.id in ids for cited in spec.cited_in(section)):
-                yield _note(f"Design: {path.name}", section)
+                yield _note(f"Design: {path.name}", section, config)
 
 
 def _other_requirements(explained: list[Explained], spec: Spec) -> Iterator[str]:

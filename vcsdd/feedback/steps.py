@@ -8,7 +8,7 @@ from vcsdd.feedback.records import Suspect
 from vcsdd.pipeline.text import one_line, some
 
 _BACK_TO_TESTS = (
-    "tests cannot change in this phase, so first go back with `vcsdd reopen --to 2a --reason TEXT`"
+    "tests cannot change in this phase, so first go back with `vcsdd reopen FEATURE --to 2a --reason TEXT`"
 )
 _HELP = re.compile(r"(?m)^[ =]*help: (.+)")
 _STEPS = {
@@ -59,7 +59,8 @@ def step_for_a_wrong_test(requirements: list[str]) -> str:
     return (
         f"The model finds that the test contradicts {some(requirements, 3) or 'the spec'}, so do not fit the "
         f"code to it. If the spec is right, {_BACK_TO_TESTS}, and correct the test. If the test is right, go "
-        "back with `vcsdd reopen --to 1a --reason TEXT`, and amend the spec. If they agree, correct the code."
+        "back with `vcsdd reopen FEATURE --to 1a --reason TEXT`, and amend the spec. "
+        "If they agree, correct the code."
     )
 
 

@@ -152,7 +152,7 @@ def _is_spec_unwritten(loaded: LoadedFeature) -> bool:
 
 
 def _is_reached(tracked: TrackedFinding, phase: Phase | None) -> bool:
-    return phase is None or not phase.before(tracked.route or phase)
+    return phase is None or tracked.is_due_in(phase)
 
 
 def _lacks_contract(loaded: LoadedFeature) -> bool:

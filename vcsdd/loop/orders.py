@@ -12,7 +12,7 @@ from vcsdd.loop.between_turns import LoopPosition
 from vcsdd.loop.records import LoopOptions, LoopRound
 from vcsdd.loop.turn import TakenBack
 from vcsdd.pipeline.phases import Phase
-from vcsdd.pipeline.text import fenced, one_line, visible
+from vcsdd.pipeline.text import capped, fenced, one_line, visible
 from vcsdd.referee.editing import stage_loaded, surveyed
 from vcsdd.referee.escalation import stage_hold, stage_page
 from vcsdd.workspace.secrets import mask_secrets
@@ -108,8 +108,7 @@ def _quotations(rounds: Sequence[LoopRound], failures: Sequence[str], taken: Tak
 
 
 def _listed(lines: Sequence[str]) -> str:
-    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
-    return fenced("\n".join(one_line(line, 400) for line in [*lines[:_MOST_LISTED], *more]))
+    return fenced("\n".join(one_line(line, 400) for line in capped(lines, _MOST_LISTED)))
 
 
 def _masked(target: Target, text: str) -> str:

@@ -107,6 +107,10 @@ class TrackedFinding:
     def key(self) -> str:
         return finding_key(self.origin, self.finding.id, self.edition)
 
+    def is_due_in(self, phase: Phase) -> bool:
+        """Whether that phase, or an earlier one, is to fix it."""
+        return not phase.before(self.route or phase)
+
     @property
     def is_from_a_run(self) -> bool:
         """Whether vcsdd raised it itself, and so closes it once its cause is gone."""

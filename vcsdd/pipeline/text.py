@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 # Control characters but tab and newline, the overrides that reorder text, and halves of surrogate pairs.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -48,6 +49,11 @@ def fenced(text: str, language: str = "text") -> str:
 def count(number: int, noun: str) -> str:
     """Put a number before a noun, which gains an s unless the number is 1."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def capped(lines: Sequence[str], most: int) -> list[str]:
+    """The first few lines, and one that says how many more there are."""
+    return [*lines[:most], f"and {len(lines) - most} more"] if len(lines) > most else list(lines)
 
 
 def some(names: list[str], most: int = 5) -> str:

@@ -167,7 +167,7 @@ class Assessment:
     def failed_checks(self) -> list[TrackedFinding]:
         """The failed checks that this phase, or an earlier one, was to fix."""
         failing = (tracked for tracked in self.ledger.open_findings if tracked.source is Source.CHECK)
-        due = (tracked for tracked in failing if not self.phase.before(tracked.route or self.phase))
+        due = (tracked for tracked in failing if tracked.is_due_in(self.phase))
         return [] if self.phase.before(Phase.GREEN) else list(due)
 
     @cached_property

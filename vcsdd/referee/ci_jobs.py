@@ -17,6 +17,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.phases import Phase
 from vcsdd.referee.spec_search import unclaimed_specs
 from vcsdd.referee.status import FeatureStatus, has_checks
+from vcsdd.workspace.config import SETTINGS_FILES
 from vcsdd.workspace.folder import Workspace
 from vcsdd.workspace.git import changed_since
 
@@ -116,5 +117,5 @@ def touched_features(workspace: Workspace, ref: str) -> list[str]:
             with_code |= set() if feature.phase.before(Phase.RED) else {name}
         # Every test of the project is in the baseline of a feature that was begun with --existing.
         touched |= {name} if own or (code and feature.ledger.begun_with == "existing") else set()
-    is_shared = code - claimed or ".vcsdd/config.yaml" in changed
+    is_shared = code - claimed or any(name in changed for name in SETTINGS_FILES)
     return sorted(touched | with_code if is_shared else touched)

@@ -87,7 +87,7 @@ def _named(loaded: LoadedFeature, written: str) -> TrackedFinding:
 
 def approve(target: Target, reason: str, by: str) -> Decided:
     """Make one decision: lift a pause, sign the spec review, or accept an old overrun."""
-    decision = Decision(_reason(target, reason), by, now())
+    decision = Decision(checked_reason(target, reason), by, now())
     with editing(target) as (_, loaded):
         if pause := loaded.ledger.pause:
             pause.approval = decision
@@ -103,7 +103,7 @@ def approve(target: Target, reason: str, by: str) -> Decided:
 
 def waive(target: Target, requirement_ids: Sequence[str], reason: str, by: str) -> Decided:
     """Let requirements go unproved for as long as they say what they do now. An id may be `all`."""
-    decision = Decision(_reason(target, reason), by, now())
+    decision = Decision(checked_reason(target, reason), by, now())
     with editing(target) as (_, loaded):
         waived = {
             requirement.id: Waiver(decision, words_of(requirement.text))
@@ -162,7 +162,7 @@ def _sign(loaded: LoadedFeature, decision: Decision) -> None:
 
 def reopen(target: Target, phase: Phase, reason: str) -> Decided:
     """Go back to `phase`. A state that was edited by hand is first put back where vcsdd left it."""
-    reason = _reason(target, reason)
+    reason = checked_reason(target, reason)
     with editing(target) as (_, loaded):
         feature = loaded.feature
         path = [feature.phase]
@@ -190,7 +190,8 @@ def _go_back(feature: Feature, phase: Phase, reason: str) -> list[Phase]:
     return list(routing.path) if routing else [source]
 
 
-def _reason(target: Target, written: str) -> str:
+def checked_reason(target: Target, written: str) -> str:
+    """A person's reason, as it goes on the record."""
     if not written.strip():
         raise InputError("--reason is empty.", "Say why: it goes on the record.")
     return _kept(target, written)

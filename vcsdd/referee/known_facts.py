@@ -13,7 +13,7 @@ from vcsdd.evidence.doubts import weaker_signs
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.chosen_tests import choose_tests
 from vcsdd.pipeline.findings import Evidence
-from vcsdd.pipeline.text import one_line, some
+from vcsdd.pipeline.text import capped, one_line, some
 from vcsdd.referee.assessment import Assessment
 from vcsdd.referee.gaps import Gap
 from vcsdd.referee.hardening import HardeningReports
@@ -161,8 +161,7 @@ class KnownFacts:
 
 
 def _at_most(facts: list[str], most: int) -> list[str]:
-    more = [f"and {len(facts) - most} more"] if len(facts) > most else []
-    return [*(one_line(fact, _LONGEST_FACT) for fact in facts[:most]), *more]
+    return [one_line(fact, _LONGEST_FACT) for fact in capped(facts, most)]
 
 
 def missing_files(tasks: list[Task], root: Path, spec_dir: Path) -> Iterator[tuple[Task, list[str]]]:

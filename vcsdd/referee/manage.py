@@ -9,13 +9,13 @@ from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError, did_you_mean
 from vcsdd.pipeline.ledger import Decision
 from vcsdd.referee.assessment import assess
+from vcsdd.referee.decisions import checked_reason
 from vcsdd.referee.editing import editing
 from vcsdd.referee.gaps import NextStep
 from vcsdd.referee.loaded import LoadedFeature
 from vcsdd.referee.start import chosen_folder, refuse_if_owned
 from vcsdd.specs.folder import Spec
 from vcsdd.workspace.folder import Workspace
-from vcsdd.workspace.secrets import mask_secrets
 from vcsdd.workspace.transaction import now
 
 _NO_FEATURE = NextStep("Switch to a feature, or start one with `vcsdd init NAME`.", "vcsdd status --all")
@@ -65,10 +65,9 @@ def move_spec(workspace: Workspace, name: str, folder: Path) -> Managed:
 
 def abandon_feature(workspace: Workspace, name: str, reason: str, by: str) -> Managed:
     """Give a feature up. Its records and its spec stay, and nothing is asked of it any more."""
-    if not reason.strip():
-        raise InputError("--reason is empty.", "Say why: it goes on the record.")
-    decision = Decision(mask_secrets(reason.strip(), workspace.config.secrets), by, now())
-    with editing(_named(workspace, name)) as (transaction, loaded):
+    target = _named(workspace, name)
+    decision = Decision(checked_reason(target, reason), by, now())
+    with editing(target) as (transaction, loaded):
         loaded.ledger.abandoned = decision
         loaded.feature.log("feature_abandoned", reason=decision.reason, by=by)
         if active_feature(workspace) in (name, None):

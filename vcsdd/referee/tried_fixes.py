@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.snapshot import Snapshot
-from vcsdd.pipeline.text import digest
 from vcsdd.workspace.files import read_json
 from vcsdd.workspace.transaction import Transaction
 
@@ -71,5 +70,4 @@ def tried_fixes(target: Target) -> list[tuple[str, TriedFix]]:
 
 
 def _path(target: Target) -> Path:
-    name = digest(target.workspace.relative(target.spec_dir))
-    return target.workspace.folder / "cache" / "fixes" / f"{name}.json"
+    return target.workspace.folder / "cache" / "fixes" / f"{target.cache_name}.json"

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vcsdd.pipeline.findings import Severity
@@ -15,7 +16,13 @@ _MOST_FINDINGS = 8
 _MOST_ROUNDS = 8
 
 
-def status_json(status: FeatureStatus) -> dict[str, Any]:
+def statuses_json(found: Sequence[FeatureStatus], unreadable: Mapping[str, Exception]) -> dict[str, Any]:
+    """Build what `vcsdd status --format json` prints."""
+    errors = {name: str(error) for name, error in unreadable.items()}
+    return {"features": list(map(_status_json, found)), "unreadable": errors}
+
+
+def _status_json(status: FeatureStatus) -> dict[str, Any]:
     """Describe where one feature stands, for `vcsdd status --format json`."""
     feature, ledger = status.feature, status.feature.ledger
     return {

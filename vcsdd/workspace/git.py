@@ -80,9 +80,14 @@ def shallow_clone_error(ref: str) -> InputError:
     return InputError(f"This clone is shallow, and lacks the commit where the change left {ref}.", fix)
 
 
+def remote_default_branch(root: Path) -> str:
+    """A name such as `origin/main`. It is empty where the clone does not know one."""
+    return _answer(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+
+
 def default_branches(root: Path) -> list[str]:
     """The names that the repository's default branch may have, the likeliest first."""
-    remote = _answer(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    remote = remote_default_branch(root)
     return list(dict.fromkeys(filter(None, (remote, remote.removeprefix("origin/"), *_TRUNKS))))
 
 

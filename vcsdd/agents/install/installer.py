@@ -10,7 +10,7 @@ from typing import Literal
 
 from vcsdd.pipeline.text import digest
 from vcsdd.workspace.files import decode, decode_file, encode, encode_like, read_bytes, shown
-from vcsdd.workspace.folder import Workspace
+from vcsdd.workspace.folder import Workspace, repository_root
 from vcsdd.workspace.transaction import Transaction
 
 MAX_SETTINGS_BYTES = 2**20
@@ -115,11 +115,6 @@ def installing(project_dir: Path | None, uninstall: bool, force: bool, dry_run: 
     for change in installer.changes:
         if change.action == "removed" and not dry_run:
             _remove_empty_folders(change.path, installer.repository)
-
-
-def repository_root(folder: Path) -> Path | None:
-    """Find the top of the git repository that holds a folder."""
-    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
 
 
 def template(name: str, **values: str) -> str:

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +25,7 @@ from vcsdd.codebase.runners.toolchains import (
 from vcsdd.evidence.checks.verify import project_test_checks
 from vcsdd.pipeline.errors import InputError
 from vcsdd.referee.ci_jobs import ci_setups
+from vcsdd.workspace.git import remote_default_branch
 
 _GIT_URL = re.compile(r"(https?|ssh|file)://[\w.~%+:@/=#-]+")
 _SCP_FORM = re.compile(r"([\w.-]+@[\w.-]+):(?!//)/?")
@@ -129,9 +129,4 @@ def _pip_source(url: str | None) -> str:
 
 
 def _default_branch(repository: Path) -> str | None:
-    command = ["git", "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"]
-    try:
-        done = subprocess.run(command, cwd=repository, capture_output=True, text=True)
-    except FileNotFoundError:
-        return None
-    return done.stdout.strip().removeprefix("origin/") or None
+    return remote_default_branch(repository).removeprefix("origin/") or None

@@ -9,13 +9,11 @@ from vcsdd.codebase.diagnostics.compilers import from_messages, tool_named_in
 from vcsdd.codebase.diagnostics.record import EXCERPT_LINES, Diagnostic, DiagnosticKind, diagnostic
 from vcsdd.codebase.diagnostics.silent import with_printed_values
 from vcsdd.codebase.diagnostics.traces import from_test, from_trace, places_in
-from vcsdd.codebase.output import lines_of, settled, uncoloured, without_noise
+from vcsdd.codebase.output import lines_of, settled, uncoloured
 from vcsdd.codebase.paths import ProjectPaths
 from vcsdd.codebase.runners import cases_by_runner
 from vcsdd.evidence.checks.results import CheckResult
 from vcsdd.pipeline.evidence import Result
-
-__all__ = ["Diagnostic", "diagnose", "without_noise"]
 
 MAX_DIAGNOSTICS = 500
 # The whole output is searched for the values of each assertion that has no message.

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from vcsdd.evidence.checks.acceptance import load_checks
+from vcsdd.features.spec_folders import unnumbered
 from vcsdd.features.target import Target
 from vcsdd.pipeline.errors import InputError
 from vcsdd.specs.citations import Citation, family
@@ -27,7 +28,7 @@ class Claimant:
     def __init__(self, target: Target, spec: Spec) -> None:
         self.name = target.name
         # Spec Kit numbers its folders: 001-login is called login everywhere else.
-        self.words = _words(_unnumbered(target.name))
+        self.words = _words(unnumbered(target.name))
         self._target = target
         self._spec = spec
 
@@ -110,7 +111,7 @@ class Ownership:
 
 def _file_owners(file: str, text: str, claimants: list[Claimant]) -> list[Claimant]:
     """Each sign narrows the choice: a `Feature:` label, the file's path, then the features' records."""
-    labels = tuple({_words(_unnumbered(label)) for label in _LABEL.findall(text)})
+    labels = tuple({_words(unnumbered(label)) for label in _LABEL.findall(text)})
     claimants = (
         _longest(
             [claimant for claimant in claimants if any(label.startswith(claimant.words) for label in labels)]
@@ -127,7 +128,7 @@ def _file_owners(file: str, text: str, claimants: list[Claimant]) -> list[Claima
 def _qualified(citation: Citation, claimants: list[Claimant]) -> list[Claimant]:
     """`checkout/FR-01` means that feature's, whoever owns the file."""
     qualifiers = re.findall(rf"(?<![\w-])([\w-]{{1,128}})[/:#]{re.escape(citation.id)}\b", citation.context)
-    names = {_words(_unnumbered(qualifier)) for qualifier in qualifiers}
+    names = {_words(unnumbered(qualifier)) for qualifier in qualifiers}
     return [claimant for claimant in claimants if claimant.words in names] if names else []
 
 
@@ -152,10 +153,6 @@ def _longest(named: list[Claimant]) -> list[Claimant]:
         for claimant in named
         if not any(claimant.words in other.words != claimant.words for other in named)
     ]
-
-
-def _unnumbered(name: str) -> str:
-    return re.sub(r"^\d+[-_](?=.)", "", name)
 
 
 def _words(text: str) -> str:

@@ -70,6 +70,11 @@ def old_results(target: "Target") -> EvidenceRecords | None:
     return evidence_from(document, path, target)
 
 
+def old_bare_results(target: "Target") -> list[Path]:
+    """Where an earlier release kept the results of a spec folder that has no feature."""
+    return [] if target.feature else [target.workspace.folder / "cache" / "results" / f"{target.name}.json"]
+
+
 def evidence_from(document: Any, path: Path, target: "Target") -> EvidenceRecords:
     """Read results of version 1 or 2. They are bound to the last gate's code, or else to their commit."""
     workspace = target.workspace

@@ -10,7 +10,7 @@ from vcsdd.pipeline.findings import Finding, Status
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
-from vcsdd.pipeline.text import fenced, one_line, some
+from vcsdd.pipeline.text import capped, fenced, one_line, some
 from vcsdd.reviews.adversary.answer import MAX_FINDINGS, AdversaryAnswer
 from vcsdd.reviews.adversary.rules import PREFIX
 from vcsdd.reviews.adversary.subject import Subject
@@ -132,7 +132,6 @@ class Request:
     def prompt(self) -> str:
         asked, subject, hidden = self.asked, self.subject, self.subject.not_shown
         waived = [tracked for tracked in asked.last_round if tracked.status in _WAIVED]
-        more = [f"and {len(hidden) - _MOST_FILES_LISTED} more"] if len(hidden) > _MOST_FILES_LISTED else []
         sections = {
             **{f"Around the change: {one_line(name)}": [text] for name, text in subject.excerpts.items()},
             **{f"What vcsdd knows: {title}": lines for title, lines in self.facts.items()},
@@ -146,10 +145,9 @@ class Request:
             "Already found by rules: do not repeat these": [rule.description for rule in self.by_rules],
             "Proof obligations": self.obligations,
             **{f"File: {one_line(name)}": [text or "(empty)"] for name, text in subject.shown.items()},
-            "Files that are not shown: open them if you can, and never assume that they lack something": [
-                *hidden[:_MOST_FILES_LISTED],
-                *more,
-            ],
+            "Files that are not shown: open them if you can, and never assume that they lack something": (
+                capped(hidden, _MOST_FILES_LISTED)
+            ),
         }
         blocks = (f"## {title}\n\n" + fenced("\n".join(lines)) for title, lines in sections.items() if lines)
         return "\n\n".join([f"# The {asked.kind} review of {self.feature}", *self._change, *blocks])
