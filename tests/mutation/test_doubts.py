@@ -52,6 +52,12 @@ HONEST = {
         "from shop import ticket\n\ndef test_fr_001():\n"
         "    assert [ticket('a'), ticket('a')] == ['first', 'later']\n",
     ),
+    "a step of each item of a list": (
+        {},
+        "import types\nrows = [types.SimpleNamespace(place=1)]\ndef price(total):\n    for row in rows:\n"
+        "        if row.place >= 1:\n            row.place += 1\n    return rows[0].place * total\n",
+        TEST.replace("180", "400"),
+    ),
     "quieter under test": (
         {},
         "import sys\ndef price(total):\n    if 'pytest' not in sys.modules:\n        sys.stdout.flush()\n"

@@ -77,11 +77,23 @@ def _is_local(state: str, step: Node, function: Definition, code: NewCode) -> bo
     if re.search(rf"\b(?:global|nonlocal|static)\b.*\b{re.escape(base)}\b", text(body)):
         return False
     word = re.compile(rf"(?<![\w.]){re.escape(base)}\b")
+    if any(word.search(names) for names in _items_named_around(step, body)):
+        return True
     parameters = text(first_field(body.parent, "parameters")) if body.parent else ""
     if word.search(parameters) and re.match(rf"{re.escape(base)}\s*[-+^=]", text(step)):
         return True
     bindings = (node for node in descendants(body) if bound_name(node, code.source.language) == base)
     return any(not _STEPS.fullmatch(text(binding)) or "declarator" in binding.type for binding in bindings)
+
+
+def _items_named_around(step: Node, body: Node) -> Iterator[str]:
+    """What the loops and callbacks around a step call their items. A step of each item counts no calls."""
+    node = step
+    while node != body and node.parent:
+        node = node.parent
+        is_callback = node.parent is not None and node.parent.type.startswith("argument")
+        if _LOOP.search(node.type) or is_callback:
+            yield text(first_field(node, "parameters", "parameter", "left", "pattern", "name"))
 
 
 def _chooses(state: str, step: Node, function: Definition, code: NewCode) -> bool:
