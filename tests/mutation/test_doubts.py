@@ -56,7 +56,7 @@ HONEST = {
         {},
         "import types\nrows = [types.SimpleNamespace(place=1)]\ndef price(total):\n    for row in rows:\n"
         "        if row.place >= 1:\n            row.place += 1\n    return rows[0].place * total\n",
-        TEST.replace("180", "400"),
+        "import shop\n\ndef test_fr_001():\n    assert shop.price(200) == 400\n",
     ),
     "quieter under test": (
         {},

@@ -103,3 +103,10 @@ def test_nothing_says_approved_while_the_newest_round_cannot_be_told(reviews):
     assert "cannot be told" in project.run("audit").stdout
     project.run("report", "-o", "report.html")
     assert "review passed" not in project.read("report.html")
+
+
+def test_a_verdict_that_is_given_twice_is_unknown_in_any_encoding(reviews):
+    text = '{"overallVerdict": "FAIL", "summary": "La remise est déjà comptée.", "overallVerdict": "PASS"}'
+    reviews.write("sprint-1/output/verdict.json", "").write_bytes(text.encode("cp1252"))
+
+    assert reviews.only({})["verdict"] == "UNKNOWN"

@@ -48,6 +48,13 @@ def test_a_secret_under_an_unknown_key_is_masked(reviews, monkeypatch):
     assert found["description"].endswith("reproduction: Log in with [secret]")
 
 
+def test_each_dimensions_file_keeps_its_plain_findings(reviews):
+    page = "Verdict: FAIL\n\n## Findings\n\n- {}\n"
+    said = {"spec-fidelity.md": "The total is negative.", "edge-case-coverage.md": "An empty cart crashes."}
+    found = reviews.only({name: page.format(words) for name, words in said.items()})["findings"]
+    assert {finding["description"] for finding in found} == set(said.values())
+
+
 def test_a_tables_unknown_column_is_kept(reviews):
     table = "|#|ID|Severity|Summary|Trigger|\n|-|-|-|-|-|\n|1|F-1|high|It is lost.|A reload|\n"
     assert reviews.finding("findings.md", table)["description"] == "It is lost.\n\nTrigger: A reload"

@@ -163,7 +163,7 @@ class Turn:
             for tracked in self._closed(loaded)
             if not (is_reviewed and tracked.source is Source.DOUBT)
         ]
-        waived = [tracked for tracked in closed if tracked.status in (Status.WONT_FIX, Status.DUPLICATE)]
+        waived = [tracked for tracked in closed if tracked.status.is_waived]
         claimed = [
             tracked for tracked in closed if tracked.status is Status.FIXED and not tracked.is_from_a_run
         ]

@@ -45,6 +45,11 @@ class Status(StrEnum):
     DUPLICATE = "duplicate"
     SUPERSEDED = "superseded"
 
+    @property
+    def is_waived(self) -> bool:
+        """Whether the finding was closed without a fix."""
+        return self in (Status.WONT_FIX, Status.DUPLICATE)
+
 
 class Source(StrEnum):
     REVIEW = "review"

@@ -19,7 +19,6 @@ from vcsdd.pipeline.text import count, some
 from vcsdd.reviews.rounds import router_for
 
 _MOST_PLACES = 5
-_WAIVED = (Status.WONT_FIX, Status.DUPLICATE)
 # Going back would void the reviews of content that has not changed. The next gate runs the check again.
 _FLAKY = Route(None, "its failed tests passed on a later attempt, so the feature stays where it is")
 
@@ -87,7 +86,7 @@ class CheckFindings:
         # Until the code is written, checks are meant to fail.
         for tracked in () if phase.before(Phase.GREEN) else self.as_tracked():
             earlier = known.get(tracked.finding.id)
-            is_new = earlier is None or earlier.status not in (Status.OPEN, *_WAIVED)
+            is_new = earlier is None or not (earlier.status is Status.OPEN or earlier.status.is_waived)
             if is_new and tracked.finding.id not in self.unrelated:
                 ledger.findings.append(replace(tracked, finding=self._for_the_record(tracked.finding)))
 

@@ -5,17 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from vcsdd.pipeline.findings import SEVERITY_WORDS
 from vcsdd.pipeline.routing import CATEGORIES, ROUTABLE
+from vcsdd.reviews.reading.words import normalised_key, severity_of
 from vcsdd.workspace.config import category_name
 
 MAX_FINDINGS = 500
 MAX_TEXT_CHARACTERS = 20_000
 _OTHER_NAMES = {"verdict": "overallverdict", "findingid": "id", "path": "filepath", "lines": "linerange"}
-
-
-def _key(written: str) -> str:
-    return "".join(filter(str.isalnum, written.lower()))
 
 
 def _text(value: Any) -> Any:
@@ -29,7 +25,7 @@ def _upper(value: Any) -> Any:
 
 
 def _severity(value: Any) -> Any:
-    known = SEVERITY_WORDS.get(str(value).strip().lower())
+    known = severity_of(str(value))
     return known.value if known else value
 
 
@@ -62,7 +58,7 @@ class _Shape(BaseModel):
         known = {name.replace("_", ""): to_camel(name) for name in cls.model_fields}
         tidied = {}
         for written, value in data.items():
-            key = _key(written)
+            key = normalised_key(written)
             if value is not None and (name := known.get(_OTHER_NAMES.get(key, key))):
                 if name in tidied:
                     raise ValueError(f"{name} is given twice")
@@ -112,7 +108,7 @@ class AdversaryAnswer(_Shape):
     def _no_findings_elsewhere(cls, data: Any) -> Any:
         """Passing over an unknown key is harmless, unless findings stand under it."""
         for written, value in data.items() if isinstance(data, dict) else ():
-            is_known = _key(written) in ("findings", "previousfindings", "criteria")
+            is_known = normalised_key(written) in ("findings", "previousfindings", "criteria")
             if not is_known and _holds_finding(value):
                 raise ValueError(f"what stands under `{written}` belongs under `findings`")
         return data
@@ -124,5 +120,5 @@ class RecordedReview(AdversaryAnswer):
 
 def _holds_finding(value: Any) -> bool:
     if isinstance(value, dict):
-        return "severity" in map(_key, value) or any(map(_holds_finding, value.values()))
+        return "severity" in map(normalised_key, value) or any(map(_holds_finding, value.values()))
     return isinstance(value, list) and any(map(_holds_finding, value))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vcsdd.llm.ask import Unusable
-from vcsdd.pipeline.findings import Finding, Status
+from vcsdd.pipeline.findings import Finding
 from vcsdd.pipeline.ledger import TrackedFinding
 from vcsdd.pipeline.phases import ReviewKind
 from vcsdd.pipeline.routing import CATEGORIES, DIMENSIONS
@@ -18,7 +18,6 @@ from vcsdd.reviews.adversary.subject import Subject
 _LONGEST_FINDING = 2000
 _MOST_FILES_LISTED = 300
 _NO_DIFF = "There is no diff to show. Judge the files below as they are."
-_WAIVED = (Status.WONT_FIX, Status.DUPLICATE)
 _TASKS = {
     ReviewKind.SPEC: "Judge the spec, before any test or code is written. Look for requirements that can be "
     "read two ways, contradict each other or cannot be tested; for missing errors and edge cases; and for "
@@ -71,7 +70,7 @@ class Asked:
     @property
     def to_revisit(self) -> list[Finding]:
         """One that was closed as fixed is among them: that is the author's claim, and is judged here."""
-        own = (tracked.finding for tracked in self.last_round if tracked.status not in _WAIVED)
+        own = (tracked.finding for tracked in self.last_round if not tracked.status.is_waived)
         return [finding for finding in own if not finding.description.startswith(PREFIX)]
 
     def check(self, review: AdversaryAnswer) -> None:
@@ -131,7 +130,7 @@ class Request:
     @property
     def prompt(self) -> str:
         asked, subject, hidden = self.asked, self.subject, self.subject.not_shown
-        waived = [tracked for tracked in asked.last_round if tracked.status in _WAIVED]
+        waived = [tracked for tracked in asked.last_round if tracked.status.is_waived]
         sections = {
             **{f"Around the change: {one_line(name)}": [text] for name, text in subject.excerpts.items()},
             **{f"What vcsdd knows: {title}": lines for title, lines in self.facts.items()},

@@ -22,6 +22,7 @@ from vcsdd.reviews.reading.words import (
     status_of,
     text_of,
 )
+from vcsdd.specs.ids import REFERENCE
 from vcsdd.workspace.config import category_name
 
 MAX_FINDINGS = 50_000
@@ -29,7 +30,6 @@ MAX_ID_LENGTH = 100
 
 _AMENDMENT = Aliases(file="targetfile file", section="section", action="action", content="content")
 _RESOLUTION = Aliases(status="status state", advice="recommendation suggestion suggestedfix fix description")
-_REQUIREMENT_ID = re.compile(r"(?<![\w-])[A-Z]{2,8}(?:-[A-Z0-9]{1,12}){0,4}-?\d{1,6}[a-z]?(?![\w-])")
 _CITING_FIELDS = {"place": "Location", "target": "Target", "reference": "Reference", "evidence": "Evidence"}
 _NAME_END = re.compile(r"[,;(（/|\n]| [-—–] ")
 
@@ -171,8 +171,8 @@ def _requirements(fields: Fields) -> tuple[str, ...]:
     named = []
     for line in text_of(fields.get("requirements")).splitlines():
         # Some dialects' ids are plain numbers or names.
-        named += _REQUIREMENT_ID.findall(line) or [line.strip()]
-    named += _REQUIREMENT_ID.findall(text_of([fields.get("target"), fields.get("reference")]))
+        named += REFERENCE.findall(line) or [line.strip()]
+    named += REFERENCE.findall(text_of([fields.get("target"), fields.get("reference")]))
     return tuple(name for name in dict.fromkeys(named) if 0 < len(name) <= MAX_ID_LENGTH)
 
 

@@ -29,7 +29,7 @@ from vcsdd.reviews.reading.verdicts import (
     json_judgement,
 )
 from vcsdd.reviews.reading.words import normalised_key
-from vcsdd.workspace.files import read_bytes, read_json, read_text, read_yaml, shown
+from vcsdd.workspace.files import read_json, read_text, read_yaml, shown
 
 MAX_MARKDOWN_BYTES = 8 * 2**20
 
@@ -228,6 +228,8 @@ def _together(files: RoundFiles, verdicts: list[StatedVerdict]) -> StatedVerdict
     best.forbids_inference = any(judgement.forbids_inference for judgement in verdicts)
     best.described = [entry for verdict in verdicts for entry in verdict.described]
     best.mentioned = [entry for verdict in verdicts for entry in verdict.mentioned]
+    best.doubtful = [entry for verdict in verdicts for entry in verdict.doubtful]
+    best.unsettled = [entry for verdict in verdicts for entry in verdict.unsettled]
     best.notes.append(
         f"it has no verdict file; read from {some([Path(verdict).name for verdict in files.verdicts])}"
     )
@@ -255,7 +257,7 @@ class _Reader:
         if judgement.verdict is Verdict.PASS:
             with suppress(ValueError):
                 check_repeated_keys(
-                    judgement, json.loads(read_bytes(self._path(file)), object_pairs_hook=list)
+                    judgement, json.loads(read_text(self._path(file)), object_pairs_hook=list)
                 )
         return judgement
 
