@@ -95,7 +95,8 @@ def _idle(path: str, node, source: Source) -> str:
 
 def _gutted_python(new: str, chosen: list[range]) -> str:
     scopes = [tree := ast.parse(new), *(node for node in tree.body if isinstance(node, ast.ClassDef))]
-    functions = [node for scope in scopes for node in scope.body if isinstance(node, ast.FunctionDef)]
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
+    functions = [node for scope in scopes for node in scope.body if isinstance(node, kinds)]
     lines = new.split("\n")
     for function in sorted(functions, key=lambda function: -function.lineno):
         if any(function.lineno in own for own in chosen):
