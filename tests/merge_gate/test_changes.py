@@ -220,6 +220,17 @@ def test_a_waiver_excuses_no_hollow_test_once_its_requirement_is_reworded(projec
     assert "hollow" in kinds(project.run("gate", "--since", "HEAD^", "-f", "json"))
 
 
+def test_an_old_test_that_never_ends_on_the_new_code_hides_no_other(branch, monkeypatch):
+    monkeypatch.setattr("vcsdd.evidence.old_tests.SLACK_SECONDS", 3)
+    waiting = "import shop\n\n\ndef test_wait():\n    while shop.discount(100) != 80:\n        pass\n"
+    change = {**BROKEN, "tests/test_shop.py": WITHOUT_DISCOUNT, "tests/test_wait.py": None}
+
+    outcome = branch(change, {"tests/test_wait.py": waiting})
+
+    assert kinds(outcome) == ["weakened"]
+    assert "tests/test_wait.py never ended" in outcome.stdout
+
+
 def test_docs_alone_pass_with_no_test_run(branch):
     outcome = branch({"README.md": "# Shop\n"}, BROKEN)
 

@@ -4,6 +4,9 @@ Reading a diff cannot tell a test that was tampered with from one that was tidie
 """
 
 import logging
+import math
+import time
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -34,6 +37,8 @@ from vcsdd.workspace.encoding import source_text
 
 # With these, the test met code that is gone or is called in another way, which says nothing of its behaviour.
 NOT_BEHAVIOUR = ("missing", "unloaded", "timeout")
+# The old tests may take this many times as long as today's did, and this much more for a build.
+_SLOWDOWN, SLACK_SECONDS = 3, 30
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +64,12 @@ class OldTests:
     reported: ReportedTests
     copies: Copies
     base_config: Config
+    # How long today's tests took, where that is known.
+    suite_seconds: float = 0
 
     def __post_init__(self) -> None:
+        # The base's test files that never end on the new code.
+        self.unfinished: list[str] = []
         self._written = self.copies.written
         self._support = SupportFiles(self._written)
 
@@ -69,9 +78,11 @@ class OldTests:
         edits = {file.path: file.old_data for file in self.change.files}
         return self.copies.first.with_files(edits, self.base_config)
 
-    def on_new_code(self) -> AbstractContextManager[RunnerInCopy]:
-        """The copy, with only the tests and what they rest on as they were."""
-        return self.copies.first.with_files(self._restoring, self.base_config)
+    def on_new_code(self, seconds: float = math.inf) -> AbstractContextManager[RunnerInCopy]:
+        """The copy, with only the tests and what they rest on as they were. A run may take `seconds`."""
+        config = self.base_config.model_copy(deep=True)
+        config.tests.timeout = min(config.tests.timeout, seconds)
+        return self.copies.first.with_files(self._restoring, config)
 
     def on_old_code(self) -> AbstractContextManager[RunnerInCopy]:
         """The copy, with only the code as it was."""
@@ -92,9 +103,7 @@ class OldTests:
         if not suspects:
             return []
         logger.info("Running %s of the base on the new code.", count(len(suspects), "test"))
-        with self.on_new_code() as runner:
-            is_whole = self._has_shared_change and wanted is None
-            tried = runner.run_whole(suspects) if is_whole else runner.measure_baseline(suspects)
+        tried = self._try_on_new_code(suspects, is_whole=self._has_shared_change and wanted is None)
         failures = {
             name: failed for name, failed in tried.failing.items() if failed.response not in NOT_BEHAVIOUR
         }
@@ -116,6 +125,36 @@ class OldTests:
             )
             for name in passed
         ]
+
+    def _try_on_new_code(self, suspects: dict[str, WrittenTest], is_whole: bool) -> Baseline:
+        """An old test may loop for ever on new code. That must neither hold up the gate nor hide the rest."""
+
+        def run(copy: AbstractContextManager[RunnerInCopy]) -> tuple[Baseline, float]:
+            with copy as runner:
+                started = time.monotonic()
+                tried = runner.run_whole(suspects) if is_whole else runner.measure_baseline(suspects)
+                return tried, time.monotonic() - started
+
+        most = self.base_config.tests.timeout
+        allowed = min(_SLOWDOWN * self.suite_seconds + SLACK_SECONDS, most)
+        tried, seconds = run(self.on_new_code(allowed))
+        # The change may have left out the slow tests, so only the base can say how long they need.
+        if seconds >= allowed and (needed := min(_SLOWDOWN * run(self.at_base())[1], most)) > allowed:
+            tried, seconds = run(self.on_new_code(allowed := needed))
+        return tried if seconds < allowed else self._try_file_by_file(suspects, allowed)
+
+    def _try_file_by_file(self, suspects: dict[str, WrittenTest], allowed: float) -> Baseline:
+        by_file, tried = defaultdict(list), Baseline()
+        for name, test in suspects.items():
+            if name in self._in_changed_files or self._is_running(test):
+                by_file[test.file].append(name)
+        with self.on_new_code(allowed) as runner:
+            for file, tests in by_file.items():
+                started = time.monotonic()
+                runner.measure_baseline(tests, tried)
+                if time.monotonic() - started >= allowed:
+                    self.unfinished.append(file)
+        return tried
 
     def ran_at_base(self) -> bool:
         """Whether the base's own commands get as far as a test on this machine."""

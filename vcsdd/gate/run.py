@@ -35,6 +35,7 @@ from vcsdd.pipeline.errors import InputError
 from vcsdd.pipeline.findings import Status
 from vcsdd.pipeline.mutation import MutationResult, TestsVerdict
 from vcsdd.pipeline.snapshot import Snapshot
+from vcsdd.pipeline.text import some
 from vcsdd.referee.gaps import Gap
 from vcsdd.referee.tampering import Tampering, behaviour_of
 from vcsdd.workspace import git
@@ -102,7 +103,7 @@ class _Gate:
             self._run = Project.of(self._workspace).run_tests()
             self._suite_seconds = time.monotonic() - started
         self._reported = ReportedTests(self._written, self._run.cases)
-        self._old_tests = OldTests(self._change, self._reported, copies, base_config)
+        self._old_tests = OldTests(self._change, self._reported, copies, base_config, self._suite_seconds)
 
     def judge(self) -> None:
         outcome, problems = self._outcome, self._outcome.problems
@@ -154,6 +155,8 @@ class _Gate:
         outcome, problems = self._outcome, self._outcome.problems
         can_run = bool(self._run.cases) or self._old_tests.ran_at_base()
         tampering = Tampering(self._old_tests, self._old_tests.find() if can_run else [])
+        if stuck := self._old_tests.unfinished:
+            problems.append(proof.unmeasured(f"The base's {some(stuck)} never ended on the new code."))
         others, is_whole_suite = self._other_tests()
         chosen = ChosenTests(
             {

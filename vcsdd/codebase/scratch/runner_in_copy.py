@@ -143,6 +143,9 @@ class RunnerInCopy:
                 seen = self._take_in(baseline, record, place, set(own))
                 baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started - record.narrowing_seconds)
                 waiting -= seen
+                # Tests that ran out of time by name would do so again with the rest of their files.
+                if time.monotonic() - started - record.narrowing_seconds >= self._config.tests.timeout:
+                    break
                 if is_by_name and seen <= baseline.passing.keys() - baseline.failing.keys():
                     self._pass_together[frozenset(seen)] = True
         return baseline
