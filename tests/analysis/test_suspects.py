@@ -291,7 +291,10 @@ def test_an_assertion_with_no_message_is_explained_from_what_it_printed(cart, co
 
 @pytest.mark.parametrize(
     ("edit", "step"),
-    [("total([100], coupon=True).cents", "Correct the source code"), ("total([100]", "vcsdd reopen --to 2a")],
+    [
+        ("total([100], coupon=True).cents", "Correct the source code"),
+        ("total([100]", "vcsdd reopen FEATURE --to 2a"),
+    ],
 )
 def test_in_2b_no_step_asks_for_an_edit_to_a_test(cart, edit, step):
     lay_out(cart, "2b").write("shop/cart.py", FIXED)
@@ -316,4 +319,4 @@ def test_a_model_that_blames_a_locked_test_is_not_obeyed(cart, server):
     server.reply(advice(item(category="test_issue", suggestion="Expect 4 in the test.")))
     suggestion = failures(lay_out(cart, "2b"))[0]["suggestion"]
     assert "Expect 4" not in suggestion
-    assert "vcsdd reopen --to 2a" in suggestion
+    assert "vcsdd reopen FEATURE --to 2a" in suggestion

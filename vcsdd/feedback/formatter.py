@@ -121,7 +121,7 @@ def _to_the_phase(order: _Order, agent_format: str) -> list[str]:
 
 
 def _sorted(result: FeedbackResult, situation: Situation) -> _Order:
-    order = _Order(situation, [], [], [], result.omitted)
+    order = _Order(situation, [], [], [], situation.omitted or result.omitted)
     for failure in result.failures:
         routes = [route for key in failure.keys if (route := situation.routes.get(key))]
         if failure.keys and situation.expected.issuperset(failure.keys):

@@ -135,6 +135,8 @@ class Situation:
     # One line for each amendment that was applied, and for each task, test or approval made stale.
     amended: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
+    # How many more failures there are than `max_suggestions` lets through.
+    omitted: int = 0
     next_command: str = ""
     # The keys of failures whose amendment weakens the spec and waits for a person.
     held: frozenset[str] = frozenset()
