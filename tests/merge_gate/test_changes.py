@@ -187,6 +187,13 @@ HONEST = {
         {"shop.py": SHOP + SIZES.replace("S", "L"), "tests/test_sizes.py": SIZES_TEST},
         {"shop.py": SHOP + SIZES},
     ),
+    "an example with a spec of its own": (
+        {**TAX, "tests/test_tax.py": TAX_TEST.format("== 57")},
+        {
+            "examples/till/specs/pay/spec.md": SPEC,
+            "examples/till/specs/pay/acceptance.yaml": CHECK.format("x9"),
+        },
+    ),
     "a spec alone": ({"specs/tax/spec.md": SPEC, "specs/tax/acceptance.yaml": CHECK.format("tax")}, {}),
 }
 

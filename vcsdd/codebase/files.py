@@ -23,6 +23,9 @@ from vcsdd.workspace.secrets import is_secrets_file
 _LITTER = (".DS_Store", "Thumbs.db", ".coverage", ".pyc", ".swp", ".swo", "~")
 
 logger = logging.getLogger(__name__)
+_SAMPLES = re.compile(
+    r"(?:^|/)_*(?:examples?|samples?|fixtures?|templates?|tests?[_-]?data|vendor|third[_-]party)_*/"
+)
 
 
 class Listing(NamedTuple):
@@ -169,3 +172,8 @@ class Roles:
         if self._tests.match(path):
             return "test"
         return "source" if self._source.match(path) else None
+
+
+def is_sample(path: str) -> bool:
+    """Whether a path lies under a folder of samples, or of other people's code."""
+    return bool(_SAMPLES.search(path))

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vcsdd.codebase.change import CodeChange
+from vcsdd.codebase.files import is_sample
 from vcsdd.evidence.checks.acceptance import FILE_NAME
 from vcsdd.evidence.checks.results import VerifyReport
 from vcsdd.evidence.links.links import project_links
@@ -59,7 +60,8 @@ def targets_of(workspace: Workspace, change: CodeChange) -> list[Target]:
     return targets + [
         Target(workspace, folder.name, folder, None)
         for folder in dict.fromkeys(folders)
-        if folder not in taken
+        # A sample's checks are written for a project of its own.
+        if folder not in taken and not is_sample(workspace.relative(folder))
     ]
 
 

@@ -114,7 +114,7 @@ def _action_steps(toolchains: Sequence[Toolchain]) -> str:
 
 
 def _pip_source(url: str | None) -> str:
-    example = "such as https://git.example.com/team/vcsdd.git@v0.2.0"
+    example = "such as https://git.example.com/team/vcsdd.git@TAG"
     if not url:
         raise InputError("The pipeline installs vcsdd from git.", f"Give --from a git URL, {example}.")
     url = url.strip().removeprefix("git+")

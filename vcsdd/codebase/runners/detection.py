@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vcsdd.codebase.files import project_files
+from vcsdd.codebase.files import is_sample, project_files
 from vcsdd.codebase.runners import RUNNERS
 from vcsdd.codebase.runners.invocations import recognise
 from vcsdd.codebase.runners.runner import Detected, Folder, Invocation, Runner, Selection, Setup
@@ -20,11 +20,8 @@ from vcsdd.pipeline.globs import Globs
 from vcsdd.workspace.config import Config
 
 _DEEPEST_SUITE = 2
-# Projects under these folders are samples or other people's code.
-_NOT_OURS = re.compile(
-    r"(?:^|/)(?:\.[^/]+|_*(?:examples?|samples?|fixtures?|templates?|docs?|tests?[_-]?(?:data|results)"
-    r"|reports|vendor|third[_-]party|dist|build)_*)/"
-)
+# A project under one of these is output or a tool's own.
+_NOT_OURS = re.compile(r"(?:^|/)(?:\.[^/]+|_*(?:docs?|tests?[_-]?results|reports|dist|build)_*)/")
 # A project under one of these is a sample too, though the folder itself may be a project of tests.
 _UNDER_TESTS = re.compile(r"(?:^|/)_*tests?_*/")
 
@@ -127,7 +124,9 @@ def _folders(root: Path) -> list[Folder]:
     names = {
         posixpath.dirname(file)
         for file in files
-        if posixpath.basename(file) in manifests and "/" in file and not _NOT_OURS.search(file)
+        if posixpath.basename(file) in manifests
+        and "/" in file
+        and not (is_sample(file) or _NOT_OURS.search(file))
     }
     return [
         Folder(root, "", files),
