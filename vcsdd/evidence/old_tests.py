@@ -138,10 +138,15 @@ class OldTests:
         most = self.base_config.tests.timeout
         allowed = min(_SLOWDOWN * self.suite_seconds + SLACK_SECONDS, most)
         tried, seconds = run(self.on_new_code(allowed))
+        if seconds < allowed:
+            return tried
         # The change may have left out the slow tests, so only the base can say how long they need.
-        if seconds >= allowed and (needed := min(_SLOWDOWN * run(self.at_base())[1], most)) > allowed:
-            tried, seconds = run(self.on_new_code(allowed := needed))
-        return tried if seconds < allowed else self._try_file_by_file(suspects, allowed)
+        needed = min(_SLOWDOWN * run(self.at_base())[1] + 1, most)
+        if needed > allowed:
+            tried, seconds = run(self.on_new_code(needed))
+            if seconds < needed:
+                return tried
+        return self._try_file_by_file(suspects, needed)
 
     def _try_file_by_file(self, suspects: dict[str, WrittenTest], allowed: float) -> Baseline:
         by_file, tried = defaultdict(list), Baseline()

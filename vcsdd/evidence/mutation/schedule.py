@@ -114,6 +114,10 @@ class Schedule:
         seen = self._seen
         batches: list[list[str]] = []
         waiting = seen.yet_to_meet(mutant, self.whole.tests)
+        # Once the time is up, a run is only for the verdicts that are still open.
+        undecided = {test for group in self.groups if not group.has_caught for test in group.tests}
+        if time.monotonic() >= self.deadline and waiting & undecided:
+            waiting &= undecided
         likeliest = sorted(
             waiting, key=lambda test: (test not in seen.catchers, len(seen.functions.get(test, ())), test)
         )
