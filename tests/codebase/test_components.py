@@ -8,7 +8,7 @@ from vcsdd.codebase.syntax import parse
 VUE = """<template>
   <!-- <script>function remark() {}</script> -->
   <template v-if="total < 3 && open">é 🛒 {{ fee(total) }}</template>
-  <script>function embedded() {}</script>
+  <p></p><p></p><script>function embedded() {}</script>
 </template>
 <script lang="ts">const limit = 100</script>
 <script setup lang="ts" generic="T extends Array<number>">
@@ -19,7 +19,7 @@ function fee(total: number) {
 </script>
 <style>p { margin: 4px }</style>
 """
-SVELTE = """<svelte:head><script src="a.js" /></svelte:head>
+SVELTE = """<svelte:head><script src="a.js" /><script>function embedded() {}</script></svelte:head>
 <button onclick={() => fee(total)}>é 🛒 {#if total < 3}few{/if}</button>
 <script type="application/ld+json">{"a": 1}</script>
 <script module>

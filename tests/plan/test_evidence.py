@@ -130,3 +130,14 @@ def test_an_openspec_change_is_reviewed_against_its_deltas(project):
 def test_other_talk_of_run_time_excuses_no_missing_file(project):
     sentence = "Modify `src/gone.py` so that tokens are generated at run time."
     assert review(project, section("Technical Analysis", sentence)).json["verdict"] == "rejected"
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("", "conditional"), (" (FR-001)", "rejected")])
+def test_silence_on_a_requirement_is_a_veto_only_where_every_subtask_cites(project, last, verdict):
+    wants = ["store each order", "email a receipt for each paid invoice", "export invoice totals to finance"]
+    spec = "".join(f"- **FR-00{at}**: The shop MUST {want}.\n" for at, want in enumerate(wants, 1))
+    project.write("specs/shop/spec.md", spec)
+    tasks = f"- [ ] T001 Store each order (FR-001)\n- [ ] T002 Draft the invoice page{last}\n"
+    project.write("specs/shop/tasks.md", tasks)
+
+    assert project.run("review-plan", "specs/shop/tasks.md", "-f", "json").json["verdict"] == verdict
