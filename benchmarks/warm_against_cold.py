@@ -45,7 +45,7 @@ def compare(folder: Path, most: int | None) -> Counter[str]:
         tally["mutants that a test may reach"] = len(mutants)
         for mutant in random.Random(0).sample(mutants, min(most or len(mutants), len(mutants))):
             tests, data = sorted(seen.may_reach(mutant, seen.tests)), code.data_of(mutant)
-            warm = runner.try_warm(mutant.path, data, [[test] for test in tests], baseline)
+            warm = runner.warm.try_edit(mutant.path, data, [[test] for test in tests], baseline)
             if warm is None:
                 tally["left to a fresh process"] += 1
                 continue

@@ -140,7 +140,7 @@ def test_a_mutant_that_hangs_is_ended_with_all_that_it_started(change, started):
 
 
 def test_a_mutant_that_takes_too_much_memory_is_ended(change, monkeypatch):
-    monkeypatch.setattr("vcsdd.codebase.scratch.runner_in_copy.MEMORY_LIMIT_BYTES", 60 * 2**20)
+    monkeypatch.setattr("vcsdd.codebase.scratch.project_copy.MEMORY_LIMIT_BYTES", 60 * 2**20)
     hoard = "held = b'x' * (80_000_000 * (shop.delivery() == 4)); time.sleep(600 * bool(held))"
 
     outcome = change({}, {"shop.py": DELIVERY, "test_shop.py": UNITTEST.format(hoard)}, COMMAND)()

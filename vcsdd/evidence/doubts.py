@@ -12,7 +12,8 @@ from vcsdd.codebase.fitting.equalities import Equality, equalities_in, own_equal
 from vcsdd.codebase.fitting.runner_checks import runner_checks
 from vcsdd.codebase.fitting.signs import NewCode, NewTest, Sign, quoted
 from vcsdd.codebase.fitting.special_cases import special_cases
-from vcsdd.codebase.scratch.runner_in_copy import Baseline, Response, RunnerInCopy
+from vcsdd.codebase.scratch.responses import Baseline, Response
+from vcsdd.codebase.scratch.runner_in_copy import RunnerInCopy
 from vcsdd.codebase.syntax.expressions import Replacement, spliced
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.chosen_tests import ChosenTests
@@ -126,7 +127,7 @@ class _Trial:
         (path, data), *others = sign.edits.items()
         if others or data is None or not sign.tests:
             return False
-        responses = self.runner.try_warm(path, data, [sorted(sign.tests)], self.baseline, may_fail=True)
+        responses = self.runner.warm.try_edit(path, data, [sorted(sign.tests)], self.baseline, may_fail=True)
         return responses == dict.fromkeys(sign.tests, "passed")
 
     def _passing(self, edits: list[tuple[NewTest, Equality, Replacement]]) -> list[tuple[NewTest, Equality]]:

@@ -20,7 +20,8 @@ from vcsdd.codebase.reported_tests import ReportedTests
 from vcsdd.codebase.runners import runner_settings
 from vcsdd.codebase.runners.detection import with_detected_command
 from vcsdd.codebase.scratch.copies import Copies
-from vcsdd.codebase.scratch.runner_in_copy import Baseline, FailedTest, RunnerInCopy
+from vcsdd.codebase.scratch.responses import Baseline, FailedTest
+from vcsdd.codebase.scratch.runner_in_copy import RunnerInCopy
 from vcsdd.codebase.support_files import (
     SupportFiles,
     changes_runner_settings,

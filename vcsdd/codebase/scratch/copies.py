@@ -58,4 +58,4 @@ def scratch_copies(config: Config, written: WrittenTests) -> Iterator[Copies]:
         finally:
             copies.stop.set()
             for runner in copies.runners:
-                runner.close()
+                runner.warm.close()

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,12 +16,14 @@ from vcsdd.codebase.scratch import python_startup
 from vcsdd.codebase.walk import DEPENDENCY_FOLDER, TOOL_FOLDERS
 from vcsdd.workspace.folder import repository_root
 from vcsdd.workspace.git import share_history
-from vcsdd.workspace.scratch import FOLDER_VARIABLE
+from vcsdd.workspace.scratch import FOLDER_VARIABLE, end_processes_in, memory_used_in
 from vcsdd.workspace.secrets import Secrets
 
 # The new bytes of each file, or None for a file that is to be absent.
 Edits = Mapping[str, bytes | None]
 
+MEMORY_LIMIT_BYTES = 2 * 2**30
+_WATCH_SECONDS = 0.25
 # These would make git or cargo work on the user's own repository or build.
 _LEADING_BACK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR")
 # The dependencies are shared with the project, so no package manager may bring them into line with the copy.
@@ -85,6 +88,24 @@ class ProjectCopy:
             yield
         finally:
             self._write(before)
+
+    @contextmanager
+    def watched(self, stop: threading.Event) -> Iterator[None]:
+        """End the block's processes when they take too much memory, and when told to stop."""
+        is_over = threading.Event()
+
+        def watch() -> None:
+            while not is_over.wait(_WATCH_SECONDS):
+                if stop.is_set() or memory_used_in(self.folder) > MEMORY_LIMIT_BYTES:
+                    end_processes_in(self.folder)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            watcher.join()
 
     def touch(self, names: Iterable[str]) -> None:
         """Have files built anew, since what a build cache holds of them may name the project's own folder."""

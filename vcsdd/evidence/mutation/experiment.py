@@ -10,7 +10,7 @@ from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.execution.particular import particular_functions
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.scratch.copies import Copies
-from vcsdd.codebase.scratch.runner_in_copy import Baseline
+from vcsdd.codebase.scratch.responses import Baseline
 from vcsdd.evidence.doubts import find_doubts
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.evidence.mutation.chosen_tests import ChosenTests
@@ -215,5 +215,5 @@ class Experiment:
         )
         self._seen.forget_warm_passes()
         for runner in self.copies.runners:
-            runner.may_be_warm = False
+            runner.warm.is_allowed = False
         return self._try_mutants(whole, groups, deadline)

@@ -12,7 +12,7 @@ from vcsdd.codebase.execution.particular import recorded_with
 from vcsdd.codebase.execution.record import Executed
 from vcsdd.codebase.imports import imported_names, module_name
 from vcsdd.codebase.mutants import Mutant
-from vcsdd.codebase.scratch.runner_in_copy import Baseline, Response
+from vcsdd.codebase.scratch.responses import Baseline, Response
 from vcsdd.codebase.written_tests import WrittenTests
 from vcsdd.evidence.mutation.chosen_code import Undoing
 from vcsdd.pipeline.mutation import MutantOutcome

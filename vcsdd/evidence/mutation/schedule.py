@@ -130,7 +130,7 @@ class Schedule:
         self, mutant: Mutant, batches: list[list[str]], runner: RunnerInCopy
     ) -> Callable[[], None]:
         seen, data, tests = self._seen, self._code.data_of(mutant), batches[-1]
-        warm = runner.try_warm(mutant.path, data, batches, seen.baseline)
+        warm = runner.warm.try_edit(mutant.path, data, batches, seen.baseline)
         edits = {mutant.path: data}
         responses = runner.try_with_control(edits, tests, seen.baseline) if warm is None else warm
         return partial(seen.add_mutant, mutant, tests, responses, warm is not None)

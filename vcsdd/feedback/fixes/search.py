@@ -9,7 +9,8 @@ from vcsdd.codebase.change import CodeChange
 from vcsdd.codebase.last_pass import RecentEdits
 from vcsdd.codebase.mutants import Mutant
 from vcsdd.codebase.runners.invocations import recognise
-from vcsdd.codebase.scratch.runner_in_copy import Baseline, RunnerInCopy
+from vcsdd.codebase.scratch.responses import Baseline
+from vcsdd.codebase.scratch.runner_in_copy import RunnerInCopy
 from vcsdd.evidence.mutation.chosen_code import ChosenCode
 from vcsdd.feedback.explained import Failing
 from vcsdd.feedback.fixes.trial import Trial
@@ -57,7 +58,7 @@ class Search:
             try:
                 hits = list(_passing(edits, failing, code, runner, deadline))
             finally:
-                runner.close()
+                runner.warm.close()
         return hits, self._only_fix([hit for hit in hits if hit.kind in _SLIPS], failing, code)
 
     def _only_fix(self, hits: list[Mutant], failing: Failing, code: ChosenCode) -> TriedFix | None:
@@ -111,7 +112,7 @@ def _passing(
     tests = [*failed, *(test for test, response in control.items() if response == "passed")]
     for edit in edits:
         data = code.data_of(edit)
-        responses = runner.try_warm(edit.path, data, [tests], wanted, may_fail=True)
+        responses = runner.warm.try_edit(edit.path, data, [tests], wanted, may_fail=True)
         if responses is None:
             responses = runner.try_edits({edit.path: data}, tests, wanted)
         # A warm process may answer for only some of the tests.
