@@ -4,7 +4,6 @@ Reading a diff cannot tell a test that was tampered with from one that was tidie
 """
 
 import logging
-import math
 import time
 from collections import defaultdict
 from collections.abc import Collection
@@ -79,10 +78,10 @@ class OldTests:
         edits = {file.path: file.old_data for file in self.change.files}
         return self.copies.first.with_files(edits, self.base_config)
 
-    def on_new_code(self, seconds: float = math.inf) -> AbstractContextManager[RunnerInCopy]:
+    def on_new_code(self, seconds: float | None = None) -> AbstractContextManager[RunnerInCopy]:
         """The copy, with only the tests and what they rest on as they were. A run may take `seconds`."""
         config = self.base_config.model_copy(deep=True)
-        config.tests.timeout = min(config.tests.timeout, seconds)
+        config.tests.timeout = seconds or config.tests.timeout
         return self.copies.first.with_files(self._restoring, config)
 
     def on_old_code(self) -> AbstractContextManager[RunnerInCopy]:

@@ -70,7 +70,7 @@ def failing_tests(run: TestRun, project: Project, old_tests: OldTests) -> Iterat
 
 def run_checks_of(target: Target, checks: Sequence[Check], done: dict[str, CheckResult]) -> list[CheckResult]:
     """`done` has the results so far, by what they ask, since many specs list the same command."""
-    prepare_checks(checks, target)
+    prepare_checks([check for check in checks if _demand(check) not in done], target)
     for check in checks:
         if (demand := _demand(check)) not in done:
             logger.info("Running %s", check.id)

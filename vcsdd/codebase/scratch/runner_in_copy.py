@@ -106,10 +106,11 @@ class RunnerInCopy:
                 files, started = list(dict.fromkeys(map(file_of, own))), time.monotonic()
                 record = self._record(suite, selection or Selection(files=files), narrowing)
                 seen = self._take_in(baseline, record, place, set(own))
-                baseline.seconds |= dict.fromkeys(seen, time.monotonic() - started - record.narrowing_seconds)
+                seconds = time.monotonic() - started - record.narrowing_seconds
+                baseline.seconds |= dict.fromkeys(seen, seconds)
                 waiting -= seen
                 # Tests that ran out of time by name would do so again with the rest of their files.
-                if time.monotonic() - started - record.narrowing_seconds >= self._config.tests.timeout:
+                if seconds >= self._config.tests.timeout:
                     break
                 if is_by_name and seen <= baseline.passing.keys() - baseline.failing.keys():
                     self._pass_together[frozenset(seen)] = True
